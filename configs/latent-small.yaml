@@ -1,0 +1,25 @@
+# The latent method on the real corpora, sized for half an hour on two CPU cores.
+method: latent
+data:
+  dialogue: dailydialog
+  style: holmes
+  lowercase: true  # the Holmes corpus has lost its case
+model:
+  vocabulary_size: 5000
+  embedding_size: 128
+  width: 256
+  style_size: 16
+  layers: 1
+  tie_output: true
+  context_turns: 1
+  context_length: 24
+  response_length: 18
+train:
+  steps: 3600
+  batch_size: 64
+  learning_rate: 5e-3
+  schedule: linear
+  warmup: 0.02
+  checkpoint_every: 1200
+decode:
+  no_repeat_ngram: 3

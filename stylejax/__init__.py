@@ -1,0 +1,27 @@
+"""Stylised dialogue generation in JAX and Flax. docs/python.md lists the public names."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from stylejax.errors import UserError
+
+if TYPE_CHECKING:
+    from stylejax.methods.latent.objective import LatentForward
+    from stylejax.run import Run, load
+    from stylejax.workflows.train import train
+
+__all__ = ["LatentForward", "Run", "UserError", "load", "train"]
+
+# Imported on first use, so that `stylejax --help` does not wait for JAX.
+_HOMES = {
+    "LatentForward": "methods.latent.objective",
+    "Run": "run",
+    "load": "run",
+    "train": "workflows.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stylejax' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"stylejax.{_HOMES[name]}"), name)

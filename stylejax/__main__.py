@@ -1,0 +1,3 @@
+from stylejax.cli.main import main
+
+main()

@@ -1,0 +1,3 @@
+import click
+@click.command("eval")
+def evaluate(): pass

@@ -1,0 +1,60 @@
+"""What all commands share: results on stdout, everything else on stderr, mistakes as exit 2."""
+
+import json
+import logging
+import re
+import sys
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from stylejax.errors import UserError
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
+seed_option = click.option("--seed", default=0, show_default=True, help="Seeds the candidates.")
+checkpoint_option = click.option(
+    "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
+)
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="decode.KEY=VALUE", help="Change a decoding key."
+)
+
+
+class Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        log, handler = logging.getLogger("stylejax"), _Notices()
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
+        log.propagate = False
+        # Orbax warns about ordinary things, such as a folder being opened read-only.
+        logging.getLogger("absl").setLevel(logging.ERROR)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, OSError) as error:
+            click.echo(f"error: {_inert(str(error))}", err=True)
+            ctx.exit(2)
+        finally:
+            log.removeHandler(handler)
+            log.propagate = True
+
+
+def show(text: str) -> None:
+    click.echo(_inert(text))
+
+
+def show_json(value: Any) -> None:
+    click.echo(json.dumps(value))
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(label + _inert(record.getMessage()), file=sys.stderr)
+
+
+def _inert(text: str) -> str:
+    """Text from a user's file must not be able to drive the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], text)

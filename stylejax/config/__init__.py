@@ -1,0 +1,1 @@
+"""YAML and key=value overrides, checked and turned into frozen dataclasses."""

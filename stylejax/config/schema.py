@@ -1,0 +1,79 @@
+"""The config keys that every method has. A method's own file adds `model` and extends `decode`."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+MAX_SEED = 2**31 - 1
+
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Source = Annotated[str, Field(min_length=1)]
+
+
+class Section:
+    """The base of every config dataclass: no unknown keys, no silent conversions."""
+
+    __pydantic_config__ = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class DataConfig(Section):
+    dialogue: Source | None = None
+    style: Source | None = None
+    transfer: Source | None = None
+    test: Source | None = None
+    lowercase: bool = False
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True)
+class Ramp(Section):
+    """A weight that moves in a straight line between two fractions of `train.steps`."""
+
+    start: float = 0.0
+    end: float = 1.0
+    over: tuple[Fraction, Fraction] = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        if self.over[0] > self.over[1]:
+            raise ValueError("a weight's `over` must be two fractions in rising order.")
+
+
+@dataclass(frozen=True)
+class TermConfig(Section):
+    weight: float | Ramp = 1.0
+    fn: str | None = None
+
+
+@dataclass(frozen=True)
+class TrainConfig(Section):
+    steps: Count = 1000
+    batch_size: Annotated[int, Field(ge=1, le=65536)] = 64
+    learning_rate: Positive = 1e-3
+    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    warmup: Fraction = 0.0
+    weight_decay: NonNegative = 0.0
+    clip_norm: Positive | None = 1.0
+    log_every: Count = 50
+    checkpoint_every: Count = 500
+    validation_batches: Count = 16
+    parallel: Literal["jit"] = "jit"
+
+
+@dataclass(frozen=True)
+class DecodeConfig(Section):
+    strength: NonNegative = 0.5
+
+
+@dataclass(frozen=True)
+class Config(Section):
+    method: str
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
+    data: DataConfig = DataConfig()
+    loss: dict[str, TermConfig] = field(default_factory=dict)
+    train: TrainConfig = TrainConfig()
+    decode: DecodeConfig = DecodeConfig()

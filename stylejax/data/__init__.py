@@ -1,0 +1,1 @@
+"""From files and named corpora to records, and from records to token batches."""

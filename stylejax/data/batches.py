@@ -1,0 +1,58 @@
+"""Token arrays, and which of their rows make up each step's batch."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Int
+
+from stylejax.keys import stable_hash
+
+
+class Sentences(NamedTuple):
+    """Rows of tokens. Only `lengths` says where padding starts: no token id is kept for it."""
+
+    tokens: Int[Any, "rows width"]
+    lengths: Int[Any, " rows"]
+
+    def take(self, rows: Int[np.ndarray, " taken"]) -> "Sentences":
+        return Sentences(self.tokens[rows], self.lengths[rows])
+
+    def unpadded(self) -> list[list[int]]:
+        return [row[:length].tolist() for row, length in zip(*self, strict=True)]
+
+
+def pad(rows: Sequence[Sequence[int]], width: int) -> Sentences:
+    tokens = np.zeros((len(rows), width), np.int32)
+    for padded, row in zip(tokens, rows, strict=True):
+        padded[: len(row)] = row
+    return Sentences(tokens, np.array([len(row) for row in rows], np.int32))
+
+
+def concatenate(groups: Sequence[Sentences]) -> Sentences:
+    return Sentences(*(jnp.concatenate(parts) for parts in zip(*groups, strict=True)))
+
+
+def draw(seed: int, stream: str, size: int, batch_size: int, step: int) -> Int[np.ndarray, " batch"]:
+    """The rows of batch `step`, from epochs shuffled afresh. There is no iterator to save."""
+    epochs, places = np.divmod(step * batch_size + np.arange(batch_size), size)
+    return np.concatenate(
+        [_shuffled(seed, stream, size, epoch)[places[epochs == epoch]] for epoch in np.unique(epochs)]
+    )
+
+
+def map_chunks(fn: Callable[..., Any], size: int, *arrays: Any) -> Any:
+    """Apply a row-wise `fn` to pytrees of arrays, `size` rows at a time so that it compiles once."""
+    count = len(jax.tree.leaves(arrays)[0])
+    chunks = np.pad(np.arange(count), (0, -count % size), mode="edge").reshape(-1, size)
+    results = [fn(*jax.tree.map(operator.itemgetter(rows), arrays)) for rows in chunks]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+
+
+@functools.lru_cache(maxsize=16)
+def _shuffled(seed: int, stream: str, size: int, epoch: int) -> Int[np.ndarray, " size"]:
+    return np.random.default_rng([seed, stable_hash(stream), epoch]).permutation(size)

@@ -1,0 +1,1 @@
+"""The corpora that can be asked for by name."""

@@ -1,0 +1,76 @@
+"""A user's file or folder as records, in three splits."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+from stylejax.data import tables
+from stylejax.data.records import SPLITS, Dialogue, Sentence, Splits, Transfer, cases
+from stylejax.data.text import normalise
+from stylejax.errors import UserError
+
+_DIALOGUE = tables.Columns(
+    ("context", "prompt", "question", "input", "message"), ("response", "reply", "answer", "output")
+)
+_TRANSFER = tables.Columns(("source",), ("target",))
+_SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(
+    ("dev", "val", "vali", "valid"), "validation"
+)
+_HELD_OUT_SHARE, _HELD_OUT_MOST = 0.05, 1000
+
+
+def read_splits(stream: str, path: Path, encoding: str) -> Splits:
+    """Files in a folder that are named for a split fill it. Missing splits come out of the rest."""
+    splits: Splits = {split: [] for split in SPLITS}
+    for file in _files(stream, path):
+        words = re.findall("[a-z]+", file.stem.lower()) if path.is_dir() else []
+        split = next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), "train")
+        splits["test" if stream == "test" else split] += _read(stream, file, encoding)
+    if stream == "test":
+        return splits | {"test": cases(splits["test"])}
+    for split in ("validation", "test"):
+        if not splits[split]:
+            splits["train"], splits[split] = _hold_out(splits["train"])
+    return splits
+
+
+def _files(stream: str, path: Path) -> list[Path]:
+    suffixes = (".txt",) if stream == "style" else tables.SUFFIXES
+    found = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    if files := [file for file in found if file.suffix.lower() in suffixes and file.is_file()]:
+        return files
+    raise UserError(
+        f"data.{stream}: {path} must be a {' or '.join(suffixes)} file, or a folder of them."
+    )
+
+
+def _read(stream: str, file: Path, encoding: str) -> list[Any]:
+    if stream == "style":
+        lines = tables.read_text(file, encoding).splitlines()
+        return [Sentence(line) for line in lines if any(map(str.isalnum, line))]
+    if stream == "transfer":
+        rows = tables.read_rows(file, encoding, _TRANSFER)
+        if any(len(row.given) > 1 for row in rows):
+            raise UserError(f"{file} must have just a source and a target in each row.")
+        return [Transfer(row.given[0], row.wanted) for row in rows]
+    return [Dialogue(*row) for row in tables.read_rows(file, encoding, _DIALOGUE)]
+
+
+def _hold_out(records: list[Any]) -> tuple[list[Any], list[Any]]:
+    """The records to keep and to hold out, chosen by content so that file order does not matter.
+
+    Records that open with the same text stay together, so no held-out context is trained on.
+    """
+    groups = [
+        hashlib.sha256(normalise(first if isinstance(first, str) else " ".join(first), True).encode())
+        .hexdigest()
+        for first, *_ in records
+    ]
+    distinct = sorted(set(groups))
+    count = min(max(1, int(_HELD_OUT_SHARE * len(distinct))), _HELD_OUT_MOST, len(distinct) - 1)
+    held = set(distinct[:count])
+    return (
+        [record for record, group in zip(records, groups, strict=True) if group not in held],
+        [record for record, group in zip(records, groups, strict=True) if group in held],
+    )

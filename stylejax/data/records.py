@@ -1,0 +1,59 @@
+"""What a corpus holds, as text."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+SPLITS = ("train", "validation", "test")
+
+Context = tuple[str, ...]
+
+
+class Dialogue(NamedTuple):
+    context: Context
+    response: str
+
+
+class Sentence(NamedTuple):
+    text: str
+
+
+class Transfer(NamedTuple):
+    source: str
+    target: str
+
+
+class Case(NamedTuple):
+    """A test context, with its reference replies in the plain voice and, if any, in the style."""
+
+    context: Context
+    references: tuple[str, ...]
+    styled_references: tuple[str, ...] = ()
+
+
+# Split name -> records of one of the kinds above.
+Splits = dict[str, list[Any]]
+
+
+def pairs(turns: list[str]) -> list[Dialogue]:
+    """Every turn but the first, as the response to all the turns before it."""
+    return [Dialogue(tuple(turns[:at]), turns[at]) for at in range(1, len(turns))]
+
+
+def cases(dialogues: list[Dialogue]) -> list[Case]:
+    """One case per distinct context, with each of its responses as a reference."""
+    references: dict[Context, dict[str, None]] = {}
+    for context, response in dialogues:
+        references.setdefault(context, {})[response] = None
+    return [Case(context, tuple(replies)) for context, replies in references.items()]
+
+
+def map_text(change: Callable[[str], str], splits: Splits) -> Splits:
+    """The same splits, with `change` applied to every string."""
+
+    def apply(value: Any) -> Any:
+        return change(value) if isinstance(value, str) else tuple(map(change, value))
+
+    return {
+        split: [type(record)(*map(apply, record)) for record in records]
+        for split, records in splits.items()
+    }

@@ -1,0 +1,1 @@
+"""Search and re-ranking, for any model."""

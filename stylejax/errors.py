@@ -1,0 +1,15 @@
+"""The error that a user can put right."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A mistake in a config, a file or an argument. The message says what to do about it."""
+
+
+def suggest(given: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the closest known one, or else all of them."""
+    names = sorted(known)
+    close = difflib.get_close_matches(given.lower(), names, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(names)}."

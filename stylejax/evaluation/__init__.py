@@ -1,0 +1,1 @@
+"""Metrics, judges and plots. They work on text and plain arrays."""

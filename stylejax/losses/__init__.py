@@ -1,0 +1,1 @@
+"""The papers' equations as stateless functions of arrays. They know no model."""

@@ -1,0 +1,1 @@
+"""Disentangled latent variables (Zhu et al. 2021). docs/latent.md maps equations to functions."""

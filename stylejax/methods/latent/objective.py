@@ -1,0 +1,108 @@
+"""The latent method's forward pass, and the four terms of Eq. 10 that read it."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray, Scalar
+
+from stylejax.data.batches import concatenate
+from stylejax.keys import example_keys
+from stylejax.losses.fusion import fusion
+from stylejax.losses.smoothness import dilute, interpolate, style_smoothness
+from stylejax.methods.latent.batch import PASSES, Batch, Rows
+from stylejax.methods.latent.config import ModelConfig
+from stylejax.training.task import Reads
+
+PerExample = Float[Array, " batch"]
+
+
+class Latent(NamedTuple):
+    content: Float[Array, "batch content"]
+    style: Float[Array, "batch style"]
+
+    @property
+    def whole(self) -> Float[Array, "batch latent"]:
+        return jnp.concatenate([self.content, self.style], axis=-1)
+
+
+class LatentForward(NamedTuple):
+    """What a term can read. The last four are mean log-probabilities per token."""
+
+    rows: Rows
+    context: Latent
+    response: Latent
+    stylistic: Latent
+    mix: PerExample
+    response_from_context: PerExample
+    response_from_conv_mix: PerExample
+    response_from_style_mix: PerExample
+    stylistic_from_style_mix: PerExample
+
+
+def forward(
+    model: Any, config: ModelConfig, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+) -> LatentForward:
+    """`model` is a `LatentModel` bound to its parameters."""
+    rows, size = batch.rows, len(batch.example_index)
+
+    def keys(name: str) -> PRNGKeyArray:
+        return example_keys(key, name, batch.example_index)
+
+    def dropout(*names: str) -> PRNGKeyArray | None:
+        return jnp.concatenate([keys(f"dropout/{name}") for name in names]) if training else None
+
+    def noise(name: str) -> Array:
+        draw = jax.vmap(lambda key: jax.random.normal(key, (config.content_size,)))
+        return config.noise * draw(keys(f"noise/{name}"))
+
+    contexts = model.encode_context(rows.context, batch.context_packing, dropout("context"))
+    sentences = model.encode_sentence(
+        concatenate([rows.response, rows.stylistic]),
+        batch.sentence_packing,
+        dropout("response", "stylistic"),
+    )
+    context, response, stylistic = (
+        Latent(*jnp.split(latent, [config.content_size], axis=-1))
+        for latent in (contexts, sentences[:size], sentences[size:])
+    )
+
+    mix = jax.vmap(jax.random.uniform)(keys("mix"))
+    conv_mix = interpolate(context.content, response.content, mix, noise("conv"))
+    style_mix = interpolate(response.content, stylistic.content, mix, noise("style"))
+    latents = {
+        "response_from_context": dilute(context.content, context.style),
+        "response_from_conv_mix": dilute(conv_mix, response.style),
+        "response_from_style_mix": dilute(style_mix, response.style),
+        "stylistic_from_style_mix": dilute(style_mix, stylistic.style),
+    }
+    passes: dict[str, Any] = dict.fromkeys(PASSES)
+    if needed := [name for name in PASSES if name in reads]:
+        log_likelihood = model.log_likelihood(
+            jnp.concatenate([latents[name] for name in needed]),
+            concatenate(rows.targets(reads)),
+            batch.decoder_packing,
+            dropout(*needed),
+        )
+        passes |= zip(needed, log_likelihood.reshape(-1, size), strict=True)
+    return LatentForward(rows, context, response, stylistic, mix, **passes)
+
+
+def s2s(fwd: LatentForward, key: PRNGKeyArray) -> PerExample:
+    """Eq. 7."""
+    return -fwd.response_from_context
+
+
+def fuse(fwd: LatentForward, key: PRNGKeyArray) -> Scalar:
+    """Eq. 4, on the whole latents, undiluted."""
+    return fusion(fwd.context.whole, fwd.response.whole, fwd.stylistic.whole)
+
+
+def smooth_conv(fwd: LatentForward, key: PRNGKeyArray) -> PerExample:
+    """Eq. 9, first line."""
+    return -fwd.response_from_conv_mix
+
+
+def smooth_style(fwd: LatentForward, key: PRNGKeyArray) -> PerExample:
+    """Eq. 9, second line."""
+    return style_smoothness(fwd.response_from_style_mix, fwd.stylistic_from_style_mix, fwd.mix)

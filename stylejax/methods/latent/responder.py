@@ -1,0 +1,129 @@
+"""Inference for the latent method (Eq. 11-13): decode candidates, then pick one."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, ScalarLike, UInt32
+
+from stylejax.data.batches import Sentences, map_chunks
+from stylejax.data.packing import lane_per_row
+from stylejax.data.records import Context
+from stylejax.data.text import join
+from stylejax.data.vocabulary import END, START, TURN, UNKNOWN, Vocabulary
+from stylejax.decoding import rerank, search
+from stylejax.decoding.candidates import sample_sphere, soft_style
+from stylejax.methods.latent.config import LatentConfig
+from stylejax.models.classifier import StyleClassifier
+from stylejax.models.latent import LatentModel
+from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import MODEL, Params
+
+CLASSIFIER = "classifier"
+
+# Rows per jitted call: enough to keep products efficient, few enough that they all end early.
+_ROWS = 128
+
+
+class Responder:
+    def __init__(
+        self,
+        config: LatentConfig,
+        words: Vocabulary,
+        model: LatentModel,
+        classifier: StyleClassifier,
+        ngrams: rerank.NgramClassifiers,
+    ) -> None:
+        self.config, self.words, self.ngrams = config, words, ngrams
+        self.model, self.classifier = model, classifier
+        self.generate = jax.jit(self._generate)
+        self.measure = jax.jit(self._measure)
+
+    def __call__(
+        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
+    ) -> list[str]:
+        model, count = self.config.model, self.config.decode.candidates
+        encoded = self.words.encode_contexts(contexts, model.context_turns, model.context_length)
+        # Noise is keyed by what a context says, so its reply does not depend on its neighbours.
+        hashes = np.array([zlib.crc32(row) for row in encoded.tokens], np.uint32)
+        style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
+        dials = style_mean, float(strength), self.config.radius, seed
+        latents, ((tokens, lengths), finished) = map_chunks(
+            lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
+            max(1, _ROWS // count),
+            encoded,
+            hashes,
+        )
+        kept = [rerank.shortlist(*each) for each in zip(tokens, finished, strict=True)]
+        owners = np.repeat(np.arange(len(kept)), [len(some) for some in kept])
+        places = owners, np.concatenate(kept)
+        candidates = Sentences(tokens[places], lengths[places])
+        scores = np.full(finished.shape, -np.inf)
+        scores[places] = (
+            self._score(snapshot.params, latents[owners], candidates, strength) if count > 1 else 0
+        )
+        best = np.arange(len(kept)), scores.argmax(-1)
+        return [self.words.decode(ids) for ids in Sentences(tokens[best], lengths[best]).unpadded()]
+
+    def _score(
+        self, params: Params, latents: np.ndarray, candidates: Sentences, strength: float
+    ) -> rerank.Scores:
+        decode = self.config.decode
+        # With like lengths together, each chunk's loop stops early.
+        order = np.argsort(candidates.lengths, kind="stable")
+        measured = map_chunks(
+            lambda *chunk: self.measure(params, *chunk), _ROWS, latents[order], candidates.take(order)
+        )
+        relevance, neural = (values[np.argsort(order)] for values in measured)
+        if strength == 0:
+            return relevance
+        texts = [join(self.words.look_up(ids)) for ids in candidates.unpadded()]
+        style = rerank.style_probability(neural, self.ngrams.probability(texts), decode.neural_weight)
+        return rerank.rank_score(relevance, style, decode.relevance_weight)
+
+    def _generate(
+        self,
+        params: Params,
+        contexts: Sentences,
+        hashes: UInt32[Array, " contexts"],
+        style_mean: Float[Array, " style"],
+        strength: ScalarLike,
+        radius: ScalarLike,
+        seed: ScalarLike,
+    ) -> tuple[Float[Array, "contexts latent"], search.Decoded]:
+        """The contexts' latents, and their candidates, shaped contexts x candidates."""
+        model: Any = self.model.bind({"params": params[MODEL]})
+        sizes, decode = self.config.model, self.config.decode
+
+        def around(latent: Array, context_hash: Array) -> Array:
+            content, style = jnp.split(latent, [sizes.content_size])
+            key = jax.random.fold_in(jax.random.key(seed), context_hash)
+            contents = sample_sphere(key, content, radius, decode.candidates)
+            styles = jnp.tile(soft_style(style, style_mean, strength), (decode.candidates, 1))
+            return jnp.concatenate([contents, styles], axis=-1)
+
+        latents = model.encode_context(contexts, lane_per_row(contexts))
+        starts = jax.vmap(around)(latents, hashes).reshape(-1, sizes.width)
+        rules = search.Rules(
+            END, sizes.response_length, decode.min_length, (START, UNKNOWN, TURN), decode.no_repeat_ngram
+        )
+        first = jnp.full(len(starts), START, jnp.int32)
+        decoded = search.greedy(self._step(params), model.start(starts), first, rules)
+        return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
+
+    def _measure(self, params: Params, latents: Array, candidates: Sentences) -> tuple[Array, Array]:
+        """Relevance under the unperturbed context latents, and the neural style probability."""
+        state = self.model.apply({"params": params[MODEL]}, latents, method="start")
+        first = jnp.full(len(latents), START, jnp.int32)
+        log_probability = search.mean_log_probability(self._step(params), state, first, candidates)
+        logits: Any = self.classifier.apply({"params": params[CLASSIFIER]}, candidates)
+        return jnp.exp(log_probability), jax.nn.sigmoid(logits)
+
+    def _step(self, params: Params) -> search.Step:
+        def step(state: Any, previous: Array) -> Any:
+            return self.model.apply({"params": params[MODEL]}, state, previous, method="step")
+
+        return step

@@ -1,0 +1,1 @@
+"""Flax modules and linear text models. They know no loss."""

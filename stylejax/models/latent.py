@@ -1,0 +1,100 @@
+"""Two encoders into one latent space, and the decoder that they share."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stylejax.data.batches import Sentences
+from stylejax.data.packing import Packing, lane_per_row
+from stylejax.data.vocabulary import START
+from stylejax.models.recurrent import Cell, Stack, State, last_states
+
+
+class LatentModel(nn.Module):
+    """Methods that take `keys`, one per row, apply dropout when they are given."""
+
+    vocabulary_size: int
+    embedding_size: int
+    width: int
+    layers: int
+    cell: Cell = "lstm"
+    dropout: float = 0.0
+    tie_output: bool = False
+
+    def setup(self) -> None:
+        stack = self.cell, self.width, self.layers, self.dropout
+        table = self.vocabulary_size, self.embedding_size
+        self.embedding = self.param("embedding", nn.initializers.normal(table[1] ** -0.5), table)
+        self.context_encoder = Stack(*stack)
+        self.sentence_encoder = Stack(*stack)
+        self.decoder = Stack(*stack)
+        self.output_bias = self.param("output_bias", nn.initializers.zeros, table[:1])
+        if self.tie_output:
+            self.to_embedding = nn.Dense(self.embedding_size, use_bias=False)
+        else:
+            spread = nn.initializers.normal(self.width**-0.5)
+            self.output = self.param("output", spread, (self.vocabulary_size, self.width))
+
+    def __call__(self, sentences: Sentences) -> Float[Array, " rows"]:
+        """Use every parameter once, for `init`."""
+        packing = lane_per_row(sentences)
+        latent = self.encode_context(sentences, packing) + self.encode_sentence(sentences, packing)
+        return self.log_likelihood(latent, sentences, packing)
+
+    def encode_context(
+        self, contexts: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+    ) -> Float[Array, "rows latent"]:
+        """The paper's Z_S2S."""
+        return self._encode(self.context_encoder, contexts, packing, keys)
+
+    def encode_sentence(
+        self, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+    ) -> Float[Array, "rows latent"]:
+        """The paper's Z_AE."""
+        return self._encode(self.sentence_encoder, sentences, packing, keys)
+
+    def log_likelihood(
+        self,
+        latent: Float[Array, "rows latent"],
+        targets: Sentences,
+        packing: Packing,
+        keys: PRNGKeyArray | None = None,
+    ) -> Float[Array, " rows"]:
+        """Each row's mean log-probability per real token, decoding from its latent."""
+        tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
+        previous = jnp.where(position > 0, tokens[row, position - 1], START)
+        states = self.decoder(self._embed(previous), packing, latent, keys)
+        states = self.decoder.drop(states, packing, keys, self.layers)
+        features, table = self._readout(states.reshape(-1, self.width))
+        wanted = tokens[row, position].ravel()
+        # Picking the wanted logit out of all logits would cost a second array of their size in
+        # the backward pass.
+        logit = jnp.vecdot(features, table[wanted]) + self.output_bias[wanted]
+        log_probability = logit - nn.logsumexp(features @ table.T + self.output_bias, axis=-1)
+        real = jnp.where(position.ravel() >= 0, log_probability, 0)
+        return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
+
+    def start(self, latent: Float[Array, "rows latent"]) -> list[State]:
+        return self.decoder.start(latent)
+
+    def step(
+        self, states: list[State], previous: Int[Array, " rows"]
+    ) -> tuple[Float[Array, "rows vocabulary"], list[State]]:
+        """The next token's logits."""
+        states = self.decoder.step(states, self._embed(previous))
+        features, table = self._readout(states[-1][0])
+        return features @ table.T + self.output_bias, states
+
+    def _encode(
+        self, encoder: Stack, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None
+    ) -> Array:
+        tokens = jnp.asarray(sentences.tokens)[packing.row, packing.position]
+        return last_states(encoder(self._embed(tokens), packing, keys=keys), packing)
+
+    def _embed(self, tokens: Array) -> Array:
+        return jnp.asarray(self.embedding)[tokens] * self.embedding_size**0.5
+
+    def _readout(self, states: Array) -> tuple[Array, Array]:
+        if self.tie_output:
+            return self.to_embedding(states), self.embedding
+        return states, self.output

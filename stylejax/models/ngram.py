@@ -1,0 +1,60 @@
+"""Linear models of the word n-grams in a text. They are plain data, and save as JSON."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from stylejax.data.text import split
+
+
+@dataclasses.dataclass(frozen=True)
+class NgramModel:
+    orders: Sequence[int]
+    weights: dict[str, float]
+    bias: float
+
+    @classmethod
+    def fit(
+        cls, estimator: Any, orders: Sequence[int], texts: Sequence[str], labels: np.ndarray
+    ) -> Self:
+        """Fit a linear scikit-learn `estimator` to which n-grams each text contains."""
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        vectoriser = CountVectorizer(analyzer=functools.partial(ngrams, orders=orders), dtype=float)
+        features, names = vectoriser.fit_transform(texts), vectoriser.get_feature_names_out()
+        # What one text alone has says little, and is most of the model's size.
+        repeated = np.bincount(features.indices) > 1
+        if repeated.any():
+            features, names = features[:, repeated], names[repeated]
+        estimator.fit(features, labels)
+        weights = dict(zip(names, estimator.coef_[0].round(5).tolist(), strict=True))
+        return cls(list(orders), weights, float(estimator.intercept_[0]))
+
+    def scores(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
+        totals = [sum(self.weights.get(gram, 0) for gram in ngrams(t, self.orders)) for t in texts]
+        return np.array(totals) + self.bias
+
+
+def ngrams(text: str, orders: Sequence[int]) -> list[str]:
+    """The distinct n-grams of normalised text. Those of two words or more see its two ends."""
+    words = split(text)
+    grams = []
+    for order in orders:
+        padded = words if order == 1 else ["<s>", *words, "</s>"]
+        grams += [" ".join(padded[at : at + order]) for at in range(max(1, len(padded) - order + 1))]
+    return list(dict.fromkeys(grams))
+
+
+def balance(plain: Sequence[str], styled: Sequence[str]) -> tuple[list[str], Bool[np.ndarray, " n"]]:
+    """Equally many texts of each class, and whether each is styled."""
+    count, random = min(len(plain), len(styled)), np.random.default_rng(0)
+    texts = [some[at] for some in (plain, styled) for at in random.permutation(len(some))[:count]]
+    return texts, np.arange(2 * count) >= count
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))

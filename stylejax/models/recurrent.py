@@ -1,0 +1,118 @@
+"""Stacked LSTM and GRU layers that run over packed lanes, or one token at a time."""
+
+from typing import Literal
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from stylejax.data.packing import Packing
+
+Cell = Literal["lstm", "gru"]
+
+# A layer's hidden state and, in an LSTM, its memory.
+State = tuple[Float[Array, "rows width"], ...]
+
+
+class Layer(nn.Module):
+    cell: Cell
+    width: int
+
+    def setup(self) -> None:
+        gates = {"lstm": 4, "gru": 3}[self.cell] * self.width
+        self.input = nn.Dense(gates)
+        self.recurrent = self.param("recurrent", nn.initializers.lecun_normal(), (self.width, gates))
+
+    def __call__(
+        self,
+        inputs: Float[Array, "time lanes features"],
+        starts: Bool[Array, "time lanes"],
+        initial: Float[Array, "time lanes width"] | None,
+    ) -> Float[Array, "time lanes width"]:
+        """Run along the lanes. Wherever a sentence starts, the state is `initial`, or zero."""
+        update, recurrent = _UPDATES[self.cell], self.recurrent
+
+        def advance(state: State, slot: tuple[Array, Array, Array | None]) -> tuple[State, Array]:
+            projected, start, fresh = slot
+            state = tuple(
+                jnp.where(start[:, None], 0 if fresh is None else fresh, part) for part in state
+            )
+            state = update(state, projected, state[0] @ recurrent)
+            return state, state[0]
+
+        # The inputs do not depend on the state, so one large product projects them all.
+        slots = self.input(inputs), starts, initial
+        return jax.lax.scan(advance, self.start(jnp.zeros((inputs.shape[1], self.width))), slots)[1]
+
+    def start(self, latent: Float[Array, "rows width"]) -> State:
+        return (latent, latent) if self.cell == "lstm" else (latent,)
+
+    def step(self, state: State, inputs: Float[Array, "rows features"]) -> State:
+        return _UPDATES[self.cell](state, self.input(inputs), state[0] @ self.recurrent)
+
+
+class Stack(nn.Module):
+    cell: Cell
+    width: int
+    depth: int
+    dropout: float = 0.0
+
+    def setup(self) -> None:
+        self.layers = [Layer(self.cell, self.width) for _ in range(self.depth)]
+
+    def __call__(
+        self,
+        inputs: Float[Array, "time lanes features"],
+        packing: Packing,
+        latent: Float[Array, "rows width"] | None = None,
+        keys: PRNGKeyArray | None = None,
+    ) -> Float[Array, "time lanes width"]:
+        """The top layer's states. `keys`, one per row, turn on dropout before each layer."""
+        initial = None if latent is None else latent[packing.row]
+        for at, layer in enumerate(self.layers):
+            inputs = layer(self.drop(inputs, packing, keys, at), packing.position == 0, initial)
+        return inputs
+
+    def drop(self, inputs: Array, packing: Packing, keys: PRNGKeyArray | None, site: int) -> Array:
+        """Variational dropout: one mask per sentence, wherever that sentence was packed."""
+        if keys is None or not self.dropout:
+            return inputs
+
+        def mask(key: PRNGKeyArray) -> Array:
+            key = jax.random.fold_in(key, site)
+            return jax.random.bernoulli(key, 1 - self.dropout, inputs.shape[-1:])
+
+        return inputs * (jax.vmap(mask)(keys) / (1 - self.dropout))[packing.row]
+
+    def start(self, latent: Float[Array, "rows width"]) -> list[State]:
+        return [layer.start(latent) for layer in self.layers]
+
+    def step(self, states: list[State], inputs: Float[Array, "rows features"]) -> list[State]:
+        stepped = []
+        for layer, state in zip(self.layers, states, strict=True):
+            stepped.append(layer.step(state, inputs))
+            inputs = stepped[-1][0]
+        return stepped
+
+
+def last_states(states: Float[Array, "time lanes width"], packing: Packing) -> Array:
+    """Each row's state at its last real token."""
+    lane, time = jnp.divmod(packing.last_slot, len(states))
+    return states[time, lane]
+
+
+def _lstm(state: State, projected: Array, recurrent: Array) -> State:
+    enter, forget, candidate, output = jnp.split(projected + recurrent, 4, axis=-1)
+    # The 1 keeps the forget gate open at first, so that gradients reach early tokens.
+    memory = nn.sigmoid(forget + 1) * state[1] + nn.sigmoid(enter) * jnp.tanh(candidate)
+    return nn.sigmoid(output) * jnp.tanh(memory), memory
+
+
+def _gru(state: State, projected: Array, recurrent: Array) -> State:
+    new, old = jnp.split(projected, 3, axis=-1), jnp.split(recurrent, 3, axis=-1)
+    reset, keep = nn.sigmoid(new[0] + old[0]), nn.sigmoid(new[1] + old[1])
+    return (keep * state[0] + (1 - keep) * jnp.tanh(new[2] + reset * old[2]),)
+
+
+_UPDATES = {"lstm": _lstm, "gru": _gru}

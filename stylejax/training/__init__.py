@@ -1,0 +1,1 @@
+"""The step, the loop and checkpoints, for any method."""

@@ -1,0 +1,59 @@
+"""What the trainer needs from a method."""
+
+import abc
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from jaxtyping import Array, PRNGKeyArray, Scalar
+
+from stylejax.config.schema import Config
+
+# The parameter group that the terms train. Any other group belongs to a `SideTask`.
+MODEL = "model"
+
+Params = dict[str, Any]
+Metrics = dict[str, Scalar]
+
+# The names of the optional fields of a forward pass that some term reads.
+Reads = frozenset[str]
+
+# (forward pass, key) -> a value per example, or a scalar
+TermFn = Callable[[Any, PRNGKeyArray], Array]
+
+# (step, reads) -> that step's batch
+Feed = Callable[[int, Reads], Any]
+
+
+class SideTask(NamedTuple):
+    """A classifier or discriminator, trained beside the model with an optimiser of its own.
+
+    `objective` maps its parameter group and the detached forward pass to metrics, of which "loss"
+    is minimised.
+    """
+
+    objective: Callable[[Any, Any], Metrics]
+    learning_rate: float
+
+
+class Task(abc.ABC):
+    config: Config
+
+    # The built-in terms.
+    terms: ClassVar[Mapping[str, TermFn]]
+
+    # The fields of the forward pass that are computed only if a term reads them.
+    optional: ClassVar[Reads] = frozenset()
+
+    @abc.abstractmethod
+    def init(self, key: PRNGKeyArray) -> Params:
+        """Fresh parameters, by group."""
+
+    @abc.abstractmethod
+    def forward(
+        self, params: Params, batch: Any, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Any:
+        """A named tuple of the work that terms share. Optional fields not in `reads` are None."""
+
+    def side_tasks(self) -> dict[str, SideTask]:
+        """By parameter group."""
+        return {}

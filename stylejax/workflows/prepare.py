@@ -1,0 +1,21 @@
+"""From a CONFIG argument to a checked config and its corpora."""
+
+import dataclasses
+from collections.abc import Iterable
+from pathlib import Path
+
+from stylejax.config.files import read_settings
+from stylejax.config.schema import Config
+from stylejax.data import sources
+from stylejax.methods import METHODS, configure
+
+
+def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
+    checked = configure(read_settings(config, overrides))
+    return dataclasses.replace(checked, data=sources.resolve(checked.data))
+
+
+def load_corpora(config: Config, with_test: bool = False) -> sources.Corpora:
+    """The method's training streams and, if asked for and set, `data.test`."""
+    test = ("test",) if with_test and config.data.test else ()
+    return sources.load_corpora(config.data, METHODS[config.method].streams + test)
