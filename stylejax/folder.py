@@ -29,6 +29,14 @@ class RunFolder:
     def checkpoints(self) -> Path:
         return self.path / "checkpoints"
 
+    @property
+    def judge(self) -> Path:
+        return self.path / "judge"
+
+    @property
+    def evaluations(self) -> Path:
+        return self.path / "eval"
+
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
 
@@ -68,7 +76,9 @@ class RunFolder:
                     "Choose another --out, or delete that folder."
                 )
         elif self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
-            raise UserError(f"{self.path} is not a run, and is not an empty folder. Choose another --out.")
+            raise UserError(
+                f"{self.path} is not a run, and is not an empty folder. Choose another --out."
+            )
 
     def changed_streams(self, checksums: dict[str, str]) -> list[str]:
         saved = self.manifest()["data"]

@@ -1,9 +1,12 @@
 """Random keys that depend on a name or an example's index, never on the order of use."""
 
 import zlib
+from collections.abc import Sequence
+from typing import Any
 
 import jax
-from jaxtyping import Array, Int, PRNGKeyArray
+import numpy as np
+from jaxtyping import Int, PRNGKeyArray
 
 
 def stable_hash(name: str) -> int:
@@ -15,6 +18,11 @@ def named_key(key: PRNGKeyArray, name: str) -> PRNGKeyArray:
     return jax.random.fold_in(key, stable_hash(name))
 
 
-def example_keys(key: PRNGKeyArray, name: str, index: Int[Array, " batch"]) -> PRNGKeyArray:
-    """One key per example, so that its noise does not depend on how the batch is laid out."""
-    return jax.vmap(jax.random.fold_in, (None, 0))(named_key(key, name), index)
+def example_keys(
+    key: PRNGKeyArray, names: Sequence[str], index: Int[Any, " batch"]
+) -> dict[str, PRNGKeyArray]:
+    """For each name, a key per example, so that noise does not depend on the batch's layout."""
+    # All at once: each separate hash is a loop of its own to compile.
+    fold = jax.vmap(jax.random.fold_in, (None, 0))
+    named = fold(key, np.array([stable_hash(name) for name in names], np.uint32))
+    return dict(zip(names, jax.vmap(fold, (0, None))(named, index), strict=True))

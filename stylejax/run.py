@@ -11,12 +11,15 @@ import jax
 from stylejax.config.files import override
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
+from stylejax.data.sources import STREAMS
 from stylejax.data.text import normalise
 from stylejax.errors import UserError
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
 from stylejax.methods.base import Method
 from stylejax.training.checkpoints import Checkpoints, Snapshot
+
+_CHANGEABLE = ("decode.", *(f"data.{stream}=" for stream in STREAMS))
 
 
 class Run:
@@ -46,14 +49,15 @@ class Run:
         return self._method.respond(self._snapshot, prepared, strength, operator.index(seed))
 
 
-def load(
-    run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()
-) -> Run:
+def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run folder. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     folder, overrides = RunFolder(Path(run)), list(overrides)
     settings = folder.settings()
-    if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
-        raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
+    if fixed := [setting for setting in overrides if not setting.startswith(_CHANGEABLE)]:
+        raise UserError(
+            f"{fixed[0]}: once a run is trained, only decode.* keys, data.test and the paths of "
+            "its corpora can be changed."
+        )
     if checkpoint not in ("best", "latest"):
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
     config = configure(override(settings, overrides))

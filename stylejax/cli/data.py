@@ -26,7 +26,9 @@ def data(config: str, overrides: tuple[str, ...], dump: str | None, as_json: boo
             for record in streams[dump][split]:
                 show_json(record._asdict())
         return
-    counts = {name: {split: len(splits[split]) for split in SPLITS} for name, splits in streams.items()}
+    counts = {
+        name: {split: len(splits[split]) for split in SPLITS} for name, splits in streams.items()
+    }
     if as_json:
         show_json(counts)
     else:

@@ -17,7 +17,7 @@ checkpoint_option = click.option(
     "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
 )
 set_option = click.option(
-    "--set", "overrides", multiple=True, metavar="decode.KEY=VALUE", help="Change a decoding key."
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a decode.* key or a data path."
 )
 
 
@@ -27,8 +27,6 @@ class Command(click.Command):
         log.setLevel(logging.INFO)
         log.addHandler(handler)
         log.propagate = False
-        # Orbax warns about ordinary things, such as a folder being opened read-only.
-        logging.getLogger("absl").setLevel(logging.ERROR)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

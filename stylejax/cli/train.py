@@ -21,7 +21,9 @@ def train(config: str, overrides: tuple[str, ...], out: str | None, as_json: boo
     steps = training.config.train.steps
     # A log file gets a line now and then, where a terminal gets a moving bar.
     interval = 0.2 if sys.stderr.isatty() else 30
-    with tqdm(total=steps, initial=training.done, unit="step", mininterval=interval, smoothing=0.02) as bar:
+    with tqdm(
+        total=steps, initial=training.done, unit="step", mininterval=interval, smoothing=0.02
+    ) as bar:
         for report in training.steps():
             bar.set_postfix(loss=f"{report.metrics['loss']:.3f}", refresh=False)
             bar.update()

@@ -63,7 +63,9 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Settings:
         raise UserError(f"{path} must hold `key: value` lines, such as `extends: quickstart`.")
     if (parent := settings.pop("extends", None)) is None:
         return settings
-    return _merge(_read(_locate(str(parent), path.parent), (*extended_by, path.resolve())), settings)
+    return _merge(
+        _read(_locate(str(parent), path.parent), (*extended_by, path.resolve())), settings
+    )
 
 
 def _parse(source: str | Path, origin: str) -> Any:

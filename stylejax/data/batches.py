@@ -37,11 +37,16 @@ def concatenate(groups: Sequence[Sentences]) -> Sentences:
     return Sentences(*(jnp.concatenate(parts) for parts in zip(*groups, strict=True)))
 
 
-def draw(seed: int, stream: str, size: int, batch_size: int, step: int) -> Int[np.ndarray, " batch"]:
+def draw(
+    seed: int, stream: str, size: int, batch_size: int, step: int
+) -> Int[np.ndarray, " batch"]:
     """The rows of batch `step`, from epochs shuffled afresh. There is no iterator to save."""
     epochs, places = np.divmod(step * batch_size + np.arange(batch_size), size)
     return np.concatenate(
-        [_shuffled(seed, stream, size, epoch)[places[epochs == epoch]] for epoch in np.unique(epochs)]
+        [
+            _shuffled(seed, stream, size, epoch)[places[epochs == epoch]]
+            for epoch in np.unique(epochs)
+        ]
     )
 
 

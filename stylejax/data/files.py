@@ -63,8 +63,9 @@ def _hold_out(records: list[Any]) -> tuple[list[Any], list[Any]]:
     Records that open with the same text stay together, so no held-out context is trained on.
     """
     groups = [
-        hashlib.sha256(normalise(first if isinstance(first, str) else " ".join(first), True).encode())
-        .hexdigest()
+        hashlib.sha256(
+            normalise(first if isinstance(first, str) else " ".join(first), True).encode()
+        ).hexdigest()
         for first, *_ in records
     ]
     distinct = sorted(set(groups))

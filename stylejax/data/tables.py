@@ -53,7 +53,9 @@ def read_rows(path: Path, encoding: str, columns: Columns) -> list[Row]:
         turns = tuple(turn for turn in given if turn.strip())
         if not turns or not wanted.strip():
             missing = columns.wanted[0] if turns else columns.given[0]
-            raise UserError(f"{path}, line {line}: the {missing} is empty. Fill it or drop the row.")
+            raise UserError(
+                f"{path}, line {line}: the {missing} is empty. Fill it or drop the row."
+            )
         rows.append(Row(turns, wanted))
     return rows
 

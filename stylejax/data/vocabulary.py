@@ -47,7 +47,9 @@ class Vocabulary:
 
     def encode_sentences(self, texts: Iterable[str], length: int) -> Sentences:
         """Each text's first `length` words. One that was cut has no end token: it did not end."""
-        rows = [ids[:length] if len(ids) > length else [*ids, END] for ids in map(self.encode, texts)]
+        rows = [
+            ids[:length] if len(ids) > length else [*ids, END] for ids in map(self.encode, texts)
+        ]
         return pad(rows, length + 1)
 
     def encode_contexts(self, contexts: Iterable[Context], turns: int, length: int) -> Sentences:

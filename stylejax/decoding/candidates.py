@@ -1,8 +1,12 @@
 """The latents that candidate replies are decoded from (Zhu et al. 2021, Section 2.4)."""
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
+
+Dial = Literal["sum", "interpolate"]
 
 
 def sample_sphere(
@@ -15,7 +19,10 @@ def sample_sphere(
 
 
 def soft_style(
-    context_style: Float[Array, "*rows style"], style_mean: Float[Array, " style"], strength: ScalarLike
-) -> Float[Array, "*rows style"]:
-    """The dial (Eq. 11): a sum, as printed, though the paper's text calls it an interpolation."""
-    return context_style + strength * style_mean
+    own: Float[Array, " style"], mean: Float[Array, " style"], strength: ScalarLike, dial: Dial
+) -> Float[Array, " style"]:
+    """Move a context's own style part by the style corpus's mean (Eq. 11).
+
+    The equation is printed as a sum, and the paper's text calls it an interpolation.
+    """
+    return own + strength * (mean if dial == "sum" else mean - own)

@@ -55,7 +55,9 @@ def greedy(step: Step, state: Any, first: Int[Array, " rows"], rules: Rules) -> 
 
     tokens = jnp.zeros((len(first), rules.max_length + 1), jnp.int32)
     empty = Decoded(Sentences(tokens, jnp.zeros_like(first)), jnp.zeros(len(first), bool))
-    return jax.lax.while_loop(unfinished, advance, _Progress(jnp.int32(0), first, state, empty)).result
+    return jax.lax.while_loop(
+        unfinished, advance, _Progress(jnp.int32(0), first, state, empty)
+    ).result
 
 
 def mean_log_probability(
@@ -84,7 +86,9 @@ def _restrict(logits: Array, tokens: Array, position: Array, rules: Rules) -> Ar
         return logits
     # An earlier token is out if the n-1 tokens before it are also the latest n-1.
     places = jnp.arange(tokens.shape[1])
-    repeats = jnp.broadcast_to((places >= rules.no_repeat_ngram - 1) & (places < position), tokens.shape)
+    repeats = jnp.broadcast_to(
+        (places >= rules.no_repeat_ngram - 1) & (places < position), tokens.shape
+    )
     for back in range(1, rules.no_repeat_ngram):
         repeats &= jnp.roll(tokens, back, axis=1) == tokens[:, position - back, None]
     rows = jnp.arange(len(tokens))[:, None]

@@ -23,5 +23,7 @@ def configure(settings: Settings) -> Config:
     for stream in TRAINING_STREAMS:
         given = getattr(config.data, stream) is not None
         if given != (stream in method.streams):
-            raise UserError(f"the {name} method {'does not use' if given else 'needs'} data.{stream}.")
+            raise UserError(
+                f"the {name} method {'does not use' if given else 'needs'} data.{stream}."
+            )
     return config

@@ -1,13 +1,20 @@
 """Two encoders into one latent space, and the decoder that they share."""
 
+from typing import NamedTuple
+
 import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.data.batches import Sentences
 from stylejax.data.packing import Packing, lane_per_row
-from stylejax.data.vocabulary import START
-from stylejax.models.recurrent import Cell, Stack, State, last_states
+from stylejax.data.vocabulary import END, START, UNKNOWN
+from stylejax.models.recurrent import Cell, Stack, State, draw_masks, last_states
+
+
+class DecoderState(NamedTuple):
+    layers: list[State]
+    reminder: Float[Array, "rows #embedding"]
 
 
 class LatentModel(nn.Module):
@@ -19,7 +26,9 @@ class LatentModel(nn.Module):
     layers: int
     cell: Cell = "lstm"
     dropout: float = 0.0
+    word_dropout: float = 0.0
     tie_output: bool = False
+    latent_every_step: bool = False
 
     def setup(self) -> None:
         stack = self.cell, self.width, self.layers, self.dropout
@@ -28,7 +37,9 @@ class LatentModel(nn.Module):
         self.context_encoder = Stack(*stack)
         self.sentence_encoder = Stack(*stack)
         self.decoder = Stack(*stack)
-        self.output_bias = self.param("output_bias", nn.initializers.zeros, table[:1])
+        self.output_bias = self.param("output_bias", _zipf, self.vocabulary_size)
+        if self.latent_every_step:
+            self.reminder = nn.Dense(self.embedding_size, use_bias=False)
         if self.tie_output:
             self.to_embedding = nn.Dense(self.embedding_size, use_bias=False)
         else:
@@ -62,8 +73,10 @@ class LatentModel(nn.Module):
     ) -> Float[Array, " rows"]:
         """Each row's mean log-probability per real token, decoding from its latent."""
         tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
-        previous = jnp.where(position > 0, tokens[row, position - 1], START)
-        states = self.decoder(self._embed(previous), packing, latent, keys)
+        previous = self._drop_words(tokens, keys)[row, position - 1]
+        previous = jnp.where(position > 0, previous, START)
+        inputs = self._embed(previous) + self._remind(latent)[row]
+        states = self.decoder(inputs, packing, latent, keys)
         states = self.decoder.drop(states, packing, keys, self.layers)
         features, table = self._readout(states.reshape(-1, self.width))
         wanted = tokens[row, position].ravel()
@@ -74,22 +87,34 @@ class LatentModel(nn.Module):
         real = jnp.where(position.ravel() >= 0, log_probability, 0)
         return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
 
-    def start(self, latent: Float[Array, "rows latent"]) -> list[State]:
-        return self.decoder.start(latent)
+    def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
+        return DecoderState(self.decoder.start(latent), self._remind(latent))
 
     def step(
-        self, states: list[State], previous: Int[Array, " rows"]
-    ) -> tuple[Float[Array, "rows vocabulary"], list[State]]:
+        self, state: DecoderState, previous: Int[Array, " rows"]
+    ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
         """The next token's logits."""
-        states = self.decoder.step(states, self._embed(previous))
-        features, table = self._readout(states[-1][0])
-        return features @ table.T + self.output_bias, states
+        layers = self.decoder.step(state.layers, self._embed(previous) + state.reminder)
+        features, table = self._readout(layers[-1][0])
+        return features @ table.T + self.output_bias, state._replace(layers=layers)
+
+    def _remind(self, latent: Array) -> Array:
+        """What is added to each of the decoder's inputs."""
+        return self.reminder(latent) if self.latent_every_step else jnp.zeros((len(latent), 1))
 
     def _encode(
         self, encoder: Stack, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None
     ) -> Array:
-        tokens = jnp.asarray(sentences.tokens)[packing.row, packing.position]
+        tokens = self._drop_words(jnp.asarray(sentences.tokens), keys)
+        tokens = tokens[packing.row, packing.position]
         return last_states(encoder(self._embed(tokens), packing, keys=keys), packing)
+
+    def _drop_words(self, tokens: Array, keys: PRNGKeyArray | None) -> Array:
+        """A decoder that cannot trust its previous word has to use its latent."""
+        if keys is None or not self.word_dropout:
+            return tokens
+        dropped = draw_masks(keys, self.layers + 1, self.word_dropout, tokens.shape[1])
+        return jnp.where(dropped & (tokens != END), UNKNOWN, tokens)
 
     def _embed(self, tokens: Array) -> Array:
         return jnp.asarray(self.embedding)[tokens] * self.embedding_size**0.5
@@ -98,3 +123,8 @@ class LatentModel(nn.Module):
         if self.tie_output:
             return self.to_embedding(states), self.embedding
         return states, self.output
+
+
+def _zipf(key: PRNGKeyArray, size: int) -> Array:
+    """Log-frequencies by rank. Left to learn them, the decoder uses the latent as a constant."""
+    return -jnp.log(jnp.maximum(jnp.arange(size, dtype=jnp.float32), 3))

@@ -45,11 +45,15 @@ def ngrams(text: str, orders: Sequence[int]) -> list[str]:
     grams = []
     for order in orders:
         padded = words if order == 1 else ["<s>", *words, "</s>"]
-        grams += [" ".join(padded[at : at + order]) for at in range(max(1, len(padded) - order + 1))]
+        grams += [
+            " ".join(padded[at : at + order]) for at in range(max(1, len(padded) - order + 1))
+        ]
     return list(dict.fromkeys(grams))
 
 
-def balance(plain: Sequence[str], styled: Sequence[str]) -> tuple[list[str], Bool[np.ndarray, " n"]]:
+def balance(
+    plain: Sequence[str], styled: Sequence[str]
+) -> tuple[list[str], Bool[np.ndarray, " n"]]:
     """Equally many texts of each class, and whether each is styled."""
     count, random = min(len(plain), len(styled)), np.random.default_rng(0)
     texts = [some[at] for some in (plain, styled) for at in random.permutation(len(some))[:count]]

@@ -22,7 +22,9 @@ class Layer(nn.Module):
     def setup(self) -> None:
         gates = {"lstm": 4, "gru": 3}[self.cell] * self.width
         self.input = nn.Dense(gates)
-        self.recurrent = self.param("recurrent", nn.initializers.lecun_normal(), (self.width, gates))
+        self.recurrent = self.param(
+            "recurrent", nn.initializers.lecun_normal(), (self.width, gates)
+        )
 
     def __call__(
         self,
@@ -78,12 +80,8 @@ class Stack(nn.Module):
         """Variational dropout: one mask per sentence, wherever that sentence was packed."""
         if keys is None or not self.dropout:
             return inputs
-
-        def mask(key: PRNGKeyArray) -> Array:
-            key = jax.random.fold_in(key, site)
-            return jax.random.bernoulli(key, 1 - self.dropout, inputs.shape[-1:])
-
-        return inputs * (jax.vmap(mask)(keys) / (1 - self.dropout))[packing.row]
+        kept = ~draw_masks(keys, site, self.dropout, inputs.shape[-1])
+        return inputs * (kept / (1 - self.dropout))[packing.row]
 
     def start(self, latent: Float[Array, "rows width"]) -> list[State]:
         return [layer.start(latent) for layer in self.layers]
@@ -94,6 +92,12 @@ class Stack(nn.Module):
             stepped.append(layer.step(state, inputs))
             inputs = stepped[-1][0]
         return stepped
+
+
+def draw_masks(keys: PRNGKeyArray, site: int, rate: float, size: int) -> Bool[Array, "rows size"]:
+    """What each row drops at one of a network's numbered dropout sites."""
+    draw = jax.vmap(lambda key: jax.random.bernoulli(jax.random.fold_in(key, site), rate, (size,)))
+    return draw(keys)
 
 
 def last_states(states: Float[Array, "time lanes width"], packing: Packing) -> Array:

@@ -22,7 +22,10 @@ class Snapshot(NamedTuple):
 
 class Checkpoints:
     def __init__(self, folder: Path, writable: bool = False) -> None:
-        keep = [policies.LatestN(n=2), policies.BestN(get_metric_fn=_validation_loss, reverse=True, n=1)]
+        keep = [
+            policies.LatestN(n=2),
+            policies.BestN(get_metric_fn=_validation_loss, reverse=True, n=1),
+        ]
         options = ocp.CheckpointManagerOptions(
             best_fn=_validation_loss,
             best_mode="min",
@@ -30,7 +33,6 @@ class Checkpoints:
             enable_async_checkpointing=False,
             cleanup_tmp_directories=writable,
             create=writable,
-            read_only=not writable,
         )
         self._manager = ocp.CheckpointManager(folder.resolve(), options=options)
 
@@ -63,7 +65,9 @@ def _here(shapes: Any) -> ocp.args.StandardRestore:
     """Restore onto this machine's device, whichever devices wrote the checkpoint."""
     sharding = jax.sharding.SingleDeviceSharding(jax.local_devices()[0])
     return ocp.args.StandardRestore(
-        jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding), shapes)
+        jax.tree.map(
+            lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding), shapes
+        )
     )
 
 

@@ -52,7 +52,9 @@ class Stepper:
 
     def weights(self, step: int) -> dict[str, float]:
         progress = step / self.config.train.steps
-        all_terms = {name: schedules.weight_at(t.weight, progress) for name, t in self.terms.items()}
+        all_terms = {
+            name: schedules.weight_at(t.weight, progress) for name, t in self.terms.items()
+        }
         return {name: weight for name, weight in all_terms.items() if weight}
 
     def reads(self, names: Iterable[str]) -> Reads:
@@ -78,7 +80,9 @@ class Stepper:
 
     def _init(self) -> TrainState:
         params = self.task.init(self._key("init"))
-        return TrainState(params, {name: self.optimisers[name].init(params[name]) for name in params})
+        return TrainState(
+            params, {name: self.optimisers[name].init(params[name]) for name in params}
+        )
 
     def _update(
         self, state: TrainState, batch: Any, weights: Weights, step: int

@@ -19,7 +19,9 @@ class Term(NamedTuple):
     weight: float | Ramp
 
 
-def resolve_terms(built_in: Mapping[str, TermFn], loss: Mapping[str, TermConfig]) -> dict[str, Term]:
+def resolve_terms(
+    built_in: Mapping[str, TermFn], loss: Mapping[str, TermConfig]
+) -> dict[str, Term]:
     """The built-in terms, reweighted, replaced or added to by `loss`, less those of weight 0."""
     terms = {}
     for name, config in (dict.fromkeys(built_in, TermConfig()) | dict(loss)).items():

@@ -26,7 +26,9 @@ _SAMPLES = 4
 log = logging.getLogger(__name__)
 
 
-def train(config: str | Path, overrides: Iterable[str] = (), *, out: str | Path | None = None) -> Run:
+def train(
+    config: str | Path, overrides: Iterable[str] = (), *, out: str | Path | None = None
+) -> Run:
     """Train a preset or YAML file, with overrides such as `["train.steps=200"]`, and load it."""
     training = Training(config, overrides, out)
     for _ in training.steps():
@@ -37,7 +39,9 @@ def train(config: str | Path, overrides: Iterable[str] = (), *, out: str | Path 
 class Training:
     """Making one checks everything that can be checked. Nothing is written until `steps` runs."""
 
-    def __init__(self, config: str | Path, overrides: Iterable[str], out: str | Path | None) -> None:
+    def __init__(
+        self, config: str | Path, overrides: Iterable[str], out: str | Path | None
+    ) -> None:
         self.config = load_config(config, overrides)
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         kind = METHODS[self.config.method]
@@ -52,7 +56,9 @@ class Training:
 
         self.corpora = load_corpora(self.config)
         _check_corpora(self.config, self.corpora)
-        if self.folder.exists() and (changed := self.folder.changed_streams(self.corpora.checksums())):
+        if self.folder.exists() and (
+            changed := self.folder.changed_streams(self.corpora.checksums())
+        ):
             raise UserError(
                 f"{self.folder.path} holds a run on different {' and '.join(changed)} text. "
                 "Choose another --out, or delete that folder."
@@ -83,20 +89,28 @@ class Training:
             self.folder.path / "metrics.jsonl",
         ):
             if report.snapshot:
-                log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
+                log.info(
+                    "Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"]
+                )
                 run = Run(self.folder.path, report.step, self.method, report.snapshot)
                 self._show_samples(run, samples)
             yield report
 
     def _show_samples(self, run: Run, journal: Journal) -> None:
-        held_out = list(dict.fromkeys(pair.context for pair in self.corpora["dialogue"]["validation"]))
+        held_out = list(
+            dict.fromkeys(pair.context for pair in self.corpora["dialogue"]["validation"])
+        )
         contexts = held_out[:: max(1, len(held_out) // _SAMPLES)][:_SAMPLES]
-        replies = {level: run.respond(contexts, level) for level in (0.0, run.config.decode.strength)}
+        replies = {
+            level: run.respond(contexts, level) for level in (0.0, run.config.decode.strength)
+        }
         for at, context in enumerate(contexts):
             log.info("  > %s", context[-1])
             for strength, texts in replies.items():
                 log.info("    %-4g %s", strength, texts[at])
-                journal.write(run.step, {"context": context, "strength": strength, "response": texts[at]})
+                journal.write(
+                    run.step, {"context": context, "strength": strength, "response": texts[at]}
+                )
 
 
 def _check_corpora(config: Config, corpora: Corpora) -> None:

@@ -139,7 +139,9 @@ class StylejaxDailydialogMultiref(Builder):
 
     @staticmethod
     def records(example: Example) -> list[Any]:
-        return [Case(*(tuple(map(bytes.decode, example[key])) for key in ("context", "references")))]
+        return [
+            Case(*(tuple(map(bytes.decode, example[key])) for key in ("context", "references")))
+        ]
 
 
 BUILDERS = {builder.corpus: builder for builder in Builder.__subclasses__()}

@@ -44,7 +44,9 @@ class Batch(NamedTuple):
 class LatentFeed:
     """Rows are never grouped by length, which would put length into the batch-mean style."""
 
-    def __init__(self, config: LatentConfig, words: Vocabulary, corpora: Corpora, split: str) -> None:
+    def __init__(
+        self, config: LatentConfig, words: Vocabulary, corpora: Corpora, split: str
+    ) -> None:
         model = config.model
         contexts = (record.context for record in corpora["dialogue"][split])
         self._all = Rows(
@@ -60,7 +62,9 @@ class LatentFeed:
             typical = (_pack(self._rows(early), reads) for early in range(_TYPICAL_BATCHES))
             self._capacities[reads] = Capacities(typical)
         rows = self._rows(step)
-        return Batch(rows, np.arange(self._size), *self._capacities[reads].widen(_pack(rows, reads)))
+        return Batch(
+            rows, np.arange(self._size), *self._capacities[reads].widen(_pack(rows, reads))
+        )
 
     def _rows(self, step: int) -> Rows:
         context, response, stylistic = self._all

@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from stylejax.config.schema import Config, DecodeConfig, Fraction, NonNegative, Positive, Section
+from stylejax.decoding.candidates import Dial
 from stylejax.models.recurrent import Cell
 
 Size = Annotated[int, Field(ge=1, le=8192)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
 Length = Annotated[int, Field(ge=1, le=1024)]
 
 
@@ -21,7 +23,9 @@ class ModelConfig(Section):
     style_size: Size = 50
     layers: Annotated[int, Field(ge=1, le=16)] = 2
     tie_output: bool = False
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    latent_every_step: bool = False
+    dropout: Rate = 0.0
+    word_dropout: Rate = 0.0
     noise: NonNegative = 0.1
     context_turns: Length = 2
     context_length: Length = 90
@@ -43,6 +47,7 @@ class ModelConfig(Section):
 
 @dataclass(frozen=True)
 class LatentDecodeConfig(DecodeConfig):
+    dial: Dial = "sum"
     candidates: Length = 10
     radius: NonNegative | None = None
     relevance_weight: Fraction = 0.5
@@ -58,7 +63,9 @@ class LatentConfig(Config):
 
     def __post_init__(self) -> None:
         if self.train.batch_size < 2:
-            raise ValueError("train.batch_size must be 2 or more, for a latent to have a neighbour.")
+            raise ValueError(
+                "train.batch_size must be 2 or more, for a latent to have a neighbour."
+            )
         if self.decode.min_length > self.model.response_length:
             raise ValueError("decode.min_length must not be more than model.response_length.")
 

@@ -47,9 +47,16 @@ class LatentMethod(Method):
         self.config, self.words, self.ngrams = config, words, ngrams
         sizes = config.model
         self.model = LatentModel(
-            len(words), sizes.embedding_size, sizes.width, sizes.layers, sizes.cell, sizes.dropout,
-            sizes.tie_output,
-        )  # fmt: skip
+            vocabulary_size=len(words),
+            embedding_size=sizes.embedding_size,
+            width=sizes.width,
+            layers=sizes.layers,
+            cell=sizes.cell,
+            dropout=sizes.dropout,
+            word_dropout=sizes.word_dropout,
+            tie_output=sizes.tie_output,
+            latent_every_step=sizes.latent_every_step,
+        )
         self.classifier = StyleClassifier(len(words), sizes.classifier_width)
         self.responder = Responder(config, words, self.model, self.classifier, ngrams)
         self._styles = jax.jit(self._encode_styles)

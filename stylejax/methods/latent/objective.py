@@ -45,16 +45,10 @@ def forward(
 ) -> LatentForward:
     """`model` is a `LatentModel` bound to its parameters."""
     rows, size = batch.rows, len(batch.example_index)
-
-    def keys(name: str) -> PRNGKeyArray:
-        return example_keys(key, name, batch.example_index)
+    keys = example_keys(key, [*Rows._fields, *PASSES, "mix", "noise"], batch.example_index)
 
     def dropout(*names: str) -> PRNGKeyArray | None:
-        return jnp.concatenate([keys(f"dropout/{name}") for name in names]) if training else None
-
-    def noise(name: str) -> Array:
-        draw = jax.vmap(lambda key: jax.random.normal(key, (config.content_size,)))
-        return config.noise * draw(keys(f"noise/{name}"))
+        return jnp.concatenate([keys[name] for name in names]) if training else None
 
     contexts = model.encode_context(rows.context, batch.context_packing, dropout("context"))
     sentences = model.encode_sentence(
@@ -67,9 +61,11 @@ def forward(
         for latent in (contexts, sentences[:size], sentences[size:])
     )
 
-    mix = jax.vmap(jax.random.uniform)(keys("mix"))
-    conv_mix = interpolate(context.content, response.content, mix, noise("conv"))
-    style_mix = interpolate(response.content, stylistic.content, mix, noise("style"))
+    mix = jax.vmap(jax.random.uniform)(keys["mix"])
+    normal = jax.vmap(lambda key: jax.random.normal(key, (2, config.content_size)), out_axes=1)
+    conv_noise, style_noise = config.noise * normal(keys["noise"])
+    conv_mix = interpolate(context.content, response.content, mix, conv_noise)
+    style_mix = interpolate(response.content, stylistic.content, mix, style_noise)
     latents = {
         "response_from_context": dilute(context.content, context.style),
         "response_from_conv_mix": dilute(conv_mix, response.style),

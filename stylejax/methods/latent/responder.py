@@ -75,13 +75,18 @@ class Responder:
         # With like lengths together, each chunk's loop stops early.
         order = np.argsort(candidates.lengths, kind="stable")
         measured = map_chunks(
-            lambda *chunk: self.measure(params, *chunk), _ROWS, latents[order], candidates.take(order)
+            lambda *chunk: self.measure(params, *chunk),
+            _ROWS,
+            latents[order],
+            candidates.take(order),
         )
         relevance, neural = (values[np.argsort(order)] for values in measured)
         if strength == 0:
             return relevance
         texts = [join(self.words.look_up(ids)) for ids in candidates.unpadded()]
-        style = rerank.style_probability(neural, self.ngrams.probability(texts), decode.neural_weight)
+        style = rerank.style_probability(
+            neural, self.ngrams.probability(texts), decode.neural_weight
+        )
         return rerank.rank_score(relevance, style, decode.relevance_weight)
 
     def _generate(
@@ -102,19 +107,25 @@ class Responder:
             content, style = jnp.split(latent, [sizes.content_size])
             key = jax.random.fold_in(jax.random.key(seed), context_hash)
             contents = sample_sphere(key, content, radius, decode.candidates)
-            styles = jnp.tile(soft_style(style, style_mean, strength), (decode.candidates, 1))
-            return jnp.concatenate([contents, styles], axis=-1)
+            style = soft_style(style, style_mean, strength, decode.dial)
+            return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
 
         latents = model.encode_context(contexts, lane_per_row(contexts))
         starts = jax.vmap(around)(latents, hashes).reshape(-1, sizes.width)
         rules = search.Rules(
-            END, sizes.response_length, decode.min_length, (START, UNKNOWN, TURN), decode.no_repeat_ngram
+            END,
+            sizes.response_length,
+            decode.min_length,
+            (START, UNKNOWN, TURN),
+            decode.no_repeat_ngram,
         )
         first = jnp.full(len(starts), START, jnp.int32)
         decoded = search.greedy(self._step(params), model.start(starts), first, rules)
         return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
 
-    def _measure(self, params: Params, latents: Array, candidates: Sentences) -> tuple[Array, Array]:
+    def _measure(
+        self, params: Params, latents: Array, candidates: Sentences
+    ) -> tuple[Array, Array]:
         """Relevance under the unperturbed context latents, and the neural style probability."""
         state = self.model.apply({"params": params[MODEL]}, latents, method="start")
         first = jnp.full(len(latents), START, jnp.int32)

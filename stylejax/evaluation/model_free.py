@@ -1,0 +1,20 @@
+"""Replies that need no model. They show how much of a score comes for nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from stylejax.data.records import Case
+from stylejax.data.sources import Corpora
+
+
+def model_free_replies(cases: Sequence[Case], corpora: Corpora) -> dict[str, list[str]]:
+    sentences = corpora.stylistic("train")
+    drawn = np.random.default_rng(0).integers(len(sentences), size=len(cases))
+    commonest = Counter(corpora.responses("train")).most_common(1)[0][0]
+    return {
+        "echo the context": [case.context[-1] for case in cases],
+        "random style sentence": [sentences[at] for at in drawn],
+        "commonest reply": [commonest] * len(cases),
+    }
