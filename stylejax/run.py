@@ -1,7 +1,6 @@
 """A trained model, opened from its run folder."""
 
 import functools
-import math
 import operator
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,17 +8,14 @@ from pathlib import Path
 import jax
 
 from stylejax.config.files import override
-from stylejax.config.schema import MAX_SEED, Config
+from stylejax.config.schema import MAX_SEED, MAX_STRENGTH, Config
 from stylejax.data.records import Context
-from stylejax.data.sources import STREAMS
 from stylejax.data.text import normalise
 from stylejax.errors import UserError
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
 from stylejax.methods.base import Method
 from stylejax.training.checkpoints import Checkpoints, Snapshot
-
-_CHANGEABLE = ("decode.", *(f"data.{stream}=" for stream in STREAMS))
 
 
 class Run:
@@ -53,11 +49,8 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
     """Open a run folder. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     folder, overrides = RunFolder(Path(run)), list(overrides)
     settings = folder.settings()
-    if fixed := [setting for setting in overrides if not setting.startswith(_CHANGEABLE)]:
-        raise UserError(
-            f"{fixed[0]}: once a run is trained, only decode.* keys, data.test and the paths of "
-            "its corpora can be changed."
-        )
+    if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
+        raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
     if checkpoint not in ("best", "latest"):
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
     config = configure(override(settings, overrides))
@@ -71,8 +64,8 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
 
 
 def check_dials(strength: float, seed: int) -> None:
-    if not 0 <= strength < math.inf:
-        raise UserError(f"strength must be a number from 0 up, not {strength}.")
+    if not 0 <= strength <= MAX_STRENGTH:
+        raise UserError(f"strength must be from 0 to {MAX_STRENGTH}, not {strength}.")
     if not 0 <= seed <= MAX_SEED:
         raise UserError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
 

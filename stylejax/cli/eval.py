@@ -49,16 +49,12 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
 @terminal.checkpoint_option
 @terminal.set_option
 @terminal.json_option
-def evaluate(
-    run: str, checkpoint: str, overrides: tuple[str, ...], as_json: bool, **options: Any
-) -> None:
+def evaluate(as_json: bool, **options: Any) -> None:
     """Reply to the test set at several strengths, score the replies, and save both in RUN."""
     from stylejax.evaluation.report import table
-    from stylejax.run import load
     from stylejax.workflows import evaluate as workflow
 
-    request = workflow.Request(**options)
-    result = workflow.evaluate(load(run, checkpoint=checkpoint, overrides=overrides), request)
+    result = workflow.evaluate(workflow.Request(**options))
     if as_json:
         terminal.show_json(result.by_strength)
         return

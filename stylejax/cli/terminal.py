@@ -17,7 +17,11 @@ checkpoint_option = click.option(
     "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
 )
 set_option = click.option(
-    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a decode.* key or a data path."
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change a key of the run's config.",
 )
 
 

@@ -1,11 +1,19 @@
 """`stylejax train`."""
 
 import sys
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 from tqdm import tqdm
 
 from stylejax.cli.terminal import Command, json_option, show, show_json
+
+if TYPE_CHECKING:
+    from stylejax.training.loop import Report
+
+_SECONDS_PER_LINE = 30
 
 
 @click.command(cls=Command)
@@ -19,15 +27,32 @@ def train(config: str, overrides: tuple[str, ...], out: str | None, as_json: boo
 
     training = Training(config, overrides, out)
     steps = training.config.train.steps
-    # A log file gets a line now and then, where a terminal gets a moving bar.
-    interval = 0.2 if sys.stderr.isatty() else 30
-    with tqdm(
-        total=steps, initial=training.done, unit="step", mininterval=interval, smoothing=0.02
-    ) as bar:
-        for report in training.steps():
-            bar.set_postfix(loss=f"{report.metrics['loss']:.3f}", refresh=False)
-            bar.update()
+    follow = _follow_with_bar if sys.stderr.isatty() else _follow_with_lines
+    follow(training.steps(), training.done, steps)
     if as_json:
         show_json({"run": str(training.folder.path), "step": steps})
     else:
         show(f"{training.folder.path} is trained to step {steps}.")
+
+
+def _follow_with_bar(reports: Iterable["Report"], done: int, steps: int) -> None:
+    with tqdm(total=steps, initial=done, unit="step", smoothing=0.02) as bar:
+        for report in reports:
+            bar.set_postfix_str(_loss(report), refresh=False)
+            bar.update()
+
+
+def _follow_with_lines(reports: Iterable["Report"], done: int, steps: int) -> None:
+    """For a log file, where a moving bar is a mess."""
+    start = shown = time.monotonic()
+    for report in reports:
+        if (now := time.monotonic()) > shown + _SECONDS_PER_LINE or report.step == steps:
+            shown = now
+            line = tqdm.format_meter(
+                report.step, steps, now - start, unit="step", postfix=_loss(report), initial=done
+            )
+            click.echo(line, err=True)
+
+
+def _loss(report: "Report") -> str:
+    return f"loss={report.metrics['loss']:.3f}"

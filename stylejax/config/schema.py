@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 MAX_SEED = 2**31 - 1
+MAX_STRENGTH = 100
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -66,7 +67,7 @@ class TrainConfig(Section):
 
 @dataclass(frozen=True)
 class DecodeConfig(Section):
-    strength: NonNegative = 0.5
+    strength: Annotated[float, Field(ge=0, le=MAX_STRENGTH)] = 0.5
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def draw(
 
 
 def map_chunks(fn: Callable[..., Any], size: int, *arrays: Any) -> Any:
-    """Apply a row-wise `fn` to pytrees of arrays, `size` rows at a time so that it compiles once."""
+    """Apply a row-wise `fn` to pytrees of arrays, `size` rows at a time, to compile once."""
     count = len(jax.tree.leaves(arrays)[0])
     chunks = np.pad(np.arange(count), (0, -count % size), mode="edge").reshape(-1, size)
     results = [fn(*jax.tree.map(operator.itemgetter(rows), arrays)) for rows in chunks]

@@ -106,7 +106,7 @@ def _table_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, 
         if not turns or (separator != "\t" and len(turns) > 1):
             raise UserError(
                 f"{path}, line {line} is not a {columns.given[0]} and a {columns.wanted[0]} "
-                f"separated by {separator!r}. For another layout, add a header row with those names."
+                f"separated by {separator!r}. For another layout, add a header with those names."
             )
         yield line, turns, last
 

@@ -19,7 +19,7 @@ def dilute(
 ) -> Float[Array, "batch content+style"]:
     """Each row's content beside the batch's mean style (Eq. 7 and 9).
 
-    Whatever a sentence hides in its style part is averaged away, so it learns to hide nothing there.
+    What a sentence hides in its style part is averaged away, so it learns to hide nothing there.
     """
     return jnp.concatenate([content, jnp.broadcast_to(style.mean(0), style.shape)], axis=-1)
 

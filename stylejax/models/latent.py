@@ -14,7 +14,8 @@ from stylejax.models.recurrent import Cell, Stack, State, draw_masks, last_state
 
 class DecoderState(NamedTuple):
     layers: list[State]
-    reminder: Float[Array, "rows #embedding"]
+    to_input: Float[Array, "rows embedding"]
+    to_output: Float[Array, "rows width"]
 
 
 class LatentModel(nn.Module):
@@ -39,7 +40,7 @@ class LatentModel(nn.Module):
         self.decoder = Stack(*stack)
         self.output_bias = self.param("output_bias", _zipf, self.vocabulary_size)
         if self.latent_every_step:
-            self.reminder = nn.Dense(self.embedding_size, use_bias=False)
+            self.reminder = nn.Dense(self.embedding_size + self.width, use_bias=False)
         if self.tie_output:
             self.to_embedding = nn.Dense(self.embedding_size, use_bias=False)
         else:
@@ -75,9 +76,9 @@ class LatentModel(nn.Module):
         tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
         previous = self._drop_words(tokens, keys)[row, position - 1]
         previous = jnp.where(position > 0, previous, START)
-        inputs = self._embed(previous) + self._remind(latent)[row]
-        states = self.decoder(inputs, packing, latent, keys)
-        states = self.decoder.drop(states, packing, keys, self.layers)
+        to_input, to_output = self._remind(latent)
+        states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys)
+        states = self.decoder.drop(states, packing, keys, self.layers) + to_output[row]
         features, table = self._readout(states.reshape(-1, self.width))
         wanted = tokens[row, position].ravel()
         # Picking the wanted logit out of all logits would cost a second array of their size in
@@ -88,19 +89,21 @@ class LatentModel(nn.Module):
         return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
 
     def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
-        return DecoderState(self.decoder.start(latent), self._remind(latent))
+        return DecoderState(self.decoder.start(latent), *self._remind(latent))
 
     def step(
         self, state: DecoderState, previous: Int[Array, " rows"]
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
         """The next token's logits."""
-        layers = self.decoder.step(state.layers, self._embed(previous) + state.reminder)
-        features, table = self._readout(layers[-1][0])
+        layers = self.decoder.step(state.layers, self._embed(previous) + state.to_input)
+        features, table = self._readout(layers[-1][0] + state.to_output)
         return features @ table.T + self.output_bias, state._replace(layers=layers)
 
-    def _remind(self, latent: Array) -> Array:
-        """What is added to each of the decoder's inputs."""
-        return self.reminder(latent) if self.latent_every_step else jnp.zeros((len(latent), 1))
+    def _remind(self, latent: Array) -> list[Array]:
+        """What is added to each of the decoder's inputs, and to each of its outputs."""
+        if not self.latent_every_step:
+            return [jnp.zeros((len(latent), size)) for size in (self.embedding_size, self.width)]
+        return jnp.split(self.reminder(latent), [self.embedding_size], axis=-1)
 
     def _encode(
         self, encoder: Stack, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylejax.config.check import to_settings
+from stylejax.config.files import override
 from stylejax.data import sources
 from stylejax.errors import UserError
 from stylejax.evaluation.judge import Judge
@@ -17,8 +18,11 @@ from stylejax.evaluation.metrics import Scorer, Scores, find_protocol
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.report import plot_trade_off
 from stylejax.folder import RunFolder
-from stylejax.run import Run, check_dials
+from stylejax.methods import configure
+from stylejax.run import Run, check_dials, load
 from stylejax.workflows.prepare import load_corpora
+
+_PATH_KEYS = tuple(f"data.{stream}=" for stream in sources.STREAMS)
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +31,9 @@ log = logging.getLogger(__name__)
 class Request:
     """The options of `stylejax eval`."""
 
+    run: str
+    checkpoint: str
+    overrides: Sequence[str]
     strengths: Sequence[float]
     limit: int | None
     style: int | None
@@ -39,6 +46,10 @@ class Request:
         find_protocol(self.protocol)
         for strength in self.strengths:
             check_dials(strength, self.seed)
+        if self.split != "test" and any(each.startswith("data.test=") for each in self.overrides):
+            raise UserError(
+                f"--split {self.split} is the dialogue corpus's, and ignores data.test."
+            )
 
     def target(self, strength: float) -> int:
         return int(strength > 0) if self.style is None else self.style
@@ -50,7 +61,8 @@ class Evaluation(NamedTuple):
     folder: Path
 
 
-def evaluate(run: Run, request: Request) -> Evaluation:
+def evaluate(request: Request) -> Evaluation:
+    run = _open(request)
     judge = Judge.load(request.judge) if request.judge else None
     corpora = _training_corpora(run)
     test, cases = sources.load_cases(run.config.data, corpora, request.split)
@@ -92,6 +104,15 @@ def evaluate(run: Run, request: Request) -> Evaluation:
     plot_trade_off(by_strength, model_free, bleu, folder / "trade-off.png")
     log.info("The responses, scores and plot are in %s.", folder)
     return Evaluation(by_strength, model_free, folder)
+
+
+def _open(request: Request) -> Run:
+    """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
+    paths = [each for each in request.overrides if each.startswith(_PATH_KEYS)]
+    others = [each for each in request.overrides if each not in paths]
+    run = load(request.run, checkpoint=request.checkpoint, overrides=others)
+    run.config = configure(override(to_settings(run.config), paths))
+    return run
 
 
 def _training_corpora(run: Run) -> sources.Corpora:

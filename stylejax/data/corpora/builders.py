@@ -96,9 +96,15 @@ class StylejaxHolmes(Builder):
         "49adea53637f16d2d438fdb6cfd0551f630accc4",
         "data/Holmes",
         {
-            "bias_nonc_train.txt": "f998a19a49b06cb918e10a9ee21417e28cb17d0acb4d63f8d089ff7fd3ce730a",
-            "bias_nonc_vali.txt": "71423d5a5f44be9578d7fabe4767cf7a2f9894e9b6316739ce4b92b0e3d8bcd2",
-            "bias_nonc_test.txt": "f8c0ad57f9a98a2dd0c685ed80bf63053541346e899b13dad28a8becfd25167a",
+            "bias_nonc_train.txt": (
+                "f998a19a49b06cb918e10a9ee21417e28cb17d0acb4d63f8d089ff7fd3ce730a"
+            ),
+            "bias_nonc_vali.txt": (
+                "71423d5a5f44be9578d7fabe4767cf7a2f9894e9b6316739ce4b92b0e3d8bcd2"
+            ),
+            "bias_nonc_test.txt": (
+                "f8c0ad57f9a98a2dd0c685ed80bf63053541346e899b13dad28a8becfd25167a"
+            ),
         },
     )
     files: ClassVar = {
@@ -150,6 +156,7 @@ BUILDERS = {builder.corpus: builder for builder in Builder.__subclasses__()}
 def load(name: str) -> Splits:
     """Build the corpus under `$TFDS_DATA_DIR` unless it is there already, and read it."""
     builder = BUILDERS[name](file_format="array_record")
+    tfds.disable_progress_bar()
     # TFDS reports its progress on stdout, which belongs to results.
     with contextlib.redirect_stdout(sys.stderr):
         builder.download_and_prepare()

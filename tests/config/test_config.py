@@ -1,0 +1,73 @@
+import dataclasses
+import re
+from pathlib import Path
+
+import pytest
+
+from stylejax import UserError
+from stylejax.config.check import to_settings
+from stylejax.config.files import PRESETS, flatten
+from stylejax.config.schema import Ramp
+from stylejax.workflows.prepare import load_config
+
+
+def test_overrides_go_over_a_file_which_goes_over_what_it_extends(tmp_path):
+    (tmp_path / "base.yaml").write_text("extends: latent-paper\ntrain: {steps: 5}\nseed: 3")
+    (tmp_path / "top.yaml").write_text("extends: base.yaml\ntrain: {learning_rate: 1e-5}\nseed: 4")
+    config = load_config(tmp_path / "top.yaml", ["seed=7", "loss.fuse.weight={end: 2}"])
+    assert (config.seed, config.train.steps, config.train.learning_rate) == (7, 5, 1e-5)
+    assert (config.train.batch_size, config.loss["fuse"].weight) == (128, Ramp(0, 2, (0, 1)))
+
+
+def test_the_paper_preset_uses_nothing_beyond_the_paper():
+    config = load_config("latent-paper")
+    assert config.model == type(config.model)()
+    assert dataclasses.replace(config.decode, radius=None) == type(config.decode)()
+    assert not config.loss
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("train.step=5", "unknown key train.step. Did you mean steps?"),
+        ("loss.fuse.weight={begin: 1}", "unknown key loss.fuse.weight.begin."),
+        ("train.steps=many", 'train.steps should be a valid integer, but it is "many".'),
+        ("train.steps=true", "train.steps should be a valid integer"),
+        ("train.steps=0", "train.steps should be greater than or equal to 1"),
+        ("train.learning_rate=.nan", "train.learning_rate should be"),
+        ("train=3", "train should be a section"),
+        ("model.cell=rnn", "model.cell should be 'lstm' or 'gru'"),
+        ("model.style_size=128", "model.style_size (128) must be less than model.width (128)"),
+        ("train.batch_size=1", "train.batch_size must be 2 or more"),
+        ("data.transfer=sample", "the latent method does not use data.transfer"),
+        ("data.style=null", "the latent method needs data.style"),
+        ("data.style=homes", "Did you mean holmes?"),
+        ("method=latnet", "Did you mean latent?"),
+        ("steps", "Write it as key=value"),
+    ],
+)
+def test_a_mistake_is_named(override, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        load_config("quickstart", [override])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: a.yaml", "extends itself"),
+        ("seed: 1\nseed: 2", "line 2 is not valid YAML"),
+        ("", "must hold `key: value` lines"),
+        ("seed: 1", "has no `method`"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, text, message):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(UserError, match=message):
+        load_config(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.yaml")))
+def test_every_key_of_every_preset_is_documented(preset):
+    page = (Path(__file__).parents[2] / "docs/config.md").read_text("utf-8")
+    keys = [key for key in flatten(to_settings(load_config(preset))) if not key.startswith("loss")]
+    assert [key for key in keys if f"`{key}`" not in page] == []

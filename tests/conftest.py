@@ -1,0 +1,66 @@
+import os
+import shutil
+from pathlib import Path
+
+# The models here are tiny, so optimising their code takes far longer than running it.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+
+import pytest
+from click.testing import CliRunner
+
+import stylejax
+from stylejax.cli.main import main
+
+TINY = """
+extends: quickstart
+model: {embedding_size: 16, width: 24, style_size: 4, classifier_width: 8, dropout: 0.1}
+train: {steps: 6, batch_size: 8, log_every: 1, checkpoint_every: 2, validation_batches: 1}
+decode: {candidates: 3}
+"""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_caches(tmp_path_factory):
+    """TFDS must build afresh, and each compiled step can serve every test that needs it."""
+    import jax
+
+    os.environ["TFDS_DATA_DIR"] = str(tmp_path_factory.mktemp("tfds"))
+    jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The path of a config that trains in moments."""
+    path = tmp_path_factory.mktemp("config") / "tiny.yaml"
+    path.write_text(TINY)
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(tiny, tmp_path_factory):
+    """A finished run of `tiny`. A test that writes to it takes `run` instead."""
+    return stylejax.train(tiny, out=tmp_path_factory.mktemp("trained") / "run")
+
+
+@pytest.fixture
+def run(trained, tmp_path):
+    """The folder of a copy of `trained`."""
+    return shutil.copytree(trained.path, tmp_path / "run")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run a command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments, stdin=None):
+        return CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+
+    return invoke
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("STYLEJAX_DATA"):
+        pytest.skip("STYLEJAX_DATA does not name a folder of the real corpora")
+    return Path(os.environ["STYLEJAX_DATA"])

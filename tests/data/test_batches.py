@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from stylejax.data.batches import draw
+from stylejax.data.packing import Capacities, pack
+
+
+def test_each_epoch_is_a_fresh_shuffle_of_every_row():
+    first, second = np.concatenate([draw(0, "a", 10, 4, step) for step in range(5)]).reshape(2, 10)
+    assert sorted(first) == sorted(second) == list(range(10))
+    assert first.tolist() != second.tolist()
+
+
+def test_seeds_and_streams_draw_apart():
+    draws = [draw(seed, stream, 100, 8, 3) for seed in (0, 1) for stream in "ab"]
+    assert len(set(map(tuple, draws))) == 4
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_packing_holds_each_token_once_and_in_order_with_little_padding(seed):
+    lengths = np.minimum(np.random.default_rng(seed).geometric(0.1, 128), 31)
+    packing = pack(lengths, 31)
+    row, position = packing.row.T.ravel(), packing.position.T.ravel()
+    for at, (length, last) in enumerate(zip(lengths, packing.last_slot, strict=True)):
+        slots = np.flatnonzero((row == at) & (position >= 0))
+        assert slots.tolist() == list(range(last - length + 1, last + 1))
+        assert position[slots].tolist() == list(range(length))
+    assert lengths.sum() / row.size > 0.9
+
+
+def test_a_thousand_batches_share_a_few_shapes():
+    random = np.random.default_rng(0)
+    batches = [[pack(random.integers(1, 20, 32), 20) for _ in range(3)] for _ in range(1000)]
+    capacities = Capacities(batches[:32])
+    assert len({tuple(p.row.shape for p in capacities.widen(b)) for b in batches}) <= 3

@@ -1,0 +1,144 @@
+"""The trainer on a task that is nothing like a dialogue model."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import pytest
+
+from stylejax import UserError
+from stylejax.config.schema import Config, Ramp, TermConfig, TrainConfig
+from stylejax.training import schedules
+from stylejax.training.checkpoints import Checkpoints
+from stylejax.training.loop import run_steps
+from stylejax.training.step import Stepper
+from stylejax.training.task import SideTask, Task
+
+TERMS = """
+import jax
+import jax.numpy as jnp
+
+def jitter(fwd, key):
+    return jax.random.uniform(key)
+
+def matrix(fwd, key):
+    return jnp.ones((2, 2))
+
+def cliff(fwd, key):
+    return 0 * jnp.sqrt(jax.lax.stop_gradient(fwd.place) - 2.75)
+"""
+
+
+class Forward(NamedTuple):
+    place: Any
+    costly: Any
+
+
+class Toy(Task):
+    optional = frozenset({"costly"})
+    terms: ClassVar = {
+        "square": lambda fwd, key: jnp.array([1, 3]) * fwd.place**2,
+        "noisy": lambda fwd, key: fwd.costly * jax.random.uniform(key),
+    }
+
+    def __init__(self, loss=None, **train):
+        train = TrainConfig(**{"batch_size": 2, "learning_rate": 0.1, "log_every": 1} | train)
+        self.config = Config("toy", loss=loss or {}, train=train)
+
+    def init(self, key):
+        return {"model": jnp.array(3, "f"), "chaser": jnp.array(0, "f")}
+
+    def forward(self, params, batch, key, reads, training):
+        return Forward(params["model"], jnp.ones(()) if "costly" in reads else None)
+
+    def side_tasks(self):
+        return {"chaser": SideTask(lambda own, fwd: {"loss": (own - fwd.place) ** 2}, 0.5)}
+
+
+def feed(step, reads):
+    return None
+
+
+def first_step(task):
+    stepper = Stepper(task, feed)
+    return stepper.update(stepper.init(), None, stepper.weights(1), 1)
+
+
+def steps(task, folder):
+    checkpoints = Checkpoints(folder / "checkpoints", writable=True)
+    stepper = Stepper(task, feed)
+    return run_steps(stepper, feed, feed, lambda _: {}, checkpoints, folder / "metrics.jsonl")
+
+
+@pytest.fixture(autouse=True)
+def _users_file(tmp_path, monkeypatch):
+    (tmp_path / "users_terms.py").write_text(TERMS)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_loss_is_the_weighted_sum_and_each_group_has_its_own_optimiser():
+    state, metrics = first_step(Toy({"square": TermConfig(0.5), "noisy": TermConfig(4)}))
+    assert metrics["loss/square"] == (9 + 27) / 2
+    assert metrics["loss"] == pytest.approx(9 + 4 * metrics["loss/noisy"])
+    # The chaser's loss would add 6 to this, if it reached the model.
+    assert metrics["gradient_norm"] == 0.5 * 2 * 2 * 3
+    # Adam's first step is as long as its learning rate.
+    assert state.params == pytest.approx({"model": 2.9, "chaser": 0.5}, rel=1e-4)
+
+
+def test_a_users_term_gets_its_own_noise_and_leaves_the_others_alone():
+    before = first_step(Toy())[1]
+    after = first_step(Toy({"added": TermConfig(fn="users_terms:jitter")}))[1]
+    assert before["loss/noisy"] == after["loss/noisy"] != after["loss/added"]
+
+
+def test_optional_work_waits_for_the_term_that_reads_it():
+    stepper = Stepper(Toy({"noisy": TermConfig(Ramp(0, 2, (0.5, 0.9)))}, steps=10), feed)
+    weights = [stepper.weights(step) for step in (5, 6, 10)]
+    assert [some.get("noisy") for some in weights] == [None, pytest.approx(0.5), 2]
+    assert [stepper.reads(some) for some in weights] == [set(), {"costly"}, {"costly"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "fn", "message"),
+    [
+        ("sqare", None, "Did you mean square"),
+        ("mine", "users_terms:absent", "loss.mine.fn: cannot import"),
+        ("mine", "users_terms:matrix", r"loss.mine must return .* but it returned \(2, 2\)"),
+    ],
+)
+def test_a_bad_term_fails_at_once_by_name(name, fn, message):
+    with pytest.raises(UserError, match=message):
+        Stepper(Toy({name: TermConfig(fn=fn)}), feed)
+
+
+def test_the_state_is_donated_and_a_changing_weight_compiles_once():
+    stepper = Stepper(Toy({"noisy": TermConfig(Ramp(1, 2))}), feed)
+    state = first = stepper.init()
+    for step in (1, 2, 3):
+        state, _ = stepper.update(state, None, stepper.weights(step), step)
+    assert first.params["model"].is_deleted()
+    assert stepper.update._cache_size() == 1
+
+
+def test_the_best_checkpoint_outlives_later_ones(tmp_path):
+    task = Toy(steps=9, learning_rate=1, checkpoint_every=1, validation_batches=1)
+    losses = {report.step: report.metrics["validation/loss"] for report in steps(task, tmp_path)}
+    best = min(losses, key=losses.get)
+    assert Checkpoints(tmp_path / "checkpoints").best() == best < 8
+    assert sorted(int(path.name) for path in (tmp_path / "checkpoints").iterdir()) == [best, 8, 9]
+
+
+def test_a_term_that_stops_being_finite_stops_the_run_and_keeps_the_checkpoint(tmp_path):
+    task = Toy({"mine": TermConfig(fn="users_terms:cliff")}, checkpoint_every=2)
+    with pytest.raises(UserError, match="loss/mine stopped being finite at step 4"):
+        list(steps(task, tmp_path))
+    assert Checkpoints(tmp_path / "checkpoints").latest() == 2
+
+
+@pytest.mark.parametrize(
+    ("count", "rates"), [(1, [6]), (2, [3, 6]), (5, [2, 4, 6, 4, 2])], ids=["1", "2", "5"]
+)
+def test_warm_up_and_decay_waste_no_step(count, rates):
+    rate = schedules.learning_rate(6, TrainConfig(steps=count, schedule="linear", warmup=0.5))
+    assert [float(rate(step)) for step in range(count)] == pytest.approx(rates)
