@@ -28,4 +28,7 @@ train:
   weight_decay: 0.05
   checkpoint_every: 1200
 decode:
+  candidates: 4
+  radius: 2.2
+  min_length: 6
   no_repeat_ngram: 3
