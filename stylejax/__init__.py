@@ -7,14 +7,16 @@ from stylejax.errors import UserError
 
 if TYPE_CHECKING:
     from stylejax.methods.latent.objective import LatentForward
+    from stylejax.methods.mpdl.objective import MpdlForward
     from stylejax.run import Run, load
     from stylejax.workflows.train import train
 
-__all__ = ["LatentForward", "Run", "UserError", "load", "train"]
+__all__ = ["LatentForward", "MpdlForward", "Run", "UserError", "load", "train"]
 
 # Imported on first use, so that `stylejax --help` does not wait for JAX.
 _HOMES = {
     "LatentForward": "methods.latent.objective",
+    "MpdlForward": "methods.mpdl.objective",
     "Run": "run",
     "load": "run",
     "train": "workflows.train",

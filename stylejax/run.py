@@ -44,6 +44,18 @@ class Run:
             return []
         return self._method.respond(self._snapshot, prepared, strength, operator.index(seed))
 
+    def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
+        """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
+        check_dials(1, seed)
+        given = None if isinstance(sentences, str) else list(sentences)
+        if given is None or not all(isinstance(sentence, str) for sentence in given):
+            raise UserError("transfer takes a list of strings. For a single one, pass [sentence].")
+        texts = [normalise(sentence, self.config.data.lowercase) for sentence in given]
+        if not texts:
+            return []
+        rewritten = self._method.transfer(self._snapshot, texts, operator.index(seed))
+        return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run folder. `overrides` change decoding, as in `["decode.candidates=1"]`."""

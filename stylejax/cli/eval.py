@@ -37,7 +37,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
     type=click.Path(path_type=Path),
     help="A judge's folder.  [default: RUN/judge, fitted on first use]",
 )
-@click.option("--protocol", default="sacrebleu", show_default=True, help="sacrebleu or latent.")
+@click.option("--protocol", default="sacrebleu", show_default=True, help="Or latent, or mpdl.")
 @click.option(
     "--split",
     type=click.Choice(["test", "validation"]),

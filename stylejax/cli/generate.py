@@ -22,6 +22,13 @@ _LINES_AT_ONCE = 512
     help="A context a line, with tabs between turns; - is stdin.",
 )
 @click.option("--strength", type=float, help="0 is the plain voice.  [default: decode.strength]")
+@click.option(
+    "--task",
+    type=click.Choice(["respond", "transfer"]),
+    default="respond",
+    show_default=True,
+    help="Reply to each text, or rewrite it in the style.",
+)
 @terminal.seed_option
 @terminal.checkpoint_option
 @terminal.set_option
@@ -31,6 +38,7 @@ def generate(
     texts: tuple[str, ...],
     file: TextIO | None,
     strength: float | None,
+    task: str,
     seed: int,
     checkpoint: str,
     overrides: tuple[str, ...],
@@ -39,12 +47,17 @@ def generate(
     """Print one reply per context."""
     from stylejax.run import load
 
+    if task == "transfer" and strength is not None:
+        raise UserError("--strength does not apply to --task transfer, which has just one voice.")
     model = load(run, checkpoint=checkpoint, overrides=overrides)
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")
     contexts = itertools.chain(texts, _lines(file) if file else ())
     while some := list(itertools.islice(contexts, _LINES_AT_ONCE)):
-        replies = model.respond([context.split("\t") for context in some], strength, seed)
+        if task == "transfer":
+            replies = model.transfer(some, seed)
+        else:
+            replies = model.respond([context.split("\t") for context in some], strength, seed)
         for context, reply in zip(some, replies, strict=True):
             if as_json:
                 terminal.show_json({"context": context, "response": reply})

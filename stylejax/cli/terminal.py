@@ -12,7 +12,7 @@ from tqdm import tqdm
 from stylejax.errors import UserError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
-seed_option = click.option("--seed", default=0, show_default=True, help="Seeds the candidates.")
+seed_option = click.option("--seed", default=0, show_default=True, help="Seeds the sampling.")
 checkpoint_option = click.option(
     "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
 )

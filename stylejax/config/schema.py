@@ -10,8 +10,11 @@ MAX_STRENGTH = 100
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Length = Annotated[int, Field(ge=1, le=1024)]
 NonNegative = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Size = Annotated[int, Field(ge=1, le=8192)]
 Source = Annotated[str, Field(min_length=1)]
 
 
@@ -57,6 +60,7 @@ class TrainConfig(Section):
     learning_rate: Positive = 1e-3
     schedule: Literal["constant", "linear", "cosine"] = "constant"
     warmup: Fraction = 0.0
+    warmup_steps: Count | None = None
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
     log_every: Count = 50
@@ -64,10 +68,16 @@ class TrainConfig(Section):
     validation_batches: Count = 16
     parallel: Literal["jit"] = "jit"
 
+    def __post_init__(self) -> None:
+        if self.warmup and self.warmup_steps:
+            raise ValueError("give train.warmup or train.warmup_steps, but not both.")
+
 
 @dataclass(frozen=True)
 class DecodeConfig(Section):
     strength: Annotated[float, Field(ge=0, le=MAX_STRENGTH)] = 0.5
+    min_length: Length = 1
+    no_repeat_ngram: Annotated[int, Field(ge=0, le=16)] = 0
 
 
 @dataclass(frozen=True)

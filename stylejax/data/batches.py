@@ -2,13 +2,14 @@
 
 import functools
 import operator
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, UInt32
 
 from stylejax.keys import stable_hash
 
@@ -35,6 +36,11 @@ def pad(rows: Sequence[Sequence[int]], width: int) -> Sentences:
 
 def concatenate(groups: Sequence[Sentences]) -> Sentences:
     return Sentences(*(jnp.concatenate(parts) for parts in zip(*groups, strict=True)))
+
+
+def row_hashes(sentences: Sentences) -> UInt32[np.ndarray, " rows"]:
+    """Noise that is keyed by what a row says does not depend on the rows around it."""
+    return np.array([zlib.crc32(row) for row in sentences.tokens], np.uint32)
 
 
 def draw(

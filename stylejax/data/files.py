@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.data import tables
+from stylejax.data.aligned import read_aligned
 from stylejax.data.records import SPLITS, Dialogue, Sentence, Splits, Transfer, cases
 from stylejax.data.text import normalise
 from stylejax.errors import UserError
@@ -17,22 +18,60 @@ _TRANSFER = tables.Columns(("source",), ("target",))
 _SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(
     ("dev", "val", "vali", "valid"), "validation"
 )
+_SIDE_WORDS = {
+    **dict.fromkeys(("source", "src", "plain", "modern", "informal"), "source"),
+    **dict.fromkeys(("target", "tgt", "styled", "original", "formal"), "target"),
+}
 _HELD_OUT_SHARE, _HELD_OUT_MOST = 0.05, 1000
 
 
 def read_splits(stream: str, path: Path, encoding: str) -> Splits:
     """Files in a folder that are named for a split fill it. Missing splits come out of the rest."""
     splits: Splits = {split: [] for split in SPLITS}
-    for file in _files(stream, path):
-        words = re.findall("[a-z]+", file.stem.lower()) if path.is_dir() else []
+    aligned = _aligned_files(path) if stream == "transfer" else {}
+    for file in aligned or _files(stream, path):
+        words = _words(file) if path.is_dir() else []
         split = next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), "train")
-        splits["test" if stream == "test" else split] += _read(stream, file, encoding)
-    if stream == "test":
-        return splits | {"test": cases(splits["test"])}
+        records = (
+            read_aligned(file, aligned[file], encoding)
+            if aligned
+            else _read(stream, file, encoding)
+        )
+        splits["test" if stream == "test" else split] += records
+    return splits | {"test": cases(splits["test"])} if stream == "test" else fill_splits(splits)
+
+
+def fill_splits(given: Splits) -> Splits:
+    """Take whichever held-out splits are missing out of the training one."""
+    splits = dict(given)
     for split in ("validation", "test"):
-        if not splits[split]:
+        if not splits.get(split):
             splits["train"], splits[split] = _hold_out(splits["train"])
     return splits
+
+
+def _words(file: Path) -> list[str]:
+    return re.findall("[a-z]+", file.name.lower())
+
+
+def _aligned_files(folder: Path) -> dict[Path, Path]:
+    """Each file of sources, and the file of targets whose name is otherwise the same."""
+    pairs: dict[str, dict[str, list[Path]]] = {}
+    for file in sorted(folder.glob("[!.]*")):
+        sides = {_SIDE_WORDS[word] for word in _words(file) if word in _SIDE_WORDS}
+        if len(sides) == 1 and file.suffix.lower() not in tables.SUFFIXES:
+            rest = re.sub(
+                "[a-z]+", lambda w: "" if w[0] in _SIDE_WORDS else w[0], file.name.lower()
+            )
+            pairs.setdefault(rest, {"source": [], "target": []})[sides.pop()].append(file)
+    for pair in pairs.values():
+        if any(len(files) != 1 for files in pair.values()):
+            found = ", ".join(file.name for files in pair.values() for file in files)
+            raise UserError(
+                f"data.transfer: {folder} has {found}, which is not one file of sources and one of "
+                "targets. Name them alike, as train.source and train.target."
+            )
+    return {pair["source"][0]: pair["target"][0] for pair in pairs.values()}
 
 
 def _files(stream: str, path: Path) -> list[Path]:
@@ -40,8 +79,9 @@ def _files(stream: str, path: Path) -> list[Path]:
     found = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
     if files := [file for file in found if file.suffix.lower() in suffixes and file.is_file()]:
         return files
+    hint = " Or give a folder with train.source and train.target." * (stream == "transfer")
     raise UserError(
-        f"data.{stream}: {path} must be a {' or '.join(suffixes)} file, or a folder of them."
+        f"data.{stream}: {path} must be a {' or '.join(suffixes)} file, or a folder of them.{hint}"
     )
 
 

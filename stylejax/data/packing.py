@@ -4,8 +4,6 @@ A recurrent layer runs along the lanes and starts afresh wherever a sentence doe
 changes which sentences are in a batch, nor any sentence's result.
 """
 
-import math
-from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -13,8 +11,6 @@ import numpy as np
 from jaxtyping import Int
 
 from stylejax.data.batches import Sentences
-
-_GROWTH = 1.25
 
 
 class Packing(NamedTuple):
@@ -49,31 +45,7 @@ def lane_per_row(sentences: Sentences) -> Packing:
     return Packing(row, position, jnp.arange(rows) * time + sentences.lengths - 1)
 
 
-class Capacities:
-    """A short ladder of lane counts, shared by the packings of a batch.
-
-    Each shape costs a compilation. The first rung holds all the `typical` batches, and a fuller
-    batch moves all its packings up together, so shapes do not multiply across packings.
-    """
-
-    def __init__(self, typical: Iterable[Sequence[Packing]]) -> None:
-        self._lanes = np.max([_lanes(packings) for packings in typical], axis=0)
-
-    def widen(self, packings: Sequence[Packing]) -> list[Packing]:
-        growth = 1.0
-        while (_lanes(packings) > self._lanes * growth).any():
-            growth *= _GROWTH
-        return [
-            _widen(packing, math.ceil(lanes * growth))
-            for packing, lanes in zip(packings, self._lanes, strict=True)
-        ]
-
-
-def _lanes(packings: Sequence[Packing]) -> Int[np.ndarray, " packings"]:
-    return np.array([packing.row.shape[1] for packing in packings])
-
-
-def _widen(packing: Packing, lanes: int) -> Packing:
+def widen(packing: Packing, lanes: int) -> Packing:
     extra = ((0, 0), (0, lanes - packing.row.shape[1]))
     return packing._replace(
         row=np.pad(packing.row, extra), position=np.pad(packing.position, extra, constant_values=-1)

@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from stylejax.data.batches import Sentences
 
 # (state, previous tokens) -> (next-token logits, state)
 Step = Callable[[Any, Int[Array, " rows"]], tuple[Float[Array, "rows vocabulary"], Any]]
+
+# (next-token logits, position) -> tokens
+Choose = Callable[[Float[Array, "rows vocabulary"], Int[Array, ""]], Int[Array, " rows"]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +41,13 @@ class _Progress(NamedTuple):
     result: Any
 
 
-def greedy(step: Step, state: Any, first: Int[Array, " rows"], rules: Rules) -> Decoded:
+def likeliest(logits: Array, position: Array) -> Array:
+    return logits.argmax(-1)
+
+
+def decode(
+    step: Step, state: Any, first: Int[Array, " rows"], rules: Rules, choose: Choose = likeliest
+) -> Decoded:
     """Decode until every row has ended. A finished row's length counts its end token."""
 
     def unfinished(progress: _Progress) -> Array:
@@ -46,7 +56,7 @@ def greedy(step: Step, state: Any, first: Int[Array, " rows"], rules: Rules) -> 
     def advance(progress: _Progress) -> _Progress:
         position, previous, state, ((tokens, lengths), finished) = progress
         logits, state = step(state, previous)
-        chosen = _restrict(logits, tokens, position, rules).argmax(-1)
+        chosen = choose(restrict(logits, tokens, position, rules), position)
         # The last position has room for the end token alone.
         grows = ~finished & ((position < rules.max_length) | (chosen == rules.end))
         sentences = Sentences(tokens.at[:, position].set(chosen * grows), lengths + grows)
@@ -55,9 +65,8 @@ def greedy(step: Step, state: Any, first: Int[Array, " rows"], rules: Rules) -> 
 
     tokens = jnp.zeros((len(first), rules.max_length + 1), jnp.int32)
     empty = Decoded(Sentences(tokens, jnp.zeros_like(first)), jnp.zeros(len(first), bool))
-    return jax.lax.while_loop(
-        unfinished, advance, _Progress(jnp.int32(0), first, state, empty)
-    ).result
+    start = _Progress(jnp.int32(0), first, state, empty)
+    return jax.lax.while_loop(unfinished, advance, start).result
 
 
 def mean_log_probability(
@@ -78,10 +87,11 @@ def mean_log_probability(
     return end.result / sentences.lengths
 
 
-def _restrict(logits: Array, tokens: Array, position: Array, rules: Rules) -> Array:
-    ids = jnp.arange(logits.shape[-1])
-    too_early = (ids == rules.end) & (position < rules.min_length)
-    logits = jnp.where(too_early | jnp.isin(ids, jnp.array(rules.banned, int)), -jnp.inf, logits)
+def restrict(logits: Array, tokens: Array, position: Array, rules: Rules) -> Array:
+    """Minus infinity for each token that may not follow `tokens`."""
+    ids = np.arange(logits.shape[-1])
+    too_early = (position < rules.min_length) & (ids == rules.end)
+    logits = jnp.where(too_early | np.isin(ids, rules.banned), -jnp.inf, logits)
     if not rules.no_repeat_ngram:
         return logits
     # An earlier token is out if the n-1 tokens before it are also the latest n-1.

@@ -37,9 +37,7 @@ class Judge:
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
-        train, validation, test = (
-            balance(corpora.responses(split), corpora.stylistic(split)) for split in SPLITS
-        )
+        train, validation, test = (balance(*_classes(corpora, split)) for split in SPLITS)
         if not (train[0] and validation[0] and test[0]):
             raise UserError(
                 "a judge needs responses and style sentences in all three splits, and these "
@@ -85,3 +83,11 @@ class Judge:
     def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
         margins = self.svm.scores([normalise(text, self.lowercase) for text in texts])
         return sigmoid(self.slope * margins + self.offset)
+
+
+def _classes(corpora: Corpora, split: str) -> tuple[list[str], list[str]]:
+    """Plain and styled texts. Transfer pairs come first: in those, topic cannot pass for style."""
+    if "transfer" not in corpora.streams:
+        return corpora.responses(split), corpora.stylistic(split)
+    pairs = corpora["transfer"][split]
+    return [pair.source for pair in pairs], [pair.target for pair in pairs]

@@ -7,8 +7,9 @@ from stylejax.data.sources import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
 from stylejax.methods.base import Method
 from stylejax.methods.latent.method import LatentMethod
+from stylejax.methods.mpdl.method import MpdlMethod
 
-METHODS: dict[str, type[Method]] = {"latent": LatentMethod}
+METHODS: dict[str, type[Method]] = {"latent": LatentMethod, "mpdl": MpdlMethod}
 
 
 def configure(settings: Settings) -> Config:
@@ -22,7 +23,7 @@ def configure(settings: Settings) -> Config:
     config = to_config(method.config_type, settings)
     for stream in TRAINING_STREAMS:
         given = getattr(config.data, stream) is not None
-        if given != (stream in method.streams):
+        if given != (stream in method.streams) and stream not in method.optional_streams:
             raise UserError(
                 f"the {name} method {'does not use' if given else 'needs'} data.{stream}."
             )

@@ -58,7 +58,8 @@ def run_steps(
         if snapshot or step % train.log_every == 0:
             journal.write(step, metrics)
         if snapshot:
-            checkpoints.save(step, state, snapshot.statistics, metrics["validation/loss"])
+            loss = metrics[f"validation/{stepper.task.selection}"]
+            checkpoints.save(step, state, snapshot.statistics, loss)
         yield Report(step, metrics, snapshot)
 
 

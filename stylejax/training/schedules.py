@@ -8,8 +8,8 @@ from stylejax.config.schema import Ramp, TrainConfig
 
 def learning_rate(peak: float, train: TrainConfig) -> optax.Schedule:
     """A linear warm-up and then the decay. No update, first or last, gets a rate of zero."""
-    warmup = min(int(train.warmup * train.steps), train.steps - 1)
-    rest = train.steps - warmup
+    warmup = train.warmup_steps or min(int(train.warmup * train.steps), train.steps - 1)
+    rest = max(1, train.steps - warmup)
     decay = {
         "constant": optax.constant_schedule(peak),
         "linear": optax.linear_schedule(peak, 0.0, rest),

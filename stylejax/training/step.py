@@ -29,17 +29,16 @@ class Stepper:
 
     def __init__(self, task: Task, feed: Feed) -> None:
         self.task, self.config = task, task.config
-        self.terms = resolve_terms(task.terms, self.config.loss)
+        self.terms = resolve_terms(task.terms(self.config), self.config.loss)
         self.side_tasks = task.side_tasks()
         rates = {group: side.learning_rate for group, side in self.side_tasks.items()}
         rates[MODEL] = self.config.train.learning_rate
         self.optimisers = {group: self._optimiser(rate) for group, rate in rates.items()}
 
-        self.init = jax.jit(self._init)
         self.update = jax.jit(self._update, donate_argnames="state")
         self.validate = jax.jit(self._validate)
 
-        self.shapes = self.init.eval_shape()
+        self.shapes = jax.eval_shape(lambda: self._fresh(task.init(self._key("init"))))
         forward = jax.eval_shape(
             lambda params, batch: task.forward(params, batch, self._key(""), task.optional, True),
             self.shapes.params,
@@ -49,6 +48,10 @@ class Stepper:
             name: inspect_term(name, term.fn, forward, self.config.train.batch_size) & task.optional
             for name, term in self.terms.items()
         }
+
+    def init(self) -> TrainState:
+        params = self.task.warm_start(jax.jit(self.task.init)(self._key("init")))
+        return jax.jit(self._fresh, donate_argnames="params")(params)
 
     def weights(self, step: int) -> dict[str, float]:
         progress = step / self.config.train.steps
@@ -75,14 +78,12 @@ class Stepper:
         for group, side in self.side_tasks.items():
             measured = side.objective(params[group], jax.lax.stop_gradient(forward))
             metrics |= {f"{group}/{name}": value for name, value in measured.items()}
-            total += measured["loss"]
-        return total, metrics
+            total += measured.get("loss", 0)
+        return total, metrics | self.task.measure(forward)
 
-    def _init(self) -> TrainState:
-        params = self.task.init(self._key("init"))
-        return TrainState(
-            params, {name: self.optimisers[name].init(params[name]) for name in params}
-        )
+    def _fresh(self, params: Params) -> TrainState:
+        states = {group: self.optimisers[group].init(params[group]) for group in params}
+        return TrainState(params, states)
 
     def _update(
         self, state: TrainState, batch: Any, weights: Weights, step: int

@@ -28,7 +28,7 @@ class SideTask(NamedTuple):
     """A classifier or discriminator, trained beside the model with an optimiser of its own.
 
     `objective` maps its parameter group and the detached forward pass to metrics, of which "loss"
-    is minimised.
+    is minimised. It returns none in a step that gives it nothing to learn from.
     """
 
     objective: Callable[[Any, Any], Metrics]
@@ -38,15 +38,24 @@ class SideTask(NamedTuple):
 class Task(abc.ABC):
     config: Config
 
-    # The built-in terms.
-    terms: ClassVar[Mapping[str, TermFn]]
-
     # The fields of the forward pass that are computed only if a term reads them.
     optional: ClassVar[Reads] = frozenset()
+
+    # The metric whose lowest validation value marks the best checkpoint.
+    selection: ClassVar[str] = "loss"
+
+    @classmethod
+    @abc.abstractmethod
+    def terms(cls, config: Config) -> Mapping[str, TermFn]:
+        """The built-in terms."""
 
     @abc.abstractmethod
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters, by group."""
+
+    def warm_start(self, params: Params) -> Params:
+        """Fresh parameters with any pretrained ones in their place. Unlike `init`, not jitted."""
+        return params
 
     @abc.abstractmethod
     def forward(
@@ -56,4 +65,8 @@ class Task(abc.ABC):
 
     def side_tasks(self) -> dict[str, SideTask]:
         """By parameter group."""
+        return {}
+
+    def measure(self, forward: Any) -> Metrics:
+        """What to log beside the terms."""
         return {}

@@ -14,8 +14,9 @@ from stylejax.config.files import override
 from stylejax.data import sources
 from stylejax.errors import UserError
 from stylejax.evaluation.judge import Judge
-from stylejax.evaluation.metrics import Scorer, Scores, find_protocol
+from stylejax.evaluation.metrics import Scorer, Scores
 from stylejax.evaluation.model_free import model_free_replies
+from stylejax.evaluation.protocols import find_protocol
 from stylejax.evaluation.report import plot_trade_off
 from stylejax.folder import RunFolder
 from stylejax.methods import configure

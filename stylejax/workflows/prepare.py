@@ -7,7 +7,7 @@ from pathlib import Path
 from stylejax.config.files import read_settings
 from stylejax.config.schema import Config
 from stylejax.data import sources
-from stylejax.methods import METHODS, configure
+from stylejax.methods import configure
 
 
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
@@ -18,4 +18,5 @@ def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
 def load_corpora(config: Config, with_test: bool = False) -> sources.Corpora:
     """The method's training streams and, if asked for and set, `data.test`."""
     test = ("test",) if with_test and config.data.test else ()
-    return sources.load_corpora(config.data, METHODS[config.method].streams + test)
+    given = [stream for stream in sources.TRAINING_STREAMS if getattr(config.data, stream)]
+    return sources.load_corpora(config.data, [*given, *test])

@@ -14,14 +14,12 @@ from stylejax.folder import RunFolder
 from stylejax.methods import METHODS
 from stylejax.run import Run, load
 from stylejax.training.checkpoints import Checkpoints
-from stylejax.training.journal import Journal
 from stylejax.training.loop import Report, run_steps
 from stylejax.training.step import Stepper
 from stylejax.training.task import MODEL
 from stylejax.training.terms import resolve_terms
 from stylejax.workflows.prepare import load_config, load_corpora
-
-_SAMPLES = 4
+from stylejax.workflows.preview import Preview
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +43,7 @@ class Training:
         self.config = load_config(config, overrides)
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         kind = METHODS[self.config.method]
-        resolve_terms(kind.terms, self.config.loss)
+        resolve_terms(kind.terms(self.config), self.config.loss)
         self.folder.check_usable(self.config)
         self.done = Checkpoints(self.folder.checkpoints).latest() or 0
         if self.done > self.config.train.steps:
@@ -53,6 +51,8 @@ class Training:
                 f"{self.folder.path} has already taken {self.done} steps, more than train.steps. "
                 "Raise that, or choose another --out."
             )
+        if not self.done:
+            kind.check(self.config)
 
         self.corpora = load_corpora(self.config)
         _check_corpora(self.config, self.corpora)
@@ -79,38 +79,24 @@ class Training:
             self.method.save(self.folder.path)
         size = sum(leaf.size for leaf in jax.tree.leaves(self.stepper.shapes.params[MODEL]))
         log.info("Training %s parameters on %s.", f"{size:,}", jax.default_backend())
-        samples = Journal(self.folder.path / "samples.jsonl", self.done)
+        validation_feed = self.method.feed(self.corpora, "validation")
+        preview = Preview(self.folder.path, self.done, self.corpora)
         for report in run_steps(
             self.stepper,
             self.feed,
-            self.method.feed(self.corpora, "validation"),
+            validation_feed,
             functools.partial(self.method.summarise, corpora=self.corpora),
             Checkpoints(self.folder.checkpoints, writable=True),
             self.folder.path / "metrics.jsonl",
         ):
-            if report.snapshot:
-                log.info(
-                    "Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"]
-                )
-                run = Run(self.folder.path, report.step, self.method, report.snapshot)
-                self._show_samples(run, samples)
+            if snapshot := report.snapshot:
+                step, loss = report.step, report.metrics["validation/loss"]
+                log.info("Step %d: validation loss %.3f", step, loss)
+                preview.replies(Run(self.folder.path, step, self.method, snapshot))
+                reads = self.stepper.reads(self.stepper.weights(step))
+                rollouts = self.method.illustrate(snapshot.params, validation_feed, reads)
+                preview.rollouts(step, rollouts)
             yield report
-
-    def _show_samples(self, run: Run, journal: Journal) -> None:
-        held_out = list(
-            dict.fromkeys(pair.context for pair in self.corpora["dialogue"]["validation"])
-        )
-        contexts = held_out[:: max(1, len(held_out) // _SAMPLES)][:_SAMPLES]
-        replies = {
-            level: run.respond(contexts, level) for level in (0.0, run.config.decode.strength)
-        }
-        for at, context in enumerate(contexts):
-            log.info("  > %s", context[-1])
-            for strength, texts in replies.items():
-                log.info("    %-4g %s", strength, texts[at])
-                journal.write(
-                    run.step, {"context": context, "strength": strength, "response": texts[at]}
-                )
 
 
 def _check_corpora(config: Config, corpora: Corpora) -> None:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from stylejax.data.batches import draw
-from stylejax.data.packing import Capacities, pack
+from stylejax.data.capacities import Capacities
+from stylejax.data.packing import pack
 
 
 def test_each_epoch_is_a_fresh_shuffle_of_every_row():
@@ -29,7 +30,8 @@ def test_packing_holds_each_token_once_and_in_order_with_little_padding(seed):
 
 
 def test_a_thousand_batches_share_a_few_shapes():
-    random = np.random.default_rng(0)
-    batches = [[pack(random.integers(1, 20, 32), 20) for _ in range(3)] for _ in range(1000)]
-    capacities = Capacities(batches[:32])
-    assert len({tuple(p.row.shape for p in capacities.widen(b)) for b in batches}) <= 3
+    needs = np.random.default_rng(0).integers(1, 20, (1000, 3, 32)).sum(-1)
+    capacities = Capacities(needs.__getitem__)
+    held = np.array([capacities.hold(need) for need in needs])
+    assert (held >= needs).all()
+    assert len(np.unique(held, axis=0)) == 2

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stylejax.data.batches import pad
-from stylejax.decoding.search import Rules, greedy, mean_log_probability
+from stylejax.decoding.search import Rules, decode, mean_log_probability
 
 END = 0
 
@@ -24,34 +24,34 @@ def step(state, previous):
     return jnp.log(jnp.array(CHAIN))[previous], state
 
 
-def decode(first, **rules):
-    decoded = jax.device_get(greedy(step, (), jnp.array(first), Rules(END, **rules)))
+def greedy(first, **rules):
+    decoded = jax.device_get(decode(step, (), jnp.array(first), Rules(END, **rules)))
     return decoded.sentences.unpadded(), decoded.finished.tolist()
 
 
 def test_each_row_ends_on_its_own_or_is_cut():
-    assert decode([1, 3], max_length=4) == ([[2, END], [4, 3, 4, 3]], [True, False])
+    assert greedy([1, 3], max_length=4) == ([[2, END], [4, 3, 4, 3]], [True, False])
 
 
 def test_a_reply_of_exactly_the_longest_length_can_finish():
-    assert decode([1], max_length=1) == ([[2, END]], [True])
+    assert greedy([1], max_length=1) == ([[2, END]], [True])
 
 
 def test_the_end_token_waits_for_the_minimum_length():
-    assert decode([2], max_length=2, min_length=0)[0] == [[END]]
-    assert decode([2], max_length=2)[0] == [[3, 4]]
+    assert greedy([2], max_length=2, min_length=0)[0] == [[END]]
+    assert greedy([2], max_length=2)[0] == [[3, 4]]
 
 
 def test_a_banned_token_gives_way_to_the_next_best():
-    assert decode([1], max_length=5, banned=(4,))[0] == [[2, END]]
-    assert decode([3], max_length=5, banned=(4,))[0] == [[1, 2, END]]
+    assert greedy([1], max_length=5, banned=(4,))[0] == [[2, END]]
+    assert greedy([3], max_length=5, banned=(4,))[0] == [[1, 2, END]]
 
 
 @pytest.mark.parametrize(
     ("size", "reply"), [(1, [4, 3, 1, 2, END]), (2, [4, 3, 4, END]), (3, [4, 3, 4, 3, 1, 2, END])]
 )
 def test_no_ngram_repeats(size, reply):
-    assert decode([3], max_length=9, no_repeat_ngram=size)[0] == [reply]
+    assert greedy([3], max_length=9, no_repeat_ngram=size)[0] == [reply]
 
 
 def test_the_loop_stops_once_all_rows_have_ended():
@@ -61,7 +61,7 @@ def test_the_loop_stops_once_all_rows_have_ended():
         jax.debug.callback(steps.append, previous)
         return step(state, previous)
 
-    jax.block_until_ready(greedy(counted, (), jnp.array([1, 1]), Rules(END, max_length=50)))
+    jax.block_until_ready(decode(counted, (), jnp.array([1, 1]), Rules(END, max_length=50)))
     jax.effects_barrier()
     assert len(steps) == 2
 

@@ -7,7 +7,8 @@ import sacrebleu
 from stylejax.data.corpora import catalogue
 from stylejax.data.records import Case
 from stylejax.evaluation.judge import Judge
-from stylejax.evaluation.metrics import Scorer, plain_words
+from stylejax.evaluation.metrics import Scorer
+from stylejax.evaluation.protocols import plain_words
 from stylejax.models.ngram import NgramModel
 
 # Gives 0.9 to a text with "pray" in it, and 0.1 to any other.
@@ -91,3 +92,12 @@ def test_a_published_hreds_replies_get_their_known_scores(real_data, protocol, v
     replies = (real_data / "dailydialog-multiref/hredf.txt").read_text("utf-8").splitlines()
     scores = Scorer(cases, protocol, 0)(replies)
     assert {key: scores[key] for key in values} == pytest.approx(values, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "values"), [("tcfc", [56.79, 39.53, 71.96]), ("sdgc", [47.79, 25.28, 60.14])]
+)
+def test_peoples_plain_replies_get_their_known_scores_against_the_styled(real_data, corpus, values):
+    cases = catalogue.load(corpus, "test")["test"]
+    scores = Scorer(cases, "mpdl", 1)([case.references[0] for case in cases])
+    assert [scores["bleu_1"], scores["bleu_2"], scores["distinct"]] == pytest.approx(values, 0.005)

@@ -1,6 +1,6 @@
 """The trainer on a task that is nothing like a dialogue model."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -36,10 +36,13 @@ class Forward(NamedTuple):
 
 class Toy(Task):
     optional = frozenset({"costly"})
-    terms: ClassVar = {
-        "square": lambda fwd, key: jnp.array([1, 3]) * fwd.place**2,
-        "noisy": lambda fwd, key: fwd.costly * jax.random.uniform(key),
-    }
+
+    @classmethod
+    def terms(cls, config):
+        return {
+            "square": lambda fwd, key: jnp.array([1, 3]) * fwd.place**2,
+            "noisy": lambda fwd, key: fwd.costly * jax.random.uniform(key),
+        }
 
     def __init__(self, loss=None, **train):
         train = TrainConfig(**{"batch_size": 2, "learning_rate": 0.1, "log_every": 1} | train)

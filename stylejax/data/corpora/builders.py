@@ -1,6 +1,5 @@
-"""TFDS builders for the public corpora. They store the text as published and need no TensorFlow."""
+"""TFDS builders for the public corpora."""
 
-import abc
 import contextlib
 import json
 import sys
@@ -11,52 +10,12 @@ from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
 
-from stylejax.data.corpora.download import Origin, fetch
-from stylejax.data.records import Case, Sentence, Splits, pairs
+from stylejax.data.aligned import read_aligned
+from stylejax.data.corpora.base import Builder, Example
+from stylejax.data.corpora.download import Origin
+from stylejax.data.records import SPLITS, Case, Sentence, Splits, Transfer, pairs
 
-Example = dict[str, Any]
 _TEXTS = tfds.features.Sequence(tfds.features.Text())
-
-
-class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
-    """A corpus with one published file per split."""
-
-    VERSION = tfds.core.Version("1.0.0")
-
-    corpus: ClassVar[str]
-    origin: ClassVar[Origin]
-    files: ClassVar[dict[str, str]]
-    features: ClassVar[dict[str, Any]]
-
-    @staticmethod
-    @abc.abstractmethod
-    def examples(path: Path) -> Iterator[Example]:
-        """What TFDS stores of a published file."""
-
-    @staticmethod
-    @abc.abstractmethod
-    def records(example: Example) -> list[Any]:
-        """The records in a stored example, whose text TFDS returns as bytes."""
-
-    def _info(self) -> tfds.core.DatasetInfo:
-        return tfds.core.DatasetInfo(
-            builder=self,
-            description=self.__doc__,
-            homepage=f"https://github.com/{self.origin.repository}",
-            features=tfds.features.FeaturesDict(self.features),
-            # Other systems' outputs follow the order of the published files.
-            disable_shuffling=True,
-        )
-
-    def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
-        downloads = Path(dl_manager.download_dir)
-        return {
-            split: self._generate_examples(fetch(self.corpus, self.origin, file, downloads))
-            for split, file in self.files.items()
-        }
-
-    def _generate_examples(self, path: Path) -> Iterator[tuple[int, Example]]:
-        yield from enumerate(self.examples(path))
 
 
 class StylejaxDailydialog(Builder):
@@ -73,11 +32,12 @@ class StylejaxDailydialog(Builder):
             "test.zip": "5f9526a5ce4b8af4ca237aa3ff38cbf03becbc596c70b0974d7f5f9af2ea0615",
         },
     )
-    files: ClassVar = {"train": "train.zip", "validation": "validation.zip", "test": "test.zip"}
+    files: ClassVar = {split: [f"{split}.zip"] for split in SPLITS}
     features: ClassVar = {"turns": _TEXTS}
 
     @staticmethod
-    def examples(path: Path) -> Iterator[Example]:
+    def examples(paths: list[Path]) -> Iterator[Example]:
+        (path,) = paths
         text = zipfile.Path(path, f"{path.stem}/dialogues_{path.stem}.txt").read_text("utf-8")
         for line in text.strip().split("\n"):
             yield {"turns": [turn.strip() for turn in line.split("__eou__")[:-1]]}
@@ -108,14 +68,15 @@ class StylejaxHolmes(Builder):
         },
     )
     files: ClassVar = {
-        "train": "bias_nonc_train.txt",
-        "validation": "bias_nonc_vali.txt",
-        "test": "bias_nonc_test.txt",
+        "train": ["bias_nonc_train.txt"],
+        "validation": ["bias_nonc_vali.txt"],
+        "test": ["bias_nonc_test.txt"],
     }
     features: ClassVar = {"text": tfds.features.Text()}
 
     @staticmethod
-    def examples(path: Path) -> Iterator[Example]:
+    def examples(paths: list[Path]) -> Iterator[Example]:
+        (path,) = paths
         return ({"text": line} for line in path.read_text("utf-8").splitlines())
 
     @staticmethod
@@ -133,11 +94,12 @@ class StylejaxDailydialogMultiref(Builder):
         "multiref-dataset",
         {"multireftest.json": "4f487bda98be4f61bcacb2aa31e24cf01a840ebb8c1331caa1deb12c493878b6"},
     )
-    files: ClassVar = {"test": "multireftest.json"}
+    files: ClassVar = {"test": ["multireftest.json"]}
     features: ClassVar = {"context": _TEXTS, "references": _TEXTS}
 
     @staticmethod
-    def examples(path: Path) -> Iterator[Example]:
+    def examples(paths: list[Path]) -> Iterator[Example]:
+        (path,) = paths
         for line in path.read_bytes().splitlines():
             turns = json.loads(line)["dialogue"]
             for at, turn in enumerate(turns[:-1], 1):
@@ -150,7 +112,107 @@ class StylejaxDailydialogMultiref(Builder):
         ]
 
 
-BUILDERS = {builder.corpus: builder for builder in Builder.__subclasses__()}
+class StylejaxShakespeare(Builder):
+    """Lines of Shakespeare's plays in modern English and as written (Xu et al. 2012), in the
+    splits of Jhamtani et al. 2017."""
+
+    corpus = "shakespeare"
+    origin = Origin(
+        "harsh19/Shakespearizing-Modern-English",
+        "e2669eadf12b59573847ac725ce6ce685eff528d",
+        "data",
+        {
+            "test.modern.nltktok": (
+                "cb88dd58431a82667d222ca9e357e19896096e90f92add5123bc7320825b1035"
+            ),
+            "test.original.nltktok": (
+                "69d7ae61648e8c886428aeacd6ca377cd86ab9ac011544fbd1417fb177db7790"
+            ),
+            "train.modern.nltktok": (
+                "ff73ae895942fd2e45115a04365dc3ee85fc45dded4a49377c10a4b71adab7e8"
+            ),
+            "train.original.nltktok": (
+                "50949f40c99e6892fae0965287c24d457588fcf34f677852f3b80ecb9dbdd295"
+            ),
+            "valid.modern.nltktok": (
+                "465a3b50335337a3ec3b0de414343c5cf38496901c16babf91f8b507905dff71"
+            ),
+            "valid.original.nltktok": (
+                "45b9e26c70f885bc43aa21c1a5b4d1698a3e13d44a5747c53dcdfd89ebaefee4"
+            ),
+        },
+    )
+    files: ClassVar = {
+        split: [f"{stem}.modern.nltktok", f"{stem}.original.nltktok"]
+        for split, stem in zip(SPLITS, ("train", "valid", "test"), strict=True)
+    }
+    features: ClassVar = {"source": tfds.features.Text(), "target": tfds.features.Text()}
+
+    @staticmethod
+    def examples(paths: list[Path]) -> Iterator[Example]:
+        return (pair._asdict() for pair in read_aligned(paths[0], paths[1], "utf-8"))
+
+    @staticmethod
+    def records(example: Example) -> list[Any]:
+        return [Transfer(example["source"].decode(), example["target"].decode())]
+
+
+class TwoStyleTest(Builder, skip_registration=True):
+    """Rows of style, context and response. One of style 0 starts a case."""
+
+    features: ClassVar = dict.fromkeys(Case._fields, _TEXTS)
+
+    @staticmethod
+    def examples(paths: list[Path]) -> Iterator[Example]:
+        found: list[Example] = []
+        for line in paths[0].read_text("utf-8").strip().split("\n"):
+            style, context, response = line.split("\t")
+            if style == "0":
+                found.append(dict(zip(Case._fields, ([context], [response], []), strict=True)))
+            else:
+                found[-1]["styled_references"].append(response)
+        return iter(found)
+
+    @staticmethod
+    def records(example: Example) -> list[Any]:
+        return [Case(*(tuple(map(bytes.decode, example[key])) for key in Case._fields))]
+
+
+class StylejaxSdgc(TwoStyleTest):
+    """Contexts with a modern and a Shakespearean reply (Li et al. 2021)."""
+
+    corpus = "sdgc"
+    origin = Origin(
+        "CodebaseLi/MPDL",
+        "aaaa229e665c463fde1513d3ec9bc0bf25d3821a",
+        "SDGC",
+        {
+            "SDGC_1000_test.txt": (
+                "9e8836d2f766683883c13e0cdb457d2ad296a56148fadc3a562b2b27bb1b6c8a"
+            ),
+        },
+    )
+    files: ClassVar = {"test": ["SDGC_1000_test.txt"]}
+
+
+class StylejaxTcfc(TwoStyleTest):
+    """Tweets with an informal reply and two formal ones (Wu et al. 2020)."""
+
+    corpus = "tcfc"
+    origin = Origin(
+        "ZekaiGalaxy/KASDG",
+        "776b50e681a57d54e60e72b88867dd18ce4fa7dc",
+        "data",
+        {"formal_test.txt": "c5065a2e399450f2dc5cfcdf94f146f03a8e14b09a50608a26b710676bb7d9fb"},
+    )
+    files: ClassVar = {"test": ["formal_test.txt"]}
+
+
+BUILDERS = {
+    builder.corpus: builder
+    for builder in (*Builder.__subclasses__(), *TwoStyleTest.__subclasses__())
+    if builder is not TwoStyleTest
+}
 
 
 def load(name: str) -> Splits:

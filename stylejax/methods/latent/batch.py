@@ -6,7 +6,8 @@ import numpy as np
 from jaxtyping import Int
 
 from stylejax.data.batches import Sentences, draw
-from stylejax.data.packing import Capacities, Packing, pack
+from stylejax.data.capacities import Capacities
+from stylejax.data.packing import Packing, pack, widen
 from stylejax.data.sources import Corpora
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.methods.latent.config import LatentConfig
@@ -19,9 +20,6 @@ PASSES = {
     "response_from_style_mix": "response",
     "stylistic_from_style_mix": "stylistic",
 }
-
-# So many batches set the usual capacity, which then holds about nine batches in ten.
-_TYPICAL_BATCHES = 32
 
 
 class Rows(NamedTuple):
@@ -59,18 +57,22 @@ class LatentFeed:
 
     def __call__(self, step: int, reads: Reads) -> Batch:
         if reads not in self._capacities:
-            typical = (_pack(self._rows(early), reads) for early in range(_TYPICAL_BATCHES))
-            self._capacities[reads] = Capacities(typical)
+            capacities = Capacities(lambda early: _lanes(_pack(self._rows(early), reads)))
+            self._capacities[reads] = capacities
         rows = self._rows(step)
-        return Batch(
-            rows, np.arange(self._size), *self._capacities[reads].widen(_pack(rows, reads))
-        )
+        packings = _pack(rows, reads)
+        lanes = self._capacities[reads].hold(_lanes(packings))
+        return Batch(rows, np.arange(self._size), *map(widen, packings, lanes))
 
     def _rows(self, step: int) -> Rows:
         context, response, stylistic = self._all
         pairs = draw(self._seed, "dialogue", len(context.lengths), self._size, step)
         sentences = draw(self._seed, "style", len(stylistic.lengths), self._size, step)
         return Rows(context.take(pairs), response.take(pairs), stylistic.take(sentences))
+
+
+def _lanes(packings: list[Packing]) -> list[int]:
+    return [packing.row.shape[1] for packing in packings]
 
 
 def _pack(rows: Rows, reads: Reads) -> list[Packing]:

@@ -5,13 +5,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stylejax.config.schema import Config, DecodeConfig, Fraction, NonNegative, Positive, Section
+from stylejax.config.schema import (
+    Config,
+    DecodeConfig,
+    Fraction,
+    Length,
+    NonNegative,
+    Positive,
+    Rate,
+    Section,
+    Size,
+)
 from stylejax.decoding.candidates import Dial
 from stylejax.models.recurrent import Cell
-
-Size = Annotated[int, Field(ge=1, le=8192)]
-Rate = Annotated[float, Field(ge=0, lt=1)]
-Length = Annotated[int, Field(ge=1, le=1024)]
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,6 @@ class LatentDecodeConfig(DecodeConfig):
     radius: NonNegative | None = None
     relevance_weight: Fraction = 0.5
     neural_weight: Fraction = 0.5
-    min_length: Length = 1
-    no_repeat_ngram: Annotated[int, Field(ge=0, le=16)] = 0
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The latent method as the trainer and the commands see it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -25,7 +25,7 @@ from stylejax.methods.latent.responder import CLASSIFIER, Responder
 from stylejax.models.classifier import StyleClassifier
 from stylejax.models.latent import LatentModel
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import MODEL, Feed, Metrics, Params, Reads, SideTask
+from stylejax.training.task import MODEL, Feed, Metrics, Params, Reads, SideTask, TermFn
 
 _VOCABULARY, _RERANKER = "vocabulary.json", "reranker.json"
 _CHUNK = 256
@@ -36,12 +36,6 @@ class LatentMethod(Method):
     config_type = LatentConfig
     streams = ("dialogue", "style")
     optional = frozenset(PASSES)
-    terms: ClassVar = {
-        "s2s": objective.s2s,
-        "fuse": objective.fuse,
-        "smooth_conv": objective.smooth_conv,
-        "smooth_style": objective.smooth_style,
-    }
 
     def __init__(self, config: LatentConfig, words: Vocabulary, ngrams: NgramClassifiers) -> None:
         self.config, self.words, self.ngrams = config, words, ngrams
@@ -60,6 +54,11 @@ class LatentMethod(Method):
         self.classifier = StyleClassifier(len(words), sizes.classifier_width)
         self.responder = Responder(config, words, self.model, self.classifier, ngrams)
         self._styles = jax.jit(self._encode_styles)
+
+    @classmethod
+    def terms(cls, config: Any) -> Mapping[str, TermFn]:
+        terms = objective.s2s, objective.fuse, objective.smooth_conv, objective.smooth_style
+        return {term.__name__: term for term in terms}
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:

@@ -1,6 +1,5 @@
 """Inference for the latent method (Eq. 11-13): decode candidates, then pick one."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, ScalarLike, UInt32
 
-from stylejax.data.batches import Sentences, map_chunks
+from stylejax.data.batches import Sentences, map_chunks, row_hashes
 from stylejax.data.packing import lane_per_row
 from stylejax.data.records import Context
 from stylejax.data.text import join
@@ -47,15 +46,13 @@ class Responder:
     ) -> list[str]:
         model, count = self.config.model, self.config.decode.candidates
         encoded = self.words.encode_contexts(contexts, model.context_turns, model.context_length)
-        # Noise is keyed by what a context says, so its reply does not depend on its neighbours.
-        hashes = np.array([zlib.crc32(row) for row in encoded.tokens], np.uint32)
         style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
         dials = style_mean, float(strength), self.config.radius, seed
         latents, ((tokens, lengths), finished) = map_chunks(
             lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
             max(1, _ROWS // count),
             encoded,
-            hashes,
+            row_hashes(encoded),
         )
         kept = [rerank.shortlist(*each) for each in zip(tokens, finished, strict=True)]
         owners = np.repeat(np.arange(len(kept)), [len(some) for some in kept])
@@ -120,7 +117,7 @@ class Responder:
             decode.no_repeat_ngram,
         )
         first = jnp.full(len(starts), START, jnp.int32)
-        decoded = search.greedy(self._step(params), model.start(starts), first, rules)
+        decoded = search.decode(self._step(params), model.start(starts), first, rules)
         return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
 
     def _measure(

@@ -1,0 +1,27 @@
+"""The few sizes that a batch's arrays may take, since each new shape costs a compilation."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+_GROWTH = 1.25
+
+# So many batches set the first rung, which then holds about nine batches in ten.
+_TYPICAL_BATCHES = 32
+
+
+class Capacities:
+    """A ladder of sizes. `needs` gives a step's own, one for each array that varies.
+
+    A batch too full for the first rung moves all its arrays up together, so shapes do not multiply.
+    """
+
+    def __init__(self, needs: Callable[[int], Sequence[int]]) -> None:
+        self._first = np.max([needs(step) for step in range(_TYPICAL_BATCHES)], axis=0)
+
+    def hold(self, needs: Sequence[int]) -> list[int]:
+        growth = 1.0
+        while (np.array(needs) > self._first * growth).any():
+            growth *= _GROWTH
+        return [math.ceil(size * growth) for size in self._first]

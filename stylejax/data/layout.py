@@ -1,0 +1,38 @@
+"""The real tokens of padded rows as one list, so that a transformer's products skip padding.
+
+Only attention needs the rows, and it is a small part of the work.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Int
+
+
+class Layout(NamedTuple):
+    """Where each listed token stands in the rows, and the reverse."""
+
+    real: Bool[Array, "rows columns"]
+    place: Int[Array, "rows columns"]
+    row: Int[Array, " tokens"]
+    column: Int[Array, " tokens"]
+
+    def to_list(self, padded: Array) -> Array:
+        return padded[self.row, self.column]
+
+    def to_rows(self, listed: Array) -> Array:
+        """Padding gets some real token's values, and must be masked."""
+        return listed[self.place]
+
+    def row_means(self, listed: Array) -> Array:
+        """Each row's mean over its real tokens, or 0 if it has none."""
+        real = self.real.reshape(*self.real.shape, *[1] * (listed.ndim - 1))
+        return jnp.where(real, self.to_rows(listed), 0).sum(1) / jnp.maximum(real.sum(1), 1)
+
+
+def lay_out(real: Bool[Array, "rows columns"], capacity: int | None = None) -> Layout:
+    """`capacity` must be at least the number of real tokens. By default it is all of the cells."""
+    capacity = real.size if capacity is None else min(capacity, real.size)
+    row, column = jnp.nonzero(real, size=capacity)
+    place = jnp.maximum(jnp.cumsum(real).reshape(real.shape) - 1, 0)
+    return Layout(real, place, row, column)

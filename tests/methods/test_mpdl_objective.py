@@ -1,0 +1,196 @@
+import functools
+from types import SimpleNamespace
+
+import jax
+import numpy as np
+import pytest
+
+from stylejax.data.batches import pad
+from stylejax.methods.mpdl.method import MpdlMethod
+from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, in_domain
+from stylejax.training.step import Stepper
+from stylejax.workflows.prepare import load_config, load_corpora
+
+SMALL = "model={width: 8, layers: 1, vocabulary_size: 300, length: 7}", "train.batch_size=3"
+KEY = jax.random.key(0)
+
+
+@functools.cache
+def prepare(*overrides):
+    """Every term in force, on two networks that differ."""
+    config = load_config("mpdl-tiny", [*SMALL, *overrides])
+    corpora = load_corpora(config)
+    method = MpdlMethod.fit(config, corpora)
+    feed, random = method.feed(corpora, "train"), np.random.default_rng(0)
+    stepper = Stepper(method, feed)
+    weights = stepper.weights(config.train.steps)
+    params = jax.tree.map(
+        lambda x: random.normal(0, 0.4, x.shape).astype("f"), stepper.shapes.params
+    )
+    reads = stepper.reads(weights)
+    batch, objective = feed(0, reads), functools.partial(stepper.objective, key=KEY, training=True)
+
+    @jax.jit
+    def run(params):
+        fwd = method.forward(params, batch, KEY, reads, True)
+        return fwd, objective(params, batch, weights)[1]
+
+    return SimpleNamespace(**locals())
+
+
+class Alone:
+    """A network on one unpadded example at a time, with no cache, packing or batching."""
+
+    def __init__(self, case, network):
+        self.mapper, self.params = case.method.networks.mapper, case.params["model"][network]
+        self.end = case.method.words.end
+        self.apply = jax.jit(self.mapper.apply, static_argnames="method")
+
+    def text(self, row, domain):
+        return in_domain(pad([row], 8), domain)
+
+    def nll(self, sources, source_domain, targets, target_domain):
+        pairs = zip(sources.unpadded(), targets.unpadded(), strict=True)
+        texts = [(self.text(a, source_domain), self.text(b, target_domain)) for a, b in pairs]
+        return -np.concatenate([self.apply({"params": self.params}, *pair) for pair in texts])
+
+    def summaries(self, sentences, domain):
+        texts = [self.text(row, domain) for row in sentences.unpadded()]
+        return np.vstack(
+            [self.apply({"params": self.params}, t, method="summarise") for t in texts]
+        )
+
+    def greedy(self, sources, source_domain, target_domain, allowed):
+        """The likeliest next token is the one that makes the likeliest longer sentence."""
+        replies = []
+        for source in sources.unpadded():
+            reply, many = [], in_domain(pad([source] * len(allowed), 8), source_domain)
+            while len(reply) < 8 and self.end not in reply:
+                longer = in_domain(pad([[*reply, token] for token in allowed], 8), target_domain)
+                reply.append(allowed[self.apply({"params": self.params}, many, longer).argmax()])
+            replies.append(reply if self.end in reply else reply[:7])
+        return pad(replies, 8)
+
+
+def realness(discriminator, summaries):
+    hidden = np.arcsinh(summaries)
+    for at in range(3):
+        hidden = np.where(hidden > 0, hidden, 0.01 * hidden) if at else hidden
+        hidden = (
+            hidden @ discriminator[f"Dense_{at}"]["kernel"] + discriminator[f"Dense_{at}"]["bias"]
+        )
+    return 1 / (1 + np.exp(-hidden[:, 0]))
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [(), ("model.conditioning=prefix", "model.negatives=printed"), ("data.transfer=null",)],
+    ids=["paper", "prefix, printed", "no pairs"],
+)
+def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrides):
+    # With top-1 sampling, the rollouts can be worked out too.
+    case = prepare("model.rollout_top_k=1", *overrides)
+    (fwd, metrics), rows = jax.device_get(case.run(case.params)), case.batch.rows
+    forward, backward = Alone(case, "forward"), Alone(case, "backward")
+    allowed = sorted(set(range(300)) - set(case.method.networks.rules.banned))
+
+    def both_ways(first, first_domain, second, second_domain):
+        there = forward.nll(first, first_domain, second, second_domain)
+        return np.mean(there + backward.nll(second, second_domain, first, first_domain))
+
+    expected = {"loss/dialogue": both_ways(rows.context, CONTEXT, rows.response, PLAIN)}
+    if rows.plain:
+        expected["loss/transfer"] = both_ways(rows.plain, PLAIN, rows.styled, STYLED)
+    for term, sampler, learner, text, home, away, real, critic in [
+        ("dual_style", backward, forward, rows.stylistic, STYLED, CONTEXT, rows.context, "context"),
+        ("dual_context", forward, backward, rows.context, CONTEXT, STYLED, rows.stylistic, "style"),
+    ]:
+        start = (sampler.greedy(text, home, PLAIN, allowed), PLAIN) if rows.plain else (text, home)
+        rollout = sampler.greedy(*start, away, allowed)
+        assert getattr(fwd, term).rollout.text.unpadded() == rollout.unpadded()
+
+        judge = functools.partial(realness, case.params[f"{critic}_discriminator"])
+        weight = negative = judge(learner.summaries(rollout, away))
+        if "model.negatives=printed" in overrides:
+            negative = judge(sampler.summaries(rows.response, PLAIN))
+        positive = judge(learner.summaries(real, away))
+        expected[f"loss/{term}"] = np.mean(weight * learner.nll(rollout, away, text, home))
+        expected[f"weight/{term}"] = weight.mean()
+        expected[f"{critic}_discriminator/loss"] = -np.mean(np.log(positive * (1 - negative)))
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
+    terms = [value for name, value in expected.items() if name.startswith("loss/")]
+    assert metrics["loss"] == pytest.approx(sum(terms), rel=1e-3)
+
+
+def reached(gradients):
+    groups = gradients | gradients["model"]
+    del groups["model"]
+    return {name for name, tree in groups.items() if any(map(np.any, jax.tree.leaves(tree)))}
+
+
+@pytest.fixture(scope="module")
+def gradient():
+    """Of any one of the step's values, with respect to every group, none detached beforehand."""
+    case = prepare()
+
+    def values(params):
+        fwd = case.method.forward(params, case.batch, KEY, case.reads, True)
+        terms = {name: term.fn(fwd, KEY).mean() for name, term in case.stepper.terms.items()}
+        passes = {name: getattr(fwd, name).mean() for name in case.reads if "_from_" in name}
+        sides = case.objective(params, case.batch, case.weights)[1]
+        held = fwd.dual_style.rollout.weight.sum() + fwd.dual_context.rollout.weight.sum()
+        return (
+            terms | passes | {n: v for n, v in sides.items() if "r/loss" in n} | {"weights": held}
+        )
+
+    pull, zeros = (
+        jax.jit(lambda c: jax.vjp(values, case.params)[1](c)[0]),
+        jax.eval_shape(values, case.params),
+    )
+    return lambda wanted: pull({name: np.float32(name == wanted) for name in zeros})
+
+
+@pytest.mark.parametrize(
+    ("value", "groups"),
+    [
+        ("dialogue", {"forward", "backward"}),
+        ("transfer", {"forward", "backward"}),
+        ("response_from_context", {"forward"}),
+        ("context_from_response", {"backward"}),
+        ("styled_from_plain", {"forward"}),
+        ("plain_from_styled", {"backward"}),
+        ("dual_style", {"forward"}),
+        ("dual_context", {"backward"}),
+        ("weights", set()),
+        ("context_discriminator/loss", {"context_discriminator"}),
+        ("style_discriminator/loss", {"style_discriminator"}),
+    ],
+)
+def test_where_gradients_go(gradient, value, groups):
+    assert reached(gradient(value)) == groups
+
+
+def test_no_rollout_is_computed_during_the_warm_up():
+    case = prepare()
+    early, late = (
+        str(jax.make_jaxpr(case.objective)(case.params, case.feed(0, case.stepper.reads(w)), w))
+        for w in (case.stepper.weights(1), case.weights)
+    )
+    assert ("top_k" in early, "top_k" in late) == (False, True)
+
+
+def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty():
+    case = prepare(
+        "model.discriminators=false",
+        "model.discriminator_width=256",
+        "model.discriminator_learning_rate=3e-4",
+    )
+    params = jax.tree.map(np.copy, case.params)
+    assert set(params) == {"model"}
+    # Whatever it reads, the backward network now ends at once.
+    gpt2 = params["model"]["backward"]["gpt2"]
+    gpt2["final_norm"] = {"scale": np.zeros(8, "f"), "bias": np.ones(8, "f")}
+    gpt2["words"][case.method.words.end] = 9
+    metrics = case.run(params)[1]
+    assert (metrics["weight/dual_style"], metrics["loss/dual_style"]) == (0, 0)
+    assert metrics["weight/dual_context"] == 1

@@ -1,0 +1,147 @@
+"""Our GPT-2 against Hugging Face's, which needs the `peer` extra and the model hub."""
+
+import functools
+import json
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from stylejax import UserError
+from stylejax.data.batches import pad
+from stylejax.data.layout import lay_out
+from stylejax.data.subwords import Subwords
+from stylejax.decoding.search import Rules, decode
+from stylejax.models import pretrained
+from stylejax.models.gpt2 import GPT2
+from stylejax.models.mapper import CONTEXT, STYLED, Mapper, in_domain
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
+transformers = pytest.importorskip("transformers")
+
+NAME = "distilbert/distilgpt2"
+PROMPTS = ["The quick brown fox jumps over", "Hello", "To be, or not to be, that is the"]
+
+
+@pytest.fixture(scope="module")
+def distilgpt2():
+    """Ours, its parameters, theirs, and the prompts' tokens."""
+    sizes, tokeniser = pretrained.load_architecture(NAME), pretrained.load_tokeniser(NAME)[0]
+    params = jax.device_put({"params": pretrained.load_weights(NAME, sizes, crossed=False)})
+    theirs = transformers.GPT2LMHeadModel.from_pretrained(NAME).eval().requires_grad_(False)
+    return GPT2(sizes), params, theirs, [tokeniser.encode(prompt).ids for prompt in PROMPTS]
+
+
+@pytest.fixture
+def small(tmp_path):
+    """A random GPT-2 with cross-attention copied from self-attention, saved in `tmp_path`."""
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 11, "n_embd": 8, "n_layer": 2, "n_head": 2, "n_positions": 16}
+    config = transformers.GPT2Config(**sizes, bos_token_id=0, eos_token_id=0)
+    plain = transformers.GPT2LMHeadModel(config).requires_grad_(False)
+    for parameter in plain.parameters():
+        parameter.copy_(parameter.normal_(0, 0.5).half())
+    plain.save_pretrained(tmp_path)
+    config = transformers.GPT2Config(**config.to_dict() | {"add_cross_attention": True})
+    crossed = transformers.GPT2LMHeadModel(config).eval().requires_grad_(False)
+    crossed.load_state_dict(plain.state_dict(), strict=False)
+    for block in crossed.transformer.h:
+        block.ln_cross_attn.load_state_dict(block.ln_1.state_dict())
+        block.crossattention.c_proj.load_state_dict(block.attn.c_proj.state_dict())
+        for name, both in block.attn.c_attn.state_dict().items():
+            getattr(block.crossattention.q_attn, name).copy_(both[..., :8])
+            getattr(block.crossattention.c_attn, name).copy_(both[..., 8:])
+    return crossed
+
+
+def read(model, tokens, real, cache=None):
+    layout = lay_out(jnp.array(real))
+    states, cache = model(model.embed(layout.to_list(jnp.array(tokens))), layout, cache)
+    return layout.to_rows(model.logits(states)), cache
+
+
+@pytest.mark.parametrize("side", ["right", "left"])
+def test_logits_match_on_a_padded_batch(distilgpt2, side):
+    ours, params, theirs, rows = distilgpt2
+    tokens, lengths = pad(rows, 12)
+    real = np.arange(12) < lengths[:, None]
+    if side == "left":
+        padded, real = np.zeros_like(tokens), real[:, ::-1]
+        padded[real] = np.concatenate(rows)
+        tokens = padded
+    logits = jax.jit(functools.partial(ours.apply, method=read))(params, tokens, real)[0]
+    for at, row in enumerate(rows):
+        expected = theirs(torch.tensor([row])).logits[0].numpy()
+        np.testing.assert_allclose(np.array(logits[at])[real[at]], expected, atol=1e-3, rtol=0)
+
+
+def test_greedy_continuations_of_a_padded_batch_are_identical(distilgpt2):
+    ours, params, theirs, rows = distilgpt2
+    tokens, lengths = pad([row[:-1] for row in rows], 10)
+
+    @jax.jit
+    def continued(params):
+        def step(cache, previous):
+            real = jnp.ones((3, 1), bool)
+            logits, cache = ours.apply(params, previous[:, None], real, cache, method=read)
+            return logits[:, 0], cache
+
+        cache = ours.apply(params, 3, 10 + 16, method="empty_cache")
+        cache = ours.apply(params, tokens, np.arange(10) < lengths[:, None], cache, method=read)[1]
+        return decode(step, cache, jnp.array([row[-1] for row in rows]), Rules(50256, 15, 0))
+
+    for row, new in zip(rows, jax.device_get(continued(params)).sentences.unpadded(), strict=True):
+        expected = theirs.generate(torch.tensor([row]), max_new_tokens=15, do_sample=False)
+        assert row + new == expected[0].tolist()
+
+
+def test_the_pretrained_tokeniser_round_trips_and_keeps_text_from_ending_a_reply():
+    words = Subwords(*pretrained.load_tokeniser(NAME), None)
+    text, sneaky = words.encode_sentences(["Café 😂, sir.", "<|endoftext|>"], 20).unpadded()
+    assert words.decode(text) == "Café 😂, sir."
+    assert sneaky.index(50256) == len(sneaky) - 1 > 1
+
+
+@pytest.mark.parametrize("conditioning", ["cross", "prefix"])
+def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, conditioning):
+    sizes, crossed = pretrained.load_architecture(str(tmp_path)), conditioning == "cross"
+    domains, gpt2 = torch.randn(3, 8), small.transformer
+    params = {
+        "gpt2": pretrained.load_weights(str(tmp_path), sizes, crossed),
+        "domains": domains.numpy(),
+    }
+    sources, targets = [[3, 4, 5], [6]], [[7, 0], [8, 9, 10, 0]]
+    expected, summaries = [], []
+    for source, target in zip(map(torch.tensor, sources), map(torch.tensor, targets), strict=True):
+        if crossed:
+            states = gpt2(inputs_embeds=(gpt2.wte(source) + domains[CONTEXT])[None])[0][0]
+            memory = torch.cat([domains[STYLED, None], states])[None]
+            logits = small(target.roll(1)[None], encoder_hidden_states=memory).logits[0]
+        else:
+            parts = domains[CONTEXT], gpt2.wte(source), domains[STYLED], gpt2.wte(target[:-1])
+            states = gpt2(inputs_embeds=torch.vstack(parts)[None])[0][0]
+            logits, states = small.lm_head(states[-len(target) :]), states[1 : 1 + len(source)]
+        expected.append(-torch.nn.functional.cross_entropy(logits, target).item())
+        summaries.append(states.mean(0).numpy())
+    mapper = Mapper(sizes, 0, conditioning).bind({"params": params})
+    source = in_domain(pad([[*row, 0] for row in sources], 6), CONTEXT)
+    np.testing.assert_allclose(mapper(source, in_domain(pad(targets, 6), STYLED)), expected, 1e-4)
+    np.testing.assert_allclose(mapper.summarise(source), summaries, atol=1e-4)
+
+
+def test_dialogpts_older_layout_and_shards_load_alike(small, tmp_path):
+    sizes, file = pretrained.load_architecture(str(tmp_path)), tmp_path / "model.safetensors"
+    expected, stored = pretrained.load_weights(str(tmp_path), sizes, True), load_file(file)
+    old = {key.removeprefix("transformer."): x.astype(np.float16) for key, x in stored.items()}
+    extras = {"lm_head.weight": old.pop("wte.weight"), "h.0.attn.bias": np.ones((1, 1, 16, 16))}
+    file.unlink()
+    save_file(old, tmp_path / "a.safetensors")
+    save_file(extras, tmp_path / "b.safetensors")
+    with pytest.raises(UserError, match=r"has no model\.safetensors"):
+        pretrained.find_weights(str(tmp_path))
+    shards = dict.fromkeys(old, "a.safetensors") | dict.fromkeys(extras, "b.safetensors")
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
+    loaded = pretrained.load_weights(str(tmp_path), sizes, True)
+    jax.tree.map(functools.partial(np.testing.assert_array_equal, strict=True), loaded, expected)
