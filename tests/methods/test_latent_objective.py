@@ -99,4 +99,4 @@ def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
     assert (batch.decoder_packing.position >= 0).sum() == batch.rows.response.lengths.sum()
     fewer, everything = objective(stepper, params, batch)[1], objective(*prepare()[1:])[1]
     assert [name for name in fewer if "loss/" in name] == ["loss/fuse", "loss/s2s"]
-    assert fewer["loss/s2s"] == pytest.approx(everything["loss/s2s"], rel=1e-5)
+    assert fewer["loss/s2s"] == pytest.approx(float(everything["loss/s2s"]), rel=1e-5)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import zipfile
 from collections.abc import Iterator
@@ -217,7 +218,7 @@ BUILDERS = {
 
 def load(name: str) -> Splits:
     """Build the corpus under `$TFDS_DATA_DIR` unless it is there already, and read it."""
-    builder = BUILDERS[name](file_format="array_record")
+    builder = BUILDERS[name](data_dir=os.environ.get("TFDS_DATA_DIR"), file_format="array_record")
     tfds.disable_progress_bar()
     # TFDS reports its progress on stdout, which belongs to results.
     with contextlib.redirect_stdout(sys.stderr):

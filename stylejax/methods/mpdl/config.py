@@ -23,6 +23,16 @@ from stylejax.models.mapper import Conditioning
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 
 
+def _refuse(section: str, config: Any, keys: Any, reason: str) -> None:
+    """A key that would be ignored must be left at its default."""
+    for field in dataclasses.fields(config):
+        if field.name in keys and getattr(config, field.name) != field.default:
+            raise ValueError(
+                f"{section}.{field.name} does not apply {reason}. "
+                f"Leave it at its default, {str(field.default).lower()}."
+            )
+
+
 @dataclass(frozen=True)
 class ModelConfig(Section):
     pretrained: Source | None = "microsoft/DialoGPT-small"
@@ -91,13 +101,3 @@ class MpdlConfig(Config):
     def positions(self) -> int:
         """The longest sequence: a reply and its first token, after any prefix."""
         return (self.model.length + 1) * (2 if self.model.conditioning == "prefix" else 1)
-
-
-def _refuse(section: str, config: Any, keys: Any, reason: str) -> None:
-    """A key that would be ignored must be left at its default."""
-    for field in dataclasses.fields(config):
-        if field.name in keys and getattr(config, field.name) != field.default:
-            raise ValueError(
-                f"{section}.{field.name} does not apply {reason}. "
-                f"Leave it at its default, {str(field.default).lower()}."
-            )
