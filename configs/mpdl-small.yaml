@@ -12,17 +12,17 @@ model:
   length: 24
   discriminator_learning_rate: 1e-3
 loss:
-  dual_style: {weight: {over: [0.55, 0.58]}}
-  dual_context: {weight: {over: [0.55, 0.58]}}
+  dual_style: {weight: {end: 2, over: [0.45, 0.48]}}  # the only term that teaches styled replies
+  dual_context: {weight: {over: [0.45, 0.48]}}
 train:
-  steps: 480
+  steps: 270
   batch_size: 10
-  learning_rate: 2.25e-4
+  learning_rate: 3e-4
   schedule: linear
   warmup: 0.04
   log_every: 1
-  checkpoint_every: 132
-  validation_batches: 4
+  checkpoint_every: 90
+  validation_batches: 2
 decode:
   min_length: 4
   no_repeat_ngram: 3
