@@ -7,6 +7,7 @@ import json
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from stylejax.config.schema import DataConfig
 from stylejax.data.casing import learn_capitals
@@ -48,9 +49,8 @@ class Corpora:
 def resolve(data: DataConfig) -> DataConfig:
     """The same config with absolute paths, once each source is known to exist."""
     sources = {stream: getattr(data, stream) for stream in STREAMS}
-    return dataclasses.replace(
-        data, **{stream: _locate(stream, source) for stream, source in sources.items() if source}
-    )
+    located: Any = {stream: _locate(stream, source) for stream, source in sources.items() if source}
+    return dataclasses.replace(data, **located)
 
 
 def load_corpora(data: DataConfig, streams: Iterable[str]) -> Corpora:

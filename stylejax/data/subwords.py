@@ -38,7 +38,7 @@ class Subwords:
             show_progress=False,
         )
         tokeniser.train_from_iterator((f" {text}" for text in texts), trainer)
-        return cls(tokeniser, tokeniser.token_to_id(_END), capitals)
+        return cls(tokeniser, tokeniser.get_vocab()[_END], capitals)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

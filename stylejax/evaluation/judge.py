@@ -58,7 +58,8 @@ class Judge:
                     f"{FORMAT}. Upgrade stylejax."
                 )
             fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
-            return cls(**fields | {"svm": NgramModel(**saved["svm"])})
+            fields["svm"] = NgramModel(**fields["svm"])
+            return cls(**fields)
         except (OSError, ValueError, KeyError, TypeError):
             raise UserError(
                 f"{folder} is not a judge: it has no valid {_FILE}. "

@@ -12,7 +12,7 @@ from stylejax.data.corpora.download import Origin, fetch
 Example = dict[str, Any]
 
 
-class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """`files` names each split's published files, which `examples` is given in that order."""
 
     VERSION = tfds.core.Version("1.0.0")

@@ -158,7 +158,7 @@ class StylejaxShakespeare(Builder):
         return [Transfer(example["source"].decode(), example["target"].decode())]
 
 
-class TwoStyleTest(Builder, skip_registration=True):
+class TwoStyleTest(Builder, skip_registration=True):  # type: ignore[call-arg]
     """Rows of style, context and response. One of style 0 starts a case."""
 
     features: ClassVar = dict.fromkeys(Case._fields, _TEXTS)
