@@ -73,7 +73,9 @@ class Stepper:
             name: self.terms[name].fn(forward, named_key(key, f"loss/{name}")).mean()
             for name in weights
         }
-        total: Any = sum((weights[name] * value for name, value in values.items()), jax.numpy.zeros(()))
+        total: Any = sum(
+            (weights[name] * value for name, value in values.items()), jax.numpy.zeros(())
+        )
         metrics = {"loss": total} | {f"loss/{name}": value for name, value in values.items()}
         for group, side in self.side_tasks.items():
             measured = side.objective(params[group], jax.lax.stop_gradient(forward))
