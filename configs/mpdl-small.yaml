@@ -12,16 +12,16 @@ model:
   length: 24
   discriminator_learning_rate: 1e-3
 loss:
-  dual_style: {weight: {end: 2, over: [0.45, 0.48]}}  # the only term that teaches styled replies
-  dual_context: {weight: {over: [0.45, 0.48]}}
+  dual_style: {weight: {end: 2, over: [0.5, 0.53]}}  # the only term that teaches styled replies
+  dual_context: {weight: {over: [0.5, 0.53]}}
 train:
-  steps: 270
+  steps: 480
   batch_size: 10
   learning_rate: 3e-4
   schedule: linear
   warmup: 0.04
   log_every: 1
-  checkpoint_every: 90
+  checkpoint_every: 80
   validation_batches: 2
 decode:
   min_length: 4
