@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from stylejax.methods.latent.objective import LatentForward
     from stylejax.methods.mpdl.objective import MpdlForward
     from stylejax.run import Run, load
+    from stylejax.workflows.score import score
     from stylejax.workflows.train import train
 
-__all__ = ["LatentForward", "MpdlForward", "Run", "UserError", "load", "train"]
+__all__ = ["LatentForward", "MpdlForward", "Run", "UserError", "load", "score", "train"]
 
 # Imported on first use, so that `stylejax --help` does not wait for JAX.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "MpdlForward": "methods.mpdl.objective",
     "Run": "run",
     "load": "run",
+    "score": "workflows.score",
     "train": "workflows.train",
 }
 

@@ -37,6 +37,24 @@ class RunFolder:
     def evaluations(self) -> Path:
         return self.path / "eval"
 
+    @property
+    def log(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    def read_log(self) -> list[dict[str, Any]]:
+        """Without a last line that an interruption cut short."""
+        return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]]
+
+    def read_speed(self) -> dict[str, Any] | None:
+        path = self.path / "speed.json"
+        return json.loads(path.read_bytes()) if path.is_file() else None
+
+    def write_speed(self, seconds_per_step: float, device: str) -> None:
+        """Apart from the log, which is the same however long a step took."""
+        draft = self.path / "speed.json.new"
+        draft.write_text(json.dumps({"seconds_per_step": seconds_per_step, "device": device}))
+        draft.replace(self.path / "speed.json")
+
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
 

@@ -2,20 +2,21 @@
 
 import functools
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import jax
 
 from stylejax.config.files import override
-from stylejax.config.schema import MAX_SEED, MAX_STRENGTH, Config
+from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text import normalise
 from stylejax.errors import UserError
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
-from stylejax.methods.base import Method
+from stylejax.methods.base import Method, Representation
 from stylejax.training.checkpoints import Checkpoints, Snapshot
+from stylejax.training.task import MODEL
 
 
 class Run:
@@ -35,7 +36,8 @@ class Run:
         A reply depends only on its own context, the strength and the seed.
         """
         strength = self.config.decode.strength if strength is None else strength
-        check_dials(strength, seed)
+        self._method.check_strength(strength)
+        check_seed(seed)
         if isinstance(contexts, str):
             raise UserError("respond takes a list of contexts. For a single one, pass [context].")
         tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
@@ -46,7 +48,7 @@ class Run:
 
     def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
         """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
-        check_dials(1, seed)
+        check_seed(seed)
         given = None if isinstance(sentences, str) else list(sentences)
         if given is None or not all(isinstance(sentence, str) for sentence in given):
             raise UserError("transfer takes a list of strings. For a single one, pass [sentence].")
@@ -55,6 +57,12 @@ class Run:
             return []
         rewritten = self._method.transfer(self._snapshot, texts, operator.index(seed))
         return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
+    def _represent(self, texts: Mapping[str, Sequence[str]]) -> Representation | None:
+        return self._method.represent(self._snapshot, texts)
+
+    def _count_parameters(self) -> int:
+        return sum(leaf.size for leaf in jax.tree.leaves(self._snapshot.params[MODEL]))
 
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
@@ -75,9 +83,7 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
     return Run(folder.path, step, method, snapshot)
 
 
-def check_dials(strength: float, seed: int) -> None:
-    if not 0 <= strength <= MAX_STRENGTH:
-        raise UserError(f"strength must be from 0 to {MAX_STRENGTH}, not {strength}.")
+def check_seed(seed: int) -> None:
     if not 0 <= seed <= MAX_SEED:
         raise UserError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
 

@@ -2,7 +2,8 @@
 
 import click
 
-from stylejax.cli.terminal import Command, json_option, show, show_json
+from stylejax.cli import options
+from stylejax.cli.terminal import Command, show, show_json
 from stylejax.data.records import SPLITS
 from stylejax.errors import UserError, suggest
 
@@ -11,7 +12,7 @@ from stylejax.errors import UserError, suggest
 @click.argument("config")
 @click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--dump", metavar="STREAM", help="Print that stream's records as JSON Lines.")
-@json_option
+@options.as_json
 def data(config: str, overrides: tuple[str, ...], dump: str | None, as_json: bool) -> None:
     """Show what CONFIG would be trained on."""
     from tabulate import tabulate

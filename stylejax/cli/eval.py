@@ -1,63 +1,56 @@
 """`stylejax eval`."""
 
-from pathlib import Path
+import logging
 from typing import Any
 
 import click
 
-from stylejax.cli import terminal
+from stylejax.cli import options, terminal
 
-
-def _numbers(context: click.Context, option: click.Parameter, text: str) -> list[float]:
-    try:
-        return list(dict.fromkeys(float(part) for part in text.split(",")))
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers, such as 0,0.5,1.") from None
+log = logging.getLogger(__name__)
 
 
 @click.command("eval", cls=terminal.Command)
 @click.argument("run")
-@click.option(
-    "--strength",
-    "strengths",
-    default="0,0.25,0.5,0.75,1",
-    show_default=True,
-    metavar="A,B,...",
-    callback=_numbers,
-)
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Use the first N contexts.")
+@options.strengths
+@options.limit
 @click.option(
     "--style",
     type=click.IntRange(0, 1),
     metavar="0|1",
     help="The references and target voice.  [default: 1, but 0 at strength 0]",
 )
-@click.option(
-    "--judge",
-    type=click.Path(path_type=Path),
-    help="A judge's folder.  [default: RUN/judge, fitted on first use]",
-)
-@click.option("--protocol", default="sacrebleu", show_default=True, help="Or latent, or mpdl.")
-@click.option(
-    "--split",
-    type=click.Choice(["test", "validation"]),
-    default="test",
-    show_default=True,
-    help="Choose settings on validation.",
-)
-@terminal.seed_option
-@terminal.checkpoint_option
-@terminal.set_option
-@terminal.json_option
-def evaluate(as_json: bool, **options: Any) -> None:
-    """Reply to the test set at several strengths, score the replies, and save both in RUN."""
-    from stylejax.evaluation.report import table
-    from stylejax.workflows import evaluate as workflow
+@options.judges
+@options.protocol
+@options.split
+@options.seed
+@options.checkpoint
+@options.overrides
+@options.as_json
+def evaluate(
+    run: str,
+    strengths: list[float] | None,
+    style: int | None,
+    judges: tuple[str, ...],
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Reply to the test set at several strengths, score the replies, and save both in RUN.
 
-    result = workflow.evaluate(workflow.Request(**options))
+    Given no --judge, it fits a linear SVM on first use and keeps it as RUN/judge.
+    """
+    from stylejax.evaluation.display import plot_trade_off, table
+    from stylejax.evaluation.judges import load_judge
+    from stylejax.workflows.evaluate import Evaluator, Options
+
+    evaluator = Evaluator(run, Options(judges=list(map(load_judge, judges)), **others))
+    result = evaluator.evaluate(strengths, style)
+    plot_trade_off(result, result.folder / "trade-off.png")
+    log.info("The responses, scores and plot are in %s.", result.folder)
+    rows = list(result.scores.values())
     if as_json:
-        terminal.show_json(result.by_strength)
+        terminal.show_json(rows)
         return
-    terminal.show(table(result.by_strength, result.model_free))
-    for signature in dict.fromkeys(row["signature"] for row in result.by_strength):
-        terminal.show(f"n:{result.by_strength[0]['n']}|{signature}")
+    terminal.show(table(result))
+    for signature in dict.fromkeys(row["signature"] for row in rows):
+        terminal.show(f"n:{rows[0]['n']}|{signature}")

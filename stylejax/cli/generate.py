@@ -6,7 +6,7 @@ from typing import TextIO
 
 import click
 
-from stylejax.cli import terminal
+from stylejax.cli import options, terminal
 from stylejax.errors import UserError
 
 _LINES_AT_ONCE = 512
@@ -29,10 +29,10 @@ _LINES_AT_ONCE = 512
     show_default=True,
     help="Reply to each text, or rewrite it in the style.",
 )
-@terminal.seed_option
-@terminal.checkpoint_option
-@terminal.set_option
-@terminal.json_option
+@options.seed
+@options.checkpoint
+@options.overrides
+@options.as_json
 def generate(
     run: str,
     texts: tuple[str, ...],

@@ -5,11 +5,16 @@ import click
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
 from stylejax.cli.generate import generate
+from stylejax.cli.judge import judge
+from stylejax.cli.report import report
+from stylejax.cli.reproduce import reproduce
+from stylejax.cli.score import score
+from stylejax.cli.survey import survey
 from stylejax.cli.train import train
 
 
 @click.group(
-    commands=[train, generate, evaluate, data],
+    commands=[train, generate, evaluate, score, data, judge, report, reproduce, survey],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="stylejax")

@@ -11,19 +11,6 @@ from tqdm import tqdm
 
 from stylejax.errors import UserError
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
-seed_option = click.option("--seed", default=0, show_default=True, help="Seeds the sampling.")
-checkpoint_option = click.option(
-    "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
-)
-set_option = click.option(
-    "--set",
-    "overrides",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Change a key of the run's config.",
-)
-
 
 class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
@@ -45,6 +32,10 @@ class Command(click.Command):
 
 def show(text: str) -> None:
     click.echo(_inert(text))
+
+
+def show_cells(cells: list[str]) -> None:
+    click.echo("\t".join(map(_inert, cells)))
 
 
 def show_json(value: Any) -> None:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from stylejax.cli.terminal import Command, json_option, show, show_json
+from stylejax.cli import options
+from stylejax.cli.terminal import Command, show, show_json
 
 if TYPE_CHECKING:
     from stylejax.training.loop import Report
+    from stylejax.workflows.train import Training
 
 _SECONDS_PER_LINE = 30
 
@@ -20,19 +22,24 @@ _SECONDS_PER_LINE = 30
 @click.argument("config")
 @click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--out", metavar="RUN", help="The run folder.  [default: runs/CONFIG]")
-@json_option
+@options.as_json
 def train(config: str, overrides: tuple[str, ...], out: str | None, as_json: bool) -> None:
     """Train CONFIG, a preset or a YAML file. Run it again to resume."""
     from stylejax.workflows.train import Training
 
     training = Training(config, overrides, out)
+    follow(training)
     steps = training.config.train.steps
-    follow = _follow_with_bar if sys.stderr.isatty() else _follow_with_lines
-    follow(training.steps(), training.done, steps)
     if as_json:
         show_json({"run": str(training.folder.path), "step": steps})
     else:
         show(f"{training.folder.path} is trained to step {steps}.")
+
+
+def follow(training: "Training") -> None:
+    """Take a training to its end, and show its progress."""
+    watch = _follow_with_bar if sys.stderr.isatty() else _follow_with_lines
+    watch(training.steps(), training.done, training.config.train.steps)
 
 
 def _follow_with_bar(reports: Iterable["Report"], done: int, steps: int) -> None:

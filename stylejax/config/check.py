@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from stylejax.config.files import Settings
-from stylejax.config.schema import Config
+from stylejax.config.schema import Config, Section
 from stylejax.errors import UserError, suggest
 
-C = TypeVar("C", bound=Config)
+C = TypeVar("C", bound=Section)
 
 
 def to_config(kind: type[C], settings: Settings) -> C:
@@ -30,7 +30,7 @@ def to_settings(config: Config) -> Settings:
     return TypeAdapter(type(config)).dump_python(config, mode="json")
 
 
-def _explain(kind: type[Config], error: ErrorDetails) -> str:
+def _explain(kind: type[Section], error: ErrorDetails) -> str:
     if error["type"] == "unexpected_keyword_argument":
         parents, section = _follow(kind, error["loc"][:-1])
         name = str(error["loc"][-1])

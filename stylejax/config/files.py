@@ -1,6 +1,6 @@
 """Presets, YAML files and key=value overrides, merged into one plain mapping."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,20 @@ from stylejax.errors import UserError, suggest
 
 Settings = dict[str, Any]
 
+# (settings, a method's name) -> what that method takes over from them
+Inherit = Callable[[Settings, Any], Settings]
+
 # A wheel carries the presets inside the package; a checkout has them at its top level.
 _PACKAGED = Path(__file__).parent / "presets"
 PRESETS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "configs"
 
 
-def read_settings(config: str | Path, overrides: Iterable[str] = ()) -> Settings:
+def read_settings(
+    config: str | Path, overrides: Iterable[str] = (), inherit: Inherit | None = None
+) -> Settings:
     """The settings of a preset or YAML file, with what it extends below and overrides on top."""
-    return override(_read(_locate(str(config), Path()), ()), overrides)
+    below, overrides = _read(_locate(str(config), Path()), (), inherit), list(overrides)
+    return override(_under(override({}, overrides), below, inherit), overrides)
 
 
 def override(settings: Settings, overrides: Iterable[str]) -> Settings:
@@ -28,7 +34,7 @@ def override(settings: Settings, overrides: Iterable[str]) -> Settings:
         value = _parse(text, assignment)
         for name in reversed(key.strip().split(".")):
             value = {name: value}
-        settings = _merge(settings, value)
+        settings = merge(settings, value)
     return settings
 
 
@@ -55,7 +61,7 @@ def _locate(name: str, folder: Path) -> Path:
     return path
 
 
-def _read(path: Path, extended_by: tuple[Path, ...]) -> Settings:
+def _read(path: Path, extended_by: tuple[Path, ...], inherit: Inherit | None) -> Settings:
     if path.resolve() in extended_by:
         raise UserError(f"{path} extends itself.")
     settings = _parse(path, str(path))
@@ -63,9 +69,15 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> Settings:
         raise UserError(f"{path} must hold `key: value` lines, such as `extends: quickstart`.")
     if (parent := settings.pop("extends", None)) is None:
         return settings
-    return _merge(
-        _read(_locate(str(parent), path.parent), (*extended_by, path.resolve())), settings
-    )
+    below = _read(_locate(str(parent), path.parent), (*extended_by, path.resolve()), inherit)
+    return merge(_under(settings, below, inherit), settings)
+
+
+def _under(top: Settings, below: Settings, inherit: Inherit | None) -> Settings:
+    """What is left of `below`, if `top` changes its method."""
+    if inherit and "method" in top and below.get("method") not in (None, top["method"]):
+        return inherit(below, top["method"])
+    return below
 
 
 def _parse(source: str | Path, origin: str) -> Any:
@@ -78,7 +90,7 @@ def _parse(source: str | Path, origin: str) -> Any:
         raise UserError(f"{origin}{line} is not valid YAML: {problem}.") from None
 
 
-def _merge(base: Any, top: Any) -> Any:
+def merge(base: Any, top: Any) -> Any:
     if isinstance(base, dict) and isinstance(top, dict):
-        return base | {name: _merge(base.get(name), value) for name, value in top.items()}
+        return base | {name: merge(base.get(name), value) for name, value in top.items()}
     return top

@@ -1,5 +1,6 @@
 """The config keys that every method has. A method's own file adds `model` and extends `decode`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ Length = Annotated[int, Field(ge=1, le=1024)]
 NonNegative = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 Size = Annotated[int, Field(ge=1, le=8192)]
 Source = Annotated[str, Field(min_length=1)]
 
@@ -23,6 +25,15 @@ class Section:
 
     __pydantic_config__ = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
+    def refuse(self, section: str, keys: Iterable[str], reason: str) -> None:
+        """A key that would be ignored must be left at its default."""
+        for key in keys:
+            if getattr(self, key) != (default := getattr(type(self), key)):
+                raise ValueError(
+                    f"{section}.{key} does not apply {reason}. "
+                    f"Leave it at its default, {str(default).lower()}."
+                )
+
 
 @dataclass(frozen=True)
 class DataConfig(Section):
@@ -30,6 +41,7 @@ class DataConfig(Section):
     style: Source | None = None
     transfer: Source | None = None
     test: Source | None = None
+    dialogue_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
     lowercase: bool = False
     encoding: str = "utf-8"
 
@@ -83,7 +95,7 @@ class DecodeConfig(Section):
 @dataclass(frozen=True)
 class Config(Section):
     method: str
-    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
+    seed: Seed = 0
     data: DataConfig = DataConfig()
     loss: dict[str, TermConfig] = field(default_factory=dict)
     train: TrainConfig = TrainConfig()

@@ -5,9 +5,12 @@ import functools
 import hashlib
 import json
 import logging
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from stylejax.config.schema import DataConfig
 from stylejax.data.casing import learn_capitals
@@ -53,13 +56,19 @@ def resolve(data: DataConfig) -> DataConfig:
     return dataclasses.replace(data, **located)
 
 
-def load_corpora(data: DataConfig, streams: Iterable[str]) -> Corpora:
+def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = None) -> Corpora:
+    """`plain` names a further corpus of single sentences, for a judge."""
     # A turn stands in many contexts, so most calls repeat an earlier one.
     tidy = functools.cache(normalise)
     loaded = {
         stream: map_text(tidy, _load(stream, getattr(data, stream), data.encoding))
         for stream in streams
     }
+    if plain:
+        loaded["plain"] = map_text(tidy, _load("style", plain, data.encoding, "judge.plain"))
+    if data.dialogue_fraction < 1 and "dialogue" in loaded:
+        pairs = loaded["dialogue"]["train"]
+        loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
     texts = {stream: _training_texts(splits) for stream, splits in loaded.items()}
     if data.lowercase:
         lower = functools.cache(str.lower)
@@ -68,7 +77,7 @@ def load_corpora(data: DataConfig, streams: Iterable[str]) -> Corpora:
     caseless = [stream for stream, some in texts.items() if "".join(some).islower()]
     if 0 < len(caseless) < sum(map(bool, texts.values())):
         log.warning(
-            "data.%s has no capitals, so case will pass for style. Set data.lowercase=true.",
+            "the %s text has no capitals, so case will pass for style. Set data.lowercase=true.",
             caseless[0],
         )
     return Corpora(loaded)
@@ -79,34 +88,52 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
 
     A test set's references stay exactly as they are in its file.
     """
-    source = data.test or catalogue.TEST_SETS.get(str(data.dialogue))
-    if split == "test" and source:
-        return source, _load("test", source, data.encoding)["test"]
+    name = name_cases(data, split)
+    if split == "test" and _test_set(data):
+        return name, _load("test", name, data.encoding)["test"]
     if not corpora["dialogue"][split]:
         raise UserError(f"{data.dialogue} is too small to have a {split} split.")
-    return f"{data.dialogue}[{split}]", cases(corpora["dialogue"][split])
+    return name, cases(corpora["dialogue"][split])
 
 
-def _locate(stream: str, source: str) -> str:
+def name_cases(data: DataConfig, split: str) -> str:
+    return (split == "test" and _test_set(data)) or f"{data.dialogue}[{split}]"
+
+
+def load_test_set(source: str, encoding: str) -> list[Case]:
+    return _load("test", source, encoding, "--test")["test"]
+
+
+def _test_set(data: DataConfig) -> str | None:
+    return data.test or catalogue.TEST_SETS.get(str(data.dialogue))
+
+
+def _locate(stream: str, source: str, key: str | None = None) -> str:
     names = [name for name, streams in catalogue.STREAMS.items() if stream in streams]
     if source in names:
         return source
     path = Path(source).expanduser()
     if not path.exists():
         hint = "" if path.suffix else f" Nor is it a {stream} corpus. {suggest(source, names)}"
-        raise UserError(f"data.{stream}: there is no file or folder {source}.{hint}")
+        raise UserError(f"{key or f'data.{stream}'}: there is no file or folder {source}.{hint}")
     return str(path.resolve())
 
 
-def _load(stream: str, source: str, encoding: str) -> Splits:
-    source = _locate(stream, source)
+def _load(stream: str, source: str, encoding: str, key: str | None = None) -> Splits:
+    source = _locate(stream, source, key)
     if source in catalogue.STREAMS:
         splits = catalogue.load(source, stream)
     else:
         splits = read_splits(stream, Path(source), encoding)
     if not any(splits.values()):
-        raise UserError(f"data.{stream}: {source} is empty.")
+        raise UserError(f"{key or f'data.{stream}'}: {source} is empty.")
     return {split: splits.get(split, []) for split in SPLITS}
+
+
+def _part(records: list[Any], fraction: float) -> list[Any]:
+    """The same records whatever the run's seed, and all of those in any smaller fraction."""
+    order = np.random.RandomState(0).permutation(len(records))
+    return [records[at] for at in sorted(order[: math.ceil(fraction * len(records))])]
 
 
 def _training_texts(splits: Splits) -> list[str]:

@@ -1,4 +1,4 @@
-"""Lines and two-column records from text, TSV, CSV and JSON Lines files."""
+"""Lines and records from text, TSV, CSV and JSON Lines files."""
 
 import csv
 import io
@@ -28,18 +28,30 @@ class Row(NamedTuple):
     wanted: str
 
 
-def read_text(path: Path, encoding: str) -> str:
+class _Header(NamedTuple):
+    separator: str
+    line: int
+    width: int
+    places: list[int]
+
+
+# For each column, the names that it may have.
+Names = Sequence[Sequence[str]]
+
+
+def read_text(path: Path, encoding: str, option: str = "data.encoding=") -> str:
+    """`option` is how the user names the encoding."""
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise UserError(f"data.encoding: {encoding} is not a known encoding.") from None
+        raise UserError(f"{option}{encoding} is not a known encoding.") from None
     except UnicodeError:
         text = "\0"
     # UTF-16 without a byte-order mark is valid UTF-8, with every other character a NUL.
     if "\0" in text:
         raise UserError(
             f"{path} is not {encoding.upper()} text. Save it as such, or name its encoding, "
-            "as in data.encoding=cp1252."
+            f"as in {option}cp1252."
         )
     return text
 
@@ -58,6 +70,16 @@ def read_rows(path: Path, encoding: str, columns: Columns) -> list[Row]:
             )
         rows.append(Row(turns, wanted))
     return rows
+
+
+def read_columns(
+    path: Path, encoding: str, names: Sequence[str], option: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the named cells of each row that is not empty."""
+    text, columns = read_text(path, encoding, option), [[name] for name in names]
+    if not (header := _find_header(text, columns)):
+        raise UserError(f"{path} needs a header with the columns {', '.join(names)}.")
+    return _under_header(path, text, columns, header)
 
 
 def _json_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, list[str], str]]:
@@ -86,18 +108,8 @@ def _json_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, l
 
 def _table_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, list[str], str]]:
     if header := _find_header(text, columns):
-        separator, header_line, width, (given, wanted) = header
-        for line, cells in _cells(path, text, separator):
-            if line <= header_line:
-                continue
-            if any(cell.strip() for cell in cells[width:]):
-                raise UserError(
-                    f"{path}, line {line} has more cells than the header. "
-                    f"Put quotes around text that contains {separator!r}."
-                )
-            cells += [""] * (width - len(cells))
-            if _find(cells, columns) is None:
-                yield line, [cells[given]], cells[wanted]
+        for line, (given, wanted) in _under_header(path, text, columns, header):
+            yield line, [given], wanted
         return
     separator = _SEPARATORS[path.suffix.lower()]
     for line, cells in _cells(path, text, separator):
@@ -111,21 +123,36 @@ def _table_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, 
         yield line, turns, last
 
 
-def _find_header(text: str, columns: Columns) -> tuple[str, int, int, tuple[int, int]] | None:
-    """The header's separator, line and width, and the places of the two columns in it."""
+def _under_header(
+    path: Path, text: str, columns: Names, header: _Header
+) -> Iterator[tuple[int, list[str]]]:
+    for line, cells in _cells(path, text, header.separator):
+        if line <= header.line:
+            continue
+        if any(cell.strip() for cell in cells[header.width :]):
+            raise UserError(
+                f"{path}, line {line} has more cells than the header. "
+                f"Put quotes around text that contains {header.separator!r}."
+            )
+        cells += [""] * (header.width - len(cells))
+        if _find(cells, columns) is None:
+            yield line, [cells[place] for place in header.places]
+
+
+def _find_header(text: str, columns: Names) -> _Header | None:
     lines = ((at, line) for at, line in enumerate(text.split("\n"), 1) if line.strip())
     for _, (at, line) in zip(range(_ABOVE_HEADER + 1), lines, strict=False):
         for separator in "\t,;|":
             names = [name.strip('" ') for name in line.split(separator)]
             if places := _find(names, columns):
-                return separator, at, len(names), places
+                return _Header(separator, at, len(names), places)
     return None
 
 
-def _find(names: Sequence[str], columns: Columns) -> tuple[int, int] | None:
+def _find(names: Sequence[str], columns: Names) -> list[int] | None:
     names = [name.strip().lower() for name in names]
-    given, wanted = ([names.index(name) for name in known if name in names] for known in columns)
-    return (given[0], wanted[0]) if given and wanted else None
+    found = [[names.index(name) for name in known if name in names] for known in columns]
+    return [places[0] for places in found] if all(found) else None
 
 
 def _cells(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:

@@ -1,4 +1,4 @@
-"""Ways to draw the next token, and to blend two voices' predictions."""
+"""Ways to draw the next token, and to combine two voices' predictions."""
 
 from typing import Any
 
@@ -43,3 +43,14 @@ def blend(step: Step, weight: ScalarLike) -> Step:
         return logits[::2] + weight * (logits[1::2] - logits[::2]), state
 
     return blended
+
+
+def mix(first: Step, second: Step, weight: ScalarLike) -> Step:
+    """Two models' probabilities, with `weight` on the second. The state is a pair of theirs."""
+
+    def mixed(states: tuple[Any, Any], previous: Array) -> tuple[Array, Any]:
+        (one, left), (other, right) = first(states[0], previous), second(states[1], previous)
+        one = jax.nn.log_softmax(one) + jnp.log(1 - weight)
+        return jnp.logaddexp(one, jax.nn.log_softmax(other) + jnp.log(weight)), (left, right)
+
+    return mixed

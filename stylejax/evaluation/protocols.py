@@ -6,15 +6,20 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from tokenizers import Tokenizer
 
 from stylejax.errors import UserError, suggest
+from stylejax.evaluation.bootstrap import Tally
 from stylejax.models.pretrained import load_tokeniser
 
-# Tokenised replies -> their scores. Making one counts the references' n-grams, once.
-Measure = Callable[[list[str]], dict[str, float]]
+# Each context's tokenised references.
+References = list[list[str]]
+
+# Tokenised replies -> their counts. Making one counts the references' n-grams, once.
+Overlap = Callable[[list[str]], Tally]
 
 _GPT2 = "openai-community/gpt2"
 _CLITIC = re.compile(r"(?<=\w) ?(?:(n) ?' ?(t)|' ?(s|t|m|d|ll|ve|re))\b")
@@ -22,12 +27,17 @@ _TOKENISE = Tokenizer13a()
 
 
 class Protocol(NamedTuple):
-    """`tokenise` puts spaces between tokens, and `bleu` is the key of the highest-order BLEU."""
+    """`tokenise` puts spaces between tokens. `bleu` is the key of the highest-order BLEU, which the
+    first of `overlaps` gives. `columns` are its paper's, among them the judge's `style`.
+    """
 
     tokeniser: str
     tokenise: Callable[[str], str]
-    measure: Callable[[list[list[str]]], Measure]
+    overlaps: tuple[Callable[[References], Overlap], ...]
+    diversity: Callable[[list[str]], dict[str, float]]
     bleu: str
+    style: str
+    columns: tuple[str, ...]
 
 
 def find_protocol(name: str) -> Protocol:
@@ -57,44 +67,52 @@ def distinct(replies: Sequence[str], order: int) -> float:
     return len(grams) / max(1, sum(map(len, rows)))
 
 
-def _sacrebleu(references: list[list[str]]) -> Measure:
-    metrics = {"bleu": _bleu(references), "chrf": CHRF(references=_streams(references))}
-
-    def measure(replies: list[str]) -> dict[str, float]:
-        scores = {name: each.corpus_score(replies, None).score for name, each in metrics.items()}
-        return scores | _distincts(replies)
-
-    return measure
+def _corpus_bleu(references: References) -> Overlap:
+    return _overlap(_bleu(references), lambda score: {"bleu": score.score})
 
 
-def _latent(references: list[list[str]]) -> Measure:
+def _chrf(references: References) -> Overlap:
+    return _overlap(CHRF(references=_streams(references)), lambda score: {"chrf": score.score})
+
+
+def _bleu_by_pairs(references: References) -> Overlap:
     """Each pair of reply and reference is a segment."""
-    bleu = _bleu([[reference] for some in references for reference in some])
+    singles = [[reference] for some in references for reference in some]
+    owners = np.repeat(np.arange(len(references)), list(map(len, references)))
+    overlap = _overlap(_bleu(singles), functools.partial(_individual, orders=(3, 4)))
 
-    def measure(replies: list[str]) -> dict[str, float]:
-        paired = [reply for reply, some in zip(replies, references, strict=True) for _ in some]
-        return _individual(bleu, paired, 3, 4) | _distincts(replies)
+    def by_context(replies: list[str]) -> Tally:
+        pairs = overlap([replies[owner] for owner in owners])
+        counts = np.zeros((len(replies), pairs.counts.shape[1]))
+        np.add.at(counts, owners, pairs.counts)
+        return Tally(counts, pairs.score)
 
-    return measure
-
-
-def _mpdl(references: list[list[str]]) -> Measure:
-    bleu = _bleu(references)
-    return lambda texts: _individual(bleu, texts, 1, 2) | {"distinct": 100 * distinct(texts, 2)}
+    return by_context
 
 
-def _bleu(references: list[list[str]]) -> BLEU:
+def _low_order_bleu(references: References) -> Overlap:
+    return _overlap(_bleu(references), functools.partial(_individual, orders=(1, 2)))
+
+
+def _overlap(metric: Any, read: Callable[[Any], dict[str, float]]) -> Overlap:
+    """`corpus_score` in its two halves, as sacreBLEU's own significance tests call them."""
+    return lambda replies: Tally(
+        np.array(metric._extract_corpus_statistics(replies, None), float),
+        lambda sums: read(metric._compute_score_from_stats(sums.astype(int).tolist())),
+    )
+
+
+def _bleu(references: References) -> BLEU:
     return BLEU(tokenize="none", force=True, references=_streams(references))
 
 
-def _streams(references: list[list[str]]) -> Any:
+def _streams(references: References) -> Any:
     """sacreBLEU takes a list per reference, with None where a context has fewer."""
     return list(zip_longest(*references))
 
 
-def _individual(bleu: BLEU, replies: list[str], *orders: int) -> dict[str, float]:
+def _individual(score: Any, orders: Sequence[int]) -> dict[str, float]:
     """Each order's own clipped precision, unsmoothed, times the brevity penalty."""
-    score = bleu.corpus_score(replies, None)
     return {
         f"bleu_{n}": 100 * score.bp * score.counts[n - 1] / max(1, score.totals[n - 1])
         for n in orders
@@ -111,7 +129,31 @@ def _gpt2() -> Tokenizer:
 
 
 PROTOCOLS = {
-    "sacrebleu": Protocol("plain-words+13a", plain_words, _sacrebleu, "bleu"),
-    "latent": Protocol("plain-words+13a", plain_words, _latent, "bleu_4"),
-    "mpdl": Protocol("gpt2", gpt2_tokens, _mpdl, "bleu_2"),
+    "sacrebleu": Protocol(
+        tokeniser="plain-words+13a",
+        tokenise=plain_words,
+        overlaps=(_corpus_bleu, _chrf),
+        diversity=_distincts,
+        bleu="bleu",
+        style="style_intensity",
+        columns=("style_intensity", "bleu", "chrf", "dist_1", "dist_2"),
+    ),
+    "latent": Protocol(
+        tokeniser="plain-words+13a",
+        tokenise=plain_words,
+        overlaps=(_bleu_by_pairs,),
+        diversity=_distincts,
+        bleu="bleu_4",
+        style="style_intensity",
+        columns=("style_intensity", "dist_1", "dist_2", "bleu_3", "bleu_4", "mean"),
+    ),
+    "mpdl": Protocol(
+        tokeniser="gpt2",
+        tokenise=gpt2_tokens,
+        overlaps=(_low_order_bleu,),
+        diversity=lambda replies: {"distinct": 100 * distinct(replies, 2)},
+        bleu="bleu_2",
+        style="style_accuracy",
+        columns=("bleu_1", "bleu_2", "distinct", "style_accuracy"),
+    ),
 }

@@ -1,30 +1,80 @@
 """The methods by name. Nothing outside this package branches on that name."""
 
+import dataclasses
+import typing
+
 from stylejax.config.check import to_config
-from stylejax.config.files import Settings
+from stylejax.config.files import Settings, merge
 from stylejax.config.schema import Config
 from stylejax.data.sources import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
 from stylejax.methods.base import Method
+from stylejax.methods.gpt2.s2s import Gpt2S2S
+from stylejax.methods.gpt2.s2s_bt import S2SBT
+from stylejax.methods.gpt2.slm import SLM
+from stylejax.methods.gpt2.srjt import SRJT
 from stylejax.methods.latent.method import LatentMethod
+from stylejax.methods.latent.stylefusion import StyleFusion
 from stylejax.methods.mpdl.method import MpdlMethod
+from stylejax.methods.recurrent.mtask import MTask
+from stylejax.methods.recurrent.s2s import S2S
+from stylejax.methods.recurrent.s2s_lm import S2SLM
 
-METHODS: dict[str, type[Method]] = {"latent": LatentMethod, "mpdl": MpdlMethod}
+METHODS: dict[str, type[Method]] = {
+    "latent": LatentMethod,
+    "s2s": S2S,
+    "s2s-lm": S2SLM,
+    "mtask": MTask,
+    "stylefusion": StyleFusion,
+    "mpdl": MpdlMethod,
+    "gpt2-s2s": Gpt2S2S,
+    "slm": SLM,
+    "s2s-bt": S2SBT,
+    "srjt": SRJT,
+}
 
 
 def configure(settings: Settings) -> Config:
     """Check settings against the keys and data streams of the method that they name."""
     name = settings.get("method")
-    if name is None:
-        raise UserError("the config has no `method`. Add one, or `extends:` and a preset's name.")
-    if not isinstance(name, str) or name not in METHODS:
-        raise UserError(f"unknown method {name}. {suggest(str(name), METHODS)}")
-    method = METHODS[name]
-    config = to_config(method.config_type, settings)
+    method = _find(name)
+    config = to_config(method.config_type, merge(method.defaults, settings))
     for stream in TRAINING_STREAMS:
         given = getattr(config.data, stream) is not None
         if given != (stream in method.streams) and stream not in method.optional_streams:
             raise UserError(
                 f"the {name} method {'does not use' if given else 'needs'} data.{stream}."
             )
+    method.check_strength(config.decode.strength)
     return config
+
+
+def inherit(settings: Settings, name: object) -> Settings:
+    """What method `name` can use of another method's settings, when it extends them."""
+    method = _find(name)
+    sections = typing.get_type_hints(method.config_type)
+    kept = {
+        section: {field.name for field in dataclasses.fields(sections[section])}
+        for section in ("data", "model", "decode")
+    }
+    kept["data"] -= set(TRAINING_STREAMS) - {*method.streams, *method.optional_streams}
+    # Each method's dial has a scale of its own.
+    kept["decode"].remove("strength")
+    kept["loss"] = {term.__name__ for term in method.built_in}
+    return settings | {
+        section: {
+            key: value
+            for key, value in settings[section].items()
+            if key in keys or (isinstance(value, dict) and "fn" in value)
+        }
+        for section, keys in kept.items()
+        if isinstance(settings.get(section), dict)
+    }
+
+
+def _find(name: object) -> type[Method]:
+    if name is None:
+        raise UserError("the config has no `method`. Add one, or `extends:` and a preset's name.")
+    if not isinstance(name, str) or name not in METHODS:
+        raise UserError(f"unknown method {name}. {suggest(str(name), METHODS)}")
+    return METHODS[name]

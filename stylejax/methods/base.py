@@ -1,24 +1,73 @@
 """What a method provides beyond what the trainer needs: its data, its files and its replies."""
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from stylejax.config.schema import Config
+import numpy as np
+from jaxtyping import Float
+
+from stylejax.config.files import Settings
+from stylejax.config.schema import MAX_STRENGTH, Config
 from stylejax.data.records import Context
 from stylejax.data.sources import Corpora
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import Feed, Params, Reads, Task
+from stylejax.training.task import Feed, Params, Reads, Task, TermFn
+
+
+class Dial(NamedTuple):
+    """The strengths that a method has: any up to `highest`, or else just `stops`."""
+
+    highest: float = MAX_STRENGTH
+    stops: tuple[float, ...] = ()
+
+    @property
+    def sweep(self) -> tuple[float, ...]:
+        """Those that are evaluated by default."""
+        return self.stops or (0.0, 0.25, 0.5, 0.75, 1.0)
+
+    def has(self, strength: float) -> bool:
+        return strength in self.stops if self.stops else 0 <= strength <= self.highest
+
+
+NO_DIAL = Dial(stops=(0,))
+
+
+class Representation(NamedTuple):
+    """A vector for each text, by domain. Their last `style_size` entries are a style part."""
+
+    vectors: dict[str, Float[np.ndarray, "texts width"]]
+    style_size: int = 0
 
 
 class Method(Task):
     config_type: ClassVar[type[Config]]
+    built_in: ClassVar[tuple[TermFn, ...]]
+    dial: ClassVar[Dial] = Dial()
+
+    # Settings that stand in for the config classes' defaults.
+    defaults: ClassVar[Settings] = {}
+
+    # Its name in a report, and the protocol that its paper scored it by.
+    title: ClassVar[str]
+    protocol: ClassVar[str]
 
     # The `data.*` keys that it needs, and those that it trains on if they are set.
     streams: ClassVar[tuple[str, ...]]
     optional_streams: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def terms(cls, config: Config) -> Mapping[str, TermFn]:
+        return {term.__name__: term for term in cls.built_in}
+
+    @classmethod
+    def check_strength(cls, strength: float) -> None:
+        if not cls.dial.has(strength):
+            stops = " or ".join(f"{stop:g}" for stop in cls.dial.stops)
+            allowed = stops or f"from 0 to {cls.dial.highest:g}"
+            raise UserError(f"strength must be {allowed} for {cls.title}, not {strength:g}.")
 
     @classmethod
     def check(cls, config: Config) -> None:
@@ -49,6 +98,12 @@ class Method(Task):
     def illustrate(self, params: Params, feed: Feed, reads: Reads) -> list[dict[str, Any]]:
         """A few rollouts to show at a validation, each a `term`, a `weight` and a `route`."""
         return []
+
+    def represent(
+        self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]
+    ) -> Representation | None:
+        """For a report's probes and plots. `texts` has "context", "plain" and "styled" ones."""
+        return None
 
     def transfer(self, snapshot: Snapshot, sentences: Sequence[str], seed: int) -> list[str]:
         """Each normalised sentence, rewritten in the style."""

@@ -28,10 +28,14 @@ class Architecture:
 
 
 class Memory(NamedTuple):
-    """Each layer's keys and values, and which of their columns hold a real token."""
+    """Each layer's keys and values, and which of their columns hold a real token.
+
+    A source's memory has a `style` if it is to be read by style routing (Zheng et al. 2021).
+    """
 
     layers: list[tuple[Heads, Heads]]
     real: Bool[Array, "rows columns"]
+    style: Float[Array, "rows width"] | None = None
 
 
 class Cache(NamedTuple):
@@ -89,10 +93,10 @@ class Block(nn.Module):
         layout: Layout,
         visible: Bool[Array, "rows queries keys"],
         past: tuple[tuple[Heads, Heads], Array] | None,
-        source: tuple[tuple[Heads, Heads], Array] | None,
+        source: tuple[tuple[Heads, Heads], Array, Array | None] | None,
         kept: Float[Array, "tokens 3 width"] | None,
     ) -> tuple[Listed, tuple[Heads, Heads]]:
-        """`past` is a cache and where to write in it. `source` is a memory and its real columns."""
+        """`past` is a cache and where to write in it. `source` is one layer of a `Memory`."""
 
         def drop(update: Listed, site: int) -> Listed:
             return update if kept is None else update * kept[:, site]
@@ -103,9 +107,13 @@ class Block(nn.Module):
             cached, filled = past
             write = jax.lax.dynamic_update_slice_in_dim
             own = jax.tree.map(lambda old, new: write(old, new, filled, axis=2), cached, own)
-        states += drop(self.attention(inputs, layout, own, visible), 0)
-        if source is not None:
-            memory, real = source
+        update = self.attention(inputs, layout, own, visible)
+        if source is not None and source[2] is not None:
+            read = self.attention(inputs, layout, source[0], source[1][:, None])
+            update = (update + read + source[2][layout.row]) / 3
+        states += drop(update, 0)
+        if source is not None and self.crossed:
+            memory, real, _ = source
             states += drop(self.cross(self.cross_norm(states), layout, memory, real[:, None]), 1)
         hidden = nn.gelu(self.expand(self.feed_forward_norm(states)), approximate=True)
         return states + drop(self.contract(hidden), 2), own
@@ -156,7 +164,7 @@ class GPT2(nn.Module):
                 layout,
                 visible,
                 None if cache is None else (cache.memory.layers[at], filled),
-                None if source is None else (source.layers[at], source.real),
+                None if source is None else (source.layers[at], source.real, source.style),
                 None if kept is None else kept[:, 3 * at : 3 * at + 3],
             )
             layers.append(own)
@@ -168,14 +176,21 @@ class GPT2(nn.Module):
     def logits(self, states: Listed) -> Float[Array, "tokens vocabulary"]:
         return jnp.einsum("td,vd->tv", states, self.words)
 
-    def log_probability(self, states: Listed, wanted: Int[Array, " tokens"]) -> Array:
+    def log_probability(
+        self, states: Listed, wanted: Int[Array, " tokens"], smoothing: float = 0
+    ) -> Array:
+        """With `smoothing`, that share of it is the mean over all words."""
         # Picking the wanted logit out of all logits would cost a second array of their size in
         # the backward pass.
-        return jnp.vecdot(states, self.embed(wanted)) - nn.logsumexp(self.logits(states), axis=-1)
+        aim = self.embed(wanted)
+        if smoothing:
+            aim += smoothing * (jnp.mean(self.words, axis=0) - aim)
+        return jnp.vecdot(states, aim) - nn.logsumexp(self.logits(states), axis=-1)
 
     def remember(self, states: Listed, layout: Layout) -> Memory:
-        """A source's keys and values for every layer's cross-attention."""
-        return Memory([block.cross.remember(states, layout) for block in self.blocks], layout.real)
+        """A source's keys and values for each layer's cross-attention, or else for its own."""
+        readers = [block.cross if self.crossed else block.attention for block in self.blocks]
+        return Memory([reader.remember(states, layout) for reader in readers], layout.real)
 
     def empty_cache(self, rows: int, columns: int) -> Cache:
         sizes = self.architecture

@@ -15,7 +15,7 @@ from stylejax.models.gpt2 import GPT2, INITIAL_SPREAD, Architecture, Cache, List
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 
-Conditioning = Literal["cross", "prefix"]
+Conditioning = Literal["cross", "prefix", "routed"]
 
 
 class Text(NamedTuple):
@@ -49,9 +49,10 @@ def stack(texts: Sequence[Text]) -> Text:
 
 class Mapper(nn.Module):
     """With `cross`, the GPT-2 is both encoder and decoder. With `prefix` it reads one sequence:
-    the source's domain, the source, the target's domain, and the target.
+    the source's domain, the source, the target's domain, and the target. `routed` is SRJT's: the
+    decoder reads the encoder with its own attention, and every block adds the target's domain.
 
-    A source's end token is not read. Past the vocabulary, a token id names a domain.
+    Only `routed` reads a source's end token. Past the vocabulary, a token id names a domain.
     """
 
     architecture: Architecture
@@ -59,6 +60,7 @@ class Mapper(nn.Module):
     conditioning: Conditioning = "cross"
     dropout: float = 0.0
     remat: bool = False
+    label_smoothing: float = 0.0
 
     def setup(self) -> None:
         self.crossed = self.conditioning == "cross"
@@ -70,26 +72,17 @@ class Mapper(nn.Module):
         self, source: Text, target: Text, room: Room | None = None, keys: PRNGKeyArray | None = None
     ) -> Float[Array, " rows"]:
         """Each target's mean log-probability per real token. `keys`, one per row, add dropout."""
-        tokens, real = jnp.asarray(target.sentences.tokens), _real(target.sentences)
-        previous = jnp.column_stack([self.first_token(target.domain), tokens[:, :-1]])
-        layout = lay_out(real, room.targets if room else None)
-        if self.crossed:
-            memory = self._remember(source, target.domain, room, keys)
-            keys = None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, _DECODER)
-            embedded = self._embed(layout.to_list(previous))
-            states = self.gpt2(embedded, layout, source=memory, keys=keys)[0]
-        else:
-            prefix, in_prefix = self._prefix(source)
-            capacity = room.sources + len(tokens) + room.targets if room else None
-            whole = lay_out(jnp.column_stack([in_prefix, real]), capacity)
-            embedded = self._embed(whole.to_list(jnp.column_stack([prefix, previous])))
-            states = self.gpt2(embedded, whole, keys=keys)[0]
-            states = states[layout.to_list(whole.place[:, prefix.shape[1] :])]
-        return layout.row_means(self.gpt2.log_probability(states, layout.to_list(tokens)))
+        states, layout = self._decode(source, target, room, keys)
+        wanted = layout.to_list(jnp.asarray(target.sentences.tokens))
+        return layout.row_means(self.gpt2.log_probability(states, wanted, self.label_smoothing))
+
+    def mean_decoder_state(self, source: Text, target: Text) -> Float[Array, "rows width"]:
+        states, layout = self._decode(source, target, None, None)
+        return layout.row_means(states)
 
     def summarise(self, source: Text) -> Float[Array, "rows width"]:
         """The mean of the encoder's states over each source's real tokens."""
-        if self.crossed:
+        if self.conditioning != "prefix":
             states, layout = self._encode(source, None, None)
             return layout.row_means(states)
         prefix, real = self._prefix(source)
@@ -99,7 +92,7 @@ class Mapper(nn.Module):
 
     def start(self, source: Text, domain: Int[Array, " rows"], steps: int) -> DecoderState:
         """Read the source once, for up to `steps` calls of `step`."""
-        if self.crossed:
+        if self.conditioning != "prefix":
             cache = self.gpt2.empty_cache(len(domain), steps)
             return DecoderState(cache, self._remember(source, domain, None, None))
         prefix, real = self._prefix(source)
@@ -117,13 +110,34 @@ class Mapper(nn.Module):
         states, cache = self.gpt2(self._embed(previous), layout, *state)
         return self.gpt2.logits(states), state._replace(cache=cache)
 
+    def _decode(
+        self, source: Text, target: Text, room: Room | None, keys: PRNGKeyArray | None
+    ) -> tuple[Listed, Layout]:
+        """The last layer's state before each of the target's tokens."""
+        tokens, real = jnp.asarray(target.sentences.tokens), _real(target.sentences)
+        previous = jnp.column_stack([self.first_token(target.domain), tokens[:, :-1]])
+        layout = lay_out(real, room.targets if room else None)
+        if self.conditioning != "prefix":
+            memory = self._remember(source, target.domain, room, keys)
+            keys = None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, _DECODER)
+            embedded = self._embed(layout.to_list(previous))
+            return self.gpt2(embedded, layout, source=memory, keys=keys)[0], layout
+        prefix, in_prefix = self._prefix(source)
+        capacity = room.sources + len(tokens) + room.targets if room else None
+        whole = lay_out(jnp.column_stack([in_prefix, real]), capacity)
+        embedded = self._embed(whole.to_list(jnp.column_stack([prefix, previous])))
+        states = self.gpt2(embedded, whole, keys=keys)[0]
+        return states[layout.to_list(whole.place[:, prefix.shape[1] :])], layout
+
     def _encode(
         self, source: Text, room: Room | None, keys: PRNGKeyArray | None
     ) -> tuple[Listed, Layout]:
         """Eq. 5."""
-        layout = lay_out(self._words(source), room.sources if room else None)
+        real = self._words(source) if self.crossed else _real(source.sentences)
+        layout = lay_out(real, room.sources if room else None)
         embedded = self._embed(layout.to_list(jnp.asarray(source.sentences.tokens)))
-        embedded += self._embed(self._token(source.domain)[layout.row])
+        if self.crossed:
+            embedded += self._embed(self._token(source.domain)[layout.row])
         return self.gpt2(embedded, layout, keys=keys)[0], layout
 
     def _remember(
@@ -131,6 +145,9 @@ class Mapper(nn.Module):
     ) -> Memory:
         """Eq. 6."""
         states, layout = self._encode(source, room, keys)
+        if not self.crossed:
+            style = self._embed(self._token(domain))
+            return self.gpt2.remember(states, layout)._replace(style=style)
         rows = jnp.arange(len(domain))
         extended = Layout(
             real=jnp.column_stack([jnp.ones(len(rows), bool), layout.real]),

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ class Report(NamedTuple):
 
     step: int
     metrics: dict[str, float]
+    seconds: float
     snapshot: Snapshot | None
 
 
@@ -48,10 +50,12 @@ def run_steps(
 
     upcoming = inputs(done + 1)
     for step in range(done + 1, train.steps + 1):
+        began = time.perf_counter()
         state, measured = stepper.update(state, *upcoming)
         # The device is busy until the metrics are fetched, which is time to make the next batch.
         upcoming = inputs(step + 1)
         metrics, snapshot = _fetch(measured, step), None
+        seconds = time.perf_counter() - began
         if step % train.checkpoint_every == 0 or step == train.steps:
             metrics |= _validate(stepper, state.params, validation_feed, step)
             snapshot = Snapshot(state.params, summarise(state.params))
@@ -60,7 +64,7 @@ def run_steps(
         if snapshot:
             loss = metrics[f"validation/{stepper.task.selection}"]
             checkpoints.save(step, state, snapshot.statistics, loss)
-        yield Report(step, metrics, snapshot)
+        yield Report(step, metrics, seconds, snapshot)
 
 
 def _validate(stepper: Stepper, params: Params, feed: Feed, step: int) -> dict[str, float]:

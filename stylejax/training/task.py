@@ -4,7 +4,7 @@ import abc
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from jaxtyping import Array, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
 
@@ -13,6 +13,7 @@ MODEL = "model"
 
 Params = dict[str, Any]
 Metrics = dict[str, Scalar]
+PerExample = Float[Array, " batch"]
 
 # The names of the optional fields of a forward pass that some term reads.
 Reads = frozenset[str]

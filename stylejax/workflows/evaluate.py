@@ -7,20 +7,25 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from stylejax.config.check import to_settings
 from stylejax.config.files import override
+from stylejax.config.judge import JudgeConfig
+from stylejax.config.schema import Config
 from stylejax.data import sources
 from stylejax.errors import UserError
-from stylejax.evaluation.judge import Judge
-from stylejax.evaluation.metrics import Scorer, Scores
+from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges.base import Judge, is_judge, label
+from stylejax.evaluation.judges.svm import SvmJudge
+from stylejax.evaluation.metrics import Scorer, Scores, name_judges, references
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.protocols import find_protocol
-from stylejax.evaluation.report import plot_trade_off
+from stylejax.evaluation.saved import Evaluation
 from stylejax.folder import RunFolder
-from stylejax.methods import configure
-from stylejax.run import Run, check_dials, load
+from stylejax.methods import METHODS, configure
+from stylejax.run import Run, check_seed, load
+from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows.prepare import load_corpora
 
 _PATH_KEYS = tuple(f"data.{stream}=" for stream in sources.STREAMS)
@@ -29,89 +34,142 @@ log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
-class Request:
-    """The options of `stylejax eval`."""
+class Options:
+    """What all the runs of a comparison are evaluated with."""
 
-    run: str
-    checkpoint: str
-    overrides: Sequence[str]
-    strengths: Sequence[float]
-    limit: int | None
-    style: int | None
-    judge: Path | None
-    protocol: str
-    split: str
-    seed: int
+    protocol: str = "sacrebleu"
+    judges: Sequence[Judge] = ()
+    limit: int | None = None
+    split: str = "test"
+    seed: int = 0
+    checkpoint: str = "best"
+    overrides: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         find_protocol(self.protocol)
-        for strength in self.strengths:
-            check_dials(strength, self.seed)
+        check_seed(self.seed)
         if self.split != "test" and any(each.startswith("data.test=") for each in self.overrides):
             raise UserError(
                 f"--split {self.split} is the dialogue corpus's, and ignores data.test."
             )
 
-    def target(self, strength: float) -> int:
-        return int(strength > 0) if self.style is None else self.style
+
+class Evaluator:
+    """A run, with its corpora and its test set."""
+
+    def __init__(self, path: str | Path, options: Options) -> None:
+        self.run, self.options = _open(path, options), options
+        self.folder, self.method = RunFolder(self.run.path), METHODS[self.run.config.method]
+        self.corpora = _training_corpora(self.run)
+        self.test, cases = sources.load_cases(self.run.config.data, self.corpora, options.split)
+        self.cases = cases[: options.limit]
+        self.has_both_styles = all(case.styled_references for case in self.cases)
+        self._scorer = functools.cache(self._make_scorer)
+
+    @functools.cached_property
+    def judges(self) -> Sequence[Judge]:
+        judges = self.options.judges or [self._own_judge()]
+        if not self.options.judges:
+            log.info("The judge's held-out accuracy is %.3f.", judges[0].accuracy)
+        return judges
+
+    def evaluate(
+        self, strengths: Sequence[float] | None, style: int | None, reuse: bool = False
+    ) -> Evaluation:
+        """With `reuse`, replies and scores that are already saved are not made again."""
+        strengths = [float(strength) for strength in strengths or self.method.dial.sweep]
+        for strength in strengths:
+            self.method.check_strength(strength)
+        judges = {
+            name: {"signature": judge.signature, "accuracy": judge.accuracy}
+            for name, judge in name_judges(self.judges).items()
+        }
+        scoring = {"style": style, "protocol": self.options.protocol, "judges": judges}
+        settings = self._generation() | {"strengths": strengths} | scoring
+        # Named for the settings, so that a quick look never overwrites a full evaluation.
+        saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{_digest(settings)}")
+        if reuse and saved.is_complete():
+            return saved
+
+        def target(strength: float) -> int:
+            return int(strength > 0) if style is None else style
+
+        saved.begin([case.context for case in self.cases])
+        scored = {}
+        for strength in strengths:
+            replies = self.replies(strength, reuse)
+            saved.write_replies(strength, replies)
+            scored[strength] = self._scorer(target(strength))(replies)
+        scorer = self._scorer(target(max(strengths)))
+        free = model_free_replies(self.cases, self.corpora)
+        saved.finish(
+            scored,
+            settings=settings,
+            model_free={name: scorer(replies).scores for name, replies in free.items()},
+            references=self._score_references(scorer),
+        )
+        return saved
+
+    def replies(self, strength: float, reuse: bool) -> list[str]:
+        wanted = self._generation().items()
+        for folder in sorted(self.folder.evaluations.glob("*/")) if reuse else ():
+            earlier = Evaluation(folder)
+            alike = earlier.is_complete() and wanted <= earlier.settings.items()
+            if alike and strength in earlier.scores:
+                return earlier.replies(strength)
+        count = len(self.cases)
+        log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
+        return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
+
+    def _generation(self) -> dict[str, Any]:
+        """All that decides the replies at a given strength."""
+        return {
+            "test": self.test,
+            "n": len(self.cases),
+            "cases": _digest(self.cases),
+            "step": self.run.step,
+            "seed": self.options.seed,
+            "decode": to_settings(self.run.config)["decode"],
+        }
+
+    def _make_scorer(self, style: int) -> Scorer:
+        corpus = self.corpora.stylistic("train")
+        return Scorer(self.cases, self.options.protocol, style, self.judges, corpus)
+
+    def _score_references(self, scorer: Scorer) -> Scores | None:
+        """Without the overlaps, since a reference matches itself."""
+        if not self.has_both_styles:
+            return None
+        scores = scorer([references(case, scorer.style)[0] for case in self.cases]).scores
+        overlaps = "bleu", "chrf", "mean", "intervals"
+        return {key: value for key, value in scores.items() if not key.startswith(overlaps)}
+
+    def _own_judge(self) -> Judge:
+        if not is_judge(folder := self.folder.judge):
+            log.info("Fitting a linear SVM judge, to keep in %s.", folder)
+            SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora)).save(folder)
+        return load_judge(folder)
 
 
-class Evaluation(NamedTuple):
-    by_strength: list[Scores]
-    model_free: dict[str, Scores]
-    folder: Path
+def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Config]:
+    """Each different run's config, once it is known that all have one test set."""
+    configs = {}
+    for run in {run.resolve(): run for run in runs}.values():
+        configs[run] = configure(override(RunFolder(run).settings(), options.overrides))
+        if Checkpoints(RunFolder(run).checkpoints).latest() is None:
+            raise UserError(f"{run} has no checkpoint yet. Run `stylejax train` to continue it.")
+    tests = {sources.name_cases(it.data, options.split): run for run, it in configs.items()}
+    if len(tests) > 1:
+        each = ", and ".join(f"{run} on {test}" for test, run in tests.items())
+        raise UserError(f"these runs are tested differently: {each}. Use --set data.test=TEST.")
+    return configs
 
 
-def evaluate(request: Request) -> Evaluation:
-    run = _open(request)
-    judge = Judge.load(request.judge) if request.judge else None
-    corpora = _training_corpora(run)
-    test, cases = sources.load_cases(run.config.data, corpora, request.split)
-    cases = cases[: request.limit]
-    judge = judge or _own_judge(run, corpora)
-    log.info("The judge, %s, has a held-out accuracy of %.3f.", judge.signature, judge.accuracy)
-
-    settings = {
-        "test": test,
-        "n": len(cases),
-        "strengths": request.strengths,
-        "style": request.style,
-        "protocol": request.protocol,
-        "judge": {"signature": judge.signature, "accuracy": judge.accuracy},
-        "step": run.step,
-        "seed": request.seed,
-        "decode": to_settings(run.config)["decode"],
-    }
-    folder = _folder(run, request.split, settings)
-
-    @functools.cache
-    def scorer(style: int) -> Scorer:
-        return Scorer(cases, request.protocol, style, judge, corpora.stylistic("train"))
-
-    contexts, by_strength = [case.context for case in cases], []
-    _write_lines(folder / "contexts.txt", ["\t".join(map(_one_line, turns)) for turns in contexts])
-    for strength in request.strengths:
-        log.info("Replying to %d contexts of %s at strength %g.", len(cases), test, strength)
-        replies = run.respond(contexts, strength, request.seed)
-        _write_lines(folder / f"responses-{strength:g}.txt", replies)
-        by_strength.append({"strength": strength} | scorer(request.target(strength))(replies))
-    model_free = {
-        name: scorer(request.target(max(request.strengths)))(replies)
-        for name, replies in model_free_replies(cases, corpora).items()
-    }
-    saved = {"settings": settings, "scores": by_strength, "model_free": model_free}
-    (folder / "scores.json").write_text(json.dumps(saved, indent=2) + "\n")
-    bleu = find_protocol(request.protocol).bleu
-    plot_trade_off(by_strength, model_free, bleu, folder / "trade-off.png")
-    log.info("The responses, scores and plot are in %s.", folder)
-    return Evaluation(by_strength, model_free, folder)
-
-
-def _open(request: Request) -> Run:
+def _open(path: str | Path, options: Options) -> Run:
     """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
-    paths = [each for each in request.overrides if each.startswith(_PATH_KEYS)]
-    others = [each for each in request.overrides if each not in paths]
-    run = load(request.run, checkpoint=request.checkpoint, overrides=others)
+    paths = [each for each in options.overrides if each.startswith(_PATH_KEYS)]
+    others = [each for each in options.overrides if each not in paths]
+    run = load(path, checkpoint=options.checkpoint, overrides=others)
     run.config = configure(override(to_settings(run.config), paths))
     return run
 
@@ -128,25 +186,5 @@ def _training_corpora(run: Run) -> sources.Corpora:
     return corpora
 
 
-def _own_judge(run: Run, corpora: sources.Corpora) -> Judge:
-    folder = RunFolder(run.path).judge
-    if not Judge.exists(folder):
-        log.info("Fitting a linear SVM judge, to keep in %s.", folder)
-        Judge.fit(corpora, run.config.data.lowercase).save(folder)
-    return Judge.load(folder)
-
-
-def _folder(run: Run, split: str, settings: dict[str, Any]) -> Path:
-    """Named for the settings, so that a quick look never overwrites a full evaluation."""
-    digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:8]
-    folder = RunFolder(run.path).evaluations / f"{split}-{digest}"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _write_lines(path: Path, lines: Sequence[str]) -> None:
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]

@@ -7,11 +7,11 @@ from pathlib import Path
 from stylejax.config.files import read_settings
 from stylejax.config.schema import Config
 from stylejax.data import sources
-from stylejax.methods import configure
+from stylejax.methods import configure, inherit
 
 
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
-    checked = configure(read_settings(config, overrides))
+    checked = configure(read_settings(config, overrides, inherit))
     return dataclasses.replace(checked, data=sources.resolve(checked.data))
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import logging
+import statistics
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -20,6 +22,8 @@ from stylejax.training.task import MODEL
 from stylejax.training.terms import resolve_terms
 from stylejax.workflows.prepare import load_config, load_corpora
 from stylejax.workflows.preview import Preview
+
+_STEPS_TIMED = 25
 
 log = logging.getLogger(__name__)
 
@@ -81,15 +85,18 @@ class Training:
         log.info("Training %s parameters on %s.", f"{size:,}", jax.default_backend())
         validation_feed = self.method.feed(self.corpora, "validation")
         preview = Preview(self.folder.path, self.done, self.corpora)
+        latest: deque[float] = deque(maxlen=_STEPS_TIMED)
         for report in run_steps(
             self.stepper,
             self.feed,
             validation_feed,
             functools.partial(self.method.summarise, corpora=self.corpora),
             Checkpoints(self.folder.checkpoints, writable=True),
-            self.folder.path / "metrics.jsonl",
+            self.folder.log,
         ):
+            latest.append(report.seconds)
             if snapshot := report.snapshot:
+                self.folder.write_speed(statistics.median(latest), jax.devices()[0].device_kind)
                 step, loss = report.step, report.metrics["validation/loss"]
                 log.info("Step %d: validation loss %.3f", step, loss)
                 preview.replies(Run(self.folder.path, step, self.method, snapshot))

@@ -2,11 +2,11 @@ import json
 
 import numpy as np
 import pytest
+from stylejax.evaluation.judge import Judge
 
 from stylejax import UserError
 from stylejax.data.records import SPLITS, Dialogue, Sentence
 from stylejax.data.sources import Corpora
-from stylejax.evaluation.judge import Judge
 from stylejax.workflows.prepare import load_config, load_corpora
 
 

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 import sacrebleu
+from stylejax.evaluation.judge import Judge
 
 from stylejax.data.corpora import catalogue
 from stylejax.data.records import Case
-from stylejax.evaluation.judge import Judge
 from stylejax.evaluation.metrics import Scorer
 from stylejax.evaluation.protocols import plain_words
 from stylejax.models.ngram import NgramModel

@@ -1,41 +1,18 @@
 """The latent method's config keys. The defaults are the paper's."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from pydantic import Field
+from jaxtyping import Array, ScalarLike
 
-from stylejax.config.schema import (
-    Config,
-    DecodeConfig,
-    Fraction,
-    Length,
-    NonNegative,
-    Positive,
-    Rate,
-    Section,
-    Size,
-)
-from stylejax.decoding.candidates import Dial
-from stylejax.models.recurrent import Cell
+from stylejax.config.schema import DecodeConfig, Fraction, Length, NonNegative, Positive, Size
+from stylejax.decoding.candidates import Dial, soft_style
+from stylejax.methods.recurrent.config import RecurrentConfig, RecurrentModelConfig
 
 
 @dataclass(frozen=True)
-class ModelConfig(Section):
-    cell: Cell = "lstm"
-    vocabulary_size: Annotated[int, Field(ge=5, le=10**6)] = 20_001
-    embedding_size: Size = 1000
-    width: Size = 1000
+class ModelConfig(RecurrentModelConfig):
     style_size: Size = 50
-    layers: Annotated[int, Field(ge=1, le=16)] = 2
-    tie_output: bool = False
-    latent_every_step: bool = False
-    dropout: Rate = 0.0
-    word_dropout: Rate = 0.0
     noise: NonNegative = 0.1
-    context_turns: Length = 2
-    context_length: Length = 90
-    response_length: Length = 30
     classifier_width: Size = 32
     classifier_learning_rate: Positive = 3e-3
 
@@ -52,29 +29,45 @@ class ModelConfig(Section):
 
 
 @dataclass(frozen=True)
-class LatentDecodeConfig(DecodeConfig):
-    dial: Dial = "sum"
+class CandidatesConfig(DecodeConfig):
     candidates: Length = 10
     radius: NonNegative | None = None
     relevance_weight: Fraction = 0.5
     neural_weight: Fraction = 0.5
 
+    def restyle(self, own: Array, mean: Array, strength: ScalarLike) -> Array:
+        """The style part that candidates are decoded with."""
+        return own
+
 
 @dataclass(frozen=True)
-class LatentConfig(Config):
+class LatentDecodeConfig(CandidatesConfig):
+    dial: Dial = "sum"
+
+    def restyle(self, own: Array, mean: Array, strength: ScalarLike) -> Array:
+        return soft_style(own, mean, strength, self.dial)
+
+
+@dataclass(frozen=True)
+class FusedConfig(RecurrentConfig):
+    """What the latent method has in common with StyleFusion."""
+
     model: ModelConfig = ModelConfig()
-    decode: LatentDecodeConfig = LatentDecodeConfig()
+    decode: CandidatesConfig = CandidatesConfig()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.train.batch_size < 2:
             raise ValueError(
                 "train.batch_size must be 2 or more, for a latent to have a neighbour."
             )
-        if self.decode.min_length > self.model.response_length:
-            raise ValueError("decode.min_length must not be more than model.response_length.")
 
-    @property
-    def radius(self) -> float:
+    def radius_at(self, strength: float) -> float:
         """The paper's radius, 3, is 0.1 for each of its 950 content dimensions in quadrature."""
         given = self.decode.radius
         return 0.1 * self.model.content_size**0.5 if given is None else given
+
+
+@dataclass(frozen=True)
+class LatentConfig(FusedConfig):
+    decode: LatentDecodeConfig = LatentDecodeConfig()

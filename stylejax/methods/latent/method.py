@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -17,69 +17,51 @@ from stylejax.data.sources import Corpora
 from stylejax.data.vocabulary import END, Vocabulary
 from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.keys import named_key
-from stylejax.methods.base import Method
+from stylejax.methods.base import Representation
 from stylejax.methods.latent import objective
-from stylejax.methods.latent.batch import PASSES, Batch, LatentFeed
-from stylejax.methods.latent.config import LatentConfig
+from stylejax.methods.latent.config import FusedConfig, LatentConfig
+from stylejax.methods.latent.objective import PASSES
 from stylejax.methods.latent.responder import CLASSIFIER, Responder
+from stylejax.methods.recurrent.base import VOCABULARY, RecurrentMethod, fit_vocabulary
+from stylejax.methods.recurrent.batch import Batch, Plan
 from stylejax.models.classifier import StyleClassifier
-from stylejax.models.latent import LatentModel
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import MODEL, Feed, Metrics, Params, Reads, SideTask, TermFn
+from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask
 
-_VOCABULARY, _RERANKER = "vocabulary.json", "reranker.json"
+_RERANKER = "reranker.json"
 _CHUNK = 256
 
 
-class LatentMethod(Method):
-    config: LatentConfig
-    config_type = LatentConfig
-    streams = ("dialogue", "style")
+class LatentMethod(RecurrentMethod):
+    config: FusedConfig
+    config_type: ClassVar[type[FusedConfig]] = LatentConfig
+    title = "Disentangled latent"
+    built_in = (objective.s2s, objective.fuse, objective.smooth_conv, objective.smooth_style)
     optional = frozenset(PASSES)
 
-    def __init__(self, config: LatentConfig, words: Vocabulary, ngrams: NgramClassifiers) -> None:
-        self.config, self.words, self.ngrams = config, words, ngrams
-        sizes = config.model
-        self.model = LatentModel(
-            vocabulary_size=len(words),
-            embedding_size=sizes.embedding_size,
-            width=sizes.width,
-            layers=sizes.layers,
-            cell=sizes.cell,
-            dropout=sizes.dropout,
-            word_dropout=sizes.word_dropout,
-            tie_output=sizes.tie_output,
-            latent_every_step=sizes.latent_every_step,
-        )
-        self.classifier = StyleClassifier(len(words), sizes.classifier_width)
+    def __init__(self, config: FusedConfig, words: Vocabulary, ngrams: NgramClassifiers) -> None:
+        super().__init__(config, words)
+        self.ngrams = ngrams
+        self.classifier = StyleClassifier(len(words), config.model.classifier_width)
         self.responder = Responder(config, words, self.model, self.classifier, ngrams)
-        self._styles = jax.jit(self._encode_styles)
-
-    @classmethod
-    def terms(cls, config: Any) -> Mapping[str, TermFn]:
-        terms = objective.s2s, objective.fuse, objective.smooth_conv, objective.smooth_style
-        return {term.__name__: term for term in terms}
+        self._encode = jax.jit(self._encode_chunk)
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
-        # A turn that is also some pair's response is counted there, and only there.
-        responses = corpora.responses("train")
-        turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
-        texts = [*responses, *turns.difference(responses), *corpora.stylistic("train")]
-        words = Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals)
-        return cls(config, words, NgramClassifiers.fit(corpora))
+        return cls(config, fit_vocabulary(config, corpora), NgramClassifiers.fit(corpora))
 
     @classmethod
     def load(cls, config: Any, folder: Path) -> Self:
-        words = Vocabulary.load(folder / _VOCABULARY)
+        words = Vocabulary.load(folder / VOCABULARY)
         return cls(config, words, NgramClassifiers.load(folder / _RERANKER))
 
     def save(self, folder: Path) -> None:
-        self.words.save(folder / _VOCABULARY)
+        super().save(folder)
         self.ngrams.save(folder / _RERANKER)
 
-    def feed(self, corpora: Corpora, split: str) -> Feed:
-        return LatentFeed(self.config, self.words, corpora, split)
+    def plan(self, reads: Reads) -> Plan:
+        targets = [target for name, target in PASSES.items() if name in reads]
+        return {"context": ["context"], "sentence": ["response", "stylistic"], "decoder": targets}
 
     def init(self, key: PRNGKeyArray) -> Params:
         modules = {MODEL: self.model, CLASSIFIER: self.classifier}
@@ -99,15 +81,20 @@ class LatentMethod(Method):
 
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
         """The style part's mean over the whole style corpus, which Eq. 11 adds."""
-        texts = corpora.stylistic("train")
-        sentences = self.words.encode_sentences(texts, self.config.model.response_length)
-        styles = map_chunks(lambda chunk: self._styles(params, chunk), _CHUNK, sentences)
+        latents = self._latents(params, corpora.stylistic("train"))
+        styles = latents[:, self.config.model.content_size :]
         return {"style_mean": styles.mean(0, dtype=np.float64).tolist()}
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         return self.responder(snapshot, contexts, strength, seed)
+
+    def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
+        latents = {
+            name: self._latents(snapshot.params, texts[name]) for name in ("plain", "styled")
+        }
+        return Representation(latents, self.config.model.style_size)
 
     def _classify(self, params: Any, fwd: objective.LatentForward) -> Metrics:
         """A batch has as many responses as stylistic sentences, so the classes are balanced."""
@@ -119,7 +106,10 @@ class LatentMethod(Method):
             "accuracy": ((logits > 0) == styled).mean(),
         }
 
-    def _encode_styles(self, params: Params, sentences: Sentences) -> Array:
+    def _latents(self, params: Params, texts: Sequence[str]) -> np.ndarray:
+        sentences = self.words.encode_sentences(texts, self.config.model.response_length)
+        return map_chunks(lambda chunk: self._encode(params, chunk), _CHUNK, sentences)
+
+    def _encode_chunk(self, params: Params, sentences: Sentences) -> Array:
         model: Any = self.model.bind({"params": params[MODEL]})
-        latents = model.encode_sentence(sentences, lane_per_row(sentences))
-        return latents[:, self.config.model.content_size :]
+        return model.encode_sentence(sentences, lane_per_row(sentences))

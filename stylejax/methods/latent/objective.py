@@ -10,11 +10,17 @@ from stylejax.data.batches import concatenate
 from stylejax.keys import example_keys
 from stylejax.losses.fusion import fusion
 from stylejax.losses.smoothness import dilute, interpolate, style_smoothness
-from stylejax.methods.latent.batch import PASSES, Batch, Rows
 from stylejax.methods.latent.config import ModelConfig
-from stylejax.training.task import Reads
+from stylejax.methods.recurrent.batch import Batch, Rows
+from stylejax.training.task import PerExample, Reads
 
-PerExample = Float[Array, " batch"]
+# The objective's four decoder passes, and which sentences each one decodes.
+PASSES = {
+    "response_from_context": "response",
+    "response_from_conv_mix": "response",
+    "response_from_style_mix": "response",
+    "stylistic_from_style_mix": "stylistic",
+}
 
 
 class Latent(NamedTuple):
@@ -50,10 +56,10 @@ def forward(
     def dropout(*names: str) -> PRNGKeyArray | None:
         return jnp.concatenate([keys[name] for name in names]) if training else None
 
-    contexts = model.encode_context(rows.context, batch.context_packing, dropout("context"))
+    contexts = model.encode_context(rows.context, batch.packings["context"], dropout("context"))
     sentences = model.encode_sentence(
         concatenate([rows.response, rows.stylistic]),
-        batch.sentence_packing,
+        batch.packings["sentence"],
         dropout("response", "stylistic"),
     )
     context, response, stylistic = (
@@ -76,8 +82,8 @@ def forward(
     if needed := [name for name in PASSES if name in reads]:
         log_likelihood = model.log_likelihood(
             jnp.concatenate([latents[name] for name in needed]),
-            concatenate(rows.targets(reads)),
-            batch.decoder_packing,
+            concatenate([getattr(rows, PASSES[name]) for name in needed]),
+            batch.packings["decoder"],
             dropout(*needed),
         )
         passes |= zip(needed, log_likelihood.reshape(-1, size), strict=True)

@@ -12,10 +12,11 @@ from stylejax.data.batches import Sentences, map_chunks, row_hashes
 from stylejax.data.packing import lane_per_row
 from stylejax.data.records import Context
 from stylejax.data.text import join
-from stylejax.data.vocabulary import END, START, TURN, UNKNOWN, Vocabulary
+from stylejax.data.vocabulary import START, Vocabulary
 from stylejax.decoding import rerank, search
-from stylejax.decoding.candidates import sample_sphere, soft_style
-from stylejax.methods.latent.config import LatentConfig
+from stylejax.decoding.candidates import sample_sphere
+from stylejax.methods.latent.config import FusedConfig
+from stylejax.methods.recurrent.base import decoder_step, encode_contexts, reply_rules
 from stylejax.models.classifier import StyleClassifier
 from stylejax.models.latent import LatentModel
 from stylejax.training.checkpoints import Snapshot
@@ -30,7 +31,7 @@ _ROWS = 128
 class Responder:
     def __init__(
         self,
-        config: LatentConfig,
+        config: FusedConfig,
         words: Vocabulary,
         model: LatentModel,
         classifier: StyleClassifier,
@@ -44,10 +45,10 @@ class Responder:
     def __call__(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        model, count = self.config.model, self.config.decode.candidates
-        encoded = self.words.encode_contexts(contexts, model.context_turns, model.context_length)
+        count = self.config.decode.candidates
+        encoded = encode_contexts(self.config, self.words, contexts)
         style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
-        dials = style_mean, float(strength), self.config.radius, seed
+        dials = style_mean, float(strength), self.config.radius_at(strength), seed
         latents, ((tokens, lengths), finished) = map_chunks(
             lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
             max(1, _ROWS // count),
@@ -104,20 +105,14 @@ class Responder:
             content, style = jnp.split(latent, [sizes.content_size])
             key = jax.random.fold_in(jax.random.key(seed), context_hash)
             contents = sample_sphere(key, content, radius, decode.candidates)
-            style = soft_style(style, style_mean, strength, decode.dial)
+            style = decode.restyle(style, style_mean, strength)
             return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
 
         latents = model.encode_context(contexts, lane_per_row(contexts))
         starts = jax.vmap(around)(latents, hashes).reshape(-1, sizes.width)
-        rules = search.Rules(
-            END,
-            sizes.response_length,
-            decode.min_length,
-            (START, UNKNOWN, TURN),
-            decode.no_repeat_ngram,
-        )
+        step, rules = decoder_step(self.model, params[MODEL]), reply_rules(self.config)
         first = jnp.full(len(starts), START, jnp.int32)
-        decoded = search.decode(self._step(params), model.start(starts), first, rules)
+        decoded = search.decode(step, model.start(starts), first, rules)
         return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
 
     def _measure(
@@ -126,12 +121,7 @@ class Responder:
         """Relevance under the unperturbed context latents, and the neural style probability."""
         state = self.model.apply({"params": params[MODEL]}, latents, method="start")
         first = jnp.full(len(latents), START, jnp.int32)
-        log_probability = search.mean_log_probability(self._step(params), state, first, candidates)
+        step = decoder_step(self.model, params[MODEL])
+        log_probability = search.mean_log_probability(step, state, first, candidates)
         logits: Any = self.classifier.apply({"params": params[CLASSIFIER]}, candidates)
         return jnp.exp(log_probability), jax.nn.sigmoid(logits)
-
-    def _step(self, params: Params) -> search.Step:
-        def step(state: Any, previous: Array) -> Any:
-            return self.model.apply({"params": params[MODEL]}, state, previous, method="step")
-
-        return step

@@ -1,20 +1,21 @@
-"""MPDL's forward pass, and the four terms of Eq. 9 that read it."""
+"""MPDL's six mappings, and the four terms of Eq. 9 that read them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
-from stylejax.keys import example_keys
 from stylejax.losses.dual import weighted_reconstruction
-from stylejax.methods.mpdl.batch import DOMAIN_OF, NETWORKS, PASSES, Batch, Rows
-from stylejax.methods.mpdl.config import ModelConfig
-from stylejax.methods.mpdl.networks import Networks
-from stylejax.methods.mpdl.rollouts import LOOPS, Rollout, roll_out
-from stylejax.models.mapper import in_domain, stack
-from stylejax.training.task import MODEL, Params, Reads
+from stylejax.methods.gpt2.batch import BACKWARD, FORWARD, Pass, Passes, Rows
+from stylejax.methods.mpdl.rollouts import LOOPS, Rollout
+from stylejax.training.task import PerExample
 
-PerExample = Float[Array, " batch"]
+PASSES: Passes = {
+    "response_from_context": Pass(FORWARD, "context", "response"),
+    "context_from_response": Pass(BACKWARD, "response", "context"),
+    "styled_from_plain": Pass(FORWARD, "plain", "styled"),
+    "plain_from_styled": Pass(BACKWARD, "styled", "plain"),
+    **{name: loop.closing for name, loop in LOOPS.items()},
+}
 
 
 class Dual(NamedTuple):
@@ -34,43 +35,6 @@ class MpdlForward(NamedTuple):
     plain_from_styled: PerExample
     dual_style: Dual
     dual_context: Dual
-
-
-def forward(
-    networks: Networks,
-    config: ModelConfig,
-    params: Params,
-    batch: Batch,
-    key: PRNGKeyArray,
-    reads: Reads,
-    training: bool,
-) -> MpdlForward:
-    rollouts = {
-        name: roll_out(name, networks, config, params, batch, key)
-        for name in LOOPS
-        if name in reads
-    }
-    sentences = batch.rows._asdict() | {name: rollout.text for name, rollout in rollouts.items()}
-    keys = example_keys(key, list(PASSES), batch.example_index)
-
-    def texts(names: list[str]) -> Any:
-        return stack([in_domain(sentences[name], DOMAIN_OF[name]) for name in names])
-
-    fields: dict[str, Any] = dict.fromkeys(PASSES)
-    # Each network's passes run as one batch, so that its gradient is written once.
-    for network in NETWORKS:
-        if passes := batch.rows.passes(network, reads):
-            log_likelihood = networks.call(
-                params[MODEL][network],
-                "__call__",
-                texts([each.source for each in passes.values()]),
-                texts([each.target for each in passes.values()]),
-                batch.rooms[network],
-                jnp.concatenate([keys[name] for name in passes]) if training else None,
-            )
-            fields |= zip(passes, log_likelihood.reshape(len(passes), -1), strict=True)
-    fields |= {name: Dual(rollout, fields[name]) for name, rollout in rollouts.items()}
-    return MpdlForward(batch.rows, **fields)
 
 
 def dialogue(fwd: MpdlForward, key: PRNGKeyArray) -> PerExample:

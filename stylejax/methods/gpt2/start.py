@@ -1,4 +1,4 @@
-"""What an MPDL run starts from: a pretrained GPT-2, or a small one with a tokeniser of its own."""
+"""What a run starts from: a pretrained GPT-2, or a small one with a tokeniser of its own."""
 
 from typing import Any
 
@@ -8,25 +8,25 @@ import numpy as np
 from stylejax.data.sources import Corpora
 from stylejax.data.subwords import Subwords
 from stylejax.errors import UserError
-from stylejax.methods.mpdl.config import MpdlConfig
+from stylejax.methods.gpt2.config import Gpt2ModelConfig
 from stylejax.models import pretrained
 from stylejax.models.gpt2 import INITIAL_SPREAD, Architecture
+from stylejax.models.mapper import Mapper
 
 
-def check_pretrained(config: MpdlConfig) -> None:
-    if not (name := config.model.pretrained):
+def check_pretrained(model: Gpt2ModelConfig) -> None:
+    if not (name := model.pretrained):
         return
-    if config.positions > (positions := pretrained.load_architecture(name).positions):
+    if model.positions > (positions := pretrained.load_architecture(name).positions):
         raise UserError(
-            f"model.length={config.model.length} needs {config.positions} positions, and {name} "
+            f"model.length={model.length} needs {model.positions} positions, and {name} "
             f"has {positions}. Lower it."
         )
-    if config.model.load_weights:
-        pretrained.find_weights(name)
+    if model.load_weights:
+        pretrained.GPT2.files(name)
 
 
-def tokeniser_and_sizes(config: MpdlConfig, corpora: Corpora) -> tuple[Subwords, Architecture]:
-    model = config.model
+def tokeniser_and_sizes(model: Gpt2ModelConfig, corpora: Corpora) -> tuple[Subwords, Architecture]:
     if name := model.pretrained:
         words = Subwords(*pretrained.load_tokeniser(name), corpora.capitals)
         sizes = pretrained.load_architecture(name)
@@ -42,17 +42,16 @@ def tokeniser_and_sizes(config: MpdlConfig, corpora: Corpora) -> tuple[Subwords,
     texts = [*turns, *corpora.responses("train"), *corpora.stylistic("train")]
     words = Subwords.fit(texts, model.vocabulary_size, corpora.capitals)
     sizes = Architecture(
-        len(words), config.positions, model.width, 4 * model.width, model.layers, model.heads
+        len(words), model.positions, model.width, 4 * model.width, model.layers, model.heads
     )
     return words, sizes
 
 
-def pretrained_network(config: MpdlConfig, sizes: Architecture, fresh: Any) -> Any:
+def pretrained_network(name: str, mapper: Mapper, fresh: Any) -> Any:
     """A `Mapper`'s parameters with the pretrained GPT-2's in them."""
-    name, crossed = str(config.model.pretrained), config.model.conditioning == "cross"
-    gpt2 = pretrained.load_weights(name, sizes, crossed)
+    gpt2 = pretrained.load_weights(name, mapper.architecture, mapper.conditioning == "cross")
     if jax.tree.map(np.shape, gpt2) != jax.tree.map(np.shape, fresh["gpt2"]):
         raise UserError(f"model.pretrained: {name}'s weights are not the size its config gives.")
     # In a prefix the domains are tokens, and must be as distinct from the start as words are.
-    scale = 1 if crossed else gpt2["words"].std() / INITIAL_SPREAD
+    scale = gpt2["words"].std() / INITIAL_SPREAD if mapper.conditioning == "prefix" else 1
     return {"gpt2": gpt2, "domains": scale * fresh["domains"]}

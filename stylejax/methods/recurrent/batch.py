@@ -1,5 +1,6 @@
-"""The latent method's batches: rows drawn at random, and how to pack them for each network."""
+"""The recurrent methods' batches: rows drawn at random, and how to pack them for each network."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,11 @@ from stylejax.data.capacities import Capacities
 from stylejax.data.packing import Packing, pack, widen
 from stylejax.data.sources import Corpora
 from stylejax.data.vocabulary import Vocabulary
-from stylejax.methods.latent.config import LatentConfig
+from stylejax.methods.recurrent.config import RecurrentConfig
 from stylejax.training.task import Reads
 
-# The objective's four decoder passes, and which sentences each one decodes.
-PASSES = {
-    "response_from_context": "response",
-    "response_from_conv_mix": "response",
-    "response_from_style_mix": "response",
-    "stylistic_from_style_mix": "stylistic",
-}
+# For each packing, the fields of `Rows` that go into it, in order.
+Plan = dict[str, list[str]]
 
 
 class Rows(NamedTuple):
@@ -27,23 +23,23 @@ class Rows(NamedTuple):
     response: Sentences
     stylistic: Sentences
 
-    def targets(self, reads: Reads) -> list[Sentences]:
-        return [getattr(self, target) for name, target in PASSES.items() if name in reads]
-
 
 class Batch(NamedTuple):
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
-    context_packing: Packing
-    sentence_packing: Packing
-    decoder_packing: Packing
+    packings: dict[str, Packing]
 
 
-class LatentFeed:
+class RecurrentFeed:
     """Rows are never grouped by length, which would put length into the batch-mean style."""
 
     def __init__(
-        self, config: LatentConfig, words: Vocabulary, corpora: Corpora, split: str
+        self,
+        config: RecurrentConfig,
+        words: Vocabulary,
+        corpora: Corpora,
+        split: str,
+        plan: Callable[[Reads], Plan],
     ) -> None:
         model = config.model
         contexts = (record.context for record in corpora["dialogue"][split])
@@ -52,17 +48,18 @@ class LatentFeed:
             words.encode_sentences(corpora.responses(split), model.response_length),
             words.encode_sentences(corpora.stylistic(split), model.response_length),
         )
-        self._seed, self._size = config.seed, config.train.batch_size
+        self._seed, self._size, self._plan = config.seed, config.train.batch_size, plan
         self._capacities: dict[Reads, Capacities] = {}
 
     def __call__(self, step: int, reads: Reads) -> Batch:
+        plan = self._plan(reads)
         if reads not in self._capacities:
-            capacities = Capacities(lambda early: _lanes(_pack(self._rows(early), reads)))
+            capacities = Capacities(lambda early: _lanes(_pack(self._rows(early), plan)))
             self._capacities[reads] = capacities
         rows = self._rows(step)
-        packings = _pack(rows, reads)
-        lanes = self._capacities[reads].hold(_lanes(packings))
-        return Batch(rows, np.arange(self._size), *map(widen, packings, lanes))
+        packings = _pack(rows, plan)
+        widened = map(widen, packings, self._capacities[reads].hold(_lanes(packings)))
+        return Batch(rows, np.arange(self._size), dict(zip(plan, widened, strict=True)))
 
     def _rows(self, step: int) -> Rows:
         context, response, stylistic = self._all
@@ -75,13 +72,10 @@ def _lanes(packings: list[Packing]) -> list[int]:
     return [packing.row.shape[1] for packing in packings]
 
 
-def _pack(rows: Rows, reads: Reads) -> list[Packing]:
-    def together(groups: list[Sentences]) -> Packing:
-        lengths = np.array([group.lengths for group in groups], np.int32).ravel()
-        return pack(lengths, time=rows.response.tokens.shape[1])
+def _pack(rows: Rows, plan: Plan) -> list[Packing]:
+    def together(fields: list[str]) -> Packing:
+        lengths = np.array([getattr(rows, field).lengths for field in fields], np.int32).ravel()
+        widest = rows.context if "context" in fields else rows.response
+        return pack(lengths, time=widest.tokens.shape[1])
 
-    return [
-        pack(rows.context.lengths, time=rows.context.tokens.shape[1]),
-        together([rows.response, rows.stylistic]),
-        together(rows.targets(reads)),
-    ]
+    return [together(fields) for fields in plan.values()]

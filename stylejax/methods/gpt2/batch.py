@@ -1,47 +1,43 @@
-"""MPDL's six mappings, and batches with room for the ones that are in use."""
+"""The GPT-2 methods' batches, with room for the mappings that are in use."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batches import Sentences, draw
+from stylejax.data.batches import Sentences, draw, pad
 from stylejax.data.capacities import Capacities
 from stylejax.data.sources import Corpora
 from stylejax.data.subwords import Subwords
-from stylejax.methods.mpdl.config import MpdlConfig
+from stylejax.methods.gpt2.config import Gpt2Config
 from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, Room
 from stylejax.training.task import Reads
 
-FORWARD, BACKWARD = NETWORKS = "forward", "backward"
+FORWARD, BACKWARD = "forward", "backward"
 
-
-class Pass(NamedTuple):
-    """A mapping that is trained. It names fields of `Rows`, or a rollout after its own pass."""
-
-    network: str
-    source: str
-    target: str
-
-
-PASSES = {
-    "response_from_context": Pass(FORWARD, "context", "response"),
-    "context_from_response": Pass(BACKWARD, "response", "context"),
-    "styled_from_plain": Pass(FORWARD, "plain", "styled"),
-    "plain_from_styled": Pass(BACKWARD, "styled", "plain"),
-    "dual_style": Pass(FORWARD, "dual_style", "stylistic"),
-    "dual_context": Pass(BACKWARD, "dual_context", "context"),
-}
-
+# The fields of `Rows`, and the two kinds of rollout.
 DOMAIN_OF = {
     "context": CONTEXT,
     "response": PLAIN,
     "plain": PLAIN,
     "styled": STYLED,
     "stylistic": STYLED,
-    "dual_style": CONTEXT,
-    "dual_context": STYLED,
+    "nothing": CONTEXT,
+    "imagined_context": CONTEXT,
+    "imagined_styled": STYLED,
 }
+
+
+class Pass(NamedTuple):
+    """A mapping that a network is trained on. Its source and target are keys of `DOMAIN_OF`."""
+
+    network: str
+    source: str
+    target: str
+
+
+Passes = Mapping[str, Pass]
 
 
 class Rows(NamedTuple):
@@ -53,12 +49,18 @@ class Rows(NamedTuple):
     plain: Sentences | None = None
     styled: Sentences | None = None
 
-    def passes(self, network: str, reads: Reads) -> dict[str, Pass]:
-        return {
-            name: each
-            for name, each in PASSES.items()
-            if name in reads and each.network == network and getattr(self, each.target) is not None
-        }
+    @property
+    def nothing(self) -> Sentences:
+        """A language model's source."""
+        return empty(len(self.context.lengths))
+
+    def by_network(self, passes: Passes, reads: Reads) -> dict[str, Passes]:
+        """The passes that some term reads, and that these rows have the text for."""
+        grouped: dict[str, dict[str, Pass]] = {}
+        for name, each in passes.items():
+            if name in reads and getattr(self, each.target) is not None:
+                grouped.setdefault(each.network, {})[name] = each
+        return dict(grouped)
 
 
 class Batch(NamedTuple):
@@ -67,8 +69,14 @@ class Batch(NamedTuple):
     rooms: dict[str, Room]
 
 
-class MpdlFeed:
-    def __init__(self, config: MpdlConfig, words: Subwords, corpora: Corpora, split: str) -> None:
+def empty(rows: int) -> Sentences:
+    return pad([[]] * rows, 1)
+
+
+class Gpt2Feed:
+    def __init__(
+        self, config: Gpt2Config, words: Subwords, corpora: Corpora, split: str, passes: Passes
+    ) -> None:
         turns, length = config.model.context_turns, config.model.length
         contexts = (record.context for record in corpora["dialogue"][split])
         self._streams = {
@@ -82,6 +90,7 @@ class MpdlFeed:
             sides = zip(*corpora["transfer"][split], strict=True)
             self._streams["transfer"] = [words.encode_sentences(side, length) for side in sides]
         self._seed, self._size, self._length = config.seed, config.train.batch_size, length
+        self._passes = passes
         self._capacities: dict[Reads, Capacities] = {}
 
     def __call__(self, step: int, reads: Reads) -> Batch:
@@ -90,8 +99,9 @@ class MpdlFeed:
                 lambda early: self._count(self._rows(early), reads)
             )
         rows = self._rows(step)
-        sizes = self._capacities[reads].hold(self._count(rows, reads))
-        rooms = {FORWARD: Room(*sizes[:2]), BACKWARD: Room(*sizes[2:])}
+        sizes = iter(self._capacities[reads].hold(self._count(rows, reads)))
+        networks = rows.by_network(self._passes, reads)
+        rooms = {network: Room(next(sizes), next(sizes)) for network in networks}
         return Batch(rows, np.arange(self._size), rooms)
 
     def _rows(self, step: int) -> Rows:
@@ -106,10 +116,10 @@ class MpdlFeed:
 
         def tokens(name: str) -> int:
             known = getattr(rows, name, None)
-            return self._size * self._length if known is None else int(known.lengths.sum())
+            return self._size * (self._length + 1) if known is None else int(known.lengths.sum())
 
         return [
-            sum(tokens(getattr(each, side)) for each in rows.passes(network, reads).values())
-            for network in NETWORKS
+            sum(tokens(getattr(each, side)) for each in passes.values())
+            for passes in rows.by_network(self._passes, reads).values()
             for side in ("source", "target")
         ]

@@ -1,0 +1,24 @@
+"""`stylejax judge`."""
+
+from pathlib import Path
+
+import click
+
+from stylejax.cli import options
+from stylejax.cli.terminal import Command, show, show_json
+
+
+@click.command(cls=Command)
+@click.argument("config")
+@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+@options.out
+@options.as_json
+def judge(config: str, overrides: tuple[str, ...], out: Path, as_json: bool) -> None:
+    """Train a style judge on CONFIG's corpora: BERT, or with judge.kind=svm a linear SVM."""
+    from stylejax.workflows.judge import train_judge
+
+    trained = train_judge(config, overrides, out)
+    if as_json:
+        show_json({"accuracy": trained.accuracy, "signature": trained.signature})
+    else:
+        show(f"{out} has the judge {trained.signature}. Held-out accuracy: {trained.accuracy:.4f}")

@@ -1,0 +1,54 @@
+"""The options that several commands have."""
+
+from pathlib import Path
+
+import click
+
+
+def _strengths(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> list[float] | None:
+    try:
+        return None if text is None else list(dict.fromkeys(map(float, text.split(","))))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers, such as 0,0.5,1.") from None
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
+checkpoint = click.option(
+    "--checkpoint", type=click.Choice(["best", "latest"]), default="best", show_default=True
+)
+judges = click.option(
+    "--judge", "judges", multiple=True, metavar="DIR", help="A judge's folder. May be repeated."
+)
+limit = click.option(
+    "--limit", type=click.IntRange(min=1), metavar="N", help="Use the first N contexts."
+)
+out = click.option(
+    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where to write."
+)
+overrides = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change a key of the run's config.",
+)
+protocol = click.option(
+    "--protocol", default="sacrebleu", show_default=True, help="Or latent, or mpdl."
+)
+seed = click.option("--seed", default=0, show_default=True, help="Seeds the sampling.")
+split = click.option(
+    "--split",
+    type=click.Choice(["test", "validation"]),
+    default="test",
+    show_default=True,
+    help="Choose settings on validation.",
+)
+strengths = click.option(
+    "--strength",
+    "strengths",
+    metavar="A,B,...",
+    callback=_strengths,
+    help="[default: those of 0,0.25,0.5,0.75,1 that the method has]",
+)

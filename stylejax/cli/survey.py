@@ -1,0 +1,66 @@
+"""`stylejax survey`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stylejax.cli import options, terminal
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.group()
+def survey() -> None:
+    """Have people judge replies, by either paper's design."""
+
+
+@survey.command(cls=terminal.Command)
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=_PATH)
+@click.option(
+    "--design",
+    type=click.Choice(["pairwise", "ratings"]),
+    required=True,
+    help="Set the first run against each other one, or rate each reply alone.",
+)
+@options.out
+@click.option("--contexts", type=click.IntRange(min=1), help="[default: 200, or 100 for ratings]")
+@click.option("--raters", type=click.IntRange(1, 100), help="[default: 5, or 3 for ratings]")
+@click.option("--strength", type=float, help="[default: each run's decode.strength]")
+@options.seed
+@options.checkpoint
+@options.overrides
+def export(
+    runs: tuple[Path, ...],
+    design: str,
+    out: Path,
+    contexts: int | None,
+    raters: int | None,
+    strength: float | None,
+    **others: Any,
+) -> None:
+    """Write a blinded, shuffled sheet for each rater."""
+    from stylejax.evaluation.survey.sheets import KEY, SHEETS
+    from stylejax.workflows import survey as workflow
+    from stylejax.workflows.evaluate import Options
+
+    workflow.export(runs, design, contexts, raters, strength, Options(**others), out)
+    terminal.show(f"The sheets are in {out / SHEETS}. Keep {out / KEY} from the raters.")
+
+
+@survey.command(cls=terminal.Command)
+@click.argument("folder", metavar="DIR", type=_PATH)
+@click.argument("files", nargs=-1, metavar="[SHEET]...", type=_PATH)
+@click.option("--encoding", default="utf-8", show_default=True, help="Of the sheets.")
+@options.as_json
+def summarise(folder: Path, files: tuple[Path, ...], encoding: str, as_json: bool) -> None:
+    """Summarise filled-in sheets, by default those in DIR/sheets."""
+    from tabulate import tabulate
+
+    from stylejax.workflows import survey as workflow
+
+    rows = workflow.summarise(folder, files, encoding)
+    if as_json:
+        terminal.show_json(rows)
+    else:
+        terminal.show(tabulate(rows, "keys", floatfmt=".3g", missingval="-"))

@@ -1,0 +1,52 @@
+"""Intervals and paired tests, from resampling a test set's contexts (Koehn 2004)."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+RESAMPLES = 1000
+
+Resampled = Float[np.ndarray, " resamples"]
+
+
+class Tally(NamedTuple):
+    """What is counted in each context, and the scores that follow from the columns' sums."""
+
+    counts: Float[np.ndarray, "contexts columns"]
+    score: Callable[[np.ndarray], dict[str, float]]
+
+    def whole(self) -> dict[str, float]:
+        return self.score(self.counts.sum(0))
+
+
+def ratio(name: str, above: Sequence[float] | np.ndarray, below: Sequence[float] = ()) -> Tally:
+    """One sum over another, which by default is the number of contexts."""
+    counts = np.column_stack([above, below or np.ones(len(above))]).astype(float)
+    return Tally(counts, lambda sums: {name: float(sums[0] / max(1, sums[1]))})
+
+
+def resample(tallies: Sequence[Tally]) -> dict[str, Resampled]:
+    """Each score in every resample. All systems on one test set get the same resamples."""
+    # Unlike the newer generators, RandomState gives the same stream in every version of NumPy.
+    random, size = np.random.RandomState(0), len(tallies[0].counts)
+    scores: dict[str, list[float]] = {}
+    for _ in range(RESAMPLES):
+        times = np.bincount(random.randint(size, size=size), minlength=size).astype(float)
+        for tally in tallies:
+            for name, value in tally.score(times @ tally.counts).items():
+                scores.setdefault(name, []).append(value)
+    return {name: np.array(values) for name, values in scores.items()}
+
+
+def interval(resampled: Resampled) -> tuple[float, float]:
+    """The middle 95%."""
+    low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
+    return low, high
+
+
+def paired_p_value(one: Resampled, other: Resampled) -> float:
+    """Two-sided: twice the share of resamples in which the difference takes its rarer sign."""
+    rarer = min(np.sum(one >= other), np.sum(one <= other))
+    return min(1.0, 2 * (int(rarer) + 1) / (len(one) + 1))

@@ -1,0 +1,30 @@
+"""Classifiers that say how likely a text is to be in the style. They have no part in training."""
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from stylejax.errors import UserError
+from stylejax.evaluation.judges.base import FORMAT, MANIFEST, Judge
+from stylejax.evaluation.judges.bert import BertJudge
+from stylejax.evaluation.judges.svm import SvmJudge
+
+JUDGES: dict[str, type[Judge]] = {"bert": BertJudge, "svm": SvmJudge}
+
+
+def load_judge(folder: str | Path) -> Judge:
+    folder = Path(folder)
+    try:
+        saved = json.loads((folder / MANIFEST).read_bytes())
+        if saved["format"] > FORMAT:
+            raise UserError(
+                f"{folder} has format {saved['format']}, and this stylejax reads up to "
+                f"{FORMAT}. Upgrade stylejax."
+            )
+        return JUDGES[saved["kind"]].read(saved, folder)
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError):
+        raise UserError(
+            f"{folder} is not a judge, or not a whole one. Give the folder that `stylejax judge` "
+            "wrote, or a run's own, RUN/judge."
+        ) from None

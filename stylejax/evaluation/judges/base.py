@@ -1,0 +1,101 @@
+"""What every judge does, and the text that one learns from."""
+
+import abc
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from jaxtyping import Bool, Float
+
+from stylejax.config.judge import JudgeConfig
+from stylejax.data.records import SPLITS
+from stylejax.data.sources import Corpora
+from stylejax.data.text import normalise
+from stylejax.errors import UserError
+from stylejax.models.ngram import balance
+
+FORMAT = 1
+MANIFEST = "judge.json"
+
+
+class Labelled(NamedTuple):
+    """Equally many plain texts and styled ones, in that order, each class shuffled."""
+
+    texts: list[str]
+    styled: Bool[np.ndarray, " texts"]
+
+    def capped(self, most: int | None) -> "Labelled":
+        half = len(self.texts) // 2
+        kept = np.flatnonzero(np.arange(2 * half) % half < (most // 2 if most else half))
+        return Labelled([self.texts[at] for at in kept], self.styled[kept])
+
+
+class Judge(abc.ABC):
+    """`accuracy` is on the test splits."""
+
+    kind: ClassVar[str]
+    lowercase: bool
+    accuracy: float
+
+    @classmethod
+    def check(cls, config: JudgeConfig) -> None:
+        """Raise what `fit` would, as far as that can be known before the corpora are read."""
+        return
+
+    @classmethod
+    @abc.abstractmethod
+    def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
+        """Learn from the training split alone."""
+
+    @classmethod
+    @abc.abstractmethod
+    def read(cls, manifest: dict[str, Any], folder: Path) -> Self:
+        """The inverse of `write`."""
+
+    @abc.abstractmethod
+    def write(self, folder: Path) -> dict[str, Any]:
+        """Write any files of its own, and return the rest of what it is."""
+
+    @property
+    @abc.abstractmethod
+    def signature(self) -> str:
+        """Its kind, and a hash of all that decides its verdicts."""
+
+    @abc.abstractmethod
+    def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
+        """Each text's probability of being in the style."""
+
+    def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
+        return self.weigh([normalise(text, self.lowercase) for text in texts])
+
+    def save(self, folder: Path) -> None:
+        """The manifest comes last, so a folder that has one is whole."""
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{MANIFEST}.new"
+        draft.write_text(json.dumps({"format": FORMAT, "kind": self.kind} | self.write(folder)))
+        draft.replace(folder / MANIFEST)
+
+
+def is_judge(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def label(corpora: Corpora) -> dict[str, Labelled]:
+    splits = {split: Labelled(*balance(*_classes(corpora, split))) for split in SPLITS}
+    if not all(split.texts for split in splits.values()):
+        raise UserError(
+            "a judge needs plain and styled text in all three splits, and these corpora are too "
+            "small for that. Train one on others with `stylejax judge`, and give it as --judge."
+        )
+    return splits
+
+
+def _classes(corpora: Corpora, split: str) -> tuple[list[str], list[str]]:
+    """Plain and styled texts. Transfer pairs come first: in those, topic cannot pass for style."""
+    if "transfer" in corpora.streams:
+        pairs = corpora["transfer"][split]
+        return [pair.source for pair in pairs], [pair.target for pair in pairs]
+    plain = corpora.streams.get("plain") or corpora["dialogue"]
+    return [record[-1] for record in plain[split]], corpora.stylistic(split)

@@ -1,0 +1,1 @@
+"""Tables and plots that compare systems, as one page and as files beside it."""

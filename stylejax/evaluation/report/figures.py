@@ -1,0 +1,151 @@
+"""The plots of a report."""
+
+import io
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from stylejax.evaluation.analysis import Map
+from stylejax.evaluation.report.systems import MAIN, Comparison
+
+_STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "font.size": 9,
+    "legend.frameon": False,
+    # A label is a user's text, in which $ is not TeX.
+    "text.parse_math": False,
+}
+_MARKERS = "osD^vP<>Xh*"
+
+
+class Plot(NamedTuple):
+    """`name` is the stem of its file."""
+
+    name: str
+    title: str
+    note: str
+    png: bytes
+
+
+def plots(comparison: Comparison) -> Iterator[Plot]:
+    with matplotlib.rc_context(_STYLE):
+        made = [draw(comparison) for draw in (_trade_off, _mds, _tsne, _data_size, _training)]
+    return filter(None, made)
+
+
+def _trade_off(comparison: Comparison) -> Plot:
+    figure, (by_style, by_bleu, both) = _panels(3, 3, height=4.2)
+    bleu = comparison.protocol.bleu
+    for at, system in enumerate(comparison.listed(MAIN)):
+        strengths = system.strengths(1)
+        results = [system.result(1, strength) for strength in strengths]
+        style, overlap = (
+            [it.number(key).value for it in results] for key in ("style_intensity", bleu)
+        )
+        look = {"color": f"C{at}", "marker": _MARKERS[at % len(_MARKERS)], "clip_on": False}
+        by_style.plot(strengths, style, **look)
+        by_bleu.plot(strengths, overlap, **look)
+        both.plot(style, overlap, label=system.label, **look)
+    for (name, row), marker in zip(
+        comparison.evaluations[1].model_free.items(), "x+1", strict=False
+    ):
+        both.plot(row["style_intensity"], row[bleu], marker, color="k", label=name, clip_on=False)
+    by_style.set(xlabel="strength", ylabel="style intensity", ylim=(0, 100))
+    by_bleu.set(xlabel="strength", ylabel=bleu, ylim=(0, None))
+    both.set(xlabel="style intensity", ylabel=bleu, xlim=(0, 100), ylim=(0, None))
+    note = (
+        "Style by the first judge, and overlap with the references (the styled ones, where there "
+        "are both). Each method's strength has its own scale, so compare them in the last panel."
+    )
+    return _finish(figure, both, "trade-off", "Style against relevance", note)
+
+
+def _mds(comparison: Comparison) -> Plot | None:
+    maps = {
+        f"{system.label}: {domain} sentences": points
+        for system in comparison.listed(MAIN)
+        for domain, points in (system.seeds()[0].analysis.mds or {}).items()
+    }
+    note = (
+        "MDS of each latent's style part, and of three equally long pieces of its content part. "
+        "StyleFusion has no such parts, so its latent is simply cut at the same places."
+    )
+    return _maps(maps, "mds", "The latent's parts", note)
+
+
+def _tsne(comparison: Comparison) -> Plot | None:
+    maps = {
+        it.label: points for it in comparison.systems if (points := it.seeds()[0].analysis.tsne)
+    }
+    note = (
+        "t-SNE of the forward decoder's mean last-layer state for validation texts. It reads each "
+        "text with no source, and is not told the text's domain."
+    )
+    return _maps(maps, "t-sne", "Decoder states of the three domains", note)
+
+
+def _maps(maps: dict[str, Map], name: str, title: str, note: str) -> Plot | None:
+    if not maps:
+        return None
+    figure, panels = _panels(len(maps), 4, height=3.2)
+    for axes, (heading, groups) in zip(panels, maps.items(), strict=True):
+        for group, points in groups.items():
+            axes.scatter(*np.transpose(points), s=7, alpha=0.7, linewidths=0, label=group)
+        axes.set(title=heading, xticks=[], yticks=[])
+    return _finish(figure, panels[0], name, title, note)
+
+
+def _data_size(comparison: Comparison) -> Plot | None:
+    if not (systems := [system for system in comparison.systems if system.fractions[1:]]):
+        return None
+    metrics = [key for key in comparison.protocol.columns if key.startswith("bleu")]
+    figure, panels = _panels(len(metrics), 2, height=3.6)
+    for axes, metric in zip(panels, metrics, strict=True):
+        for system, marker in zip(systems, _MARKERS * len(systems), strict=False):
+            pairs = [system.seeds(fraction)[0].pairs for fraction in system.fractions]
+            results = [system.result(1, system.strength, it) for it in system.fractions]
+            values = [result.number(metric).value for result in results]
+            axes.plot(pairs, values, marker=marker, label=system.label)
+        axes.set(xlabel="dialogue pairs", ylabel=metric, xlim=(0, None), ylim=(0, None))
+    note = "In the styled voice, after the same number of steps."
+    return _finish(figure, panels[0], "data-size", "Relevance by amount of dialogue", note)
+
+
+def _training(comparison: Comparison) -> Plot:
+    figure, panels = _panels(len(comparison.systems), 4, height=2.6)
+    for axes, system in zip(panels, comparison.systems, strict=True):
+        logs = [trial.log for trial in system.seeds()]
+        terms = dict.fromkeys(key for row in logs[0] for key in row if key.startswith("loss/"))
+        for at, term in enumerate(terms):
+            for log in logs:
+                for key, look in ((term, "-"), (f"validation/{term}", "o")):
+                    points = [(row["step"], row[key]) for row in log if key in row]
+                    label = term.removeprefix("loss/") if key == term and log is logs[0] else None
+                    style = {"color": f"C{at}", "linewidth": 0.9, "markersize": 3, "label": label}
+                    axes.plot(*np.reshape(points, (-1, 2)).T, look, **style)
+        axes.set(title=system.label, xlabel="step")
+        axes.legend(fontsize="small")
+    note = "Each term, unweighted, with a line for each seed. Dots are validations."
+    return _finish(figure, None, "training", "Training curves", note)
+
+
+def _panels(count: int, most_across: int, height: float) -> tuple[Figure, list[Any]]:
+    across = min(count, most_across)
+    down = math.ceil(count / across)
+    figure = Figure(figsize=(min(11, 5.5 * across), height * down), layout="constrained")
+    return figure, [figure.add_subplot(down, across, at + 1) for at in range(count)]
+
+
+def _finish(figure: Figure, keyed: Any, name: str, title: str, note: str) -> Plot:
+    """`keyed` is the panel whose labels make the legend."""
+    if keyed:
+        figure.legend(*keyed.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=130)
+    return Plot(name, title, note, png.getvalue())

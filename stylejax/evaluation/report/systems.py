@@ -1,0 +1,104 @@
+"""What a report compares: systems, each trained with one seed or several."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stylejax.evaluation.analysis import Analysis
+from stylejax.evaluation.bootstrap import Resampled, interval
+from stylejax.evaluation.display import digits
+from stylejax.evaluation.protocols import Protocol, find_protocol
+from stylejax.evaluation.report.tables import Number
+from stylejax.evaluation.saved import Evaluation
+
+MAIN, ABLATION = "main", "ablation"
+
+
+class Trial(NamedTuple):
+    """One run. `evaluations` are by target style, and `pairs` counts its training dialogue."""
+
+    seed: int
+    fraction: float
+    pairs: int
+    parameters: int
+    steps: int
+    speed: dict[str, Any] | None
+    log: list[dict[str, float]]
+    evaluations: dict[int, Evaluation]
+    analysis: Analysis
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """For each seed, the evaluations and strengths whose scores are averaged."""
+
+    seeds: Sequence[Sequence[tuple[Evaluation, float]]]
+
+    def number(self, metric: str, with_interval: bool = False) -> Number:
+        values = [np.mean([it.scores[at][metric] for it, at in seed]) for seed in self.seeds]
+        number = over_seeds(values, digits(metric))
+        return number._replace(interval=interval(self.resampled(metric)) if with_interval else None)
+
+    def resampled(self, metric: str) -> Resampled:
+        return np.mean([it.resampled(at, metric) for seed in self.seeds for it, at in seed], axis=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class System:
+    """`strength` is the one that it is compared at, and `tables` says where it is listed."""
+
+    label: str
+    strength: float
+    tables: Sequence[str]
+    trials: Sequence[Trial]
+
+    @property
+    def fractions(self) -> list[float]:
+        return sorted({trial.fraction for trial in self.trials})
+
+    def seeds(self, fraction: float | None = None) -> list[Trial]:
+        """By default, those that had the most dialogue data."""
+        return [it for it in self.trials if it.fraction == (fraction or self.fractions[-1])]
+
+    def strengths(self, style: int) -> list[float]:
+        return sorted(self.seeds()[0].evaluations[style].scores)
+
+    def result(self, style: int, strength: float, fraction: float | None = None) -> Result:
+        return Result([[(it.evaluations[style], strength)] for it in self.seeds(fraction)])
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    """Systems that were evaluated alike."""
+
+    title: str
+    systems: Sequence[System]
+
+    @property
+    def evaluations(self) -> dict[int, Evaluation]:
+        """The first system's, by target style. All have the same test set, protocol and judges."""
+        return self.systems[0].seeds()[0].evaluations
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.evaluations[1].settings
+
+    @property
+    def protocol(self) -> Protocol:
+        return find_protocol(self.settings["protocol"])
+
+    @property
+    def headlines(self) -> list[str]:
+        """The metrics that get intervals and tests."""
+        judged = [f"{self.protocol.style}/{name}" for name in self.settings["judges"]]
+        return [self.protocol.bleu, *judged]
+
+    def listed(self, table: str) -> list[System]:
+        return [system for system in self.systems if table in system.tables]
+
+
+def over_seeds(values: Sequence[Any], places: int) -> Number:
+    spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    return Number(float(np.mean(values)), places, spread)

@@ -1,0 +1,137 @@
+"""A table, and the four formats that it is written in. Text stays text in each."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Number(NamedTuple):
+    """`spread` is a standard deviation over seeds, and `interval` is from the bootstrap."""
+
+    value: float
+    digits: int
+    spread: float | None = None
+    interval: tuple[float, float] | None = None
+
+    def shown(self) -> tuple[str, str]:
+        """The value with its spread, and the interval."""
+        style = f"z,.{self.digits}f"
+        spread = "" if self.spread is None else f" ± {self.spread:{style}}"
+        ends = ", ".join(f"{end:{style}}" for end in self.interval or ())
+        return f"{self.value:{style}}{spread}", ends and f"[{ends}]"
+
+
+Cell = str | Number | None
+
+
+class Table(NamedTuple):
+    """`name` is the stem of its files. Rows come in sections, each under a heading."""
+
+    name: str
+    title: str
+    note: str
+    columns: list[str]
+    sections: list[tuple[str, list[list[Cell]]]]
+
+    def numeric(self) -> list[bool]:
+        rows = [row for _, some in self.sections for row in some]
+        return [not any(isinstance(it, str) for it in cells) for cells in zip(*rows, strict=True)]
+
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    "±": r"$\pm$",
+}
+
+
+def to_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(text, quote=False))
+
+    def line(cells: list[str]) -> str:
+        return f"| {' | '.join(cells + [''] * (len(table.columns) - len(cells)))} |\n"
+
+    text = f"### {escape(table.title)}\n\n{escape(table.note)}\n\n"
+    text += line([escape(column) for column in table.columns])
+    text += line(["---:" if numeric else "---" for numeric in table.numeric()])
+    for heading, rows in table.sections:
+        text += line([f"**{escape(_plain(heading))}**"]) if heading else ""
+        text += "".join(line([escape(_plain(cell)) for cell in row]) for row in rows)
+    return text
+
+
+def to_latex(table: Table) -> str:
+    """It needs the booktabs and longtable packages."""
+
+    def escape(cell: Cell) -> str:
+        return "".join(_LATEX.get(character, character) for character in _plain(cell))
+
+    kinds = "".join("r" if numeric else "l" for numeric in table.numeric())
+    lines = [
+        rf"\begin{{longtable}}{{{kinds}}}",
+        rf"\caption{{{escape(table.title)}. {escape(table.note)}}} \\",
+        r"\toprule",
+        " & ".join(map(escape, table.columns)) + r" \\",
+    ]
+    for heading, rows in table.sections:
+        lines.append(r"\midrule")
+        if heading:
+            lines.append(rf"\multicolumn{{{len(kinds)}}}{{l}}{{\emph{{{escape(heading)}}}}} \\")
+        lines += [" & ".join(map(escape, row)) + r" \\" for row in rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
+
+
+def to_html(table: Table) -> str:
+    def content(cell: Cell) -> str:
+        if not isinstance(cell, Number):
+            return html.escape(_plain(cell))
+        value, interval = cell.shown()
+        return value + (interval and f"<small>{interval}</small>")
+
+    def line(tag: str, cells: list[str]) -> str:
+        pairs = zip(cells, kinds, strict=True)
+        return f"<tr>{''.join(f'<{tag}{kind}>{text}</{tag}>' for text, kind in pairs)}</tr>\n"
+
+    kinds = [' class="number"' * numeric for numeric in table.numeric()]
+    text = f"<thead>{line('th', list(map(content, table.columns)))}</thead>"
+    for heading, rows in table.sections:
+        head = heading and f'<tr><th colspan="{len(kinds)}">{content(heading)}</th></tr>\n'
+        body = "".join(line("td", list(map(content, row))) for row in rows)
+        text += f"<tbody>{head}{body}</tbody>"
+    return f"<table>{text}</table>"
+
+
+def to_cells(table: Table) -> Iterator[list[str | float | None]]:
+    """For CSV: numbers unrounded, with any spreads and intervals in columns of their own."""
+
+    def parts(cell: Cell) -> dict[str, str | float | None]:
+        if not isinstance(cell, Number):
+            return {"": cell and _plain(cell)}
+        low, high = cell.interval or (None, None)
+        return {"": cell.value, " sd": cell.spread, " low": low, " high": high}
+
+    rows = [[parts(it) for it in (head, *row)] for head, some in table.sections for row in some]
+    names = ["section", *table.columns]
+    used = [
+        (at, part)
+        for at in range(len(names))
+        for part in ("", " sd", " low", " high")
+        if not part or any(row[at].get(part) is not None for row in rows)
+    ]
+    yield [names[at] + part for at, part in used]
+    yield from ([row[at].get(part) for at, part in used] for row in rows)
+
+
+def _plain(cell: Cell) -> str:
+    """On one line, with no control codes."""
+    text = " ".join(cell.shown()) if isinstance(cell, Number) else cell or ""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())

@@ -1,0 +1,92 @@
+"""An evaluation's folder. docs/evaluation.md describes the files."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stylejax.evaluation.bootstrap import Resampled
+from stylejax.evaluation.metrics import Scored, Scores
+
+_SCORES, _RESAMPLES, _CONTEXTS = "scores.json", "resamples.npz", "contexts.txt"
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    folder: Path
+
+    def is_complete(self) -> bool:
+        return (self.folder / _SCORES).is_file() and (self.folder / _RESAMPLES).is_file()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._saved["settings"]
+
+    @property
+    def scores(self) -> dict[float, Scores]:
+        """By strength."""
+        return {row["strength"]: row for row in self._saved["scores"]}
+
+    @property
+    def model_free(self) -> dict[str, Scores]:
+        return self._saved["model_free"]
+
+    @property
+    def references(self) -> Scores | None:
+        """The test set's own replies, scored as a system's, if it has them in both styles."""
+        return self._saved["references"]
+
+    def contexts(self) -> list[str]:
+        return _read_lines(self.folder / _CONTEXTS)
+
+    def replies(self, strength: float) -> list[str]:
+        return _read_lines(self._replies_path(strength))
+
+    def resampled(self, strength: float, metric: str) -> Resampled:
+        with np.load(self.folder / _RESAMPLES) as arrays:
+            return arrays[f"{_name(strength)} {metric}"]
+
+    def begin(self, contexts: Sequence[Sequence[str]]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / _SCORES).unlink(missing_ok=True)
+        lines = ["\t".join(" ".join(turn.split()) for turn in turns) for turns in contexts]
+        _write_lines(self.folder / _CONTEXTS, lines)
+
+    def write_replies(self, strength: float, replies: Sequence[str]) -> None:
+        _write_lines(self._replies_path(strength), replies)
+
+    def finish(self, scored: Mapping[float, Scored], **others: Any) -> None:
+        """The scores are written last and at once, so a folder that has them is whole."""
+        arrays: Any = {
+            f"{_name(strength)} {metric}": values
+            for strength, each in scored.items()
+            for metric, values in each.resampled.items()
+        }
+        np.savez_compressed(self.folder / _RESAMPLES, **arrays)
+        rows = [{"strength": strength} | each.scores for strength, each in scored.items()]
+        draft = self.folder / f"{_SCORES}.new"
+        draft.write_text(json.dumps(others | {"scores": rows}, indent=2) + "\n")
+        draft.replace(self.folder / _SCORES)
+
+    @functools.cached_property
+    def _saved(self) -> dict[str, Any]:
+        return json.loads((self.folder / _SCORES).read_bytes())
+
+    def _replies_path(self, strength: float) -> Path:
+        return self.folder / f"responses-{_name(strength)}.txt"
+
+
+def _name(strength: float) -> str:
+    return np.format_float_positional(strength, trim="-")
+
+
+def _read_lines(path: Path) -> list[str]:
+    return path.read_text("utf-8").split("\n")[:-1]
+
+
+def _write_lines(path: Path, lines: Sequence[str]) -> None:
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

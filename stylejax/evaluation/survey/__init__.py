@@ -1,0 +1,1 @@
+"""Sheets for people to judge replies on, and what the filled-in ones add up to."""

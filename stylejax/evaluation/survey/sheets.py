@@ -1,0 +1,107 @@
+"""Blinded sheets, one per rater, and the key that says what each of their items is."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stylejax.errors import UserError
+from stylejax.evaluation.spreadsheet import write_csv
+
+KEY, SHEETS = "key.json", "sheets"
+
+_ASPECTS = {
+    "fluency": "reads as well-formed language",
+    "relevance": "fits the context",
+    "style": "sounds like the examples below",
+}
+
+
+class Design(NamedTuple):
+    """`shown` are the columns with replies in them, and `aspects` those that raters fill in."""
+
+    shown: tuple[str, ...]
+    aspects: tuple[str, ...]
+    task: str
+
+
+DESIGNS = {
+    "pairwise": Design(
+        ("A", "B"),
+        ("relevance", "style"),
+        "Each row has a context and two replies. In each empty column, write A, B or tie for "
+        "the reply that better",
+    ),
+    "ratings": Design(
+        ("reply",),
+        ("fluency", "relevance", "style"),
+        "Each row has a context and a reply. In each empty column, write a number from 0 (not at "
+        "all) to 1 (fully) for how well the reply",
+    ),
+}
+
+
+class Item(NamedTuple):
+    """A row of a sheet. `systems` are in the order of the design's `shown`."""
+
+    rater: int
+    context: int
+    systems: Sequence[str]
+
+
+class Key(NamedTuple):
+    """`items` are by the name that a sheet gives them."""
+
+    design: str
+    systems: list[str]
+    items: dict[str, Item]
+
+
+def write_sheets(
+    folder: Path,
+    design: str,
+    contexts: Sequence[str],
+    replies: Mapping[str, Sequence[str]],
+    examples: Sequence[str],
+    raters: int,
+    random: np.random.Generator,
+) -> None:
+    """A pairwise sheet sets the first system against each other. Each rater has their own order."""
+    layout, (first, *others) = DESIGNS[design], replies
+    groups = [[first, it] for it in others] if layout.shown[1:] else [[it] for it in replies]
+    questions = [(context, group) for context in range(len(contexts)) for group in groups]
+    (folder / SHEETS).mkdir(parents=True)
+    items: dict[str, Item] = {}
+    for rater in range(1, raters + 1):
+        rows = [["item", "context", *layout.shown, *layout.aspects]]
+        for place, at in enumerate(random.permutation(len(questions)), 1):
+            context, group = questions[at]
+            name, systems = (
+                f"r{rater}q{place}",
+                [group[it] for it in random.permutation(len(group))],
+            )
+            items[name] = Item(rater, context, systems)
+            shown = [replies[system][context] for system in systems]
+            rows.append([name, contexts[context], *shown, *[""] * len(layout.aspects)])
+        write_csv(folder / SHEETS / f"rater-{rater}.csv", rows)
+    instructions = [
+        f"{layout.task}:\n",
+        *(f"  {aspect}: {_ASPECTS[aspect]}" for aspect in layout.aspects),
+        "\nJudge each on its own. Leave the item column as it is, and save the sheet as CSV.",
+        "\nExamples of the style:\n",
+        *(f"  {example}" for example in examples),
+    ]
+    (folder / SHEETS / "instructions.txt").write_text("\n".join(instructions) + "\n", "utf-8")
+    (folder / KEY).write_text(json.dumps(Key(design, list(replies), items)._asdict()))
+
+
+def read_key(folder: Path) -> Key:
+    try:
+        key = Key(**json.loads((folder / KEY).read_bytes()))
+        return key._replace(items={name: Item(*item) for name, item in key.items.items()})
+    except (OSError, ValueError, TypeError, AttributeError):
+        raise UserError(
+            f"{folder} has no valid {KEY}. Give the folder that `stylejax survey export` wrote."
+        ) from None

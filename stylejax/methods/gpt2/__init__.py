@@ -1,0 +1,1 @@
+"""What the GPT-2 methods share, and the baselines among them."""

@@ -1,0 +1,52 @@
+"""A `Mapper` as functions of its parameters."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import jax.numpy as jnp
+from jaxtyping import Array, Int, PRNGKeyArray
+
+from stylejax.data.batches import Sentences
+from stylejax.decoding.search import Rules, Step
+from stylejax.methods.gpt2.batch import DOMAIN_OF, Passes
+from stylejax.models.mapper import Mapper, Room, Text, in_domain, stack
+from stylejax.training.task import PerExample
+
+
+@dataclasses.dataclass(frozen=True)
+class Network:
+    """`rules` has what holds for every output, a rollout or a reply."""
+
+    mapper: Mapper
+    rules: Rules
+
+    def call(self, params: Any, method: str, *arguments: Any) -> Any:
+        return self.mapper.apply({"params": params}, *arguments, method=method)
+
+    def start(
+        self, params: Any, source: Text, domain: Int[Array, " rows"]
+    ) -> tuple[Step, Any, Int[Array, " rows"]]:
+        """The step function, state and first tokens that a search takes."""
+        state = self.call(params, "start", source, domain, self.rules.max_length + 1)
+        first = self.call(params, "first_token", jnp.asarray(domain))
+        return functools.partial(self.call, params, "step"), state, first
+
+    def likelihoods(
+        self,
+        params: Any,
+        passes: Passes,
+        texts: Mapping[str, Sentences],
+        room: Room,
+        keys: Mapping[str, PRNGKeyArray] | None,
+    ) -> dict[str, PerExample]:
+        """All the passes run as one batch, so that the network's gradient is written once."""
+        _, sources, targets = zip(*passes.values(), strict=True)
+        source, target = (
+            stack([in_domain(texts[name], DOMAIN_OF[name]) for name in side])
+            for side in (sources, targets)
+        )
+        dropout = jnp.concatenate([keys[name] for name in passes]) if keys else None
+        values = self.call(params, "__call__", source, target, room, dropout)
+        return dict(zip(passes, values.reshape(len(passes), -1), strict=True))

@@ -1,0 +1,1 @@
+"""What the recurrent methods share, and the baselines that are no more than that."""

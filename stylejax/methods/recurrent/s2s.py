@@ -1,0 +1,114 @@
+"""S2S (Shang et al. 2015): a context encoder and a decoder, trained on dialogue alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike, UInt32
+
+from stylejax.config.files import Settings
+from stylejax.data.batches import Sentences, map_chunks, pad, row_hashes
+from stylejax.data.packing import lane_per_row
+from stylejax.data.records import Context
+from stylejax.data.vocabulary import END, START, Vocabulary
+from stylejax.decoding.search import Step
+from stylejax.keys import example_keys, named_key
+from stylejax.methods.base import NO_DIAL
+from stylejax.methods.recurrent import base
+from stylejax.methods.recurrent.batch import Batch, Plan, Rows
+from stylejax.methods.recurrent.config import RecurrentConfig
+from stylejax.methods.strategies import SearchConfig, find_replies
+from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import MODEL, Params, PerExample, Reads, TermFn
+
+_ROWS = 128
+
+
+@dataclass(frozen=True)
+class S2SConfig(RecurrentConfig):
+    decode: SearchConfig = SearchConfig()
+
+
+class S2SForward(NamedTuple):
+    rows: Rows
+    context: Float[Array, "batch latent"]
+    response_from_context: PerExample
+
+
+def s2s(fwd: Any, key: PRNGKeyArray) -> PerExample:
+    """Eq. 7 of Zhu et al. 2021, undiluted."""
+    return -fwd.response_from_context
+
+
+class S2S(base.RecurrentMethod):
+    config: S2SConfig
+    config_type = S2SConfig
+    title = "S2S"
+    built_in: ClassVar[tuple[TermFn, ...]] = (s2s,)
+    dial = NO_DIAL
+    defaults: ClassVar[Settings] = {"decode": {"strength": 0, "strategy": "greedy"}}
+
+    def __init__(self, config: S2SConfig, words: Vocabulary) -> None:
+        super().__init__(config, words)
+        self.generate = jax.jit(self._generate)
+
+    def plan(self, reads: Reads) -> Plan:
+        return {"context": ["context"], "decoder": ["response"]}
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        def use(model: Any, text: Sentences) -> Array:
+            packing = lane_per_row(text)
+            return model.log_likelihood(model.encode_context(text, packing), text, packing)
+
+        return {
+            MODEL: self.model.init(named_key(key, MODEL), pad([[END]], 1), method=use)["params"]
+        }
+
+    def forward(
+        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Any:
+        model: Any = self.model.bind({"params": params[MODEL]})
+        names = ["context", "response_from_context"]
+        keys = example_keys(key, names, batch.example_index) if training else {}
+        rows, packings = batch.rows, batch.packings
+        context = model.encode_context(rows.context, packings["context"], keys.get(names[0]))
+        reply = model.log_likelihood(
+            context, rows.response, packings["decoder"], keys.get(names[1])
+        )
+        return S2SForward(rows, context, reply)
+
+    def respond(
+        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
+    ) -> list[str]:
+        encoded = base.encode_contexts(self.config, self.words, contexts)
+        dials = float(strength), self.config.decode.temperature, seed
+        replies = map_chunks(
+            lambda *chunk: self.generate(snapshot.params[MODEL], *chunk, *dials),
+            self.config.decode.contexts_in(_ROWS),
+            encoded,
+            row_hashes(encoded),
+        )
+        return [self.words.decode(ids) for ids in replies.unpadded()]
+
+    def start(self, params: Any, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
+        """The step function and state that a search takes."""
+        model: Any = self.model.bind({"params": params})
+        latents = model.encode_context(contexts, lane_per_row(contexts))
+        return base.decoder_step(self.model, params), model.start(latents)
+
+    def _generate(
+        self,
+        params: Any,
+        contexts: Sentences,
+        hashes: UInt32[Array, " rows"],
+        strength: ScalarLike,
+        temperature: ScalarLike,
+        seed: ScalarLike,
+    ) -> Sentences:
+        step, state = self.start(params, contexts, strength)
+        first, rules = jnp.full(len(hashes), START, jnp.int32), base.reply_rules(self.config)
+        return find_replies(
+            self.config.decode, step, state, first, rules, hashes, temperature, seed
+        )

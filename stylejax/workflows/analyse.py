@@ -1,0 +1,48 @@
+"""A run's probes and maps, which are kept with its evaluations."""
+
+import json
+
+import numpy as np
+
+from stylejax.data.sources import Corpora
+from stylejax.evaluation.analysis import Analysis, map_domains, map_parts, probe
+from stylejax.folder import RunFolder
+from stylejax.run import Run
+
+# Texts per domain.
+_HELD_OUT, _TRAINING = 500, 4000
+
+
+def analyse(run: Run, corpora: Corpora) -> Analysis:
+    path = RunFolder(run.path).evaluations / f"analysis-{run.step}.json"
+    if not path.is_file():
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_suffix(".new")
+        draft.write_text(json.dumps(_analyse(run, corpora)._asdict()))
+        draft.replace(path)
+    return Analysis(**json.loads(path.read_bytes()))
+
+
+def _analyse(run: Run, corpora: Corpora) -> Analysis:
+    if not (held_out := run._represent(_texts(corpora, "validation", _HELD_OUT))):
+        return Analysis()
+    vectors, size = held_out
+    if not (size and (train := run._represent(_texts(corpora, "train", _TRAINING)))):
+        return Analysis(tsne=map_domains(vectors))
+    maps = {domain: map_parts(latents, size) for domain, latents in vectors.items()}
+    return Analysis(probe(train.vectors, vectors, size), maps)
+
+
+def _texts(corpora: Corpora, split: str, most: int) -> dict[str, list[str]]:
+    """Distinct texts of each domain, in a random order."""
+    domains = {
+        "context": [record.context[-1] for record in corpora["dialogue"][split]],
+        "plain": corpora.responses(split),
+        "styled": corpora.stylistic(split),
+    }
+    random = np.random.default_rng(0)
+    distinct = {domain: list(dict.fromkeys(texts)) for domain, texts in domains.items()}
+    return {
+        domain: [texts[at] for at in random.permutation(len(texts))[:most]]
+        for domain, texts in distinct.items()
+    }

@@ -1,0 +1,139 @@
+"""A paper's whole comparison: its judges, its runs, their evaluations and the report.
+
+`studies/PAPER.yaml` says what that is. Each of its `sizes` has `bases`, each a preset and overrides;
+`judges`, each overrides of the first run's config; and any `fractions` for the data-size curve.
+Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes` that
+it exists at, and whether it is also trained on the `fractions`. Each of its `systems` names a run,
+the `tables` that list it, `decode` keys to `set`, and the `strengths` to evaluate beside its own.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+from ruamel.yaml import YAML
+
+from stylejax.errors import UserError, suggest
+from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges.base import Judge, is_judge
+from stylejax.evaluation.report.page import check_folder
+from stylejax.evaluation.report.systems import MAIN
+from stylejax.folder import RunFolder
+from stylejax.methods import METHODS
+from stylejax.training.checkpoints import Checkpoints
+from stylejax.workflows import report
+from stylejax.workflows.evaluate import Options
+from stylejax.workflows.judge import fit_judge, judge_config
+from stylejax.workflows.prepare import load_config, load_corpora
+from stylejax.workflows.train import Training
+
+log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    name: str
+    preset: str
+    overrides: list[str]
+    folder: Path
+
+
+class Reproduction:
+    """Making one checks every config, and whatever `out` already holds."""
+
+    def __init__(
+        self,
+        paper: str,
+        size: str,
+        seeds: Sequence[int],
+        only: Sequence[str],
+        overrides: Sequence[str],
+        out: Path,
+    ) -> None:
+        if other := [each for each in overrides if not each.startswith(("data.", "train."))]:
+            raise UserError(f"{other[0]}: only data.* and train.* keys apply to all of the runs.")
+        self.study = YAML(typ="safe").load(Path(__file__).with_name("studies") / f"{paper}.yaml")
+        self.size, self.overrides, self.out = size, overrides, out
+        self.report_folder = out / "report"
+        runs = {
+            name: run
+            for name, run in self.study["runs"].items()
+            if size in run.get("sizes", [size])
+        }
+        if unknown := [name for name in only if name not in runs]:
+            raise UserError(
+                f"--only {unknown[0]} is no run of this study. {suggest(unknown[0], runs)}"
+            )
+        fractions = self.study["sizes"][size].get("fractions", [])
+        self.jobs = [
+            self._job(name, seed, fraction)
+            for seed in seeds
+            for name, run in runs.items()
+            if name in (only or runs)
+            for fraction in [None, *fractions * run.get("fractions", False)]
+        ]
+        for job in self.jobs:
+            RunFolder(job.folder).check_usable(load_config(job.preset, job.overrides))
+        check_folder(self.report_folder)
+
+    def run(self, train: Callable[[Training], None], limit: int | None) -> list[str]:
+        """`train` takes a training to its end. Returns the names of the report's files."""
+        unfinished = [job for job in self.jobs if not _is_finished(job)]
+        log.info("%d of %d runs are trained.", len(self.jobs) - len(unfinished), len(self.jobs))
+        if unfinished:
+            # A missing model or licensed corpus should not wait for a judge to be trained.
+            config = load_config(unfinished[0].preset, unfinished[0].overrides)
+            METHODS[config.method].check(config)
+            load_corpora(config, with_test=True)
+        judges = [self._judge(name) for name in self.study["sizes"][self.size]["judges"]]
+        options, entries = Options(self.study["protocol"], judges, limit), self._entries()
+        for job in unfinished:
+            log.info("Training %s.", job.folder)
+            train(Training(job.preset, job.overrides, job.folder))
+            for entry in entries:
+                if job.folder in entry.runs:
+                    report.measure(entry, report.open_entry(entry, job.folder, options))
+            # Each run's compiled steps hold on to its weights.
+            jax.clear_caches()
+        title = f"{self.study['title']}, at {self.size} size"
+        return report.report(title, entries, options, self.report_folder)
+
+    def _job(self, name: str, seed: int, fraction: float | None) -> Job:
+        run = self.study["runs"][name]
+        preset, *base = self.study["sizes"][self.size]["bases"][run["base"]]
+        own = [*base, *run.get("set", ()), *run.get(self.size, ())]
+        given = [
+            each
+            for each in self.overrides
+            if run["base"] != "recurrent" or not each.startswith("data.transfer=")
+        ]
+        less = [f"data.dialogue_fraction={fraction}"] if fraction else []
+        folder = self.out / "runs" / (f"{name}-data-{fraction}" if fraction else name)
+        return Job(name, preset, [*own, *given, *less, f"seed={seed}"], folder / f"seed-{seed}")
+
+    def _entries(self) -> list[report.Entry]:
+        def entry(label: str, system: dict[str, Any]) -> report.Entry:
+            runs = [job.folder for job in self.jobs if job.name == system["run"]]
+            strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
+            return report.Entry(label, runs, strengths, system.get("set", ()), tables)
+
+        entries = [entry(*system) for system in self.study["systems"].items()]
+        return [each for each in entries if each.runs]
+
+    def _judge(self, name: str) -> Judge:
+        folder = self.out / "judges" / name
+        if not is_judge(folder):
+            first = self._job(next(iter(self.study["runs"])), 0, None)
+            data = [each for each in first.overrides if each.startswith("data.")]
+            config = judge_config(
+                first.preset, self.study["sizes"][self.size]["judges"][name], data
+            )
+            log.info("Training the judge %s.", folder)
+            fit_judge(config).save(folder)
+        return load_judge(folder)
+
+
+def _is_finished(job: Job) -> bool:
+    steps = load_config(job.preset, job.overrides).train.steps
+    return Checkpoints(RunFolder(job.folder).checkpoints).latest() == steps

@@ -1,0 +1,51 @@
+"""Scoring any system's replies, with no run."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from stylejax.config.schema import DataConfig
+from stylejax.data import sources
+from stylejax.data.tables import read_text
+from stylejax.errors import UserError
+from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.metrics import Scorer
+from stylejax.evaluation.protocols import find_protocol
+
+
+def score(
+    responses: Sequence[str],
+    test: str | Path,
+    *,
+    style: int = 1,
+    protocol: str = "sacrebleu",
+    judges: Iterable[str | Path] = (),
+    style_corpus: str | Path | None = None,
+) -> dict[str, Any]:
+    """Score a reply to each context of `test`, a corpus's name or a file, as `stylejax score`."""
+    if isinstance(responses, str | Path) or not all(isinstance(it, str) for it in responses):
+        raise UserError("score takes a list of strings, with a reply for each context.")
+    if isinstance(judges, str | Path):
+        raise UserError("judges is a list of folders. For a single one, pass [folder].")
+    if style not in (0, 1):
+        raise UserError(f"style must be 0 or 1, not {style!r}.")
+    find_protocol(protocol)
+    cases = sources.load_test_set(str(test), "utf-8")
+    if len(responses) != len(cases):
+        raise UserError(
+            f"there are {len(responses)} responses, and {test} has {len(cases)} contexts. Give "
+            "one for each, in order. `stylejax score --test TEST --contexts` lists them."
+        )
+    corpus = None
+    if style_corpus:
+        data = DataConfig(style=str(style_corpus))
+        corpus = sources.load_corpora(data, ["style"]).stylistic("train")
+    loaded = [load_judge(folder) for folder in judges]
+    return Scorer(cases, protocol, style, loaded, corpus)(responses).scores
+
+
+def read_responses(path: Path, encoding: str, test: str) -> list[str]:
+    """An empty line is an empty reply, unless it comes after the last context's."""
+    lines = read_text(path, encoding, "--encoding ").removesuffix("\n").split("\n")
+    count = len(sources.load_test_set(test, "utf-8"))
+    return lines if any(map(str.strip, lines[count:])) else lines[:count]

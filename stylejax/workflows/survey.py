@@ -1,0 +1,66 @@
+"""A human evaluation: from runs to sheets, and from filled-in sheets to a summary."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stylejax.data.text import normalise
+from stylejax.errors import UserError
+from stylejax.evaluation.metrics import references
+from stylejax.evaluation.survey import sheets, summary
+from stylejax.evaluation.survey.answers import read_answers
+from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
+
+# Each paper's number of contexts and of raters.
+_SIZES = {"pairwise": (200, 5), "ratings": (100, 3)}
+_EXAMPLES = 10
+_REFERENCES = "the test set's replies"
+
+
+def export(
+    runs: Sequence[Path],
+    design: str,
+    contexts: int | None,
+    raters: int | None,
+    strength: float | None,
+    options: Options,
+    out: Path,
+) -> None:
+    """A run with no dial replies in the one voice that it has."""
+    runs = list(check_comparable(runs, options))
+    if design == "pairwise" and len(runs) < 2:
+        raise UserError("a pairwise survey needs two different runs or more.")
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UserError(f"{out} is not an empty folder. Choose another --out.")
+    random, replies = np.random.default_rng(options.seed), {}
+    first = Evaluator(runs[0], options)
+    drawn = random.permutation(len(first.cases))[: contexts or _SIZES[design][0]]
+    cases = [first.cases[at] for at in drawn]
+    for path in runs:
+        each = first if path == runs[0] else Evaluator(path, options)
+        own = None if each.method.dial.sweep == (0,) else strength
+        replies[str(path)] = each.run.respond([case.context for case in cases], own, options.seed)
+    style = int(strength != 0)
+    if design == "ratings" and first.has_both_styles:
+        replies[_REFERENCES] = [normalise(references(case, style)[0]) for case in cases]
+    voice = first.corpora.stylistic("train") if style else first.corpora.responses("train")
+    sheets.write_sheets(
+        out,
+        design,
+        [" / ".join(map(normalise, case.context)) for case in cases],
+        replies,
+        [voice[at] for at in random.permutation(len(voice))[:_EXAMPLES]],
+        raters or _SIZES[design][1],
+        random,
+    )
+
+
+def summarise(folder: Path, files: Sequence[Path], encoding: str) -> list[dict[str, Any]]:
+    """Of `files`, or else of the sheets where they were exported."""
+    key, found = sheets.read_key(folder), sorted((folder / sheets.SHEETS).glob("[!.~]*"))
+    if not files and (books := [it for it in found if it.suffix.lower() in (".xlsx", ".ods")]):
+        raise UserError(f"{books[0]} is a workbook. Save it as CSV, and move it out of there.")
+    files = files or [it for it in found if it.suffix.lower() in (".csv", ".tsv")]
+    return summary.summarise(key, read_answers(key, files, encoding))
