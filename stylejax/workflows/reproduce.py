@@ -1,10 +1,13 @@
 """A paper's whole comparison: its judges, its runs, their evaluations and the report.
 
-`studies/PAPER.yaml` says what that is. Each of its `sizes` has `bases`, each a preset and overrides;
-`judges`, each overrides of the first run's config; and any `fractions` for the data-size curve.
-Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes` that
-it exists at, and whether it is also trained on the `fractions`. Each of its `systems` names a run,
-the `tables` that list it, `decode` keys to `set`, and the `strengths` to evaluate beside its own.
+`studies/PAPER.yaml` says what that is:
+
+- Each of its `sizes` has `bases`, each a preset and overrides; `judges`, each overrides of the
+  first run's config; and any `fractions` for the data-size curve.
+- Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes`
+  that it exists at, and whether it is also trained on the `fractions`.
+- Each of its `systems` names a run, the `tables` that list it, `decode` keys to `set`, and the
+  `strengths` to evaluate beside its own.
 """
 
 import logging
@@ -103,11 +106,8 @@ class Reproduction:
         run = self.study["runs"][name]
         preset, *base = self.study["sizes"][self.size]["bases"][run["base"]]
         own = [*base, *run.get("set", ()), *run.get(self.size, ())]
-        given = [
-            each
-            for each in self.overrides
-            if run["base"] != "recurrent" or not each.startswith("data.transfer=")
-        ]
+        pairs = load_config(preset, own).data.transfer
+        given = [it for it in self.overrides if pairs or not it.startswith("data.transfer=")]
         less = [f"data.dialogue_fraction={fraction}"] if fraction else []
         folder = self.out / "runs" / (f"{name}-data-{fraction}" if fraction else name)
         return Job(name, preset, [*own, *given, *less, f"seed={seed}"], folder / f"seed-{seed}")

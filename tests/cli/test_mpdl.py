@@ -56,7 +56,7 @@ def test_resuming_restores_the_discriminators_and_their_optimisers_too(mpdl, tmp
 
 @pytest.mark.parametrize("strategy", ["greedy", "sample", "beam"])
 def test_a_reply_does_not_depend_on_the_other_rows(mpdl, strategy):
-    run = sharpened(mpdl, f"decode.strategy={strategy}")
+    run = sharpened(mpdl, f"decode.strategy={strategy}", "decode.no_repeat_ngram=1")
     for strength in (1, 0.5):
         together = run.respond([*["Filler."] * 30, *CONTEXTS], strength)[30:]
         assert together == [run.respond([context], strength)[0] for context in CONTEXTS]

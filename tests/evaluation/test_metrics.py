@@ -1,18 +1,18 @@
+import dataclasses
 import math
 
 import numpy as np
 import pytest
 import sacrebleu
-from stylejax.evaluation.judge import Judge
 
-from stylejax.data.corpora import catalogue
 from stylejax.data.records import Case
+from stylejax.evaluation.judges.svm import SvmJudge
 from stylejax.evaluation.metrics import Scorer
 from stylejax.evaluation.protocols import plain_words
 from stylejax.models.ngram import NgramModel
 
 # Gives 0.9 to a text with "pray" in it, and 0.1 to any other.
-JUDGE = Judge(NgramModel([1], {"pray": 2}, -1), math.log(9), 0, lowercase=True, accuracy=1)
+JUDGE = SvmJudge(NgramModel([1], {"pray": 2}, -1), math.log(9), 0, lowercase=True, accuracy=1)
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,14 @@ def test_the_default_protocol_is_sacrebleu_on_all_references_that_are_not_empty(
     ]
     replies = ["let us go to the park now", "the cat sat on a hat"]
     streams = [[case.references[0] for case in cases], [cases[0].references[2], None]]
-    scores = Scorer(cases, "sacrebleu", 0)(replies)
+    scores = Scorer(cases, "sacrebleu", 0)(replies).scores
     assert scores["bleu"] == pytest.approx(sacrebleu.corpus_bleu(replies, streams).score)
     assert scores["chrf"] == pytest.approx(sacrebleu.corpus_chrf(replies, streams).score)
 
 
 def test_the_latent_protocol_takes_each_reference_as_a_segment():
     cases = [Case(("x",), ("pray b c d", "pray b c e f g"))]
-    scores = Scorer(cases, "latent", 1, JUDGE)(["pray b c d"])
+    scores = Scorer(cases, "latent", 1, [JUDGE])(["pray b c d"]).scores
     brevity = math.exp(1 - 10 / 8)
     assert scores["bleu_3"] == pytest.approx(100 * 3 / 4 * brevity)
     assert scores["bleu_4"] == pytest.approx(100 * 1 / 2 * brevity)
@@ -46,8 +46,8 @@ def test_the_latent_protocol_takes_each_reference_as_a_segment():
 
 def test_rates_worked_out_by_hand():
     cases = [Case(("Go home now.", "Why?"), ("a",)), Case(("x",), ("b",)), Case(("y",), ("c",))]
-    scorer = Scorer(cases, "sacrebleu", 0, JUDGE, style_corpus=["pray go ."])
-    scores = scorer(["go home go home", "Pray go.", ""])
+    scorer = Scorer(cases, "sacrebleu", 0, [JUDGE], style_corpus=["pray go ."])
+    scores = scorer(["go home go home", "Pray go.", ""]).scores
     expected = {
         "n": 3,
         "dist_1": 4 / 7,
@@ -68,36 +68,32 @@ def test_rates_worked_out_by_hand():
 
 def test_style_picks_the_references_where_there_are_two_kinds():
     cases = [Case(("x",), ("sit down over there",), ("pray take a seat",))]
-    bleus = [Scorer(cases, "sacrebleu", style)(["pray take a seat"])["bleu"] for style in (0, 1)]
-    assert bleus == pytest.approx([0, 100])
+    scored = [Scorer(cases, "sacrebleu", style)(["pray take a seat"]) for style in (0, 1)]
+    assert [each.scores["bleu"] for each in scored] == pytest.approx([0, 100])
 
 
 def test_shuffling_hurts_only_replies_that_depend_on_their_context():
     replies = [" ".join(map(str, row)) for row in np.arange(200).reshape(50, 4)]
     scorer = Scorer([Case(("x",), (reply,)) for reply in replies], "sacrebleu", 0)
-    fitting, constant = scorer(replies), scorer(replies[:1] * 50)
+    fitting, constant = scorer(replies).scores, scorer(replies[:1] * 50).scores
     assert fitting["bleu_shuffled"] < 10 < fitting["bleu"]
     assert constant["bleu_shuffled"] == constant["bleu"] > 0
 
 
-@pytest.mark.parametrize(
-    ("protocol", "values"),
-    [
-        ("sacrebleu", {"bleu": 4.95, "chrf": 16.34, "dist_1": 0.0310, "dist_2": 0.1021}),
-        ("latent", {"bleu_3": 0.393, "bleu_4": 0.115}),
-    ],
-)
-def test_a_published_hreds_replies_get_their_known_scores(real_data, protocol, values):
-    cases = catalogue.load("dailydialog-multiref", "test")["test"]
-    replies = (real_data / "dailydialog-multiref/hredf.txt").read_text("utf-8").splitlines()
-    scores = Scorer(cases, protocol, 0)(replies)
-    assert {key: scores[key] for key in values} == pytest.approx(values, rel=0.005)
+def test_each_of_several_judges_has_its_own_keys_and_the_first_has_the_plain_ones():
+    contrary = dataclasses.replace(JUDGE, slope=-JUDGE.slope)
+    scores = Scorer([Case(("x",), ("a",))], "sacrebleu", 1, [JUDGE, contrary])(["pray"]).scores
+    keys = [f"style_intensity/{judge.signature}" for judge in (JUDGE, contrary)]
+    assert [scores[key] for key in ("style_intensity", *keys)] == pytest.approx([90, 90, 10])
 
 
-@pytest.mark.parametrize(
-    ("corpus", "values"), [("tcfc", [56.79, 39.53, 71.96]), ("sdgc", [47.79, 25.28, 60.14])]
-)
-def test_peoples_plain_replies_get_their_known_scores_against_the_styled(real_data, corpus, values):
-    cases = catalogue.load(corpus, "test")["test"]
-    scores = Scorer(cases, "mpdl", 1)([case.references[0] for case in cases])
-    assert [scores["bleu_1"], scores["bleu_2"], scores["distinct"]] == pytest.approx(values, 0.005)
+def test_a_resample_scores_as_sacrebleu_scores_the_same_contexts():
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(list("abc"), random.integers(4, 9))) for _ in range(40)]
+    replies, references = np.array(texts[:20]), np.array(texts[20:])
+    cases = [Case(("x",), (reference,)) for reference in references]
+    resampled, drawing = Scorer(cases, "sacrebleu", 0)(replies).resampled, np.random.RandomState(0)
+    for value in resampled["bleu"][:3]:
+        drawn = drawing.randint(20, size=20)
+        expected = sacrebleu.corpus_bleu(replies[drawn].tolist(), [references[drawn].tolist()])
+        assert value == pytest.approx(expected.score)

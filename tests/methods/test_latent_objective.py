@@ -96,7 +96,7 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
 
 def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
     _, stepper, params, batch = prepare("loss.smooth_style.weight=0", "loss.smooth_conv.weight=0")
-    assert (batch.decoder_packing.position >= 0).sum() == batch.rows.response.lengths.sum()
+    assert (batch.packings["decoder"].position >= 0).sum() == batch.rows.response.lengths.sum()
     fewer, everything = objective(stepper, params, batch)[1], objective(*prepare()[1:])[1]
     assert [name for name in fewer if "loss/" in name] == ["loss/fuse", "loss/s2s"]
     assert fewer["loss/s2s"] == pytest.approx(float(everything["loss/s2s"]), rel=1e-5)

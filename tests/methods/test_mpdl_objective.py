@@ -42,7 +42,7 @@ class Alone:
     """A network on one unpadded example at a time, with no cache, packing or batching."""
 
     def __init__(self, case, network):
-        self.mapper, self.params = case.method.networks.mapper, case.params["model"][network]
+        self.mapper, self.params = case.method.network.mapper, case.params["model"][network]
         self.end = case.method.words.end
         self.apply = jax.jit(self.mapper.apply, static_argnames="method")
 
@@ -92,7 +92,7 @@ def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrid
     case = prepare("model.rollout_top_k=1", *overrides)
     (fwd, metrics), rows = jax.device_get(case.run(case.params)), case.batch.rows
     forward, backward = Alone(case, "forward"), Alone(case, "backward")
-    allowed = sorted(set(range(300)) - set(case.method.networks.rules.banned))
+    allowed = sorted(set(range(300)) - set(case.method.network.rules.banned))
 
     def both_ways(first, first_domain, second, second_domain):
         there = forward.nll(first, first_domain, second, second_domain)
@@ -180,11 +180,7 @@ def test_no_rollout_is_computed_during_the_warm_up():
 
 
 def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty():
-    case = prepare(
-        "model.discriminators=false",
-        "model.discriminator_width=256",
-        "model.discriminator_learning_rate=3e-4",
-    )
+    case = prepare("model.discriminators=false")
     params = jax.tree.map(np.copy, case.params)
     assert set(params) == {"model"}
     # Whatever it reads, the backward network now ends at once.

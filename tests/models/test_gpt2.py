@@ -140,7 +140,7 @@ def test_dialogpts_older_layout_and_shards_load_alike(small, tmp_path):
     save_file(old, tmp_path / "a.safetensors")
     save_file(extras, tmp_path / "b.safetensors")
     with pytest.raises(UserError, match=r"has no model\.safetensors"):
-        pretrained.find_weights(str(tmp_path))
+        pretrained.GPT2.files(str(tmp_path))
     shards = dict.fromkeys(old, "a.safetensors") | dict.fromkeys(extras, "b.safetensors")
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
     loaded = pretrained.load_weights(str(tmp_path), sizes, True)

@@ -18,7 +18,7 @@ def texts(rows=slice(None), width=6):
     return jax.device_put((source, Text(pad(TARGETS[rows], width), np.array([2, 0, 1])[rows])))
 
 
-@pytest.fixture(scope="module", params=["cross", "prefix"])
+@pytest.fixture(scope="module", params=["cross", "prefix", "routed"])
 def model(request):
     mapper = Mapper(SIZES, 0, request.param, dropout=0.2)
     shapes, random = jax.eval_shape(mapper.init, KEYS[0], *texts()), np.random.default_rng(0)

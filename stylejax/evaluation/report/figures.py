@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from stylejax.evaluation.analysis import Map
 from stylejax.evaluation.report.systems import MAIN, Comparison
 
-_STYLE = {
+_STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": "medium",

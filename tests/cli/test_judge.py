@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stylejax
+from stylejax.evaluation.judges import load_judge
+
+BERT = "judge.pretrained=sentence-transformers/all-MiniLM-L6-v2"
+TEXTS = ["I fancy it is late, my dear Watson.", "Okay, sure, sounds great.", "", "word " * 900]
+
+
+def test_a_bert_judge_learns_the_sample_and_opens_beside_an_svm(cli):
+    options = BERT, "judge.examples=256", "judge.batch_size=8", "judge.learning_rate=2e-4"
+    trained = json.loads(cli("judge", "quickstart", *options, "--out", "bert", "--json").stdout)
+    assert trained["accuracy"] > 0.85
+    judge = load_judge(Path("bert").rename("moved"))
+    assert {"accuracy": judge.accuracy, "signature": judge.signature} == trained
+    together = judge.probability(TEXTS)
+    assert together[0] > 0.5 > together[1]
+    alone = [load_judge("moved").probability([text])[0] for text in TEXTS[1:3]]
+    np.testing.assert_allclose(alone, together[1:3], atol=1e-5)
+
+    assert cli("judge", "quickstart", "judge.kind=svm", "--out", "svm").exit_code == 0
+    Path("test.tsv").write_text("a\tb\nc\td\n")
+    scores = stylejax.score(TEXTS[:2], "test.tsv", judges=["moved", "svm"])
+    assert scores["style_accuracy/bert"] == scores["style_accuracy/svm"] == 50
+    assert scores["style_intensity"] == pytest.approx(100 * together[:2].mean(), abs=1e-3)
+
+
+def test_any_two_corpora_of_sentences_make_a_judge(cli):
+    Path("sea.txt").write_text("".join(f"Arr, {at} bells!\n" for at in range(60)))
+    Path("land.txt").write_text("".join(f"It is {at} o'clock.\n" for at in range(90)))
+    corpora = "data.style=sea.txt", "judge.plain=land.txt"
+    cli("judge", "quickstart", "judge.kind=svm", *corpora, "--out", "judge")
+    sea, land = load_judge("judge").probability(["Arr, bells!", "It is one o'clock."])
+    assert sea > 0.5 > land
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["quickstart", "judge.kind=tree"], "judge.kind should be 'bert' or 'svm'"),
+        (["quickstart", "judge.kind=svm", "judge.epochs=2"], "does not apply to an SVM"),
+        (["quickstart", "judge.pretrained=./gpt2"], "is a gpt2, not a BERT"),
+        (["quickstart", "judge.kind=svm", "judge.plain=absent.txt"], "no file or folder absent"),
+        (["quickstart", "train.steps=5"], "unknown key train"),
+        (["mpdl-tiny", "data.style=sample"], "Set data.transfer=null"),
+        (["quickstart", "judge.kind=svm", "--out", "gpt2"], "gpt2 is not an empty folder"),
+    ],
+)
+def test_a_mistake_says_what_to_do(cli, arguments, message):
+    Path("gpt2").mkdir()
+    Path("gpt2/config.json").write_text('{"model_type": "gpt2"}')
+    result = cli("judge", "--out", "judge", *arguments)
+    assert (result.exit_code, Path("judge").exists()) == (2, False)
+    assert message in result.stderr
