@@ -1,3 +1,4 @@
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -10,12 +11,19 @@ from click.testing import CliRunner
 
 import stylejax
 from stylejax.cli.main import main
+from stylejax.methods import METHODS
+from stylejax.methods.gpt2.base import Gpt2Method
 
 TINY = """
 extends: quickstart
 model: {embedding_size: 16, width: 24, style_size: 4, classifier_width: 8, dropout: 0.1}
 train: {steps: 6, batch_size: 8, log_every: 1, checkpoint_every: 2, validation_batches: 1}
 decode: {candidates: 3}
+"""
+TINY_GPT2 = """
+extends: mpdl-tiny
+model: {width: 16, layers: 1, vocabulary_size: 400, length: 12, conditioning: prefix}
+train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_batches: 1}
 """
 
 
@@ -37,9 +45,28 @@ def tiny(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(tiny, tmp_path_factory):
-    """A finished run of `tiny`. A test that writes to it takes `run` instead."""
-    return stylejax.train(tiny, out=tmp_path_factory.mktemp("trained") / "run")
+def tiny_gpt2(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "tiny-gpt2.yaml"
+    path.write_text(TINY_GPT2)
+    return path
+
+
+@pytest.fixture(scope="session")
+def run_of(tiny, tiny_gpt2, tmp_path_factory):
+    """A method's name -> its finished run. A test that writes to one must copy it."""
+
+    @functools.cache
+    def train(method):
+        config = tiny_gpt2 if issubclass(METHODS[method], Gpt2Method) else tiny
+        out = tmp_path_factory.mktemp(method) / "run"
+        return stylejax.train(config, [f"method={method}"], out=out)
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def trained(run_of):
+    return run_of("latent")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from stylejax.config.judge import JudgeConfig
 from stylejax.data import sources
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
-from stylejax.evaluation.judges.base import Judge, label
+from stylejax.evaluation.judges.base import Judge, Labelled, label
 
 # The sections of a run's config that mean nothing to a judge.
 _FOR_RUNS = ("method", "model", "loss", "train", "decode")
@@ -22,8 +22,10 @@ def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> Judg
     checked = judge_config(config, list(overrides))
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise UserError(f"{out} is not an empty folder. Choose another --out, or delete it.")
+    splits = labelled_text(checked)
+    # A folder that cannot be written should say so before the training, not after it.
     out.mkdir(parents=True, exist_ok=True)
-    judge = fit_judge(checked)
+    judge = JUDGES[checked.judge.kind].fit(checked, splits)
     judge.save(out)
     return judge
 
@@ -51,7 +53,7 @@ def judge_config(
     return checked
 
 
-def fit_judge(config: JudgeConfig) -> Judge:
+def labelled_text(config: JudgeConfig) -> dict[str, Labelled]:
     data, plain = config.data, config.judge.plain
     if data.transfer:
         log.info("Learning to tell the two sides of %s apart.", data.transfer)
@@ -59,4 +61,4 @@ def fit_judge(config: JudgeConfig) -> Judge:
     else:
         log.info("Learning to tell %s from %s.", data.style, plain or data.dialogue)
         corpora = sources.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain)
-    return JUDGES[config.judge.kind].fit(config, label(corpora))
+    return label(corpora)

@@ -19,7 +19,7 @@ import jax
 from ruamel.yaml import YAML
 
 from stylejax.errors import UserError, suggest
-from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges import JUDGES, load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
@@ -28,7 +28,7 @@ from stylejax.methods import METHODS
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows import report
 from stylejax.workflows.evaluate import Options
-from stylejax.workflows.judge import fit_judge, judge_config
+from stylejax.workflows.judge import judge_config, labelled_text
 from stylejax.workflows.prepare import load_config, load_corpora
 from stylejax.workflows.train import Training
 
@@ -130,7 +130,7 @@ class Reproduction:
                 first.preset, self.study["sizes"][self.size]["judges"][name], data
             )
             log.info("Training the judge %s.", folder)
-            fit_judge(config).save(folder)
+            JUDGES[config.judge.kind].fit(config, labelled_text(config)).save(folder)
         return load_judge(folder)
 
 

@@ -46,6 +46,7 @@ def score(
 
 def read_responses(path: Path, encoding: str, test: str) -> list[str]:
     """An empty line is an empty reply, unless it comes after the last context's."""
-    lines = read_text(path, encoding, "--encoding ").removesuffix("\n").split("\n")
+    text = read_text(path, encoding, "--encoding ")
+    lines = text.removesuffix("\n").split("\n") if text else []
     count = len(sources.load_test_set(test, "utf-8"))
     return lines if any(map(str.strip, lines[count:])) else lines[:count]

@@ -2,17 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
-import jax
-import numpy as np
 import pytest
 
 import stylejax
+from cases import sharpened
 from stylejax.workflows.train import Training
 
-SMALL = [
-    "model={width: 16, layers: 1, vocabulary_size: 400, length: 12, conditioning: prefix}",
-    "train={steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_batches: 1}",
-]
 CONTEXTS = ["How are you?", "The dog wants a walk.", "", "word " * 5000]
 
 
@@ -21,18 +16,8 @@ def lines(path):
 
 
 @pytest.fixture(scope="module")
-def mpdl(tmp_path_factory):
-    return stylejax.train("mpdl-tiny", SMALL, out=tmp_path_factory.mktemp("mpdl") / "run")
-
-
-def sharpened(mpdl, *overrides):
-    """Random weights, whose replies differ far more than those of four steps' training."""
-    run, random = stylejax.load(mpdl.path, overrides=overrides), np.random.default_rng(0)
-    params = jax.tree.map(
-        lambda x: random.normal(0, 0.5, x.shape).astype("f"), run._snapshot.params
-    )
-    run._snapshot = run._snapshot._replace(params=params)
-    return run
+def mpdl(run_of):
+    return run_of("mpdl")
 
 
 def test_the_log_shows_the_dual_terms_and_discriminators_once_they_are_in_force(mpdl):
@@ -46,11 +31,11 @@ def test_the_log_shows_the_dual_terms_and_discriminators_once_they_are_in_force(
     assert all(len(row["route"]) == 3 and 0 <= row["weight"] <= 1 for row in rollouts)
 
 
-def test_resuming_restores_the_discriminators_and_their_optimisers_too(mpdl, tmp_path):
-    for report in Training("mpdl-tiny", SMALL, tmp_path).steps():
+def test_resuming_restores_the_discriminators_and_their_optimisers_too(mpdl, tiny_gpt2, tmp_path):
+    for report in Training(tiny_gpt2, [], tmp_path).steps():
         if report.step == 3:
             break
-    stylejax.train("mpdl-tiny", SMALL, out=tmp_path)
+    stylejax.train(tiny_gpt2, out=tmp_path)
     assert lines(tmp_path / "metrics.jsonl") == lines(mpdl.path / "metrics.jsonl")
 
 

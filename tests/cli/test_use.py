@@ -67,6 +67,16 @@ def test_eval_takes_another_test_file_with_several_references(run, cli):
     assert json.loads(result.stdout)[0]["n"] == 2
 
 
+def test_a_fraction_of_the_dialogue_keeps_all_of_a_smaller_one_and_the_held_out_splits(cli):
+    def dump(*settings):
+        return cli("data", "quickstart", *settings, "--dump", "dialogue").stdout.splitlines()
+
+    less, more = dump("data.dialogue_fraction=0.25", "seed=1"), dump("data.dialogue_fraction=0.5")
+    assert (len(less), len(more)) == (4032 // 4 + 1008, 4032 // 2 + 1008)
+    assert set(less) < set(more)
+    assert less[-1008:] == dump()[-1008:]
+
+
 def test_data_counts_what_it_dumps(cli):
     counts = json.loads(cli("data", "quickstart", "--json").stdout)
     dumped = cli("data", "quickstart", "--dump", "dialogue").stdout.splitlines()

@@ -19,6 +19,15 @@ def test_overrides_go_over_a_file_which_goes_over_what_it_extends(tmp_path):
     assert (config.train.batch_size, config.loss["fuse"].weight) == (128, Ramp(0, 2, (0, 1)))
 
 
+def test_another_method_takes_over_only_the_keys_that_it_has():
+    own = "loss.mine.fn=math:sin"
+    s2s, slm = load_config("latent-small", ["method=s2s", own]), load_config("slm")
+    assert (s2s.model.width, s2s.decode.min_length, s2s.decode.strength) == (256, 6, 0)
+    assert (list(s2s.loss), slm.loss, slm.decode.strength) == (["mine"], {}, 0.5)
+    with pytest.raises(UserError, match=r"unknown key model\.noise"):
+        load_config("latent-small", ["method=s2s", "model.noise=0"])
+
+
 def test_the_paper_preset_uses_nothing_beyond_the_paper():
     config = load_config("latent-paper")
     assert config.model == type(config.model)()

@@ -2,6 +2,7 @@ import jax
 import numpy as np
 import pytest
 
+import cases
 import reference
 import stylejax
 from stylejax.data.batches import pad
@@ -13,13 +14,8 @@ CONTEXTS = ["how are you today?", "the dog wants a walk.", "zzz"]
 
 
 def sharpened(trained, *overrides):
-    """Random weights, whose replies differ far more than those of six steps' training."""
-    run, random = stylejax.load(trained.path, overrides=overrides), np.random.default_rng(0)
-    params = jax.tree.map(
-        lambda x: random.normal(0, 0.3, x.shape).astype("f"), run._snapshot.params
-    )
-    run._snapshot = run._snapshot._replace(params=params)
-    return run, params["model"], run._method.words
+    run = cases.sharpened(trained, *overrides, spread=0.3)
+    return run, run._snapshot.params["model"], run._method.words
 
 
 def context_latent(params, words, context):

@@ -22,7 +22,9 @@ def test_states_and_logits_match_on_a_padded_batch(name):
     params = pretrained_bert.load_weights(name, sizes, np.random.default_rng(0))
     rows = [transformers.AutoTokenizer.from_pretrained(name).encode(text) for text in TEXTS]
     batch, capacity = pad(rows, 20), sum(map(len, rows))
-    states = jax.jit(Bert(sizes).apply, static_argnums=2)({"params": params["bert"]}, batch, capacity)
+    states = jax.jit(Bert(sizes).apply, static_argnums=2)(
+        {"params": params["bert"]}, batch, capacity
+    )
     logits = jax.jit(BertClassifier(sizes).apply)({"params": params}, batch)
     theirs = transformers.BertModel.from_pretrained(name).eval().requires_grad_(False)
     for at, row in enumerate(rows):

@@ -2,7 +2,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from scipy.special import log_softmax, softmax
 
+from cases import random_like
 from stylejax.data.batches import pad
 from stylejax.decoding.search import mean_log_probability
 from stylejax.models.gpt2 import Architecture
@@ -21,8 +23,7 @@ def texts(rows=slice(None), width=6):
 @pytest.fixture(scope="module", params=["cross", "prefix", "routed"])
 def model(request):
     mapper = Mapper(SIZES, 0, request.param, dropout=0.2)
-    shapes, random = jax.eval_shape(mapper.init, KEYS[0], *texts()), np.random.default_rng(0)
-    return mapper, jax.tree.map(lambda x: random.normal(0, 0.5, x.shape).astype("f"), shapes)
+    return mapper, random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
 
 
 def test_cached_and_uncached_decoding_agree(model):
@@ -45,6 +46,50 @@ def test_neither_padding_nor_room_nor_other_rows_change_a_likelihood(model, drop
         alone = apply(params, *texts(row, width=9), None, KEYS[row] if dropout else None)
         np.testing.assert_allclose(alone, tight[row], rtol=1e-5)
     assert np.allclose(tight, apply(params, *texts())) != dropout
+
+
+def routed_in_numpy(gpt2, embedded, source=None, style=None):
+    """One sequence's last states. Each block adds the mean of its two attentions and the style."""
+
+    def norm(layer, x):
+        centred = x - x.mean(-1, keepdims=True)
+        return centred / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * layer["scale"] + layer["bias"]
+
+    def dense(layer, x):
+        return x @ layer["kernel"] + layer["bias"]
+
+    def attend(layer, x, memory, mask):
+        heads = np.split(dense(layer["key_value"], memory), 4, -1)
+        queries = np.split(dense(layer["query"], x), 2, -1)
+        mixed = [
+            softmax(query @ key.T / 2 + mask, -1) @ value
+            for query, key, value in zip(queries, heads[:2], heads[2:], strict=True)
+        ]
+        return dense(layer["output"], np.hstack(mixed))
+
+    x = embedded + gpt2["positions"][: len(embedded)]
+    for block in (gpt2["blocks_0"], gpt2["blocks_1"]):
+        inputs = norm(block["attention_norm"], x)
+        update = attend(block["attention"], inputs, inputs, -1e9 * (1 - np.tri(len(x))))
+        if source is not None:
+            update = (update + attend(block["attention"], inputs, source, 0) + style) / 3
+        x = x + update
+        h = dense(block["expand"], norm(block["feed_forward_norm"], x))
+        h = h / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (h + 0.044715 * h**3)))
+        x = x + dense(block["contract"], h)
+    return norm(gpt2["final_norm"], x)
+
+
+def test_style_routing_with_label_smoothing_equals_numpy():
+    mapper = Mapper(SIZES, 0, "routed", label_smoothing=0.1)
+    params = random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
+    gpt2, styles, expected = params["params"]["gpt2"], params["params"]["domains"], []
+    for source, target, style in zip(SOURCES, TARGETS, styles[[2, 0, 1]], strict=True):
+        encoded = routed_in_numpy(gpt2, gpt2["words"][source])
+        inputs = np.vstack([style, gpt2["words"][target[:-1]]])
+        scores = log_softmax(routed_in_numpy(gpt2, inputs, encoded, style) @ gpt2["words"].T, -1)
+        expected.append(np.sum(scores * (0.9 * np.eye(11)[target] + 0.1 / 11), -1).mean())
+    np.testing.assert_allclose(jax.jit(mapper.apply)(params, *texts()), expected, rtol=1e-4)
 
 
 def test_rematerialisation_changes_no_gradient(model):

@@ -5,8 +5,9 @@ import jax
 import numpy as np
 import pytest
 
+from cases import random_like
 from stylejax.data.batches import pad
-from stylejax.methods.mpdl.method import MpdlMethod
+from stylejax.methods import METHODS
 from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, in_domain
 from stylejax.training.step import Stepper
 from stylejax.workflows.prepare import load_config, load_corpora
@@ -20,13 +21,11 @@ def prepare(*overrides):
     """Every term in force, on two networks that differ."""
     config = load_config("mpdl-tiny", [*SMALL, *overrides])
     corpora = load_corpora(config)
-    method = MpdlMethod.fit(config, corpora)
-    feed, random = method.feed(corpora, "train"), np.random.default_rng(0)
+    method = METHODS[config.method].fit(config, corpora)
+    feed = method.feed(corpora, "train")
     stepper = Stepper(method, feed)
     weights = stepper.weights(config.train.steps)
-    params = jax.tree.map(
-        lambda x: random.normal(0, 0.4, x.shape).astype("f"), stepper.shapes.params
-    )
+    params = random_like(stepper.shapes.params, 0.4)
     reads = stepper.reads(weights)
     batch, objective = feed(0, reads), functools.partial(stepper.objective, key=KEY, training=True)
 
@@ -42,7 +41,8 @@ class Alone:
     """A network on one unpadded example at a time, with no cache, packing or batching."""
 
     def __init__(self, case, network):
-        self.mapper, self.params = case.method.network.mapper, case.params["model"][network]
+        self.mapper = case.method.networks[network].mapper
+        self.params = case.params["model"][network]
         self.end = case.method.words.end
         self.apply = jax.jit(self.mapper.apply, static_argnames="method")
 
@@ -168,6 +168,45 @@ def gradient():
 )
 def test_where_gradients_go(gradient, value, groups):
     assert reached(gradient(value)) == groups
+
+
+def test_the_gpt2_baselines_train_each_network_on_its_own_text_alone():
+    for name, term, network, source, target in [
+        ("gpt2-s2s", "dialogue", "forward", ("context", CONTEXT), ("response", PLAIN)),
+        ("s2s-bt", "transfer", "rewriter", ("plain", PLAIN), ("styled", STYLED)),
+        ("slm", "language_model", "language_model", ("nothing", CONTEXT), ("stylistic", STYLED)),
+    ]:
+        case = prepare(f"method={name}")
+        texts = [getattr(case.batch.rows, field) for field, _ in (source, target)]
+        expected = Alone(case, network).nll(texts[0], source[1], texts[1], target[1]).mean()
+        metrics = case.run(case.params)[1]
+        assert metrics[f"loss/{term}"] == pytest.approx(expected, rel=1e-3)
+        assert metrics.keys() == {"loss", "loss/dialogue", f"loss/{term}"}
+        assert case.params["model"].keys() == {"forward", network}
+
+
+def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_train():
+    case = prepare("method=srjt")
+    (fwd, metrics), rows = jax.device_get(case.run(case.params)), case.batch.rows
+    pseudo = fwd.stylistic_from_pseudo_context.context
+    forward, inverse = Alone(case, "forward"), Alone(case, "backward")
+    expected = {
+        "loss/dialogue": forward.nll(rows.context, CONTEXT, rows.response, PLAIN).mean(),
+        "loss/inverse": inverse.nll(rows.response, PLAIN, rows.context, CONTEXT).mean(),
+        "loss/pseudo": forward.nll(pseudo, CONTEXT, rows.stylistic, STYLED).mean(),
+    }
+    assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
+    assert (case.stepper.weights(1).get("pseudo"), case.weights["pseudo"]) == (None, 0.5)
+
+    def contexts_with_another(network):
+        other = random_like(case.params["model"][network], 0.9)
+        fwd = case.run({"model": case.params["model"] | {network: other}})[0]
+        return jax.device_get(fwd.stylistic_from_pseudo_context.context).unpadded()
+
+    assert contexts_with_another("forward") == pseudo.unpadded()
+    assert contexts_with_another("backward") != pseudo.unpadded()
+    only = jax.grad(lambda params: case.objective(params, case.batch, {"pseudo": 1})[0])
+    assert reached(jax.jit(only)(case.params)) == {"forward"}
 
 
 def test_no_rollout_is_computed_during_the_warm_up():

@@ -3,16 +3,18 @@ import numpy as np
 import pytest
 
 import reference
+from cases import random_like
 from stylejax.data.records import Dialogue, Sentence
 from stylejax.data.sources import Corpora
-from stylejax.methods.latent.method import LatentMethod
+from stylejax.methods import METHODS
 from stylejax.training.step import Stepper
 from stylejax.workflows.prepare import load_config
 
-SMALL = [
-    *("model.embedding_size=5", "model.width=7", "model.style_size=2", "model.classifier_width=3"),
-    *("model.context_length=6", "model.response_length=4", "train.batch_size=4"),
-]
+SMALL = """
+extends: latent-paper
+model: {embedding_size: 5, width: 7, style_size: 2, context_length: 6, response_length: 4}
+train: {batch_size: 4}
+"""
 DIALOGUES = [
     Dialogue(("hello.", "how are you?"), "fine, thank you very much."),
     Dialogue(("here it is.",), "thank you."),
@@ -23,17 +25,21 @@ SENTENCES = [Sentence(text) for text in ("pray sit.", "pray sit.", "thank you.",
 KEY = jax.random.key(3)
 
 
+@pytest.fixture(autouse=True)
+def _small_config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "small.yaml").write_text(SMALL)
+
+
 def prepare(*overrides):
     """The paper's model, shrunk, on one batch in which sentences repeat."""
-    config = load_config("latent-paper", [*SMALL, *overrides])
+    config = load_config("small.yaml", overrides)
     streams = {"dialogue": DIALOGUES, "style": SENTENCES}
     corpora = Corpora({name: {"train": it, "validation": it} for name, it in streams.items()})
-    method = LatentMethod.fit(config, corpora)
+    method = METHODS[config.method].fit(config, corpora)
     feed = method.feed(corpora, "train")
-    stepper, random = Stepper(method, feed), np.random.default_rng(0)
-    params = jax.tree.map(
-        lambda x: random.normal(0, 0.7, x.shape).astype("f"), stepper.shapes.params
-    )
+    stepper = Stepper(method, feed)
+    params = random_like(stepper.shapes.params, 0.7)
     return method, stepper, params, feed(0, stepper.reads(stepper.weights(1)))
 
 
@@ -42,8 +48,56 @@ def objective(stepper, params, batch):
     return jax.jit(gradient, static_argnums=4)(params, batch, stepper.weights(1), KEY, True)
 
 
-def test_every_term_of_eq_10_equals_numpy():
-    method, stepper, params, batch = prepare("model.noise=0")
+def terms(stepper, params, batch):
+    metrics = jax.jit(stepper.objective, static_argnums=4)(
+        params, batch, stepper.weights(1), KEY, True
+    )[1]
+    return {key[5:]: value for key, value in metrics.items() if key.startswith("loss/")}
+
+
+def reconstruction(model, encoder, sources, targets):
+    pairs = zip(sources.unpadded(), targets.unpadded(), strict=True)
+    return -np.mean(
+        [reference.log_likelihood(model, reference.encode(model, encoder, a), b) for a, b in pairs]
+    )
+
+
+def test_s2s_is_eq_7_undiluted_and_has_no_sentence_encoder():
+    _, stepper, params, batch = prepare("method=s2s")
+    expected = reconstruction(params["model"], "context_encoder", *batch.rows[:2])
+    assert terms(stepper, params, batch) == pytest.approx({"s2s": expected}, rel=1e-4)
+    assert "sentence_encoder" not in params["model"]
+
+
+def test_s2s_lm_adds_a_language_model_that_reads_the_style_alone():
+    _, stepper, params, batch = prepare("method=s2s-lm")
+    dialogue, alone = params["model"]["dialogue"], params["model"]["language_model"]
+    sentences = batch.rows.stylistic.unpadded()
+    expected = {
+        "s2s": reconstruction(dialogue, "context_encoder", *batch.rows[:2]),
+        "language_model": -np.mean(
+            [reference.log_likelihood(alone, np.zeros(7), row) for row in sentences]
+        ),
+    }
+    assert terms(stepper, params, batch) == pytest.approx(expected, rel=1e-4)
+
+
+def test_mtask_adds_half_of_each_auto_encoders_loss_on_the_same_decoder():
+    _, stepper, params, batch = prepare("method=mtask")
+    model, (context, response, stylistic) = params["model"], batch.rows
+    expected = {
+        "s2s": reconstruction(model, "context_encoder", context, response),
+        "autoencode": 0.5 * reconstruction(model, "sentence_encoder", response, response)
+        + 0.5 * reconstruction(model, "sentence_encoder", stylistic, stylistic),
+    }
+    assert terms(stepper, params, batch) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("latent", 5), ("stylefusion", 7)], ids=["Eq. 7-10", "Eq. 1-6, undiluted"]
+)
+def test_every_term_equals_numpy(name, kept):
+    method, stepper, params, batch = prepare(f"method={name}", "model.noise=0")
     model, (contexts, responses, sentences) = params["model"], (s.unpadded() for s in batch.rows)
     x = np.array([reference.encode(model, "context_encoder", row) for row in contexts])
     y = np.array([reference.encode(model, "sentence_encoder", row) for row in responses])
@@ -51,7 +105,9 @@ def test_every_term_of_eq_10_equals_numpy():
     u = np.array(jax.jit(lambda: method.forward(params, batch, KEY, frozenset(), True).mix)())
 
     def nll(contents, corpus, targets):
-        latents = [np.concatenate([content[:5], corpus[:, 5:].mean(0)]) for content in contents]
+        latents = [
+            np.concatenate([content[:kept], corpus[:, kept:].mean(0)]) for content in contents
+        ]
         pairs = zip(latents, targets, strict=True)
         return -np.array([reference.log_likelihood(model, *pair) for pair in pairs])
 

@@ -1,0 +1,122 @@
+import csv
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import stylejax
+from stylejax.config.check import to_settings
+from stylejax.workflows.prepare import load_config
+from stylejax.workflows.reproduce import Reproduction
+
+
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture
+def copy(run_of, cli):
+    return lambda *methods: [shutil.copytree(run_of(name).path, name) for name in methods]
+
+
+def test_a_report_averages_seeds_and_agrees_with_score(copy, tiny, cli):
+    stylejax.train(tiny, ["method=s2s", "seed=1"], out="again")
+    Path("test.tsv").write_text("<b>Hi & bye\t. , i you\n=Tea?\t. the . , it is\n")
+    options = "--set", "data.test=test.tsv", "--strength", "0", "--protocol", "sacrebleu"
+    arguments = "report", *copy("latent", "s2s"), "again", *options, "--out", "report", "--json"
+    files = json.loads(cli(*arguments).stdout)["files"]
+    assert {*files, "report.json"} == {path.name for path in Path("report").iterdir()}
+    assert {"probes.tex", "significance.md", "cost.csv", "mds.png", "training.png"} < set(files)
+
+    table = {row["system"]: row for row in rows("report/results-styled.csv")}
+    assert list(table)[:3] == ["Disentangled latent, 0", "Disentangled latent, 1", "S2S"]
+    assert [row["section"] for row in table.values()].count("No model") == 3
+    replies = [stylejax.load(run).respond(["<b>Hi & bye", "=Tea?"]) for run in ("s2s", "again")]
+    scores = [stylejax.score(some, "test.tsv", judges=["latent/judge"]) for some in replies]
+    style = [each["style_intensity"] for each in scores]
+    shown = [float(table["S2S"][f"style_intensity (svm){part}"]) for part in ("", " sd")]
+    assert shown == pytest.approx([np.mean(style), np.std(style, ddof=1)])
+
+    page = Path("report/index.html").read_text("utf-8")
+    assert "&lt;b&gt;Hi &amp; bye" in page
+    assert set(re.findall(r'(?:src|href)="(#|[^:"]*)', page)) == {"#", "data"}
+    assert "Replying" not in cli(*arguments).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["report", "s2s", "absent"], "absent is not a run"),
+        (["report", "s2s", "--out", "s2s"], "s2s is not a report, nor an empty folder"),
+        (["survey", "export", "s2s", "./s2s", "--design", "pairwise"], "two different runs"),
+        (["reproduce", "latent", "--only", "s2z"], "Did you mean s2s?"),
+        (["reproduce", "latent", "model.width=9"], "only data.* and train.* keys"),
+        (["reproduce", "latent", "data.style=absent.txt"], "no file or folder absent.txt"),
+    ],
+)
+def test_a_mistake_exits_2_before_anything_is_written(copy, cli, arguments, message):
+    copy("s2s")
+    result = cli(*arguments, *["--out", "out"] * ("--out" not in arguments))
+    assert (result.exit_code, Path("out").exists()) == (2, False)
+    assert message in result.stderr
+
+
+def test_a_surveys_sheets_name_no_system_and_its_key_names_each_reply(copy, cli):
+    options = "--design", "pairwise", "--contexts", "4", "--raters", "2", "--out", "survey"
+    cli("survey", "export", *copy("latent", "s2s"), *options)
+    sheets = sorted(Path("survey/sheets").iterdir())
+    assert [path.name for path in sheets] == ["instructions.txt", "rater-1.csv", "rater-2.csv"]
+    assert not any(re.search("latent|s2s", path.read_text("utf-8")) for path in sheets)
+    items = json.loads(Path("survey/key.json").read_text())["items"]
+    run, sheet = stylejax.load("s2s"), rows(sheets[1])
+    sides = ["AB"[items[row["item"]][2].index("s2s")] for row in sheet]
+    shown = [row[side].lstrip("'") for row, side in zip(sheet, sides, strict=True)]
+    assert shown == run.respond([row["context"] for row in sheet])
+
+    answers = [f"{row['item']},{side},tie" for row, side in zip(sheet, sides, strict=True)]
+    sheets[1].write_text("\n".join(["item,relevance,style", *answers]))
+    result = cli("survey", "summarise", "survey", "--json")
+    assert [(row["lose"], row["tie"]) for row in json.loads(result.stdout)] == [(100, 0), (0, 100)]
+    assert "8 answers are missing" in result.stderr
+
+
+def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
+    cli("judge", "quickstart", "judge.kind=svm", "--out", "study/judges/bert")
+    short = ["train.steps=2", "train.checkpoint_every=1", "train.validation_batches=1"]
+
+    def interrupted(training):
+        for _ in training.steps():
+            if training.config.seed == 1:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Reproduction("latent", "tiny", [0, 1], ["s2s"], short, Path("study")).run(interrupted, 5)
+    options = "--seeds", "0,1", "--only", "s2s", "--limit", "5", "--out", "study"
+    result = cli("reproduce", "latent", *short, *options)
+    assert "1 of 2 runs are trained" in result.stderr
+    assert "Resuming from step 1 of 2" in result.stderr
+    assert result.stderr.count("Replying") == 1
+    measured, *others = rows("study/report/cost.csv")
+    assert (measured["system"], measured["seeds"], measured["steps"]) == ("S2S", "2", "2")
+    assert all(row["section"].startswith("Published, not measured") for row in others)
+
+
+@pytest.mark.parametrize(
+    ("paper", "data", "presets"),
+    [
+        ("latent", [], ["s2s", "s2s-lm", "stylefusion", "latent-no-fusion"]),
+        (
+            "mpdl",
+            ["data.style=shakespeare", "data.transfer=shakespeare", "data.test=sdgc"],
+            ["gpt2-s2s", "slm", "s2s-bt", "srjt", "mpdl-no-multi-pass", "mpdl-no-pretraining"],
+        ),
+    ],
+)
+def test_a_study_at_paper_size_trains_the_presets(tmp_path, paper, data, presets):
+    for job in Reproduction(paper, "paper", [0], presets, [], tmp_path).jobs:
+        ours, preset = load_config(job.preset, job.overrides), load_config(job.name, data)
+        differing = {key for key, it in to_settings(ours).items() if it != to_settings(preset)[key]}
+        assert differing <= ({"data"} if "-data-" in str(job.folder) else {"decode"}), job.folder

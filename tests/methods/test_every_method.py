@@ -1,0 +1,76 @@
+import json
+import shutil
+
+import pytest
+
+import stylejax
+from cases import sharpened
+from stylejax.methods import METHODS
+
+CONTEXTS = ["How are you?", "The dog wants a walk.", "Shall we go?"]
+
+
+def sharing_weights(run, params):
+    run._snapshot = run._snapshot._replace(params={"model": params})
+    return run
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_it_trains_saves_loads_and_replies(run_of, cli, method):
+    run = run_of(method)
+    last = json.loads((run.path / "metrics.jsonl").read_text().splitlines()[-1])
+    assert {f"loss/{term.__name__}" for term in METHODS[method].built_in} <= last.keys()
+    # What the trainer's own weights said, before they were saved.
+    samples = map(json.loads, (run.path / "samples.jsonl").read_text().splitlines())
+    wanted = last["step"], run.config.decode.strength
+    said = [row for row in samples if (row["step"], row.get("strength")) == wanted]
+    shutil.copytree(run.path, "moved")
+    contexts = ["\t".join(row["context"]) for row in said]
+    replies = cli("generate", "moved", *contexts, "--checkpoint", "latest").stdout.splitlines()
+    assert replies == [row["response"] for row in said]
+    assert [bool(reply) for reply in replies] == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("mixed", "plain", "own"),
+    [
+        ("s2s-lm", "s2s", lambda params: params["dialogue"]),
+        ("slm", "gpt2-s2s", lambda params: {"forward": params["forward"]}),
+    ],
+)
+def test_a_mixture_is_s2s_at_0_and_ignores_the_context_at_1(run_of, mixed, plain, own):
+    mixture, s2s = (sharpened(run_of(name), "decode.strategy=greedy") for name in (mixed, plain))
+    s2s = sharing_weights(s2s, own(mixture._snapshot.params["model"]))
+    assert mixture.respond(CONTEXTS, 0) == s2s.respond(CONTEXTS)
+    assert [len(set(mixture.respond(CONTEXTS, weight))) for weight in (0, 1)] == [3, 1]
+
+
+def test_s2s_bt_rewrites_the_reply_of_s2s_and_sees_nothing_else(run_of, monkeypatch):
+    both, s2s = (sharpened(run_of(name)) for name in ("s2s-bt", "gpt2-s2s"))
+    params, responder, calls = both._snapshot.params["model"], both._method.responder, []
+    plain = sharing_weights(s2s, {"forward": params["forward"]}).respond(CONTEXTS)
+    assert both.respond(CONTEXTS, 0) == plain
+
+    def record(network, sources, *others):
+        calls.append((network, both._method.decode(sources)))
+        return responder(network, sources, *others)
+
+    monkeypatch.setattr(both._method, "responder", record)
+    assert both.respond(CONTEXTS, 1) != plain
+    assert calls[-1][0] is params["rewriter"]
+    assert calls[-1][1] == plain
+
+
+def test_stylefusions_strength_is_its_sampling_radius(run_of):
+    near, far = (sharpened(run_of("stylefusion"), f"decode.radius={it}") for it in (1, 4))
+    assert near.respond(CONTEXTS, 2) == far.respond(CONTEXTS, 0.5) != far.respond(CONTEXTS, 0)
+    assert far.respond(CONTEXTS, 0, seed=1) == far.respond(CONTEXTS, 0)
+
+
+@pytest.mark.parametrize(
+    ("method", "strength", "allowed"),
+    [("s2s", 1, "0"), ("mtask", 1, "0"), ("s2s-bt", 0.5, "0 or 1"), ("slm", 2, "from 0 to 1")],
+)
+def test_a_strength_that_a_method_lacks_is_refused(run_of, method, strength, allowed):
+    with pytest.raises(stylejax.UserError, match=f"strength must be {allowed} for"):
+        run_of(method).respond(CONTEXTS, strength)
