@@ -39,7 +39,8 @@ def test_it_trains_saves_loads_and_replies(run_of, cli, method):
     ],
 )
 def test_a_mixture_is_s2s_at_0_and_ignores_the_context_at_1(run_of, mixed, plain, own):
-    mixture, s2s = (sharpened(run_of(name), "decode.strategy=greedy") for name in (mixed, plain))
+    decode = "decode.strategy=greedy", "decode.no_repeat_ngram=1"
+    mixture, s2s = (sharpened(run_of(name), *decode) for name in (mixed, plain))
     s2s = sharing_weights(s2s, own(mixture._snapshot.params["model"]))
     assert mixture.respond(CONTEXTS, 0) == s2s.respond(CONTEXTS)
     assert [len(set(mixture.respond(CONTEXTS, weight))) for weight in (0, 1)] == [3, 1]

@@ -41,7 +41,8 @@ def test_cached_and_uncached_decoding_agree(model):
 @pytest.mark.parametrize("dropout", [False, True])
 def test_neither_padding_nor_room_nor_other_rows_change_a_likelihood(model, dropout):
     apply, params = jax.jit(model[0].apply), model[1]
-    tight = apply(params, *texts(), Room(5, 8), KEYS if dropout else None)
+    room = Room(8 if model[0].conditioning == "routed" else 5, 8)
+    tight = apply(params, *texts(), room, KEYS if dropout else None)
     for row in (slice(at, at + 1) for at in range(3)):
         alone = apply(params, *texts(row, width=9), None, KEYS[row] if dropout else None)
         np.testing.assert_allclose(alone, tight[row], rtol=1e-5)

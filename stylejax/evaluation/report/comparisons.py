@@ -53,14 +53,16 @@ def _results(comparison: Comparison, style: int) -> Table | None:
 
 
 def _ablations(comparison: Comparison) -> Table | None:
+    # An accuracy is each voice's own, but an intensity is always that of the styled one.
+    styles = list(comparison.evaluations) if comparison.protocol.style == "style_accuracy" else [1]
     rows = []
     for system in comparison.listed(ABLATION):
         seeds = [
-            [(it, system.strength if style else 0.0) for style, it in trial.evaluations.items()]
+            [(trial.evaluations[style], system.strength if style else 0.0) for style in styles]
             for trial in system.seeds()
         ]
         rows.append(_scored(comparison, system.label, Result(seeds)))
-    note = "The mean of the two voices. " * (len(comparison.evaluations) > 1) + _SPREADS
+    note = f"{'The mean of the two voices' if styles[1:] else 'In the styled voice'}. {_SPREADS}"
     return _table(comparison, "ablations", "Ablations", note, rows)
 
 

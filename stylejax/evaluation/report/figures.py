@@ -119,15 +119,17 @@ def _data_size(comparison: Comparison) -> Plot | None:
 
 def _training(comparison: Comparison) -> Plot:
     figure, panels = _panels(len(comparison.systems), 4, height=2.6)
+    colours: dict[str, str] = {}
     for axes, system in zip(panels, comparison.systems, strict=True):
         logs = [trial.log for trial in system.seeds()]
         terms = dict.fromkeys(key for row in logs[0] for key in row if key.startswith("loss/"))
-        for at, term in enumerate(terms):
+        for term in terms:
+            colour = colours.setdefault(term, f"C{len(colours)}")
             for log in logs:
                 for key, look in ((term, "-"), (f"validation/{term}", "o")):
                     points = [(row["step"], row[key]) for row in log if key in row]
                     label = term.removeprefix("loss/") if key == term and log is logs[0] else None
-                    style = {"color": f"C{at}", "linewidth": 0.9, "markersize": 3, "label": label}
+                    style = {"color": colour, "linewidth": 0.9, "markersize": 3, "label": label}
                     axes.plot(*np.reshape(points, (-1, 2)).T, look, **style)
         axes.set(title=system.label, xlabel="step")
         axes.legend(fontsize="small")

@@ -16,7 +16,7 @@ runs:
   latent: {base: recurrent}
   s2s: {base: recurrent, set: [method=s2s]}
   s2s-lm: {base: recurrent, set: [method=s2s-lm]}
-  stylefusion: {base: recurrent, set: [method=stylefusion]}
+  stylefusion: {base: recurrent, set: [method=stylefusion], tiny: [decode.radius=8]}
   latent-no-fusion: {base: recurrent, set: [loss.fuse.weight=0]}
   latent-no-smoothness:
     base: recurrent

@@ -7,7 +7,7 @@ sizes:
     judges:
       bert: [judge.pretrained=sentence-transformers/all-MiniLM-L6-v2, judge.epochs=2]
       svm: [judge.kind=svm]
-    fractions: [0.1, 0.3]
+    fractions: [0.25]
   small:
     bases:
       gpt2: [mpdl-small, model.conditioning=cross]
@@ -27,7 +27,7 @@ runs:
   gpt2-s2s: {base: gpt2, set: [method=gpt2-s2s]}
   mtask: {base: recurrent, set: [method=mtask]}
   slm: {base: gpt2, set: [method=slm]}
-  stylefusion: {base: recurrent, set: [method=stylefusion]}
+  stylefusion: {base: recurrent, set: [method=stylefusion], tiny: [decode.radius=8]}
   s2s-bt: {base: gpt2, set: [method=s2s-bt]}
   srjt:
     base: gpt2
