@@ -22,7 +22,7 @@ decode: {candidates: 3}
 """
 TINY_GPT2 = """
 extends: mpdl-tiny
-model: {width: 16, layers: 1, vocabulary_size: 400, length: 12, conditioning: prefix}
+model: {width: 16, vocabulary_size: 400, length: 12}
 train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_batches: 1}
 """
 

@@ -12,7 +12,8 @@ from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, in_domain
 from stylejax.training.step import Stepper
 from stylejax.workflows.prepare import load_config, load_corpora
 
-SMALL = "model={width: 8, layers: 1, vocabulary_size: 300, length: 7}", "train.batch_size=3"
+SMALL = "model={width: 8, heads: 2, vocabulary_size: 300, length: 7}", "train.batch_size=3"
+CROSS = "model.conditioning=cross"
 KEY = jax.random.key(0)
 
 
@@ -84,7 +85,7 @@ def realness(discriminator, summaries):
 
 @pytest.mark.parametrize(
     "overrides",
-    [(), ("model.conditioning=prefix", "model.negatives=printed"), ("data.transfer=null",)],
+    [(CROSS,), ("model.negatives=printed",), (CROSS, "data.transfer=null")],
     ids=["paper", "prefix, printed", "no pairs"],
 )
 def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrides):
@@ -131,7 +132,7 @@ def reached(gradients):
 @pytest.fixture(scope="module")
 def gradient():
     """Of any one of the step's values, with respect to every group, none detached beforehand."""
-    case = prepare()
+    case = prepare(CROSS)
 
     def values(params):
         fwd = case.method.forward(params, case.batch, KEY, case.reads, True)
@@ -176,7 +177,7 @@ def test_the_gpt2_baselines_train_each_network_on_its_own_text_alone():
         ("s2s-bt", "transfer", "rewriter", ("plain", PLAIN), ("styled", STYLED)),
         ("slm", "language_model", "language_model", ("nothing", CONTEXT), ("stylistic", STYLED)),
     ]:
-        case = prepare(f"method={name}")
+        case = prepare(f"method={name}", CROSS)
         texts = [getattr(case.batch.rows, field) for field, _ in (source, target)]
         expected = Alone(case, network).nll(texts[0], source[1], texts[1], target[1]).mean()
         metrics = case.run(case.params)[1]
@@ -210,7 +211,7 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
 
 
 def test_no_rollout_is_computed_during_the_warm_up():
-    case = prepare()
+    case = prepare(CROSS)
     early, late = (
         str(jax.make_jaxpr(case.objective)(case.params, case.feed(0, case.stepper.reads(w)), w))
         for w in (case.stepper.weights(1), case.weights)
