@@ -54,7 +54,7 @@ def test_preferences_are_unblinded_whichever_side_a_system_was_on(tmp_path):
 
 def test_ratings_are_averaged_by_context_and_may_have_decimal_commas(tmp_path):
     def answer(rater, context, row):
-        return {"style": f"0,{context}" if row["reply"].startswith("ex") else str(rater // 2)}
+        return {"style": f"0,{context}" if row["reply"].startswith("ex") else f"{rater // 2:E}"}
 
     survey(tmp_path, "ratings", answer, separator=";")
     first, second = summarise(tmp_path, [], "utf-8")

@@ -1,7 +1,7 @@
 """Reading filled-in sheets."""
 
 import logging
-import re
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -53,8 +53,11 @@ def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> list[Answer
 
 def _answer(key: Key, item: Item, aspect: str, cell: str, place: str) -> Answer:
     if len(item.systems) == 1:
-        number = re.fullmatch(r"\d+|\d*[.,]\d+", cell) and float(cell.replace(",", "."))
-        if number is None or number > 1:
+        try:
+            number = float(cell.replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number <= 1:
             raise UserError(f"{place}: {aspect} must be a number from 0 to 1, not {cell!r}.")
         return Answer(item.systems[0], aspect, item.context, item.rater, number)
     if cell.lower() not in _CHOICES:
