@@ -6,8 +6,8 @@
   first run's config; and any `fractions` for the data-size curve.
 - Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes`
   that it exists at, and whether it is also trained on the `fractions`.
-- Each of its `systems` names a run, the `tables` that list it, `decode` keys to `set`, and the
-  `strengths` to evaluate beside its own.
+- Each of its `systems` names a run, the `tables` that list it, `decode` keys to `set`, more
+  under a size's name, and the `strengths` to evaluate beside its own.
 """
 
 import logging
@@ -116,7 +116,8 @@ class Reproduction:
         def entry(label: str, system: dict[str, Any]) -> report.Entry:
             runs = [job.folder for job in self.jobs if job.name == system["run"]]
             strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
-            return report.Entry(label, runs, strengths, system.get("set", ()), tables)
+            decode = [*system.get("set", ()), *system.get(self.size, ())]
+            return report.Entry(label, runs, strengths, decode, tables)
 
         entries = [entry(*system) for system in self.study["systems"].items()]
         return [each for each in entries if each.runs]

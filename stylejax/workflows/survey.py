@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.data.text import normalise
+from stylejax.data.casing import learn_capitals, restore_case
+from stylejax.data.text import join, normalise, split
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics import references
 from stylejax.evaluation.survey import sheets, summary
@@ -44,14 +45,21 @@ def export(
         replies[str(path)] = each.run.respond([case.context for case in cases], own, options.seed)
     style = int(strength != 0)
     if design == "ratings" and first.has_both_styles:
-        replies[_REFERENCES] = [normalise(references(case, style)[0]) for case in cases]
+        replies[_REFERENCES] = [references(case, style)[0] for case in cases]
     voice = first.corpora.stylistic("train") if style else first.corpora.responses("train")
+    shown = [text for some in replies.values() for text in some]
+    capitals = first.corpora.capitals or learn_capitals([*voice, *shown])
+
+    def disguise(text: str) -> str:
+        """Neither its case nor its spacing may tell who wrote a reply."""
+        return join(restore_case(split(normalise(text, lowercase=True)), capitals))
+
     sheets.write_sheets(
         out,
         design,
         [" / ".join(map(normalise, case.context)) for case in cases],
-        replies,
-        [voice[at] for at in random.permutation(len(voice))[:_EXAMPLES]],
+        {system: list(map(disguise, some)) for system, some in replies.items()},
+        [disguise(voice[at]) for at in random.permutation(len(voice))[:_EXAMPLES]],
         raters or _SIZES[design][1],
         random,
     )

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import stylejax
-from stylejax.config.check import to_settings
+from stylejax.workflows.evaluate import Options
 from stylejax.workflows.prepare import load_config
+from stylejax.workflows.report import Entry, report
 from stylejax.workflows.reproduce import Reproduction
 
 
@@ -83,6 +84,13 @@ def test_a_surveys_sheets_name_no_system_and_its_key_names_each_reply(copy, cli)
     assert "8 answers are missing" in result.stderr
 
 
+def test_case_does_not_tell_a_runs_replies_from_the_test_sets(copy, cli, monkeypatch):
+    monkeypatch.setattr("stylejax.Run.respond", lambda self, some, *_: ["so i AM ."] * len(some))
+    cli("survey", "export", *copy("s2s"), "--design", "ratings", "--contexts", "2", "--out", "s")
+    replies = [row["reply"] for row in rows("s/sheets/rater-1.csv")]
+    assert (len(replies), replies.count("So I am.")) == (4, 2)
+
+
 def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
     cli("judge", "quickstart", "judge.kind=svm", "--out", "study/judges/bert")
     short = ["train.steps=2", "train.checkpoint_every=1", "train.validation_batches=1"]
@@ -101,22 +109,56 @@ def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
     assert result.stderr.count("Replying") == 1
     measured, *others = rows("study/report/cost.csv")
     assert (measured["system"], measured["seeds"], measured["steps"]) == ("S2S", "2", "2")
-    assert all(row["section"].startswith("Published, not measured") for row in others)
+    assert [row["section"][:23] for row in others] == ["Published, not measured"] * 3
+    assert "| StyleFusion |  |  | 75 | 4.60 |  |" in Path("study/report/cost.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("paper", "data", "presets"),
     [
-        ("latent", [], ["s2s", "s2s-lm", "stylefusion", "latent-no-fusion"]),
+        ("latent", [], "s2s s2s-lm stylefusion latent-no-fusion latent-no-smoothness"),
         (
             "mpdl",
             ["data.style=shakespeare", "data.transfer=shakespeare", "data.test=sdgc"],
-            ["gpt2-s2s", "slm", "s2s-bt", "srjt", "mpdl-no-multi-pass", "mpdl-no-pretraining"],
+            "gpt2-s2s slm s2s-bt srjt mpdl-no-discriminators mpdl-no-multi-pass mpdl-no-pretraining",
         ),
     ],
 )
 def test_a_study_at_paper_size_trains_the_presets(tmp_path, paper, data, presets):
-    for job in Reproduction(paper, "paper", [0], presets, [], tmp_path).jobs:
-        ours, preset = load_config(job.preset, job.overrides), load_config(job.name, data)
-        differing = {key for key, it in to_settings(ours).items() if it != to_settings(preset)[key]}
-        assert differing <= ({"data"} if "-data-" in str(job.folder) else {"decode"}), job.folder
+    jobs = Reproduction(paper, "paper", [0], presets.split(), [], tmp_path).jobs
+    for name in presets.split():
+        job = next(job for job in jobs if job.name == name)
+        # A study takes its ablations' one sample when it evaluates them.
+        one = ["decode.candidates=1"] * name.startswith("latent-no")
+        assert load_config(job.preset, [*job.overrides, *one]) == load_config(name, data)
+
+
+@pytest.mark.parametrize("size", ["tiny", "small", "paper"])
+@pytest.mark.parametrize(("paper", "main"), [("latent", 4), ("mpdl", 7)])
+def test_every_study_has_valid_configs_for_all_of_its_papers_methods(tmp_path, paper, main, size):
+    jobs = Reproduction(paper, size, [0], [], [], tmp_path).jobs
+    assert len({load_config(job.preset, job.overrides).method for job in jobs}) == main
+
+
+def test_ablations_average_the_two_voices_and_less_data_makes_a_curve(copy, tiny_gpt2):
+    stylejax.train(tiny_gpt2, ["method=gpt2-s2s", "data.dialogue_fraction=0.5"], out="less")
+    mpdl, s2s = map(Path, copy("mpdl", "gpt2-s2s"))
+    entries = [
+        Entry("MPDL", [mpdl], [0], tables=["main", "ablation"]),
+        Entry("S2S", [s2s, Path("less")]),
+    ]
+    files = report("Title", entries, Options("mpdl", limit=20), Path("report"))
+    assert {"data-size.png", "t-sne.png"} < set(files)
+    assert [row["dialogue pairs"] for row in rows("report/data-size.csv")] == ["2016", "4032"]
+    ablation, plain, styled = (
+        float(rows(f"report/{name}.csv")[0]["distinct"])
+        for name in ("ablations", "results-plain", "results-styled")
+    )
+    assert plain != ablation == pytest.approx((plain + styled) / 2)
+    (analysis,) = mpdl.glob("eval/analysis-*.json")
+    sizes = {name: len(it) for name, it in json.loads(analysis.read_text())["tsne"].items()}
+    assert (list(sizes), sizes["context"], sizes["styled"]) == (
+        ["context", "plain", "styled"],
+        112,
+        51,
+    )

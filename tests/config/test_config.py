@@ -35,6 +35,13 @@ def test_the_paper_preset_uses_nothing_beyond_the_paper():
     assert not config.loss
 
 
+def test_the_mpdl_paper_presets_have_the_papers_numbers():
+    config = load_config("mpdl-paper-sdgc")
+    train, model = config.train, config.model
+    assert (train.batch_size, train.learning_rate, train.warmup_steps) == (10, 2.25e-4, 1000)
+    assert (model.length, model.discriminator_learning_rate, model.wiring) == (45, 3e-4, "cross")
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

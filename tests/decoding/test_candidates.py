@@ -20,7 +20,8 @@ def test_candidates_are_clipped_to_the_range_of_a_hidden_state():
 
 
 def test_the_default_radius_at_the_papers_width_is_the_papers():
-    assert load_config("latent-paper", ["decode.radius=null"]).radius == pytest.approx(3, abs=0.1)
+    config = load_config("latent-paper", ["decode.radius=null"])
+    assert config.radius_at(1) == pytest.approx(3, abs=0.1)
 
 
 @pytest.mark.parametrize(("dial", "style"), [("sum", [2, -1]), ("interpolate", [1.75, -0.5])])

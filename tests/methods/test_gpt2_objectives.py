@@ -197,6 +197,7 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
         "loss/pseudo": forward.nll(pseudo, CONTEXT, rows.stylistic, STYLED).mean(),
     }
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
+    assert forward.mapper.label_smoothing == inverse.mapper.label_smoothing == 0.1
     assert (case.stepper.weights(1).get("pseudo"), case.weights["pseudo"]) == (None, 0.5)
 
     def contexts_with_another(network):

@@ -17,14 +17,12 @@ def published(protocol: str, table: str, test: str) -> list[Section]:
     tables = _figures().get(protocol, {})
     if not (found := tables.get(f"{table}.{test}") or tables.get(table)):
         return []
-    columns = list(zip(*found["rows"].values(), strict=True))
-    places = [max(len(str(value).partition(".")[2]) for value in column) for column in columns]
     rows: list[dict[str, Cell]] = [
         {"system": label}
         | {
-            name: Number(value, digits)
-            for name, value, digits in zip(found["columns"], values, places, strict=True)
-            if value is not None
+            name: Number(float(text), len(text.partition(".")[2]))
+            for name, text in zip(found["columns"], values, strict=True)
+            if text != "null"
         }
         for label, values in found["rows"].items()
     ]
@@ -33,4 +31,5 @@ def published(protocol: str, table: str, test: str) -> list[Section]:
 
 @functools.cache
 def _figures() -> dict[str, Any]:
-    return YAML(typ="safe").load(Path(__file__).with_suffix(".yaml"))
+    """As text, so that each figure keeps the decimal places that it was printed with."""
+    return YAML(typ="base").load(Path(__file__).with_suffix(".yaml"))

@@ -16,7 +16,7 @@ runs:
   latent: {base: recurrent}
   s2s: {base: recurrent, set: [method=s2s]}
   s2s-lm: {base: recurrent, set: [method=s2s-lm]}
-  stylefusion: {base: recurrent, set: [method=stylefusion], tiny: [decode.radius=8]}
+  stylefusion: {base: recurrent, set: [method=stylefusion]}
   latent-no-fusion: {base: recurrent, set: [loss.fuse.weight=0]}
   latent-no-smoothness:
     base: recurrent
@@ -25,7 +25,7 @@ systems:
   Disentangled latent: {run: latent}
   S2S: {run: s2s}
   S2S+LM: {run: s2s-lm}
-  StyleFusion: {run: stylefusion}
+  StyleFusion: {run: stylefusion, tiny: [decode.radius=8]}
   Full model: &ablation {run: latent, tables: [ablation], set: [decode.candidates=1], strengths: [0]}
   No disentangling: {<<: *ablation, run: stylefusion}
   No fusion loss: {<<: *ablation, run: latent-no-fusion}

@@ -3,7 +3,7 @@ title: Multi-pass dual learning (Li et al. 2021)
 protocol: mpdl
 sizes:
   tiny:
-    bases: {gpt2: [mpdl-tiny], recurrent: [quickstart]}
+    bases: {gpt2: [mpdl-tiny], routed: [mpdl-tiny], recurrent: [quickstart]}
     judges:
       bert: [judge.pretrained=sentence-transformers/all-MiniLM-L6-v2, judge.epochs=2]
       svm: [judge.kind=svm]
@@ -11,11 +11,13 @@ sizes:
   small:
     bases:
       gpt2: [mpdl-small, model.conditioning=cross]
+      routed: [mpdl-small]
       recurrent: [latent-small, data.style=shakespeare, data.test=sdgc, data.lowercase=false]
     judges: {bert: [], svm: [judge.kind=svm]}
   paper:
     bases:
       gpt2: [mpdl-paper-sdgc]
+      routed: [mpdl-paper-sdgc]
       recurrent:
         [latent-paper, data.dialogue=tcfc, data.style=shakespeare, data.test=sdgc, data.lowercase=false]
     judges:
@@ -27,10 +29,10 @@ runs:
   gpt2-s2s: {base: gpt2, set: [method=gpt2-s2s]}
   mtask: {base: recurrent, set: [method=mtask]}
   slm: {base: gpt2, set: [method=slm]}
-  stylefusion: {base: recurrent, set: [method=stylefusion], tiny: [decode.radius=8]}
+  stylefusion: {base: recurrent, set: [method=stylefusion]}
   s2s-bt: {base: gpt2, set: [method=s2s-bt]}
   srjt:
-    base: gpt2
+    base: routed
     set: [method=srjt]
     paper: ["loss.pseudo.weight.over=[0.003, 0.01]"]
     fractions: true
@@ -44,7 +46,7 @@ systems:
   S2S: {run: gpt2-s2s}
   MTask: {run: mtask}
   SLM: {run: slm, strengths: [0]}
-  StyleFusion: {run: stylefusion, strengths: [0]}
+  StyleFusion: {run: stylefusion, strengths: [0], tiny: [decode.radius=8]}
   S2S+BT (supervised substitute): {run: s2s-bt}
   SRJT: {run: srjt, strengths: [0]}
   No discriminators: &ablation {run: mpdl-no-discriminators, tables: [ablation], strengths: [0]}
