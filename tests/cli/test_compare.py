@@ -120,7 +120,8 @@ def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
         (
             "mpdl",
             ["data.style=shakespeare", "data.transfer=shakespeare", "data.test=sdgc"],
-            "gpt2-s2s slm s2s-bt srjt mpdl-no-discriminators mpdl-no-multi-pass mpdl-no-pretraining",
+            "gpt2-s2s slm s2s-bt srjt "
+            "mpdl-no-discriminators mpdl-no-multi-pass mpdl-no-pretraining",
         ),
     ],
 )
