@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jax
 
-from stylejax.config.files import override
+from stylejax.config.files import listed, override
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text import normalise
@@ -67,7 +67,7 @@ class Run:
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run folder. `overrides` change decoding, as in `["decode.candidates=1"]`."""
-    folder, overrides = RunFolder(Path(run)), list(overrides)
+    folder, overrides = RunFolder(Path(run)), listed(overrides)
     settings = folder.settings()
     if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")

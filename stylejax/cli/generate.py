@@ -1,6 +1,7 @@
 """`stylejax generate`."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import TextIO
 
@@ -49,6 +50,8 @@ def generate(
 
     if task == "transfer" and strength is not None:
         raise UserError("--strength does not apply to --task transfer, which has just one voice.")
+    if settings := [text for text in texts if re.match(r"decode\.\w+=", text)]:
+        raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
     model = load(run, checkpoint=checkpoint, overrides=overrides)
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")

@@ -24,7 +24,7 @@ from stylejax.errors import UserError
 @options.protocol
 @options.judges
 @click.option("--style-corpus", metavar="CORPUS", help="The style text, for copy_rate.")
-@click.option("--encoding", default="utf-8", show_default=True, help="Of the responses.")
+@click.option("--encoding", default="utf-8", show_default=True, help="Of all your files.")
 @options.as_json
 def score(
     responses: Path | None, test: str, contexts: bool, encoding: str, as_json: bool, **others: Any
@@ -37,13 +37,14 @@ def score(
     if contexts == bool(responses):
         raise UserError("give either --responses FILE or --contexts.")
     if not responses:
-        for case in load_test_set(test, "utf-8"):
+        for case in load_test_set(test, encoding):
             if as_json:
                 terminal.show_json({"context": case.context})
             else:
                 terminal.show_cells([" ".join(turn.split()) for turn in case.context])
         return
-    scores = workflow.score(workflow.read_responses(responses, encoding, test), test, **others)
+    replies = workflow.read_responses(responses, encoding, test)
+    scores = workflow.score(replies, test, encoding=encoding, **others)
     if as_json:
         terminal.show_json(scores)
     else:

@@ -22,8 +22,14 @@ def read_settings(
     config: str | Path, overrides: Iterable[str] = (), inherit: Inherit | None = None
 ) -> Settings:
     """The settings of a preset or YAML file, with what it extends below and overrides on top."""
-    below, overrides = _read(_locate(str(config), Path()), (), inherit), list(overrides)
+    below, overrides = _read(_locate(str(config), Path()), (), inherit), listed(overrides)
     return override(_under(override({}, overrides), below, inherit), overrides)
+
+
+def listed(overrides: Iterable[str]) -> list[str]:
+    if isinstance(overrides, str):
+        raise UserError(f"overrides is a list of settings. For a single one, pass [{overrides!r}].")
+    return list(overrides)
 
 
 def override(settings: Settings, overrides: Iterable[str]) -> Settings:

@@ -12,7 +12,8 @@ from stylejax.data.text import normalise
 from stylejax.errors import UserError
 
 _DIALOGUE = tables.Columns(
-    ("context", "prompt", "question", "input", "message"), ("response", "reply", "answer", "output")
+    ("context", "prompt", "question", "query", "input", "message", "user"),
+    ("response", "reply", "answer", "output", "assistant", "bot"),
 )
 _TRANSFER = tables.Columns(("source",), ("target",))
 _SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(

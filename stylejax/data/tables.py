@@ -39,19 +39,19 @@ class _Header(NamedTuple):
 Names = Sequence[Sequence[str]]
 
 
-def read_text(path: Path, encoding: str, option: str = "data.encoding=") -> str:
-    """`option` is how the user names the encoding."""
+def read_text(path: Path, encoding: str) -> str:
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise UserError(f"{option}{encoding} is not a known encoding.") from None
+        raise UserError(f"{encoding} is not a known encoding.") from None
     except UnicodeError:
         text = "\0"
     # UTF-16 without a byte-order mark is valid UTF-8, with every other character a NUL.
     if "\0" in text:
         raise UserError(
-            f"{path} is not {encoding.upper()} text. Save it as such, or name its encoding, "
-            f"as in {option}cp1252."
+            f"{path} is not {encoding.upper()} text. Save it as such. Or, if all your files have "
+            "another encoding, such as cp1252 or utf-16, name it with data.encoding (in score and "
+            "survey, --encoding)."
         )
     return text
 
@@ -73,13 +73,21 @@ def read_rows(path: Path, encoding: str, columns: Columns) -> list[Row]:
 
 
 def read_columns(
-    path: Path, encoding: str, names: Sequence[str], option: str
+    path: Path, encoding: str, names: Sequence[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """The line number and the named cells of each row that is not empty."""
-    text, columns = read_text(path, encoding, option), [[name] for name in names]
+    text, columns = read_text(path, encoding), [[name] for name in names]
     if not (header := _find_header(text, columns)):
         raise UserError(f"{path} needs a header with the columns {', '.join(names)}.")
     return _under_header(path, text, columns, header)
+
+
+def read_field(path: Path, encoding: str, name: str) -> list[str]:
+    """One key of each JSON line, or one column of a table that has a header."""
+    if path.suffix.lower() == ".jsonl":
+        rows = _json_rows(path, read_text(path, encoding), Columns((name,), (name,)))
+        return [value for _, _, value in rows]
+    return [value for _, (value,) in read_columns(path, encoding, [name])]
 
 
 def _json_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, list[str], str]]:
@@ -93,10 +101,8 @@ def _json_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, l
         if not isinstance(record, dict):
             raise UserError(f"{path}, line {line} is not a JSON object on one line.")
         if (places := _find(list(record), columns)) is None:
-            raise UserError(
-                f'{path}, line {line} needs the keys "{columns.given[0]}" and '
-                f'"{columns.wanted[0]}" (found: {", ".join(record)}).'
-            )
+            needed = " and ".join(dict.fromkeys(f'"{names[0]}"' for names in columns))
+            raise UserError(f"{path}, line {line} needs {needed} (found: {', '.join(record)}).")
         given, wanted = (list(record.values())[place] for place in places)
         given = given if isinstance(given, list) else [given]
         if not all(isinstance(field, str) for field in (*given, wanted)):
@@ -112,7 +118,14 @@ def _table_rows(path: Path, text: str, columns: Columns) -> Iterator[tuple[int, 
             yield line, [given], wanted
         return
     separator = _SEPARATORS[path.suffix.lower()]
-    for line, cells in _cells(path, text, separator):
+    rows = _cells(path, text, separator)
+    for line, cells in rows[:1]:
+        if any(_find(cells, [names]) for names in columns):
+            raise UserError(
+                f"{path}, line {line} looks like a header (found: {', '.join(cells)}), but needs "
+                f"both a {columns.given[0]} and a {columns.wanted[0]} column, under those names."
+            )
+    for line, cells in rows:
         *turns, last = [cell for cell in cells if cell.strip()]
         # Only with tabs can further cells be told from a separator inside unquoted text.
         if not turns or (separator != "\t" and len(turns) > 1):

@@ -28,7 +28,7 @@ from stylejax.run import Run, check_seed, load
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows.prepare import load_corpora
 
-_PATH_KEYS = tuple(f"data.{stream}=" for stream in sources.STREAMS)
+_PATH_KEYS = tuple(f"data.{key}=" for key in (*sources.STREAMS, "encoding"))
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +61,11 @@ class Evaluator:
         self.run, self.options = _open(path, options), options
         self.folder, self.method = RunFolder(self.run.path), METHODS[self.run.config.method]
         self.corpora = _training_corpora(self.run)
+        self._checksums = self.corpora.checksums()
+        self._changed = self.folder.changed_streams(self._checksums)
+        if self._changed:
+            streams = " and ".join(self._changed)
+            log.warning("%s is no longer the text that the run trained on.", streams)
         self.test, cases = sources.load_cases(self.run.config.data, self.corpora, options.split)
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
@@ -85,6 +90,7 @@ class Evaluator:
             for name, judge in name_judges(self.judges).items()
         }
         scoring = {"style": style, "protocol": self.options.protocol, "judges": judges}
+        scoring["corpora"] = _digest(self._checksums)
         settings = self._generation() | {"strengths": strengths} | scoring
         # Named for the settings, so that a quick look never overwrites a full evaluation.
         saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{_digest(settings)}")
@@ -146,6 +152,8 @@ class Evaluator:
 
     def _own_judge(self) -> Judge:
         if not is_judge(folder := self.folder.judge):
+            if self._changed:
+                raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
             log.info("Fitting a linear SVM judge, to keep in %s.", folder)
             SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora)).save(folder)
         return load_judge(folder)
@@ -155,7 +163,11 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
     """Each different run's config, once it is known that all have one test set."""
     configs = {}
     for run in {run.resolve(): run for run in runs}.values():
-        configs[run] = configure(override(RunFolder(run).settings(), options.overrides))
+        settings = RunFolder(run).settings()
+        try:
+            configs[run] = configure(override(settings, options.overrides))
+        except UserError as error:
+            raise UserError(f"--set goes to every run, and in {run}: {error}") from None
         if Checkpoints(RunFolder(run).checkpoints).latest() is None:
             raise UserError(f"{run} has no checkpoint yet. Run `stylejax train` to continue it.")
     tests = {sources.name_cases(it.data, options.split): run for run, it in configs.items()}
@@ -178,12 +190,9 @@ def _training_corpora(run: Run) -> sources.Corpora:
     """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:
-        corpora = load_corpora(run.config)
+        return load_corpora(run.config)
     except UserError as error:
         raise UserError(f"{error} eval needs the text that the run trained on. {advice}") from None
-    if changed := RunFolder(run.path).changed_streams(corpora.checksums()):
-        log.warning("%s is no longer the text that the run trained on.", " and ".join(changed))
-    return corpora
 
 
 def _digest(value: Any) -> str:

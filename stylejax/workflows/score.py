@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.config.schema import DataConfig
-from stylejax.data import sources
-from stylejax.data.tables import read_text
+from stylejax.data import sources, tables
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.metrics import Scorer
@@ -21,6 +20,7 @@ def score(
     protocol: str = "sacrebleu",
     judges: Iterable[str | Path] = (),
     style_corpus: str | Path | None = None,
+    encoding: str = "utf-8",
 ) -> dict[str, Any]:
     """Score a reply to each context of `test`, a corpus's name or a file, as `stylejax score`."""
     if isinstance(responses, str | Path) or not all(isinstance(it, str) for it in responses):
@@ -30,7 +30,7 @@ def score(
     if style not in (0, 1):
         raise UserError(f"style must be 0 or 1, not {style!r}.")
     find_protocol(protocol)
-    cases = sources.load_test_set(str(test), "utf-8")
+    cases = sources.load_test_set(str(test), encoding)
     if len(responses) != len(cases):
         raise UserError(
             f"there are {len(responses)} responses, and {test} has {len(cases)} contexts. Give "
@@ -38,15 +38,18 @@ def score(
         )
     corpus = None
     if style_corpus:
-        data = DataConfig(style=str(style_corpus))
+        data = DataConfig(style=str(style_corpus), encoding=encoding)
         corpus = sources.load_corpora(data, ["style"]).stylistic("train")
     loaded = [load_judge(folder) for folder in judges]
-    return Scorer(cases, protocol, style, loaded, corpus)(responses).scores
+    replies = [response.rstrip("\r\n") for response in responses]
+    return Scorer(cases, protocol, style, loaded, corpus)(replies).scores
 
 
 def read_responses(path: Path, encoding: str, test: str) -> list[str]:
     """An empty line is an empty reply, unless it comes after the last context's."""
-    text = read_text(path, encoding, "--encoding ")
+    if path.suffix.lower() in tables.SUFFIXES:
+        return tables.read_field(path, encoding, "response")
+    text = tables.read_text(path, encoding)
     lines = text.removesuffix("\n").split("\n") if text else []
-    count = len(sources.load_test_set(test, "utf-8"))
+    count = len(sources.load_test_set(test, encoding))
     return lines if any(map(str.strip, lines[count:])) else lines[:count]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import stylejax
+from stylejax.evaluation.spreadsheet import write_csv
 from stylejax.workflows.evaluate import Options
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.report import Entry, report
@@ -51,6 +52,7 @@ def test_a_report_averages_seeds_and_agrees_with_score(copy, tiny, cli):
     ("arguments", "message"),
     [
         (["report", "s2s", "absent"], "absent is not a run"),
+        (["report", "s2s", "--set", "decode.radius=1"], "in s2s: unknown key decode.radius"),
         (["report", "s2s", "--out", "s2s"], "s2s is not a report, nor an empty folder"),
         (["survey", "export", "s2s", "./s2s", "--design", "pairwise"], "two different runs"),
         (["reproduce", "latent", "--only", "s2z"], "Did you mean s2s?"),
@@ -77,8 +79,8 @@ def test_a_surveys_sheets_name_no_system_and_its_key_names_each_reply(copy, cli)
     shown = [row[side].lstrip("'") for row, side in zip(sheet, sides, strict=True)]
     assert shown == run.respond([row["context"] for row in sheet])
 
-    answers = [f"{row['item']},{side},tie" for row, side in zip(sheet, sides, strict=True)]
-    sheets[1].write_text("\n".join(["item,relevance,style", *answers]))
+    answers = [[*row.values()][:4] + [side, "tie"] for row, side in zip(sheet, sides, strict=True)]
+    write_csv(sheets[1], [list(sheet[0]), *answers])
     result = cli("survey", "summarise", "survey", "--json")
     assert [(row["lose"], row["tie"]) for row in json.loads(result.stdout)] == [(100, 0), (0, 100)]
     assert "8 answers are missing" in result.stderr

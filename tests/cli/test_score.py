@@ -34,13 +34,28 @@ def test_an_empty_line_is_an_empty_reply_until_the_contexts_run_out(score, endin
         ("a\nb\n", "there are 2 responses, and test.tsv has 3 contexts"),
         ("a\nb\nc\nd\n", "there are 4 responses, and test.tsv has 3 contexts"),
         ("", "there are 0 responses, and test.tsv has 3 contexts"),
-        ("é\nb\nc\n".encode("cp1252"), "--encoding cp1252"),
+        ("é\nb\nc\n".encode("cp1252"), "--encoding"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused(score, text, message):
     result = score(text)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'Response\n"good, day"\nsee you\nso what\n'),
+        ("a.tsv", "context\tresponse\nHi.\tgood, day\nBye.\tsee you\nSo?\tso what\n"),
+        ("a.jsonl", '{"response": "good, day"}\n{"response": "see you"}\n{"response": "so what"}'),
+    ],
+)
+def test_a_tables_syntax_and_a_lines_end_are_not_scored(score, cli, name, text):
+    Path(name).write_text(text)
+    result = cli("score", "--responses", name, "--test", "test.tsv", "--protocol", "mpdl", "--json")
+    lines = ["good, day\n", "see you\r\n", "so what"]
+    assert json.loads(result.stdout) == stylejax.score(lines, "test.tsv", protocol="mpdl")
 
 
 def test_the_contexts_are_listed_in_the_order_that_replies_need(score, cli):

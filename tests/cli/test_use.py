@@ -21,6 +21,7 @@ def test_generate_prints_what_python_returns_a_line_per_line(trained, cli):
         (["generate", "Hi", "--strength", "nan"], "strength must be from 0 to 100"),
         (["generate", "Hi", "--set", "model.width=9"], "only decode.* keys"),
         (["generate", "Hi", "--set", "data.test=sample"], "only decode.* keys"),
+        (["generate", "Hi", "decode.candidates=1"], "--set decode.candidates=1"),
         (["eval", "--strength", "0;1"], "not a list of numbers"),
         (["eval", "--protocol", "blue"], "unknown protocol blue"),
         (["eval", "--judge", "absent"], "absent is not a judge"),
@@ -36,6 +37,10 @@ def test_a_mistake_exits_2(trained, cli, arguments, message):
 def test_a_bare_string_is_not_taken_for_a_list_of_letters(trained):
     with pytest.raises(stylejax.UserError, match="list of contexts"):
         trained.respond("Hello.")
+    with pytest.raises(stylejax.UserError, match="list of settings"):
+        stylejax.load(trained.path, overrides="decode.candidates=1")
+    with pytest.raises(stylejax.UserError, match="list of settings"):
+        stylejax.train("quickstart", "seed=1")
 
 
 def test_a_run_of_a_newer_format_is_refused(run, cli):
@@ -59,6 +64,13 @@ def test_eval_saves_what_it_scores_and_keeps_its_judge(run, trained, cli):
     assert "Fitting" not in again.stderr
     assert all(text in again.stdout for text in ("bleu_4", "echo the context", "n:112|protocol"))
     assert len(list((run / "eval").iterdir())) == 2
+
+
+def test_a_judge_is_never_kept_for_text_that_the_run_did_not_train_on(run, cli):
+    Path("other.txt").write_text("".join(f"Arr, {at} bells!\n" for at in range(30)))
+    result = cli("eval", run, "--set", "data.style=other.txt")
+    assert (result.exit_code, (run / "judge").exists()) == (2, False)
+    assert "Give --judge" in result.stderr
 
 
 def test_eval_takes_another_test_file_with_several_references(run, cli):

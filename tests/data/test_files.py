@@ -50,6 +50,7 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.jsonl", "[" * 100_000, "line 1 is not a JSON object"),
         ("a.tsv", "é\tb".encode("cp1252"), "not UTF-8 text.*data.encoding"),
         ("a.tsv", "a\tb".encode("utf-16-le"), "not UTF-8 text"),
+        ("a.tsv", "context\tresponse 1\tresponse 2\na\tb\tc", "line 1 looks like a header"),
         ("a.docx", "a\tb", "must be a .tsv or .csv or .jsonl file"),
     ],
     ids=lambda value: str(value)[:30],

@@ -67,13 +67,19 @@ def test_ratings_are_averaged_by_context_and_may_have_decimal_commas(tmp_path):
     )
 
 
+def test_a_sheet_is_not_counted_twice(tmp_path):
+    survey(tmp_path, "pairwise", lambda *_: {"style": "A"})
+    with pytest.raises(UserError, match="line 2: r1q1 was already answered"):
+        summarise(tmp_path, [tmp_path / "sheets/rater-1.csv"] * 2, "utf-8")
+
+
 @pytest.mark.parametrize(
     ("design", "cells", "message"),
     [
         ("ratings", {}, "no sheet has any answers"),
         ("ratings", {"style": "4"}, "line 2: style must be a number from 0 to 1, not '4'"),
         ("pairwise", {"style": "C"}, "line 2: style must be A, B or tie, not 'C'"),
-        ("pairwise", {"style": "A", "item": "r1q1"}, "line 3: r1q1 was already answered"),
+        ("pairwise", {"style": "A", "A": "Other."}, "line 2: this is not the text of r1q1"),
         ("pairwise", {"style": "A", "item": "7"}, "'7' is not an item"),
     ],
 )

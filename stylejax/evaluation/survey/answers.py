@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stylejax.data.tables import read_columns
 from stylejax.errors import UserError
-from stylejax.evaluation.survey.sheets import DESIGNS, Item, Key
+from stylejax.evaluation.survey.sheets import DESIGNS, Item, Key, fingerprint
 
 _CHOICES = {"a": 1.0, "b": -1.0, "tie": 0.0}
 
@@ -27,15 +27,20 @@ class Answer(NamedTuple):
 
 def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> list[Answer]:
     """Rows may be in any order and in any of the files. Empty cells are left out."""
-    aspects = DESIGNS[key.design].aspects
+    shown, aspects, _ = DESIGNS[key.design]
     answers, places = [], dict[tuple[str, str], str]()
     for sheet in sheets:
-        for line, (given, *cells) in read_columns(
-            sheet, encoding, ["item", *aspects], "--encoding "
-        ):
+        columns = ["item", "context", *shown, *aspects]
+        for line, (given, *row) in read_columns(sheet, encoding, columns):
             name, place = given.strip().lower(), f"{sheet}, line {line}"
+            texts, cells = row[: -len(aspects)], row[-len(aspects) :]
             if name not in key.items:
                 raise UserError(f"{place}: {given!r} is not an item of this survey.")
+            if fingerprint(texts) != key.items[name].fingerprint:
+                raise UserError(
+                    f"{place}: this is not the text of {name}. Is the sheet another survey's, or "
+                    "was it edited, or sorted without its item column?"
+                )
             for aspect, cell in zip(aspects, map(str.strip, cells), strict=True):
                 if not cell:
                     continue

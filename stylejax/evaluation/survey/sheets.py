@@ -1,6 +1,7 @@
 """Blinded sheets, one per rater, and the key that says what each of their items is."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from stylejax.errors import UserError
 from stylejax.evaluation.spreadsheet import write_csv
+from stylejax.keys import stable_hash
 
 KEY, SHEETS = "key.json", "sheets"
 
@@ -49,6 +51,7 @@ class Item(NamedTuple):
     rater: int
     context: int
     systems: Sequence[str]
+    fingerprint: int
 
 
 class Key(NamedTuple):
@@ -78,23 +81,26 @@ def write_sheets(
         rows = [["item", "context", *layout.shown, *layout.aspects]]
         for place, at in enumerate(random.permutation(len(questions)), 1):
             context, group = questions[at]
-            name, systems = (
-                f"r{rater}q{place}",
-                [group[it] for it in random.permutation(len(group))],
-            )
-            items[name] = Item(rater, context, systems)
-            shown = [replies[system][context] for system in systems]
-            rows.append([name, contexts[context], *shown, *[""] * len(layout.aspects)])
+            name = f"r{rater}q{place}"
+            systems = [group[it] for it in random.permutation(len(group))]
+            texts = [contexts[context], *(replies[system][context] for system in systems)]
+            items[name] = Item(rater, context, systems, fingerprint(texts))
+            rows.append([name, *texts, *[""] * len(layout.aspects)])
         write_csv(folder / SHEETS / f"rater-{rater}.csv", rows)
     instructions = [
         f"{layout.task}:\n",
         *(f"  {aspect}: {_ASPECTS[aspect]}" for aspect in layout.aspects),
-        "\nJudge each on its own. Leave the item column as it is, and save the sheet as CSV.",
+        "\nJudge each on its own. Leave the other columns as they are, and save the sheet as CSV.",
         "\nExamples of the style:\n",
         *(f"  {example}" for example in examples),
     ]
     (folder / SHEETS / "instructions.txt").write_text("\n".join(instructions) + "\n", "utf-8")
     (folder / KEY).write_text(json.dumps(Key(design, list(replies), items)._asdict()))
+
+
+def fingerprint(texts: Sequence[str]) -> int:
+    """Of the letters a to z alone, which no spreadsheet or encoding changes."""
+    return stable_hash("|".join(re.sub("[^a-z]", "", text.lower()) for text in texts))
 
 
 def read_key(folder: Path) -> Key:
