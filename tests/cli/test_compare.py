@@ -79,8 +79,10 @@ def test_a_surveys_sheets_name_no_system_and_its_key_names_each_reply(copy, cli)
     shown = [row[side].lstrip("'") for row, side in zip(sheet, sides, strict=True)]
     assert shown == run.respond([row["context"] for row in sheet])
 
-    answers = [[*row.values()][:4] + [side, "tie"] for row, side in zip(sheet, sides, strict=True)]
-    write_csv(sheets[1], [list(sheet[0]), *answers])
+    answers = [
+        row | {"relevance": side, "style": "tie"} for row, side in zip(sheet, sides, strict=True)
+    ]
+    write_csv(sheets[1], [list(sheet[0]), *(list(row.values()) for row in answers)])
     result = cli("survey", "summarise", "survey", "--json")
     assert [(row["lose"], row["tie"]) for row in json.loads(result.stdout)] == [(100, 0), (0, 100)]
     assert "8 answers are missing" in result.stderr
