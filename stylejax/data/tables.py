@@ -76,7 +76,7 @@ def read_columns(
     path: Path, encoding: str, names: Sequence[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """The line number and the named cells of each row that is not empty."""
-    text, columns = read_text(path, encoding), [[name] for name in names]
+    text, columns = read_text(path, encoding), [[name.lower()] for name in names]
     if not (header := _find_header(text, columns)):
         raise UserError(f"{path} needs a header with the columns {', '.join(names)}.")
     return _under_header(path, text, columns, header)

@@ -93,4 +93,4 @@ def test_a_corpus_that_has_lost_its_case_is_warned_of_or_evened_out(tmp_path, ca
     assert corpora.responses("train") == corpora.stylistic("train") == ["i don't, sir."]
     assert not caplog.text
     load_corpora(DataConfig(*paths), ["dialogue", "style"])
-    assert "data.style has no capitals" in caplog.text
+    assert "the style text has no capitals" in caplog.text
