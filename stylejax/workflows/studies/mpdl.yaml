@@ -34,6 +34,7 @@ runs:
   srjt:
     base: routed
     set: [method=srjt]
+    tiny: [train.steps=3000, train.learning_rate=2e-3, "loss.pseudo.weight.over=[0.6, 0.7]"]
     paper: ["loss.pseudo.weight.over=[0.003, 0.01]"]
     fractions: true
   mpdl-prefix: {base: gpt2, set: [model.conditioning=prefix], sizes: [small]}
