@@ -30,7 +30,7 @@ class NgramClassifiers:
 
         train = balance(corpora.responses("train"), corpora.stylistic("train"))
         texts, styled = balance(corpora.responses("validation"), corpora.stylistic("validation"))
-        estimator = LogisticRegression(solver="liblinear", random_state=0)
+        estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
         models = [NgramModel.fit(estimator, [order], *train) for order in ORDERS]
         return cls(models, [float(np.mean((m.scores(texts) > 0) == styled)) for m in models])
 
