@@ -1,5 +1,7 @@
 """`stylejax COMMAND`. Commands import JAX only once they run, so help is immediate."""
 
+import os
+
 import click
 
 from stylejax.cli.data import data
@@ -20,3 +22,5 @@ from stylejax.cli.train import train
 @click.version_option(package_name="stylejax")
 def main() -> None:
     """Give a dialogue model a voice, with a dial for how strongly."""
+    # Or else transformers says that "models won't be available" without PyTorch. Ours are.
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
