@@ -24,5 +24,6 @@ train:
   checkpoint_every: 80
   validation_batches: 2
 decode:
-  min_length: 4
+  temperature: 0.45
+  min_length: 5
   no_repeat_ngram: 3
