@@ -7,8 +7,8 @@ from pydantic import Field
 
 from stylejax.config.schema import DataConfig, Positive, Section, Seed, Source
 
-# On two cores, BERT-base learns from so many in under 20 minutes.
-BERT_EXAMPLES = 10_000
+# On two cores, BERT-base learns from so many in about 20 minutes.
+BERT_EXAMPLES = 20_000
 
 
 @dataclass(frozen=True)
