@@ -1,10 +1,14 @@
 """A run folder's layout and format. docs/commands.md describes the files."""
 
+import contextlib
 import dataclasses
 import json
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+import filelock
 
 from stylejax.config.check import to_settings
 from stylejax.config.files import Settings, flatten, read_settings, write_settings
@@ -19,6 +23,13 @@ _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "
 
 # The corpora are compared by checksum instead, so their files may move.
 _MAY_CHANGE = {"train.steps", *(f"data.{stream}" for stream in TRAINING_STREAMS)}
+# These say how a run is computed or watched, and not what it computes.
+_MAY_CHANGE |= {
+    f"train.{key}"
+    for key in ("parallel", "devices", "shard", "accumulate", "profile", "tensorboard")
+}
+
+_LOCK = "train.lock"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,9 +62,8 @@ class RunFolder:
 
     def write_speed(self, seconds_per_step: float, device: str) -> None:
         """Apart from the log, which is the same however long a step took."""
-        draft = self.path / "speed.json.new"
-        draft.write_text(json.dumps({"seconds_per_step": seconds_per_step, "device": device}))
-        draft.replace(self.path / "speed.json")
+        with self._replacing("speed.json") as draft:
+            draft.write_text(json.dumps({"seconds_per_step": seconds_per_step, "device": device}))
 
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
@@ -82,6 +92,9 @@ class RunFolder:
     def check_usable(self, config: Config) -> None:
         """Refuse a folder that holds anything but a run of this config."""
         if self.exists():
+            self.manifest()
+            if not (self.path / "config.yaml").exists() and not self.checkpoints.exists():
+                return
             saved, given = (flatten(to_settings(c)) for c in (configure(self.settings()), config))
             changes = [
                 f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
@@ -93,23 +106,48 @@ class RunFolder:
                     f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
                     "Choose another --out, or delete that folder."
                 )
-        elif self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
+        elif self.path.exists() and (
+            self.path.is_file()
+            or {path.name for path in self.path.iterdir()} - {_LOCK, "run.json.new"}
+        ):
             raise UserError(
                 f"{self.path} is not a run, and is not an empty folder. Choose another --out."
             )
 
     def changed_streams(self, checksums: dict[str, str]) -> list[str]:
-        saved = self.manifest()["data"]
+        saved = self.manifest()["data"] if self.exists() else checksums
         return [f"data.{stream}" for stream in checksums if saved.get(stream) != checksums[stream]]
 
-    def write(self, config: Config, checksums: dict[str, str]) -> None:
-        """Start a run, or record a resumed one's new length and paths."""
+    def check_idle(self) -> None:
+        if (self.path / _LOCK).exists():
+            with self.lock():
+                pass
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """The system lets go of it however the process ends, so it is never stale."""
         self.path.mkdir(parents=True, exist_ok=True)
-        # A rename, so that an interruption cannot cost an existing run its config.
-        draft = self.path / "config.yaml.new"
-        write_settings(to_settings(config), draft)
-        draft.replace(self.path / "config.yaml")
+        try:
+            held = filelock.FileLock(self.path / _LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            raise UserError(
+                f"another process is training {self.path}. Stop it, or choose another --out."
+            ) from None
+        with held:
+            yield
+
+    def write(self, config: Config, checksums: dict[str, str]) -> None:
+        """Start a run, or record a resumed one's new length, paths and devices."""
         if not self.exists():
             versions = {library: metadata.version(library) for library in _LIBRARIES}
             manifest = {"format": FORMAT, "data": checksums, "versions": versions}
-            (self.path / "run.json").write_text(json.dumps(manifest, indent=2) + "\n")
+            with self._replacing("run.json") as draft:
+                draft.write_text(json.dumps(manifest, indent=2) + "\n")
+        with self._replacing("config.yaml") as draft:
+            write_settings(to_settings(config), draft)
+
+    @contextlib.contextmanager
+    def _replacing(self, name: str) -> Iterator[Path]:
+        """By a rename, so that an interruption cannot leave half a file."""
+        yield (draft := self.path / f"{name}.new")
+        draft.replace(self.path / name)

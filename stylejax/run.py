@@ -75,11 +75,11 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
     config = configure(override(settings, overrides))
     checkpoints = Checkpoints(folder.checkpoints)
-    step = checkpoints.best() if checkpoint == "best" else checkpoints.latest()
-    if step is None:
+    steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
+    if not steps:
         raise UserError(f"{run} has no checkpoint yet. Run `stylejax train` to continue it.")
     method = METHODS[config.method].load(config, folder.path)
-    snapshot = checkpoints.snapshot(step, jax.eval_shape(method.init, jax.random.key(0)))
+    step, snapshot = checkpoints.snapshot(steps, jax.eval_shape(method.init, jax.random.key(0)))
     return Run(folder.path, step, method, snapshot)
 
 

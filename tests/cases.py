@@ -1,9 +1,13 @@
-"""Random weights, whose outputs differ far more than those of a few steps' training."""
+"""Steps with no run around them, and random weights, which tell more apart than trained ones."""
 
 import jax
 import numpy as np
 
 import stylejax
+from stylejax.methods import METHODS
+from stylejax.training.devices import Devices
+from stylejax.training.step import Stepper
+from stylejax.training.terms import resolve_terms
 
 
 def random_like(params, spread):
@@ -15,3 +19,13 @@ def sharpened(trained, *overrides, spread=0.5):
     run = stylejax.load(trained.path, overrides=overrides)
     run._snapshot = run._snapshot._replace(params=random_like(run._snapshot.params, spread))
     return run
+
+
+def stepper_and_feed(config, corpora):
+    method = METHODS[config.method].fit(config, corpora)
+    feed = method.feed(corpora, "train", Devices(config.train).share)
+    return Stepper(method, resolve_terms(method.terms(config), config.loss), feed), feed
+
+
+def only_part(parts):
+    return jax.tree.map(lambda leaf: leaf[0], parts)

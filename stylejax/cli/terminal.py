@@ -22,6 +22,8 @@ class Command(click.Command):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except KeyboardInterrupt:
+            ctx.exit(130)
         except (UserError, OSError) as error:
             click.echo(f"error: {_inert(str(error))}", err=True)
             ctx.exit(2)

@@ -1,8 +1,7 @@
 """`stylejax train`."""
 
-import sys
 import time
-from collections.abc import Iterable
+from collections import deque
 from typing import TYPE_CHECKING
 
 import click
@@ -12,22 +11,43 @@ from stylejax.cli import options
 from stylejax.cli.terminal import Command, show, show_json
 
 if TYPE_CHECKING:
-    from stylejax.training.loop import Report
     from stylejax.workflows.train import Training
 
 _SECONDS_PER_LINE = 30
+_STEPS_TIMED = 48
 
 
 @click.command(cls=Command)
 @click.argument("config")
 @click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--out", metavar="RUN", help="The run folder.  [default: runs/CONFIG]")
+@click.option(
+    "--distributed", is_flag=True, help="Join the other hosts of a Slurm job or a TPU pod."
+)
+@click.option("--coordinator", metavar="HOST:PORT", help="Or join by hand: host 0's address,")
+@click.option("--hosts", type=click.IntRange(min=1), metavar="N", help="how many there are,")
+@click.option("--host", type=click.IntRange(min=0), metavar="I", help="and which this is, from 0.")
 @options.as_json
-def train(config: str, overrides: tuple[str, ...], out: str | None, as_json: bool) -> None:
+def train(
+    config: str,
+    overrides: tuple[str, ...],
+    out: str | None,
+    distributed: bool,
+    coordinator: str | None,
+    hosts: int | None,
+    host: int | None,
+    as_json: bool,
+) -> None:
     """Train CONFIG, a preset or a YAML file. Run it again to resume."""
+    from stylejax.training.devices import is_first_host, join_hosts
     from stylejax.workflows.train import Training
 
+    if distributed or (coordinator, hosts, host) != (None, None, None):
+        join_hosts(coordinator, hosts, host)
     training = Training(config, overrides, out)
+    if not is_first_host():
+        deque(training.steps(), maxlen=0)
+        return
     follow(training)
     steps = training.config.train.steps
     if as_json:
@@ -37,29 +57,24 @@ def train(config: str, overrides: tuple[str, ...], out: str | None, as_json: boo
 
 
 def follow(training: "Training") -> None:
-    """Take a training to its end, and show its progress."""
-    watch = _follow_with_bar if sys.stderr.isatty() else _follow_with_lines
-    watch(training.steps(), training.done, training.config.train.steps)
-
-
-def _follow_with_bar(reports: Iterable["Report"], done: int, steps: int) -> None:
-    with tqdm(total=steps, initial=done, unit="step", smoothing=0.02) as bar:
-        for report in reports:
-            bar.set_postfix_str(_loss(report), refresh=False)
-            bar.update()
-
-
-def _follow_with_lines(reports: Iterable["Report"], done: int, steps: int) -> None:
-    """For a log file, where a moving bar is a mess."""
-    start = shown = time.monotonic()
-    for report in reports:
-        if (now := time.monotonic()) > shown + _SECONDS_PER_LINE or report.step == steps:
-            shown = now
+    """Take a training to its end, and show its progress: as a bar, or as lines in a log file."""
+    steps, start = training.config.train.steps, time.monotonic()
+    latest: deque[float] = deque(maxlen=_STEPS_TIMED)
+    shown = start
+    with tqdm(bar_format="{desc}", disable=None) as bar:
+        for report in training.steps():
+            latest.append(report.seconds)
+            # By the latest steps, since they slow down when a term comes into force.
             line = tqdm.format_meter(
-                report.step, steps, now - start, unit="step", postfix=_loss(report), initial=done
+                report.step,
+                steps,
+                (now := time.monotonic()) - start,
+                unit="step",
+                rate=len(latest) / sum(latest),
+                postfix=f"loss={report.metrics['loss']:.3f}",
             )
-            click.echo(line, err=True)
-
-
-def _loss(report: "Report") -> str:
-    return f"loss={report.metrics['loss']:.3f}"
+            bar.set_description_str(line, refresh=False)
+            bar.update()
+            if bar.disable and (now > shown + _SECONDS_PER_LINE or report.step == steps):
+                shown = now
+                click.echo(line, err=True)

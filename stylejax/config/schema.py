@@ -78,11 +78,22 @@ class TrainConfig(Section):
     log_every: Count = 50
     checkpoint_every: Count = 500
     validation_batches: Count = 16
-    parallel: Literal["jit"] = "jit"
+    precision: Literal["float32", "bfloat16"] = "float32"
+    rollout_steps: Annotated[int, Field(ge=1, le=256)] = 1
+    parallel: Literal["jit", "pmap"] = "jit"
+    devices: Count | None = None
+    shard: bool = False
+    accumulate: Count = 1
+    profile: tuple[Count, Count] | None = None
+    tensorboard: bool = False
 
     def __post_init__(self) -> None:
         if self.warmup and self.warmup_steps:
             raise ValueError("give train.warmup or train.warmup_steps, but not both.")
+        if self.parallel == "pmap":
+            self.refuse("train", ["shard"], "when train.parallel is pmap")
+        if self.profile and not self.profile[0] <= self.profile[1] <= self.steps:
+            raise ValueError("train.profile must be a first and a last step within train.steps.")
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,25 @@ class Sentences(NamedTuple):
     tokens: Int[Any, "rows width"]
     lengths: Int[Any, " rows"]
 
-    def take(self, rows: Int[np.ndarray, " taken"]) -> "Sentences":
+    def take(self, rows: Any) -> "Sentences":
         return Sentences(self.tokens[rows], self.lengths[rows])
 
     def unpadded(self) -> list[list[int]]:
         return [row[:length].tolist() for row, length in zip(*self, strict=True)]
+
+
+class Share(NamedTuple):
+    """How many equal parts a batch is cut into, and which of them this host feeds."""
+
+    parts: int = 1
+    mine: range = range(1)
+
+    def cut(self, values: np.ndarray) -> np.ndarray:
+        """Every part's examples."""
+        return values.reshape(self.parts, -1, *values.shape[1:])
+
+    def own(self, values: np.ndarray) -> np.ndarray:
+        return self.cut(values)[self.mine]
 
 
 def pad(rows: Sequence[Sequence[int]], width: int) -> Sentences:

@@ -15,13 +15,13 @@ def interpolate(
 
 
 def dilute(
-    content: Float[Array, "batch content"], style: Float[Array, "batch style"]
-) -> Float[Array, "batch content+style"]:
+    content: Float[Array, "rows content"], style: Float[Array, "batch style"]
+) -> Float[Array, "rows content+style"]:
     """Each row's content beside the batch's mean style (Eq. 7 and 9).
 
     What a sentence hides in its style part is averaged away, so it learns to hide nothing there.
     """
-    return jnp.concatenate([content, jnp.broadcast_to(style.mean(0), style.shape)], axis=-1)
+    return jnp.concatenate([content, jnp.tile(style.mean(0), (len(content), 1))], axis=-1)
 
 
 def style_smoothness(

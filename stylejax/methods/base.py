@@ -10,11 +10,12 @@ from jaxtyping import Float
 
 from stylejax.config.files import Settings
 from stylejax.config.schema import MAX_STRENGTH, Config
+from stylejax.data.batches import Share
 from stylejax.data.records import Context
 from stylejax.data.sources import Corpora
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import Feed, Params, Reads, Task, TermFn
+from stylejax.training.task import Feed, Params, Task, TermFn
 
 
 class Dial(NamedTuple):
@@ -88,15 +89,15 @@ class Method(Task):
         """Write what `fit` made into a run folder."""
 
     @abc.abstractmethod
-    def feed(self, corpora: Corpora, split: str) -> Feed:
+    def feed(self, corpora: Corpora, split: str, share: Share) -> Feed:
         """Batches that depend only on the seed and the step."""
 
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
         """What `respond` needs to know about the corpora, to be stored with a checkpoint."""
         return {}
 
-    def illustrate(self, params: Params, feed: Feed, reads: Reads) -> list[dict[str, Any]]:
-        """A few rollouts to show at a validation, each a `term`, a `weight` and a `route`."""
+    def illustrate(self, fwd: Any) -> list[dict[str, Any]]:
+        """A few of a validation's rollouts to show, each a `term`, a `weight` and a `route`."""
         return []
 
     def represent(

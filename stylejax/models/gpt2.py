@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.layout import Layout
+from stylejax.precision import matmul, product
 
 INITIAL_SPREAD = 0.02
 
@@ -60,10 +61,10 @@ class Attention(nn.Module):
         visible: Bool[Array, "rows queries keys"],
     ) -> Listed:
         queries, (keys, values) = self._split(self.query(inputs), layout), keys_and_values
-        scores = jnp.einsum("rhqd,rhkd->rhqk", queries, keys) * queries.shape[-1] ** -0.5
+        scores = product("rhqd,rhkd->rhqk", queries, keys) * queries.shape[-1] ** -0.5
         # Not -inf: a padding query may see nothing at all.
         weights = nn.softmax(jnp.where(visible[:, None], scores, jnp.finfo(scores.dtype).min))
-        mixed = jnp.einsum("rhqk,rhkd->rqhd", weights, values)
+        mixed = product("rhqk,rhkd->rqhd", weights, values)
         return self.output(layout.to_list(mixed.reshape(*layout.real.shape, -1)))
 
     def remember(self, inputs: Listed, layout: Layout) -> tuple[Heads, Heads]:
@@ -174,7 +175,7 @@ class GPT2(nn.Module):
         return jnp.asarray(self.words)[tokens]
 
     def logits(self, states: Listed) -> Float[Array, "tokens vocabulary"]:
-        return jnp.einsum("td,vd->tv", states, self.words)
+        return product("td,vd->tv", states, self.words)
 
     def log_probability(
         self, states: Listed, wanted: Int[Array, " tokens"], smoothing: float = 0
@@ -185,7 +186,7 @@ class GPT2(nn.Module):
         aim = self.embed(wanted)
         if smoothing:
             aim += smoothing * (jnp.mean(self.words, axis=0) - aim)
-        return jnp.vecdot(states, aim) - nn.logsumexp(self.logits(states), axis=-1)
+        return product("td,td->t", states, aim) - nn.logsumexp(self.logits(states), axis=-1)
 
     def remember(self, states: Listed, layout: Layout) -> Memory:
         """A source's keys and values for each layer's cross-attention, or else for its own."""
@@ -211,7 +212,7 @@ class GPT2(nn.Module):
 
 
 def _dense(width: int) -> nn.Dense:
-    return nn.Dense(width, kernel_init=nn.initializers.normal(INITIAL_SPREAD))
+    return nn.Dense(width, kernel_init=nn.initializers.normal(INITIAL_SPREAD), dot_general=matmul)
 
 
 def _norm(sizes: Architecture) -> nn.LayerNorm:

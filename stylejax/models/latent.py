@@ -10,6 +10,7 @@ from stylejax.data.batches import Sentences
 from stylejax.data.packing import Packing, lane_per_row
 from stylejax.data.vocabulary import END, START, UNKNOWN
 from stylejax.models.recurrent import Cell, Stack, State, draw_masks, last_states
+from stylejax.precision import matmul, product
 
 
 class DecoderState(NamedTuple):
@@ -40,9 +41,11 @@ class LatentModel(nn.Module):
         self.decoder = Stack(*stack)
         self.output_bias = self.param("output_bias", _zipf, self.vocabulary_size)
         if self.latent_every_step:
-            self.reminder = nn.Dense(self.embedding_size + self.width, use_bias=False)
+            self.reminder = nn.Dense(
+                self.embedding_size + self.width, use_bias=False, dot_general=matmul
+            )
         if self.tie_output:
-            self.to_embedding = nn.Dense(self.embedding_size, use_bias=False)
+            self.to_embedding = nn.Dense(self.embedding_size, use_bias=False, dot_general=matmul)
         else:
             spread = nn.initializers.normal(self.width**-0.5)
             self.output = self.param("output", spread, (self.vocabulary_size, self.width))
@@ -83,8 +86,10 @@ class LatentModel(nn.Module):
         wanted = tokens[row, position].ravel()
         # Picking the wanted logit out of all logits would cost a second array of their size in
         # the backward pass.
-        logit = jnp.vecdot(features, table[wanted]) + self.output_bias[wanted]
-        log_probability = logit - nn.logsumexp(features @ table.T + self.output_bias, axis=-1)
+        logit = product("rf,rf->r", features, table[wanted]) + self.output_bias[wanted]
+        log_probability = logit - nn.logsumexp(
+            product("rf,vf->rv", features, table) + self.output_bias, axis=-1
+        )
         real = jnp.where(position.ravel() >= 0, log_probability, 0)
         return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
 
@@ -97,7 +102,9 @@ class LatentModel(nn.Module):
         """The next token's logits."""
         layers = self.decoder.step(state.layers, self._embed(previous) + state.to_input)
         features, table = self._readout(layers[-1][0] + state.to_output)
-        return features @ table.T + self.output_bias, state._replace(layers=layers)
+        return product("rf,vf->rv", features, table) + self.output_bias, state._replace(
+            layers=layers
+        )
 
     def _remind(self, latent: Array) -> list[Array]:
         """What is added to each of the decoder's inputs, and to each of its outputs."""

@@ -76,6 +76,13 @@ class Mapper(nn.Module):
         wanted = layout.to_list(jnp.asarray(target.sentences.tokens))
         return layout.row_means(self.gpt2.log_probability(states, wanted, self.label_smoothing))
 
+    def predict(
+        self, source: Text, target: Text, keys: PRNGKeyArray | None = None
+    ) -> Float[Array, "rows columns vocabulary"]:
+        """Every word's log-probability at each of the target's positions."""
+        states, layout = self._decode(source, target, None, keys)
+        return layout.to_rows(nn.log_softmax(self.gpt2.logits(states)))
+
     def mean_decoder_state(self, source: Text, target: Text) -> Float[Array, "rows width"]:
         states, layout = self._decode(source, target, None, None)
         return layout.row_means(states)

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from stylejax.data.packing import Packing
+from stylejax.precision import matmul
 
 Cell = Literal["lstm", "gru"]
 
@@ -21,7 +22,7 @@ class Layer(nn.Module):
 
     def setup(self) -> None:
         gates = {"lstm": 4, "gru": 3}[self.cell] * self.width
-        self.input = nn.Dense(gates)
+        self.input = nn.Dense(gates, dot_general=matmul)
         self.recurrent = self.param(
             "recurrent", nn.initializers.lecun_normal(), (self.width, gates)
         )
@@ -40,7 +41,7 @@ class Layer(nn.Module):
             state = tuple(
                 jnp.where(start[:, None], 0 if fresh is None else fresh, part) for part in state
             )
-            state = update(state, projected, state[0] @ recurrent)
+            state = update(state, projected, matmul(state[0], recurrent))
             return state, state[0]
 
         # The inputs do not depend on the state, so one large product projects them all.
@@ -51,7 +52,7 @@ class Layer(nn.Module):
         return (latent, latent) if self.cell == "lstm" else (latent,)
 
     def step(self, state: State, inputs: Float[Array, "rows features"]) -> State:
-        return _UPDATES[self.cell](state, self.input(inputs), state[0] @ self.recurrent)
+        return _UPDATES[self.cell](state, self.input(inputs), matmul(state[0], self.recurrent))
 
 
 class Stack(nn.Module):

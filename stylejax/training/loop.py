@@ -1,81 +1,117 @@
-"""The training loop: steps, logging, validation and checkpoints."""
+"""The training loop: steps, validation, logging and checkpoints."""
 
+import contextlib
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
 
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Checkpoints, Snapshot, Statistics
-from stylejax.training.journal import Journal
-from stylejax.training.step import Stepper
+from stylejax.training.saver import Saver
+from stylejax.training.signals import deferred_signals
+from stylejax.training.step import Moment, Stepper
+from stylejax.training.supply import Supply
 from stylejax.training.task import Feed, Metrics, Params
 
 log = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
-    """One finished step. `snapshot` is set where it was validated, and is good until the next."""
+    """One finished step."""
 
     step: int
     metrics: dict[str, float]
     seconds: float
-    snapshot: Snapshot | None
 
 
-def run_steps(
-    stepper: Stepper,
-    feed: Feed,
-    validation_feed: Feed,
-    summarise: Callable[[Params], Statistics],
-    checkpoints: Checkpoints,
-    metrics_path: Path,
-) -> Iterator[Report]:
-    """Train from the latest checkpoint, if there is one, to `train.steps`."""
-    train = stepper.config.train
-    done = checkpoints.latest() or 0
-    journal = Journal(metrics_path, done)
-    if done:
-        log.info("Resuming from step %d of %d.", done, train.steps)
-    state = checkpoints.restore(done, stepper.shapes) if done else stepper.init()
+class Recorder(Protocol):
+    """What is kept beside the checkpoints. A step is recorded before it is saved."""
 
-    def inputs(step: int) -> tuple[object, dict[str, float], int]:
-        weights = stepper.weights(step)
-        return feed(step - 1, stepper.reads(weights)), weights, step
+    def summarise(self, params: Params) -> Statistics: ...
 
-    upcoming = inputs(done + 1)
-    for step in range(done + 1, train.steps + 1):
-        began = time.perf_counter()
-        state, measured = stepper.update(state, *upcoming)
-        # The device is busy until the metrics are fetched, which is time to make the next batch.
-        upcoming = inputs(step + 1)
-        metrics, snapshot = _fetch(measured, step), None
-        seconds = time.perf_counter() - began
-        if step % train.checkpoint_every == 0 or step == train.steps:
-            metrics |= _validate(stepper, state.params, validation_feed, step)
-            snapshot = Snapshot(state.params, summarise(state.params))
-        if snapshot or step % train.log_every == 0:
-            journal.write(step, metrics)
-        if snapshot:
-            loss = metrics[f"validation/{stepper.task.selection}"]
-            checkpoints.save(step, state, snapshot.statistics, loss)
-        yield Report(step, metrics, seconds, snapshot)
+    def stepped(self, report: Report) -> None: ...
+
+    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None: ...
 
 
-def _validate(stepper: Stepper, params: Params, feed: Feed, step: int) -> dict[str, float]:
-    """The same batches and noise each time, at the final weights, so that losses compare."""
-    train = stepper.config.train
-    weights = stepper.weights(train.steps)
-    batches = [
-        _fetch(stepper.validate(params, feed(index, stepper.reads(weights)), weights, index), step)
-        for index in range(train.validation_batches)
-    ]
-    return {f"validation/{name}": float(np.mean([b[name] for b in batches])) for name in batches[0]}
+class Loop:
+    """Making one restores the latest sound checkpoint, or else initialises."""
+
+    def __init__(
+        self, stepper: Stepper, feed: Feed, validation_feed: Feed, checkpoints: Checkpoints
+    ) -> None:
+        self._stepper, self._train = stepper, stepper.config.train
+        self._validation_feed, self._checkpoints = validation_feed, checkpoints
+        self._supply = Supply(stepper, feed, "train", self._train.rollout_steps)
+        if checkpoints.steps():
+            self.done, (self._state, unused) = checkpoints.resume(stepper.shapes)
+            self._supply.restore(unused)
+        else:
+            self.done, self._state = 0, stepper.init()
+
+    def steps(self, recorder: Recorder, traces: Path) -> Iterator[Report]:
+        """To `train.steps`, or until a signal."""
+        train = self._train
+        with (
+            deferred_signals() as told_to_stop,
+            contextlib.closing(Saver(self._checkpoints, self.done)) as saver,
+            contextlib.ExitStack() as profiler,
+        ):
+            traced = range(train.profile[0], train.profile[1] + 1) if train.profile else range(0)
+            for step in range(self.done + 1, train.steps + 1):
+                if step in traced and step == max(traced.start, self.done + 1):
+                    profiler.enter_context(jax.profiler.trace(traces))
+                report = self._take(step)
+                if step + 1 not in traced:
+                    profiler.close()
+                saver.check()
+                if due := step % train.checkpoint_every == 0 or step == train.steps:
+                    measured, forward = self._validate(step)
+                    report.metrics.update(measured)
+                recorder.stepped(report)
+                if (stopping := told_to_stop()) or due:
+                    params = self._stepper.devices.local(self._state.params)
+                    snapshot = Snapshot(params, recorder.summarise(params))
+                    if due:
+                        recorder.validated(report, snapshot, forward)
+                    loss = report.metrics.get(f"validation/{self._stepper.task.selection}")
+                    saver.save(step, self._state, snapshot.statistics, loss, self._supply.unused())
+                    del params, snapshot
+                if stopping:
+                    saver.wait()
+                    log.info("Stopped and saved at step %d. Run this again to go on.", step)
+                    return
+                yield report
+
+    def _take(self, step: int) -> Report:
+        stepper, began = self._stepper, time.perf_counter()
+        now = Moment(step, stepper.weights(step))
+        with jax.profiler.StepTraceAnnotation("train", step_num=step):
+            batch = self._supply.take(self._state.params, step - 1, stepper.reads(now.weights))
+            self._state, measured = stepper.update(self._state, batch, now)
+            self._supply.prefetch(step, stepper.reads(stepper.weights(step + 1)))
+            return Report(step, _fetch(measured, step), time.perf_counter() - began)
+
+    def _validate(self, step: int) -> tuple[dict[str, float], Any]:
+        """The same batches and noise each time, at the final weights, so that losses compare.
+
+        With the losses comes the last batch's forward pass.
+        """
+        stepper, params, batches = self._stepper, self._state.params, []
+        supply = Supply(stepper, self._validation_feed, "validation")
+        weights = stepper.weights(self._train.steps)
+        for index in range(self._train.validation_batches):
+            batch = supply.take(params, index, stepper.reads(weights))
+            measured, forward = stepper.validate(params, batch, Moment(index, weights))
+            batches.append(_fetch(measured, step))
+        means = {name: float(np.mean([each[name] for each in batches])) for name in batches[0]}
+        return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
 
 
 def _fetch(measured: Metrics, step: int) -> dict[str, float]:

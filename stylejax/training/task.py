@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
+from stylejax.data.batches import Sentences
 
 # The parameter group that the terms train. Any other group belongs to a `SideTask`.
 MODEL = "model"
@@ -18,11 +19,15 @@ PerExample = Float[Array, " batch"]
 # The names of the optional fields of a forward pass that some term reads.
 Reads = frozenset[str]
 
+# By the field that needs them. For each example of the whole batch, a sentence per hop.
+Rollouts = Mapping[str, Sentences]
+
 # (forward pass, key) -> a value per example, or a scalar
 TermFn = Callable[[Any, PRNGKeyArray], Array]
 
-# (step, reads) -> that step's batch
-Feed = Callable[[int, Reads], Any]
+# (step, reads, rollouts) -> this host's parts of that step's batch, stacked. A part is a named
+# tuple with at least its `rows` and each one's `example_index` in the whole batch.
+Feed = Callable[[int, Reads, Rollouts], Any]
 
 
 class SideTask(NamedTuple):
@@ -37,10 +42,14 @@ class SideTask(NamedTuple):
 
 
 class Task(abc.ABC):
+    """`roll_out`, `couple` and `forward` see one part of a batch, and return a row per example."""
+
     config: Config
 
-    # The fields of the forward pass that are computed only if a term reads them.
+    # The fields of the forward pass that are computed only if a term reads them, and those of
+    # them that need rollouts.
     optional: ClassVar[Reads] = frozenset()
+    rolled_out: ClassVar[Reads] = frozenset()
 
     # The metric whose lowest validation value marks the best checkpoint.
     selection: ClassVar[str] = "loss"
@@ -57,6 +66,14 @@ class Task(abc.ABC):
     def warm_start(self, params: Params) -> Params:
         """Fresh parameters with any pretrained ones in their place. Unlike `init`, not jitted."""
         return params
+
+    def roll_out(self, name: str, params: Params, rows: Any, keys: PRNGKeyArray) -> Sentences:
+        """The text that the field `name` needs, sampled with a key per example and no gradient."""
+        raise NotImplementedError
+
+    def couple(self, params: Params, batch: Any, key: PRNGKeyArray, training: bool) -> Any:
+        """What `forward` must know of every example, whatever its part. It is `batch.coupled`."""
+        return None
 
     @abc.abstractmethod
     def forward(

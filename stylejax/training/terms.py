@@ -19,10 +19,31 @@ class Term(NamedTuple):
     weight: float | Ramp
 
 
+def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, TermFn]]:
+    """Terms from Python as a config's `loss`, which names each function, and those functions."""
+    if not isinstance(terms, Mapping):
+        raise UserError('terms maps each name to a function, as in {"mine": my_term}.')
+    loss, functions = {}, {}
+    for name, term in terms.items():
+        loss[name] = dict(term) if isinstance(term, Mapping) else {"fn": term}
+        if callable(fn := loss[name].get("fn")):
+            functions[name] = fn
+            named = fn if hasattr(fn, "__qualname__") else type(fn)
+            loss[name]["fn"] = f"{named.__module__}:{named.__qualname__}"
+        elif not isinstance(term, Mapping):
+            raise UserError(f'term {name} must be a function, or {{"fn": ..., "weight": ...}}.')
+    return loss, functions
+
+
 def resolve_terms(
-    built_in: Mapping[str, TermFn], loss: Mapping[str, TermConfig]
+    built_in: Mapping[str, TermFn],
+    loss: Mapping[str, TermConfig],
+    functions: Mapping[str, TermFn] | None = None,
 ) -> dict[str, Term]:
-    """The built-in terms, reweighted, replaced or added to by `loss`, less those of weight 0."""
+    """The built-in terms, reweighted, replaced or added to by `loss`, less those of weight 0.
+
+    `functions` are those of `loss` that need no importing.
+    """
     terms = {}
     for name, config in (dict.fromkeys(built_in, TermConfig()) | dict(loss)).items():
         if config.fn is None and name not in built_in:
@@ -31,7 +52,8 @@ def resolve_terms(
                 f"A new term needs loss.{name}.fn."
             )
         if config.weight != 0:
-            fn = built_in[name] if config.fn is None else _import(name, config.fn)
+            fn = built_in[name] if config.fn is None else (functions or {}).get(name)
+            fn = fn or _import(name, str(config.fn))
             terms[name] = Term(fn, config.weight)
     if not terms:
         raise UserError("every loss.NAME.weight is 0, so there is nothing to train.")

@@ -1,14 +1,15 @@
 """Training a run from start to finish, or from where it stopped."""
 
-import functools
+import contextlib
+import json
 import logging
-import statistics
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import jax
 
+from stylejax.config.files import listed
 from stylejax.config.schema import Config
 from stylejax.data.sources import Corpora, load_cases
 from stylejax.errors import UserError
@@ -16,23 +17,30 @@ from stylejax.folder import RunFolder
 from stylejax.methods import METHODS
 from stylejax.run import Run, load
 from stylejax.training.checkpoints import Checkpoints
-from stylejax.training.loop import Report, run_steps
+from stylejax.training.devices import Devices, highest_on_any_host, is_first_host
+from stylejax.training.loop import Loop, Report
 from stylejax.training.step import Stepper
 from stylejax.training.task import MODEL
-from stylejax.training.terms import resolve_terms
+from stylejax.training.terms import describe_terms, resolve_terms
 from stylejax.workflows.prepare import load_config, load_corpora
-from stylejax.workflows.preview import Preview
-
-_STEPS_TIMED = 25
+from stylejax.workflows.records import Records, Silent, tensorboard_writer
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    config: str | Path, overrides: Iterable[str] = (), *, out: str | Path | None = None
+    config: str | Path,
+    overrides: Iterable[str] = (),
+    *,
+    out: str | Path | None = None,
+    terms: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Train a preset or YAML file, with overrides such as `["train.steps=200"]`, and load it."""
-    training = Training(config, overrides, out)
+    """Train a preset or YAML file, with overrides such as `["train.steps=200"]`, and load it.
+
+    `terms` is like the config's `loss`, but holds functions: `{"mine": f}`, or
+    `{"mine": {"fn": f, "weight": 0.1}}`.
+    """
+    training = Training(config, overrides, out, terms)
     for _ in training.steps():
         pass
     return load(training.folder.path)
@@ -42,68 +50,93 @@ class Training:
     """Making one checks everything that can be checked. Nothing is written until `steps` runs."""
 
     def __init__(
-        self, config: str | Path, overrides: Iterable[str], out: str | Path | None
+        self,
+        config: str | Path,
+        overrides: Iterable[str],
+        out: str | Path | None,
+        terms: Mapping[str, Any] | None = None,
     ) -> None:
-        self.config = load_config(config, overrides)
+        loss, functions = describe_terms({} if terms is None else terms)
+        given = [f"loss={json.dumps(loss, default=str)}"] if loss else []
+        self.config = load_config(config, [*listed(overrides), *given])
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
-        kind = METHODS[self.config.method]
-        resolve_terms(kind.terms(self.config), self.config.loss)
-        self.folder.check_usable(self.config)
-        self.done = Checkpoints(self.folder.checkpoints).latest() or 0
-        if self.done > self.config.train.steps:
-            raise UserError(
-                f"{self.folder.path} has already taken {self.done} steps, more than train.steps. "
-                "Raise that, or choose another --out."
-            )
+        kind, train = METHODS[self.config.method], self.config.train
+        resolved = resolve_terms(kind.terms(self.config), self.config.loss, functions)
+        if train.rollout_steps > 1 and not kind.rolled_out:
+            raise UserError(f"train.rollout_steps does not apply: {kind.title} has no rollouts.")
+        if train.tensorboard:
+            tensorboard_writer()
+        self._share = Devices(train).share
+        if is_first_host():
+            self.folder.check_idle()
+        self.done = self._check_folder()
         if not self.done:
             kind.check(self.config)
 
         self.corpora = load_corpora(self.config)
         _check_corpora(self.config, self.corpora)
-        if self.folder.exists() and (
-            changed := self.folder.changed_streams(self.corpora.checksums())
-        ):
-            raise UserError(
-                f"{self.folder.path} holds a run on different {' and '.join(changed)} text. "
-                "Choose another --out, or delete that folder."
-            )
+        self._check_text()
         if self.done:
             self.method = kind.load(self.config, self.folder.path)
         else:
             self.method = kind.fit(self.config, self.corpora)
-        self.feed = self.method.feed(self.corpora, "train")
-        self.stepper = Stepper(self.method, self.feed)
+        self.feed = self.method.feed(self.corpora, "train", self._share)
+        self.stepper = Stepper(self.method, resolved, self.feed)
 
     def steps(self) -> Iterator[Report]:
-        self.folder.write(self.config, self.corpora.checksums())
-        if self.done == self.config.train.steps:
-            log.info("%s has already taken all %d steps.", self.folder.path, self.done)
+        # No host writes until all have read the folder.
+        highest_on_any_host(0)
+        with contextlib.ExitStack() as held:
+            if is_first_host():
+                held.enter_context(self.folder.lock())
+                # Another trainer may have come and gone since the first checks.
+                self._check_folder()
+                self._check_text()
+                self.folder.write(self.config, self.corpora.checksums())
+                if not self.done:
+                    self.method.save(self.folder.path)
+            validation_feed = self.method.feed(self.corpora, "validation", self._share)
+            checkpoints = Checkpoints(self.folder.checkpoints)
+            loop = Loop(self.stepper, self.feed, validation_feed, checkpoints)
+            highest_on_any_host(0)
+            self.done = loop.done
+            self._announce()
+            records: Records | Silent = Silent()
+            if is_first_host():
+                records = Records(self.folder, self.done, self.method, self.corpora)
+            held.callback(records.close)
+            yield from loop.steps(records, self.folder.path / "profile")
+
+    def _check_folder(self) -> int:
+        """The step of its latest checkpoint."""
+        self.folder.check_usable(self.config)
+        done = Checkpoints(self.folder.checkpoints).latest() or 0
+        if done > self.config.train.steps:
+            raise UserError(
+                f"{self.folder.path} has already taken {done} steps, more than train.steps. "
+                "Raise that, or choose another --out."
+            )
+        return done
+
+    def _check_text(self) -> None:
+        if changed := self.folder.changed_streams(self.corpora.checksums()):
+            raise UserError(
+                f"{self.folder.path} holds a run on different {' and '.join(changed)} text. "
+                "Choose another --out, or delete that folder."
+            )
+
+    def _announce(self) -> None:
+        steps = self.config.train.steps
+        if self.done == steps:
+            log.info("%s has already taken all %d steps.", self.folder.path, steps)
             return
-        if not self.done:
-            self.method.save(self.folder.path)
         size = sum(leaf.size for leaf in jax.tree.leaves(self.stepper.shapes.params[MODEL]))
-        log.info("Training %s parameters on %s.", f"{size:,}", jax.default_backend())
-        validation_feed = self.method.feed(self.corpora, "validation")
-        preview = Preview(self.folder.path, self.done, self.corpora)
-        latest: deque[float] = deque(maxlen=_STEPS_TIMED)
-        for report in run_steps(
-            self.stepper,
-            self.feed,
-            validation_feed,
-            functools.partial(self.method.summarise, corpora=self.corpora),
-            Checkpoints(self.folder.checkpoints, writable=True),
-            self.folder.log,
-        ):
-            latest.append(report.seconds)
-            if snapshot := report.snapshot:
-                self.folder.write_speed(statistics.median(latest), jax.devices()[0].device_kind)
-                step, loss = report.step, report.metrics["validation/loss"]
-                log.info("Step %d: validation loss %.3f", step, loss)
-                preview.replies(Run(self.folder.path, step, self.method, snapshot))
-                reads = self.stepper.reads(self.stepper.weights(step))
-                rollouts = self.method.illustrate(snapshot.params, validation_feed, reads)
-                preview.rollouts(step, rollouts)
-            yield report
+        count, kind = self.stepper.devices.count, jax.default_backend().upper()
+        log.info(
+            "Training %s parameters on %d %s device%s.", f"{size:,}", count, kind, "s" * (count > 1)
+        )
+        if self.done:
+            log.info("Resuming from step %d of %d.", self.done, steps)
 
 
 def _check_corpora(config: Config, corpora: Corpora) -> None:

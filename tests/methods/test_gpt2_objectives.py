@@ -5,11 +5,10 @@ import jax
 import numpy as np
 import pytest
 
-from cases import random_like
+from cases import only_part, random_like, stepper_and_feed
 from stylejax.data.batches import pad
-from stylejax.methods import METHODS
 from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, in_domain
-from stylejax.training.step import Stepper
+from stylejax.training.supply import Supply
 from stylejax.workflows.prepare import load_config, load_corpora
 
 SMALL = "model={width: 8, heads: 2, vocabulary_size: 300, length: 7}", "train.batch_size=3"
@@ -21,20 +20,20 @@ KEY = jax.random.key(0)
 def prepare(*overrides):
     """Every term in force, on two networks that differ."""
     config = load_config("mpdl-tiny", [*SMALL, *overrides])
-    corpora = load_corpora(config)
-    method = METHODS[config.method].fit(config, corpora)
-    feed = method.feed(corpora, "train")
-    stepper = Stepper(method, feed)
-    weights = stepper.weights(config.train.steps)
-    params = random_like(stepper.shapes.params, 0.4)
-    reads = stepper.reads(weights)
-    batch, objective = feed(0, reads), functools.partial(stepper.objective, key=KEY, training=True)
+    stepper, feed = stepper_and_feed(config, load_corpora(config))
+    method, weights = stepper.task, stepper.weights(config.train.steps)
+    params, reads = random_like(stepper.shapes.params, 0.4), stepper.reads(weights)
+    objective = functools.partial(stepper.objective, key=KEY, training=True)
+    measure = jax.jit(objective)
 
-    @jax.jit
+    def parts_for(params):
+        return jax.device_get(Supply(stepper, feed, "train").take(params, 0, reads))
+
     def run(params):
-        fwd = method.forward(params, batch, KEY, reads, True)
-        return fwd, objective(params, batch, weights)[1]
+        return measure(params, parts_for(params), weights)[1][::-1]
 
+    parts = parts_for(params)
+    batch = only_part(parts)
     return SimpleNamespace(**locals())
 
 
@@ -138,7 +137,7 @@ def gradient():
         fwd = case.method.forward(params, case.batch, KEY, case.reads, True)
         terms = {name: term.fn(fwd, KEY).mean() for name, term in case.stepper.terms.items()}
         passes = {name: getattr(fwd, name).mean() for name in case.reads if "_from_" in name}
-        sides = case.objective(params, case.batch, case.weights)[1]
+        sides = case.objective(params, case.parts, case.weights)[1][0]
         held = fwd.dual_style.rollout.weight.sum() + fwd.dual_context.rollout.weight.sum()
         return (
             terms | passes | {n: v for n, v in sides.items() if "r/loss" in n} | {"weights": held}
@@ -207,17 +206,22 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
 
     assert contexts_with_another("forward") == pseudo.unpadded()
     assert contexts_with_another("backward") != pseudo.unpadded()
-    only = jax.grad(lambda params: case.objective(params, case.batch, {"pseudo": 1})[0])
+    only = jax.grad(lambda params: case.objective(params, case.parts, {"pseudo": 1})[0])
     assert reached(jax.jit(only)(case.params)) == {"forward"}
 
 
-def test_no_rollout_is_computed_during_the_warm_up():
-    case = prepare(CROSS)
-    early, late = (
-        str(jax.make_jaxpr(case.objective)(case.params, case.feed(0, case.stepper.reads(w)), w))
-        for w in (case.stepper.weights(1), case.weights)
-    )
-    assert ("top_k" in early, "top_k" in late) == (False, True)
+def test_rollouts_wait_for_their_terms_and_a_window_of_them_is_sampled_at_once(monkeypatch):
+    case, calls = prepare(CROSS), []
+    roller, window = case.stepper.roller, Supply(case.stepper, case.feed, "train", window=3)
+    monkeypatch.setattr(case.stepper, "roller", lambda *a: calls.append(list(a[3])) or roller(*a))
+    window.take(case.params, 3, case.stepper.reads(case.stepper.weights(1)))
+    assert not calls
+    reads = frozenset(["dual_style"])
+    together = [window.take(case.params, index, reads).rollouts for index in (4, 5)]
+    assert calls == [[3, 4, 5]]
+    # With the weights held still, that changes no example's rollout.
+    alone = [Supply(case.stepper, case.feed, "train").take(case.params, at, reads) for at in (4, 5)]
+    jax.tree.map(np.testing.assert_array_equal, together, [batch.rollouts for batch in alone])
 
 
 def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty():

@@ -4,15 +4,18 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 
 from stylejax import UserError
 from stylejax.config.schema import Config, Ramp, TermConfig, TrainConfig
 from stylejax.training import schedules
 from stylejax.training.checkpoints import Checkpoints
-from stylejax.training.loop import run_steps
-from stylejax.training.step import Stepper
+from stylejax.training.loop import Loop
+from stylejax.training.step import Moment, Stepper
 from stylejax.training.task import SideTask, Task
+from stylejax.training.terms import resolve_terms
+from stylejax.workflows.records import Silent
 
 TERMS = """
 import jax
@@ -52,25 +55,35 @@ class Toy(Task):
         return {"model": jnp.array(3, "f"), "chaser": jnp.array(0, "f")}
 
     def forward(self, params, batch, key, reads, training):
-        return Forward(params["model"], jnp.ones(()) if "costly" in reads else None)
+        return Forward(params["model"] * batch.ones, batch.ones if "costly" in reads else None)
 
     def side_tasks(self):
-        return {"chaser": SideTask(lambda own, fwd: {"loss": (own - fwd.place) ** 2}, 0.5)}
+        return {"chaser": SideTask(lambda own, fwd: {"loss": (own - fwd.place[0]) ** 2}, 0.5)}
 
 
-def feed(step, reads):
-    return None
+class Batch(NamedTuple):
+    ones: Any
+
+
+BATCH = Batch(np.ones((1, 2), "f"))
+
+
+def feed(step, reads, rollouts):
+    return BATCH
+
+
+def stepper_of(task):
+    return Stepper(task, resolve_terms(task.terms(task.config), task.config.loss), feed)
 
 
 def first_step(task):
-    stepper = Stepper(task, feed)
-    return stepper.update(stepper.init(), None, stepper.weights(1), 1)
+    stepper = stepper_of(task)
+    return stepper.update(stepper.init(), BATCH, Moment(1, stepper.weights(1)))
 
 
 def steps(task, folder):
-    checkpoints = Checkpoints(folder / "checkpoints", writable=True)
-    stepper = Stepper(task, feed)
-    return run_steps(stepper, feed, feed, lambda _: {}, checkpoints, folder / "metrics.jsonl")
+    loop = Loop(stepper_of(task), feed, feed, Checkpoints(folder / "checkpoints"))
+    return loop.steps(Silent(), folder / "profile")
 
 
 @pytest.fixture(autouse=True)
@@ -96,7 +109,7 @@ def test_a_users_term_gets_its_own_noise_and_leaves_the_others_alone():
 
 
 def test_optional_work_waits_for_the_term_that_reads_it():
-    stepper = Stepper(Toy({"noisy": TermConfig(Ramp(0, 2, (0.5, 0.9)))}, steps=10), feed)
+    stepper = stepper_of(Toy({"noisy": TermConfig(Ramp(0, 2, (0.5, 0.9)))}, steps=10))
     weights = [stepper.weights(step) for step in (5, 6, 10)]
     assert [some.get("noisy") for some in weights] == [None, pytest.approx(0.5), 2]
     assert [stepper.reads(some) for some in weights] == [set(), {"costly"}, {"costly"}]
@@ -112,14 +125,14 @@ def test_optional_work_waits_for_the_term_that_reads_it():
 )
 def test_a_bad_term_fails_at_once_by_name(name, fn, message):
     with pytest.raises(UserError, match=message):
-        Stepper(Toy({name: TermConfig(fn=fn)}), feed)
+        stepper_of(Toy({name: TermConfig(fn=fn)}))
 
 
 def test_the_state_is_donated_and_a_changing_weight_compiles_once():
-    stepper = Stepper(Toy({"noisy": TermConfig(Ramp(1, 2))}), feed)
+    stepper = stepper_of(Toy({"noisy": TermConfig(Ramp(1, 2))}))
     state = first = stepper.init()
     for step in (1, 2, 3):
-        state, _ = stepper.update(state, None, stepper.weights(step), step)
+        state, _ = stepper.update(state, BATCH, Moment(step, stepper.weights(step)))
     assert first.params["model"].is_deleted()
     assert stepper.update._cache_size() == 1
 
@@ -128,7 +141,7 @@ def test_the_best_checkpoint_outlives_later_ones(tmp_path):
     task = Toy(steps=9, learning_rate=1, checkpoint_every=1, validation_batches=1)
     losses = {report.step: report.metrics["validation/loss"] for report in steps(task, tmp_path)}
     best = min(losses, key=losses.get)
-    assert Checkpoints(tmp_path / "checkpoints").best() == best < 8
+    assert Checkpoints(tmp_path / "checkpoints").ranked()[0] == best < 8
     assert sorted(int(path.name) for path in (tmp_path / "checkpoints").iterdir()) == [best, 8, 9]
 
 

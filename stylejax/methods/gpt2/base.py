@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray
 
 from stylejax.config.files import Settings
-from stylejax.data.batches import Sentences, pad
+from stylejax.data.batches import Sentences, Share, pad
 from stylejax.data.records import Context
 from stylejax.data.sources import Corpora
 from stylejax.data.subwords import Subwords
@@ -20,7 +20,7 @@ from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.base import Method
 from stylejax.methods.gpt2 import start
-from stylejax.methods.gpt2.batch import FORWARD, Batch, Gpt2Feed, Passes
+from stylejax.methods.gpt2.batch import FORWARD, Batch, Gpt2Feed, Passes, last_hop
 from stylejax.methods.gpt2.config import Gpt2Config
 from stylejax.methods.gpt2.network import Network
 from stylejax.methods.gpt2.responder import Responder
@@ -69,8 +69,8 @@ class Gpt2Method(Method):
         self.words.save(folder)
         (folder / _ARCHITECTURE).write_text(json.dumps(dataclasses.asdict(self.architecture)))
 
-    def feed(self, corpora: Corpora, split: str) -> Feed:
-        return Gpt2Feed(self.config, self.words, corpora, split, self.passes)
+    def feed(self, corpora: Corpora, split: str, share: Share) -> Feed:
+        return Gpt2Feed(self.config, self.words, corpora, split, self.passes, share)
 
     def init(self, key: PRNGKeyArray) -> Params:
         # The networks start alike, as they do from a pretrained model.
@@ -89,16 +89,11 @@ class Gpt2Method(Method):
         return params | {MODEL: jax.tree.map(jnp.array, loaded)}
 
     def likelihoods(
-        self,
-        params: Params,
-        batch: Batch,
-        key: PRNGKeyArray,
-        reads: Reads,
-        training: bool,
-        rollouts: Mapping[str, Sentences] | None = None,
+        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> dict[str, Any]:
         """Each pass's mean log-probability per token, or None where no term reads it."""
-        texts = {**batch.rows._asdict(), "nothing": batch.rows.nothing, **(rollouts or {})}
+        texts = {**batch.rows._asdict(), "nothing": batch.rows.nothing}
+        texts |= {self.passes[name].source: last_hop(it) for name, it in batch.rollouts.items()}
         keys = example_keys(key, list(self.passes), batch.example_index) if training else None
         values: dict[str, Any] = dict.fromkeys(self.passes)
         for name, passes in batch.rows.by_network(self.passes, reads).items():

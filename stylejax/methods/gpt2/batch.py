@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batches import Sentences, draw, pad
+from stylejax.data.batches import Sentences, Share, draw, pad
 from stylejax.data.capacities import Capacities
 from stylejax.data.sources import Corpora
 from stylejax.data.subwords import Subwords
 from stylejax.methods.gpt2.config import Gpt2Config
 from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, Room
-from stylejax.training.task import Reads
+from stylejax.training.task import Reads, Rollouts
 
 FORWARD, BACKWARD = "forward", "backward"
 
@@ -67,6 +68,11 @@ class Batch(NamedTuple):
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
     rooms: dict[str, Room]
+    rollouts: Rollouts
+
+
+def last_hop(rollout: Sentences) -> Sentences:
+    return rollout.take(np.s_[:, -1])
 
 
 def empty(rows: int) -> Sentences:
@@ -75,7 +81,13 @@ def empty(rows: int) -> Sentences:
 
 class Gpt2Feed:
     def __init__(
-        self, config: Gpt2Config, words: Subwords, corpora: Corpora, split: str, passes: Passes
+        self,
+        config: Gpt2Config,
+        words: Subwords,
+        corpora: Corpora,
+        split: str,
+        passes: Passes,
+        share: Share,
     ) -> None:
         turns, length = config.model.context_turns, config.model.length
         contexts = (record.context for record in corpora["dialogue"][split])
@@ -89,37 +101,44 @@ class Gpt2Feed:
         if config.data.transfer:
             sides = zip(*corpora["transfer"][split], strict=True)
             self._streams["transfer"] = [words.encode_sentences(side, length) for side in sides]
-        self._seed, self._size, self._length = config.seed, config.train.batch_size, length
-        self._passes = passes
+        self._seed, self._size = config.seed, config.train.batch_size
+        self._passes, self._share = passes, share
         self._capacities: dict[Reads, Capacities] = {}
 
-    def __call__(self, step: int, reads: Reads) -> Batch:
+    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
         if reads not in self._capacities:
-            self._capacities[reads] = Capacities(
-                lambda early: self._count(self._rows(early), reads)
-            )
-        rows = self._rows(step)
-        sizes = iter(self._capacities[reads].hold(self._count(rows, reads)))
+            self._capacities[reads] = Capacities(lambda early: self._count(early, reads, {}))
+        own = self._share.own
+        rows = Rows(*(field.take(own(drawn)) for field, drawn in self._draw(step)))
+        sizes = iter(self._capacities[reads].hold(self._count(step, reads, rollouts)))
         networks = rows.by_network(self._passes, reads)
         rooms = {network: Room(next(sizes), next(sizes)) for network in networks}
-        return Batch(rows, np.arange(self._size), rooms)
+        return Batch(rows, own(np.arange(self._size)), rooms, jax.tree.map(own, rollouts))
 
-    def _rows(self, step: int) -> Rows:
-        taken = []
-        for stream, fields in self._streams.items():
-            drawn = draw(self._seed, stream, len(fields[0].lengths), self._size, step)
-            taken += [field.take(drawn) for field in fields]
-        return Rows(*taken)
+    def _draw(self, step: int) -> list[tuple[Sentences, np.ndarray]]:
+        """Each field of `Rows` in the corpus, and which of its rows are in the whole batch."""
+        return [
+            (field, draw(self._seed, stream, len(field.lengths), self._size, step))
+            for stream, fields in self._streams.items()
+            for field in fields
+        ]
 
-    def _count(self, rows: Rows, reads: Reads) -> list[int]:
-        """Each network's source and target tokens. A rollout may be as long as is allowed."""
+    def _count(self, step: int, reads: Reads, rollouts: Rollouts) -> list[int]:
+        """Each network's source and target tokens, in whichever host's part has the most."""
+        known = Rows(*(field.lengths[drawn] for field, drawn in self._draw(step)))
+        # Until they are sampled, rollouts are expected to be as long as their domain's real text.
+        expected = {"imagined_context": known.context, "imagined_styled": known.stylistic}
+        lengths = known._asdict() | expected | {"nothing": np.zeros(self._size, int)}
+        lengths |= {
+            self._passes[name].source: last_hop(it).lengths for name, it in rollouts.items()
+        }
 
-        def tokens(name: str) -> int:
-            known = getattr(rows, name, None)
-            return self._size * (self._length + 1) if known is None else int(known.lengths.sum())
+        def most(fields: list[str]) -> int:
+            total = np.sum([lengths[field] for field in fields], axis=0)
+            return int(self._share.cut(total).sum(1).max())
 
         return [
-            sum(tokens(getattr(each, side)) for each in passes.values())
-            for passes in rows.by_network(self._passes, reads).values()
+            most([getattr(each, side) for each in passes.values()])
+            for passes in known.by_network(self._passes, reads).values()
             for side in ("source", "target")
         ]

@@ -2,9 +2,8 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray
 from pydantic import Field
@@ -16,7 +15,7 @@ from stylejax.data.subwords import Subwords
 from stylejax.decoding.beam import beam_search
 from stylejax.methods.gpt2 import s2s
 from stylejax.methods.gpt2.base import Gpt2Method
-from stylejax.methods.gpt2.batch import BACKWARD, FORWARD, Batch, Pass, Passes, Rows
+from stylejax.methods.gpt2.batch import BACKWARD, FORWARD, Batch, Pass, Passes, Rows, last_hop
 from stylejax.methods.gpt2.config import Gpt2Config, Gpt2ModelConfig
 from stylejax.methods.strategies import SearchConfig, Temperature
 from stylejax.models.gpt2 import Architecture
@@ -85,6 +84,7 @@ class SRJT(Gpt2Method):
     }
     passes = PASSES
     optional = frozenset(passes)
+    rolled_out = frozenset(["stylistic_from_pseudo_context"])
 
     def __init__(self, config: SRJTConfig, words: Subwords, architecture: Architecture) -> None:
         super().__init__(config, words, architecture)
@@ -96,17 +96,15 @@ class SRJT(Gpt2Method):
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> SRJTForward:
-        name, rollouts = "stylistic_from_pseudo_context", {}
-        if name in reads:
-            rollouts["imagined_context"] = self._invert(params[MODEL][BACKWARD], batch.rows)
-        values = self.likelihoods(params, batch, key, reads, training, rollouts)
-        if rollouts:
-            values[name] = Pseudo(rollouts["imagined_context"], values[name])
+        values = self.likelihoods(params, batch, key, reads, training)
+        for name, rollout in batch.rollouts.items():
+            values[name] = Pseudo(last_hop(rollout), values[name])
         return SRJTForward(batch.rows, **values)
 
-    def _invert(self, params: Any, rows: Rows) -> Sentences:
+    def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         source = in_domain(rows.stylistic, STYLED)
         domain = jnp.full_like(source.domain, CONTEXT)
-        started = self.network.start(jax.lax.stop_gradient(params), source, domain)
+        started = self.network.start(params[MODEL][BACKWARD], source, domain)
         rules = dataclasses.replace(self.network.rules, min_length=1)
-        return beam_search(*started, rules, self.config.model.pseudo_beams, penalty=1)
+        found = beam_search(*started, rules, self.config.model.pseudo_beams, penalty=1)
+        return found.take(jnp.s_[:, None])

@@ -70,6 +70,11 @@ class LatentMethod(RecurrentMethod):
             for group, module in modules.items()
         }
 
+    def couple(self, params: Params, batch: Batch, key: PRNGKeyArray, training: bool) -> Any:
+        """The latents, since decoding needs the whole batch's mean styles."""
+        model = self.model.bind({"params": params[MODEL]})
+        return objective.encode(model, self.config.model, batch, key, training)
+
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> objective.LatentForward:

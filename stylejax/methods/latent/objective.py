@@ -46,12 +46,11 @@ class LatentForward(NamedTuple):
     stylistic_from_style_mix: PerExample
 
 
-def forward(
-    model: Any, config: ModelConfig, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
-) -> LatentForward:
-    """`model` is a `LatentModel` bound to its parameters."""
-    rows, size = batch.rows, len(batch.example_index)
-    keys = example_keys(key, [*Rows._fields, *PASSES, "mix", "noise"], batch.example_index)
+def encode(
+    model: Any, config: ModelConfig, batch: Batch, key: PRNGKeyArray, training: bool
+) -> list[Latent]:
+    """Of the contexts, responses and stylistic sentences. `model` is a bound `LatentModel`."""
+    rows, keys = batch.rows, example_keys(key, Rows._fields, batch.example_index)
 
     def dropout(*names: str) -> PRNGKeyArray | None:
         return jnp.concatenate([keys[name] for name in names]) if training else None
@@ -62,10 +61,20 @@ def forward(
         batch.packings["sentence"],
         dropout("response", "stylistic"),
     )
-    context, response, stylistic = (
+    return [
         Latent(*jnp.split(latent, [config.content_size], axis=-1))
-        for latent in (contexts, sentences[:size], sentences[size:])
-    )
+        for latent in (contexts, *jnp.split(sentences, 2))
+    ]
+
+
+def forward(
+    model: Any, config: ModelConfig, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+) -> LatentForward:
+    """`batch` may be a part, but `batch.coupled` is what `encode` gave for the whole."""
+    rows, index = batch.rows, batch.example_index
+    keys = example_keys(key, [*PASSES, "mix", "noise"], index)
+    context, response, stylistic = jax.tree.map(lambda whole: whole[index], batch.coupled)
+    context_styles, response_styles, stylistic_styles = (each.style for each in batch.coupled)
 
     mix = jax.vmap(jax.random.uniform)(keys["mix"])
     normal = jax.vmap(lambda key: jax.random.normal(key, (2, config.content_size)), out_axes=1)
@@ -73,10 +82,10 @@ def forward(
     conv_mix = interpolate(context.content, response.content, mix, conv_noise)
     style_mix = interpolate(response.content, stylistic.content, mix, style_noise)
     latents = {
-        "response_from_context": dilute(context.content, context.style),
-        "response_from_conv_mix": dilute(conv_mix, response.style),
-        "response_from_style_mix": dilute(style_mix, response.style),
-        "stylistic_from_style_mix": dilute(style_mix, stylistic.style),
+        "response_from_context": dilute(context.content, context_styles),
+        "response_from_conv_mix": dilute(conv_mix, response_styles),
+        "response_from_style_mix": dilute(style_mix, response_styles),
+        "stylistic_from_style_mix": dilute(style_mix, stylistic_styles),
     }
     passes: dict[str, Any] = dict.fromkeys(PASSES)
     if needed := [name for name in PASSES if name in reads]:
@@ -84,9 +93,9 @@ def forward(
             jnp.concatenate([latents[name] for name in needed]),
             concatenate([getattr(rows, PASSES[name]) for name in needed]),
             batch.packings["decoder"],
-            dropout(*needed),
+            jnp.concatenate([keys[name] for name in needed]) if training else None,
         )
-        passes |= zip(needed, log_likelihood.reshape(-1, size), strict=True)
+        passes |= zip(needed, log_likelihood.reshape(len(needed), -1), strict=True)
     return LatentForward(rows, context, response, stylistic, mix, **passes)
 
 

@@ -9,22 +9,20 @@ import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
 from stylejax.data.batches import Sentences, map_chunks
-from stylejax.data.subwords import Subwords
 from stylejax.errors import UserError
-from stylejax.keys import named_key
+from stylejax.keys import example_keys, named_key
 from stylejax.losses.dual import discrimination
 from stylejax.methods.base import Representation
 from stylejax.methods.gpt2.base import Gpt2Method
-from stylejax.methods.gpt2.batch import FORWARD, Batch, empty
+from stylejax.methods.gpt2.batch import FORWARD, Batch, Rows, empty
 from stylejax.methods.mpdl import objective
 from stylejax.methods.mpdl.config import MpdlConfig
-from stylejax.methods.mpdl.objective import PASSES, Dual, MpdlForward
-from stylejax.methods.mpdl.rollouts import LOOPS, judge, roll_out
+from stylejax.methods.mpdl.objective import NEXT_TOKENS, PASSES, Dual, MpdlForward
+from stylejax.methods.mpdl.rollouts import LOOPS, judge, roll_out, weigh
 from stylejax.models.discriminator import Discriminator
-from stylejax.models.gpt2 import Architecture
 from stylejax.models.mapper import CONTEXT, PLAIN, in_domain
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Feed, Metrics, Params, Reads, SideTask, TermFn
+from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask, TermFn
 
 _ROLLOUTS_SHOWN = 3
 _CHUNK = 32
@@ -41,14 +39,11 @@ class MpdlMethod(Gpt2Method):
         objective.dual_context,
     )
     passes = PASSES
-    optional = frozenset(PASSES)
+    optional = frozenset([*PASSES, NEXT_TOKENS])
+    rolled_out = frozenset(LOOPS)
 
     # The loss falls whenever the discriminators grow harsher, so it cannot rank checkpoints.
     selection = "unweighted_loss"
-
-    def __init__(self, config: MpdlConfig, words: Subwords, architecture: Architecture) -> None:
-        super().__init__(config, words, architecture)
-        self._roll_out = jax.jit(roll_out, static_argnums=(0, 1, 2))
 
     @classmethod
     def terms(cls, config: Any) -> Mapping[str, TermFn]:
@@ -65,17 +60,21 @@ class MpdlMethod(Gpt2Method):
             for group in self.side_tasks()
         }
 
+    def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
+        return roll_out(name, self.network, self.config.model, params, rows, keys)
+
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> MpdlForward:
-        rollouts = {
-            name: roll_out(name, self.network, self.config.model, params, batch, key)
-            for name in LOOPS
-            if name in reads
-        }
-        sources = {PASSES[name].source: rollout.text for name, rollout in rollouts.items()}
-        fields = self.likelihoods(params, batch, key, reads, training, sources)
-        fields |= {name: Dual(rollout, fields[name]) for name, rollout in rollouts.items()}
+        fields = self.likelihoods(params, batch, key, reads, training)
+        for name in batch.rollouts:
+            rollout = weigh(name, self.network, self.config.model, params, batch)
+            fields[name] = Dual(rollout, fields[name])
+        if NEXT_TOKENS in reads:
+            name = "response_from_context"
+            keys = example_keys(key, [name], batch.example_index)[name] if training else None
+            pair = in_domain(batch.rows.context, CONTEXT), in_domain(batch.rows.response, PLAIN)
+            fields[NEXT_TOKENS] = self.network.call(params[MODEL][FORWARD], "predict", *pair, keys)
         return MpdlForward(batch.rows, **fields)
 
     def side_tasks(self) -> dict[str, SideTask]:
@@ -99,11 +98,11 @@ class MpdlMethod(Gpt2Method):
             self.selection: sum(losses.values(), jnp.zeros(())),
         }
 
-    def illustrate(self, params: Params, feed: Feed, reads: Reads) -> list[dict[str, Any]]:
-        batch, key, shown = feed(0, frozenset()), jax.random.key(self.config.seed), []
-        for name in sorted(reads.intersection(LOOPS)):
-            rollout = self._roll_out(name, self.network, self.config.model, params, batch, key)
-            hops = getattr(batch.rows, PASSES[name].target), rollout.middle, rollout.text
+    def illustrate(self, fwd: MpdlForward) -> list[dict[str, Any]]:
+        shown = []
+        for name in sorted(name for name in LOOPS if getattr(fwd, name) is not None):
+            rollout = getattr(fwd, name).rollout
+            hops = getattr(fwd.rows, PASSES[name].target), rollout.middle, rollout.text
             routes = zip(*(self.decode(hop) for hop in hops if hop is not None), strict=True)
             shown += [
                 {"term": name, "weight": round(weight, 3), "route": list(route)}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from stylejax.losses.dual import weighted_reconstruction
 from stylejax.methods.gpt2.batch import BACKWARD, FORWARD, Pass, Passes, Rows
@@ -16,6 +16,8 @@ PASSES: Passes = {
     "plain_from_styled": Pass(BACKWARD, "styled", "plain"),
     **{name: loop.closing for name, loop in LOOPS.items()},
 }
+
+NEXT_TOKENS = "response_log_probabilities"
 
 
 class Dual(NamedTuple):
@@ -35,6 +37,7 @@ class MpdlForward(NamedTuple):
     plain_from_styled: PerExample
     dual_style: Dual
     dual_context: Dual
+    response_log_probabilities: Float[Array, "batch positions vocabulary"] | None = None
 
 
 def dialogue(fwd: MpdlForward, key: PRNGKeyArray) -> PerExample:

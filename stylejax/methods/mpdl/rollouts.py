@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from stylejax.data.batches import Sentences
 from stylejax.decoding import search
 from stylejax.decoding.sampling import sampler
-from stylejax.keys import example_keys
 from stylejax.losses.dual import confidence
-from stylejax.methods.gpt2.batch import BACKWARD, DOMAIN_OF, FORWARD, Batch, Pass
+from stylejax.methods.gpt2.batch import BACKWARD, DOMAIN_OF, FORWARD, Batch, Pass, Rows, last_hop
 from stylejax.methods.gpt2.network import Network
 from stylejax.methods.mpdl.config import ModelConfig
 from stylejax.models.discriminator import Discriminator
@@ -57,40 +57,44 @@ def judge(config: ModelConfig, params: Any, summaries: Summaries) -> Any:
 
 
 def roll_out(
-    name: str,
-    network: Network,
-    config: ModelConfig,
-    params: Params,
-    batch: Batch,
-    key: PRNGKeyArray,
-) -> Rollout:
+    name: str, network: Network, config: ModelConfig, params: Params, rows: Rows, keys: PRNGKeyArray
+) -> Sentences:
     """From the term's target, by way of the plain voice, to a source to rebuild it from."""
-    params, rows = jax.lax.stop_gradient(params), batch.rows
     loop = LOOPS[name]
-    learner, sampling = params[MODEL][loop.closing.network], params[MODEL][loop.sampler]
-    keys = example_keys(key, [f"{name}/middle", f"{name}/last"], batch.example_index)
 
-    def field(name: str) -> Text:
-        return in_domain(getattr(rows, name), DOMAIN_OF[name])
-
-    def hop(source: Text, domain_and_keys: list[Array]) -> tuple[Text, Sentences]:
-        domain = jnp.full_like(source.domain, domain_and_keys[0])
-        choose = sampler(domain_and_keys[1], top_k=config.rollout_top_k)
-        decoded = search.decode(*network.start(sampling, source, domain), network.rules, choose)
+    def hop(source: Text, domain: Array) -> tuple[Text, Sentences]:
+        own = jax.vmap(jax.random.fold_in, (0, None))(keys, domain)
+        domain = jnp.full_like(source.domain, domain)
+        started = network.start(params[MODEL][loop.sampler], source, domain)
+        decoded = search.decode(*started, network.rules, sampler(own, top_k=config.rollout_top_k))
         return Text(decoded.sentences, domain), decoded.sentences
 
     # A scan, so that the two hops are compiled once.
-    hops = slice(int(rows.plain is None), None)
-    route = jnp.array([PLAIN, DOMAIN_OF[loop.closing.source]]), jnp.stack(list(keys.values()))
-    rollout, sampled = jax.lax.scan(hop, field(loop.closing.target), [part[hops] for part in route])
-    middle = None if rows.plain is None else Sentences(sampled.tokens[0], sampled.lengths[0])
+    route = jnp.array([PLAIN, DOMAIN_OF[loop.closing.source]])[int(rows.plain is None) :]
+    _, hops = jax.lax.scan(hop, _field(rows, loop.closing.target), route)
+    return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), hops)
+
+
+def weigh(
+    name: str, network: Network, config: ModelConfig, params: Params, batch: Batch
+) -> Rollout:
+    """What `roll_out` sampled, with the discriminator's confidence in it."""
+    params, rows = jax.lax.stop_gradient(params), batch.rows
+    loop, hops = LOOPS[name], batch.rollouts[name]
+    learner, sampling = params[MODEL][loop.closing.network], params[MODEL][loop.sampler]
+    rollout = in_domain(last_hop(hops), DOMAIN_OF[loop.closing.source])
+    middle = None if rows.plain is None else hops.take(np.s_[:, 0])
     empty = rollout.sentences.tokens[:, 0] == network.rules.end
     if not config.discriminators:
         return Rollout(middle, rollout.sentences, jnp.where(empty, 0.0, 1.0), None)
 
-    summaries = network.call(learner, "summarise", stack([field(loop.real), rollout]))
+    summaries = network.call(learner, "summarise", stack([_field(rows, loop.real), rollout]))
     real, synthetic = jnp.split(summaries, 2)
     weight = confidence(judge(config, params[loop.discriminator], synthetic), empty)
     if config.negatives == "printed":
-        synthetic = network.call(sampling, "summarise", field("response"))
+        synthetic = network.call(sampling, "summarise", _field(rows, "response"))
     return Rollout(middle, rollout.sentences, weight, (real, synthetic))
+
+
+def _field(rows: Rows, name: str) -> Text:
+    return in_domain(getattr(rows, name), DOMAIN_OF[name])

@@ -1,18 +1,19 @@
 """The recurrent methods' batches: rows drawn at random, and how to pack them for each network."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batches import Sentences, draw
+from stylejax.data.batches import Sentences, Share, draw
 from stylejax.data.capacities import Capacities
 from stylejax.data.packing import Packing, pack, widen
 from stylejax.data.sources import Corpora
 from stylejax.data.vocabulary import Vocabulary
 from stylejax.methods.recurrent.config import RecurrentConfig
-from stylejax.training.task import Reads
+from stylejax.training.task import Reads, Rollouts
 
 # For each packing, the fields of `Rows` that go into it, in order.
 Plan = dict[str, list[str]]
@@ -28,6 +29,7 @@ class Batch(NamedTuple):
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
     packings: dict[str, Packing]
+    coupled: Any = None
 
 
 class RecurrentFeed:
@@ -40,6 +42,7 @@ class RecurrentFeed:
         corpora: Corpora,
         split: str,
         plan: Callable[[Reads], Plan],
+        share: Share,
     ) -> None:
         model = config.model
         contexts = (record.context for record in corpora["dialogue"][split])
@@ -49,33 +52,43 @@ class RecurrentFeed:
             words.encode_sentences(corpora.stylistic(split), model.response_length),
         )
         self._seed, self._size, self._plan = config.seed, config.train.batch_size, plan
+        self._share = share
         self._capacities: dict[Reads, Capacities] = {}
 
-    def __call__(self, step: int, reads: Reads) -> Batch:
-        plan = self._plan(reads)
+    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+        plan, own = self._plan(reads), self._share.own
         if reads not in self._capacities:
-            capacities = Capacities(lambda early: _lanes(_pack(self._rows(early), plan)))
-            self._capacities[reads] = capacities
-        rows = self._rows(step)
-        packings = _pack(rows, plan)
-        widened = map(widen, packings, self._capacities[reads].hold(_lanes(packings)))
-        return Batch(rows, np.arange(self._size), dict(zip(plan, widened, strict=True)))
+            self._capacities[reads] = Capacities(lambda early: _lanes(self._pack(early, plan)))
+        parts = self._pack(step, plan)
+        lanes = self._capacities[reads].hold(_lanes(parts))
+        widened = [list(map(widen, parts[at], lanes)) for at in self._share.mine]
+        packings = jax.tree.map(lambda *leaves: np.stack(leaves), *widened)
+        rows = Rows(
+            *(getattr(self._all, name).take(own(at)) for name, at in self._draw(step).items())
+        )
+        return Batch(rows, own(np.arange(self._size)), dict(zip(plan, packings, strict=True)))
 
-    def _rows(self, step: int) -> Rows:
-        context, response, stylistic = self._all
-        pairs = draw(self._seed, "dialogue", len(context.lengths), self._size, step)
-        sentences = draw(self._seed, "style", len(stylistic.lengths), self._size, step)
-        return Rows(context.take(pairs), response.take(pairs), stylistic.take(sentences))
+    def _draw(self, step: int) -> dict[str, np.ndarray]:
+        """For each field of `Rows`, which of the corpus's are in the whole batch."""
+        pairs = draw(self._seed, "dialogue", len(self._all.context.lengths), self._size, step)
+        sentences = draw(self._seed, "style", len(self._all.stylistic.lengths), self._size, step)
+        return {"context": pairs, "response": pairs, "stylistic": sentences}
+
+    def _pack(self, step: int, plan: Plan) -> list[list[Packing]]:
+        """Other hosts' parts too, from their lengths alone, since all must have one shape."""
+        lengths = {
+            name: self._share.cut(getattr(self._all, name).lengths[drawn])
+            for name, drawn in self._draw(step).items()
+        }
+
+        def together(fields: list[str], part: int) -> Packing:
+            widest = self._all.context if "context" in fields else self._all.response
+            each = np.array([lengths[field][part] for field in fields], np.int32)
+            return pack(each.ravel(), time=widest.tokens.shape[1])
+
+        parts = range(self._share.parts)
+        return [[together(fields, part) for fields in plan.values()] for part in parts]
 
 
-def _lanes(packings: list[Packing]) -> list[int]:
-    return [packing.row.shape[1] for packing in packings]
-
-
-def _pack(rows: Rows, plan: Plan) -> list[Packing]:
-    def together(fields: list[str]) -> Packing:
-        lengths = np.array([getattr(rows, field).lengths for field in fields], np.int32).ravel()
-        widest = rows.context if "context" in fields else rows.response
-        return pack(lengths, time=widest.tokens.shape[1])
-
-    return [together(fields) for fields in plan.values()]
+def _lanes(parts: list[list[Packing]]) -> list[int]:
+    return np.max([[each.row.shape[1] for each in packings] for packings in parts], axis=0).tolist()

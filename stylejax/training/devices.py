@@ -1,0 +1,148 @@
+"""One step on any number of devices and hosts.
+
+A batch is cut into parts: one per device, times `train.accumulate`. Each part is computed apart and
+the results are gathered, so a term sees the whole batch and never knows how it was cut.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from stylejax.config.schema import TrainConfig
+from stylejax.data.batches import Share
+from stylejax.errors import UserError
+
+_AXIS = "data"
+_WHOLE, _CUT = PartitionSpec(), PartitionSpec(_AXIS)
+
+# (state, batch, *others) -> results
+Step = Callable[..., Any]
+
+
+class Devices:
+    def __init__(self, train: TrainConfig) -> None:
+        self._train, self._all = train, _choose(train)
+        self.count, self._mesh = len(self._all), Mesh(np.array(self._all), (_AXIS,))
+        self.whole = NamedSharding(self._mesh, _WHOLE)
+        parts = self.count * train.accumulate
+        if spare := train.batch_size % parts:
+            raise UserError(
+                f"train.batch_size ({train.batch_size}) must be a multiple of {parts}, which is "
+                f"the devices ({self.count}) times train.accumulate ({train.accumulate}). Make it "
+                f"{train.batch_size - spare + parts}, or lower train.devices or train.accumulate."
+            )
+        each, host = parts // jax.process_count(), jax.process_index()
+        self.share = Share(parts, range(host * each, (host + 1) * each))
+
+    def shardings(self, shapes: Any) -> Any:
+        """With `train.shard`, each array is cut along its longest axis that divides."""
+
+        def sharding(leaf: jax.ShapeDtypeStruct) -> NamedSharding:
+            sizes = [size * (size % self.count == 0) for size in leaf.shape]
+            if not (self._train.shard and any(sizes)):
+                return self.whole
+            return NamedSharding(self._mesh, PartitionSpec(*[None] * np.argmax(sizes), _AXIS))
+
+        return jax.tree.map(sharding, shapes)
+
+    def place(self, batch: Any) -> Any:
+        """Start moving this host's parts to its devices."""
+        if self._train.parallel == "pmap":
+            local = len(self.share.mine) // self._train.accumulate
+            return jax.tree.map(lambda leaf: leaf.reshape(local, -1, *leaf.shape[1:]), batch)
+        return jax.make_array_from_process_local_data(NamedSharding(self._mesh, _CUT), batch)
+
+    def compile(self, step: Step, shardings: Any = None) -> Step:
+        """`step` takes a state, a placed batch and one more pytree. Given the state's `shardings`,
+        it returns a new state, in the old one's memory, and metrics."""
+        donated = () if shardings is None else (0,)
+        if self._train.parallel == "jit":
+            results = self.whole if shardings is None else (shardings, self.whole)
+            return jax.jit(step, donate_argnums=donated, out_shardings=results)
+        mapped = jax.pmap(
+            step,
+            _AXIS,
+            in_axes=(None, 0, None),
+            out_axes=None,
+            devices=self._all,
+            donate_argnums=donated,
+        )
+        if jax.process_count() == 1:
+            return mapped
+        join = multihost_utils.host_local_array_to_global_array
+        return lambda *arguments: join(mapped(*arguments), self._mesh, _WHOLE)
+
+    def on_each(self, step: Step) -> Step:
+        """Inside `compile`: run on each device, with whole parameters and its own parts."""
+        if self.count == 1 or self._train.parallel == "pmap":
+            return step
+        specs = _WHOLE, _CUT, _WHOLE
+        return jax.shard_map(
+            step, mesh=self._mesh, in_specs=specs, out_specs=_WHOLE, check_vma=False
+        )
+
+    def gather(self, compute: Callable[[Any], Any], parts: Any) -> Any:
+        """Inside `on_each`: what `compute` gives for each example of the whole batch."""
+        if self._train.accumulate == 1:
+            own = compute(jax.tree.map(lambda leaf: leaf[0], parts))
+        else:
+            # Each part is computed again for its gradient, once the whole batch's loss is known.
+            # Summing the parts' own losses would change neighbours and style means.
+            stacked = jax.lax.map(jax.checkpoint(compute, prevent_cse=False), parts)
+            own = jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), stacked)
+        return own if self.count == 1 else jax.lax.all_gather(own, _AXIS, tiled=True)
+
+    def mean(self, gradients: Any) -> Any:
+        """Inside `on_each`. Every device has the whole loss, so their sum counts it once each."""
+        return gradients if self.count == 1 else jax.lax.pmean(gradients, _AXIS)
+
+    def local(self, arrays: Any) -> Any:
+        """Whole, on this host's first device. Every host must call this."""
+        if self._train.shard:
+            arrays = self._make_whole(arrays)
+        return jax.tree.map(lambda leaf: leaf.addressable_data(0), arrays)
+
+    @functools.cached_property
+    def _make_whole(self) -> Step:
+        return jax.jit(lambda arrays: arrays, out_shardings=self.whole)
+
+
+def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> None:
+    """What is not given, JAX finds out from the scheduler."""
+    if hosts is not None and host is not None and host >= hosts:
+        raise UserError(f"--host counts from 0, so it must be less than --hosts ({hosts}).")
+    # The run saves itself on SIGTERM, and needs no second handler of that signal.
+    jax.config.update("jax_enable_preemption_service", False)
+    try:
+        jax.distributed.initialize(coordinator, hosts, host)
+    except ValueError as error:
+        raise UserError(
+            f"could not find the other hosts ({error}) Outside Slurm or a TPU pod, give all of "
+            "--coordinator, --hosts and --host."
+        ) from None
+
+
+def is_first_host() -> bool:
+    """The one that writes the run's files."""
+    return jax.process_index() == 0
+
+
+def highest_on_any_host(value: int) -> int:
+    """Every host must call this, and waits for the others."""
+    return value if jax.process_count() == 1 else multihost_utils.process_allgather(value).max()
+
+
+def _choose(train: TrainConfig) -> list[Any]:
+    found = sorted(jax.devices(), key=lambda device: (device.process_index, device.id))
+    if train.devices in (None, len(found)):
+        return found
+    if train.devices > len(found):
+        raise UserError(f"train.devices is {train.devices}, but JAX finds {len(found)}.")
+    if jax.process_count() > 1:
+        raise UserError(f"on several hosts, train.devices must be null or all {len(found)}.")
+    return found[: train.devices]

@@ -1,0 +1,101 @@
+"""Writing checkpoints, and keeping the two latest and the best by validation loss.
+
+A checkpoint is written under another name and then renamed, and is renamed before it is deleted.
+So one that has a step's name is whole, whenever the process was killed.
+"""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import orbax.checkpoint as ocp
+
+from stylejax.errors import UserError
+from stylejax.training.checkpoints import LOSS, Checkpoints, Statistics, checksum
+from stylejax.training.devices import is_first_host
+from stylejax.training.step import TrainState
+
+
+class Saver:
+    """Saves in the background. Every host must have one, and must `close` it."""
+
+    def __init__(self, checkpoints: Checkpoints, resumed_step: int) -> None:
+        self._checkpoints, self._folder = checkpoints, checkpoints.folder
+        self._writer = ocp.AsyncCheckpointer(ocp.CompositeCheckpointHandler())
+        self._background = ThreadPoolExecutor(1)
+        self._saving: Future[None] | None = None
+        if is_first_host():
+            self._folder.mkdir(exist_ok=True)
+            for step in checkpoints.steps():
+                if step > resumed_step:
+                    self._rename(step, "damaged")
+            self._prune()
+
+    def save(
+        self,
+        step: int,
+        state: TrainState,
+        statistics: Statistics,
+        loss: float | None,
+        rollouts: list[Any],
+    ) -> None:
+        """Returns once the state is copied, so the next step may overwrite it."""
+        self.wait()
+        arrays = state._asdict()
+        checksums = {name: int(checksum(it)) for name, it in arrays.items()}
+        items = ocp.args.Composite(
+            **{name: ocp.args.StandardSave(it) for name, it in arrays.items()},
+            statistics=ocp.args.JsonSave(statistics),
+            metrics=ocp.args.JsonSave({LOSS: loss, "checksums": checksums, "rollouts": rollouts}),
+        )
+        with self._explaining(step):
+            self._writer.save(self._folder / str(step), args=items)
+        self._saving = self._background.submit(self._finish, step)
+
+    def check(self) -> None:
+        """Raise at once if a save has failed."""
+        if self._saving and self._saving.done():
+            self.wait()
+
+    def wait(self) -> None:
+        saving, self._saving = self._saving, None
+        if saving:
+            saving.result()
+
+    def close(self) -> None:
+        with self._background:
+            self.wait()
+
+    def _finish(self, step: int) -> None:
+        with self._explaining(step):
+            self._writer.wait_until_finished()
+        if is_first_host():
+            self._prune()
+
+    @contextlib.contextmanager
+    def _explaining(self, step: int) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            self._sweep()
+            raise UserError(
+                f"could not save step {step} in {self._folder}. Earlier checkpoints are kept. If "
+                f"the disk is full, make room and run this again. ({str(error)[:200]})"
+            ) from error
+
+    def _prune(self) -> None:
+        steps = self._checkpoints.steps()
+        for step in set(steps[2:]).difference(self._checkpoints.ranked()[:1]):
+            self._rename(step, "pruned")
+        self._sweep()
+
+    def _sweep(self) -> None:
+        for pattern in ("*.pruned", "*.orbax-checkpoint-tmp*"):
+            for path in self._folder.glob(pattern):
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _rename(self, step: int, suffix: str) -> None:
+        shutil.rmtree(target := self._folder / f"{step}.{suffix}", ignore_errors=True)
+        (self._folder / str(step)).rename(target)

@@ -1,0 +1,104 @@
+"""What a run keeps beside its checkpoints: its log, its speed, and what the model writes."""
+
+import logging
+import statistics
+from collections import deque
+from typing import Any
+
+import jax
+
+from stylejax.data.sources import Corpora
+from stylejax.errors import UserError
+from stylejax.folder import RunFolder
+from stylejax.methods.base import Method
+from stylejax.run import Run
+from stylejax.training.checkpoints import Snapshot, Statistics
+from stylejax.training.journal import Journal
+from stylejax.training.loop import Report
+from stylejax.training.task import Params
+
+_CONTEXTS = 4
+_STEPS_TIMED = 25
+
+log = logging.getLogger(__name__)
+
+
+class Silent:
+    """The recorder of every host but the first."""
+
+    def summarise(self, params: Params) -> Statistics:
+        return {}
+
+    def stepped(self, report: Report) -> None:
+        pass
+
+    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class Records:
+    def __init__(self, folder: RunFolder, done: int, method: Method, corpora: Corpora) -> None:
+        self._folder, self._method, self._corpora = folder, method, corpora
+        self._train = method.config.train
+        self._log = Journal(folder.log, done)
+        self._samples = Journal(folder.path / "samples.jsonl", done)
+        held_out = list(dict.fromkeys(pair.context for pair in corpora["dialogue"]["validation"]))
+        self._contexts = held_out[:: max(1, len(held_out) // _CONTEXTS)][:_CONTEXTS]
+        self._seconds: deque[float] = deque(maxlen=_STEPS_TIMED * self._train.rollout_steps)
+        self._board = None
+        if self._train.tensorboard:
+            self._board = tensorboard_writer()(folder.path / "tensorboard", purge_step=done + 1)
+
+    def summarise(self, params: Params) -> Statistics:
+        return self._method.summarise(params, self._corpora)
+
+    def stepped(self, report: Report) -> None:
+        self._seconds.append(report.seconds)
+        if "validation/loss" in report.metrics or report.step % self._train.log_every == 0:
+            self._log.write(report.step, report.metrics)
+            if self._board:
+                for name, value in report.metrics.items():
+                    self._board.add_scalar(name, value, report.step)
+
+    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None:
+        self._folder.write_speed(self._seconds_per_step(), jax.devices()[0].device_kind)
+        log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
+        self._replies(Run(self._folder.path, report.step, self._method, snapshot))
+        for rollout in self._method.illustrate(forward):
+            if f"loss/{rollout['term']}" in report.metrics:
+                route = " -> ".join(rollout["route"])
+                log.info("  %s, weight %.2f: %s", rollout["term"], rollout["weight"], route)
+                self._samples.write(report.step, rollout)
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()
+
+    def _seconds_per_step(self) -> float:
+        """A median, to pass over compilations, of stretches that each sample rollouts once."""
+        seconds, size = list(self._seconds), self._train.rollout_steps
+        starts = range(0, len(seconds), size)
+        return statistics.median(statistics.mean(seconds[at : at + size]) for at in starts)
+
+    def _replies(self, run: Run) -> None:
+        strengths = 0.0, run.config.decode.strength
+        replies = {strength: run.respond(self._contexts, strength) for strength in strengths}
+        for at, context in enumerate(self._contexts):
+            log.info("  > %s", context[-1])
+            for strength, texts in replies.items():
+                log.info("    %-4g %s", strength, texts[at])
+                record = {"context": context, "strength": strength, "response": texts[at]}
+                self._samples.write(run.step, record)
+
+
+def tensorboard_writer() -> Any:
+    try:
+        from tensorboardX import SummaryWriter
+    except ImportError:
+        raise UserError(
+            "train.tensorboard needs a library. Run: pip install tensorboardX"
+        ) from None
+    return SummaryWriter
