@@ -1,5 +1,6 @@
 """A byte-level BPE tokeniser, for GPT-2."""
 
+import itertools
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Self
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from stylejax.data.batches import Sentences, pad
+from stylejax.cache import cached
+from stylejax.data.batches import Sentences
 from stylejax.data.casing import restore_case
+from stylejax.data.encoded import encode_contexts, encode_sentences
 from stylejax.data.records import Context
 from stylejax.data.text import join, normalise, split
 
@@ -27,17 +30,9 @@ class Subwords:
         tokeniser.no_truncation()
 
     @classmethod
-    def fit(cls, texts: Iterable[str], size: int, capitals: Mapping[str, str] | None) -> Self:
-        tokeniser = Tokenizer(models.BPE())
-        tokeniser.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-        tokeniser.decoder = decoders.ByteLevel()
-        trainer = trainers.BpeTrainer(
-            vocab_size=size,
-            special_tokens=[_END],
-            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
-            show_progress=False,
-        )
-        tokeniser.train_from_iterator((f" {text}" for text in texts), trainer)
+    def fit(cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None) -> Self:
+        saved = cached("subwords", itertools.chain([size], texts), lambda: _train(texts, size))
+        tokeniser = Tokenizer.from_buffer(saved)
         return cls(tokeniser, tokeniser.get_vocab()[_END], capitals)
 
     @classmethod
@@ -54,13 +49,11 @@ class Subwords:
 
     def encode_sentences(self, texts: Iterable[str], length: int) -> Sentences:
         """Each text's first `length` tokens. One that was cut has no end token: it did not end."""
-        rows = [ids[:length] if len(ids) > length else [*ids, self.end] for ids in self._ids(texts)]
-        return pad(rows, length + 1)
+        return encode_sentences(self, texts, length)
 
     def encode_contexts(self, contexts: Iterable[Context], turns: int, length: int) -> Sentences:
         """The last `length` tokens of each context's last `turns` turns, and an end token."""
-        texts = ("\n ".join(context[-turns:]) for context in contexts)
-        return pad([[*ids[-length:], self.end] for ids in self._ids(texts)], length + 1)
+        return encode_contexts(self, contexts, turns, length)
 
     def decode(self, ids: Sequence[int]) -> str:
         """Ordinary text on one line. Bytes that make no character are left out."""
@@ -77,7 +70,28 @@ class Subwords:
             if token != self.end and not (text and text.isprintable())
         )
 
-    def _ids(self, texts: Iterable[str]) -> list[list[int]]:
+    def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
         # With a space in front, a word has the same tokens at the start as anywhere else.
         spaced = [f" {text}" if text else "" for text in texts]
-        return [row.ids for row in self.tokeniser.encode_batch(spaced, add_special_tokens=False)]
+        rows = self.tokeniser.encode_batch_fast(spaced, add_special_tokens=False)
+        return [row.ids for row in rows]
+
+    def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
+        return self.sentence_ids(map("\n ".join, contexts))
+
+    def identity(self) -> str:
+        return self.tokeniser.to_str()
+
+
+def _train(texts: Iterable[str], size: int) -> bytes:
+    tokeniser = Tokenizer(models.BPE())
+    tokeniser.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokeniser.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=size,
+        special_tokens=[_END],
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokeniser.train_from_iterator((f" {text}" for text in texts), trainer)
+    return tokeniser.to_str().encode()

@@ -1,5 +1,6 @@
 """One spelling and spacing for all corpora, so that neither can pass for style."""
 
+import functools
 import unicodedata
 from collections.abc import Sequence
 
@@ -8,22 +9,27 @@ import regex
 TITLES = ("mr.", "mrs.", "ms.", "dr.")
 
 _STRAIGHT = str.maketrans("‘’′`“”", "''''\"\"") | {ord("…"): "..."}
+# Control codes and direction overrides would otherwise reach a terminal inside a reply.
+_SPACE = regex.compile(r"[\s\p{Cc}\p{Cs}\p{Bidi_Control}\u200b\ufeff]+")
+# A pattern is tried only on text that has one of its clues, which is several times faster.
 _REPAIRS = [
-    (regex.compile(pattern), replacement)
-    for pattern, replacement in [
-        # Control codes and direction overrides would otherwise reach a terminal inside a reply.
-        (r"[\s\p{Cc}\p{Cs}\p{Bidi_Control}\u200b\ufeff]+", " "),
-        (r"''", '"'),
-        (r"(?i)(?<=\w) n ?' ?t\b", "n't"),
-        (r"(?<=\w) ?' ?Ve\b", "'ve"),
-        (r"(?i)(?<=\w) ?' ?(s|t|m|d|ll|ve|re)\b(?!')", r"'\1"),
-        (r"(?i)\b(o)(?: ?' ?| )(clock)\b|\b(ma) ?' ?(am)\b", r"\1\3'\2\4"),
-        (r"(?i)\b(can) (not)\b(?! only)|\b(gon|wan) (na)\b", r"\1\2\3\4"),
-        (r"\b((?i:mrs?)|Ms|ms(?= \p{L})|[Dd]r)\b(?: ?\.)?", r"\1. "),
-        (r"(?i)(?<![\w'])(\p{L}) \. (\p{L}) \.", r"\1.\2."),
-        (r"\.(?: ?\.)+", "..."),
+    (clues, regex.compile(pattern), replacement)
+    for clues, pattern, replacement in [
+        (["''"], r"''", '"'),
+        ([" n'", " n '"], r"(?i)(?<=\w) n ?' ?t\b", "n't"),
+        (["'ve", "' ve"], r"(?<=\w) ?' ?Ve\b", "'ve"),
+        ([" '", "' "], r"(?i)(?<=\w) ?' ?(s|t|m|d|ll|ve|re)\b(?!')", r"'\1"),
+        (
+            ["clock", "ma'", "ma '"],
+            r"(?i)\b(o)(?: ?' ?| )(clock)\b|\b(ma) ?' ?(am)\b",
+            r"\1\3'\2\4",
+        ),
+        (["can not", "n na"], r"(?i)\b(can) (not)\b(?! only)|\b(gon|wan) (na)\b", r"\1\2\3\4"),
+        (["mr", "ms", "dr"], r"\b((?i:mrs?)|Ms|ms(?= \p{L})|[Dd]r)\b(?: ?\.)?", r"\1. "),
+        ([" . "], r"(?i)(?<![\w'])(\p{L}) \. (\p{L}) \.", r"\1.\2."),
+        (["..", ". ."], r"\.(?: ?\.)+", "..."),
         # Quoted speech cut from a novel ends in a comma, which would give its corpus away.
-        (r"(?<=\w) ?, ?$", "."),
+        ([","], r"(?r)(?<=\w) ?, ?$", "."),
     ]
 ]
 _WORD = regex.compile(
@@ -43,16 +49,24 @@ _NO_SPACE_AFTER = frozenset("([{$£€¥¿¡。，、！？；：")
 
 def normalise(text: str, lowercase: bool = False) -> str:
     """Ordinary text, however the input was spaced: `I do n't , sir .` -> `I don't, sir.`"""
-    text = unicodedata.normalize("NFC", text).translate(_STRAIGHT)
-    for pattern, replacement in _REPAIRS:
-        text = pattern.sub(replacement, text)
+    if not text.isascii() or "`" in text:
+        text = unicodedata.normalize("NFC", text).translate(_STRAIGHT)
+    if not text.isprintable() or "  " in text:
+        text = _SPACE.sub(" ", text)
+    folded = text.casefold()
+    for clues, pattern, replacement in _REPAIRS:
+        for clue in clues:
+            if clue in folded:
+                text = pattern.sub(replacement, text)
+                folded = text.casefold()
+                break
     text = join(split(text))
     return text.lower() if lowercase else text
 
 
 def split(text: str) -> list[str]:
     """The words and punctuation marks of normalised text. Contractions stay whole."""
-    return _WORD.findall(text)
+    return [word for piece in text.split(" ") for word in _words(piece)]
 
 
 def join(words: Sequence[str]) -> str:
@@ -66,10 +80,15 @@ def join(words: Sequence[str]) -> str:
     return "".join(text)
 
 
+@functools.lru_cache(maxsize=2**17)
+def _words(piece: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(piece))
+
+
 def _opening_quotes(words: Sequence[str]) -> set[int]:
     """Where quotations open. Marks pair up from the left, but for `the boys' and girls' toys`."""
-    opening = set()
-    for mark in ("'", '"'):
+    opening: set[int] = set()
+    for mark in {"'", '"'}.intersection(words):
         places = [at for at, word in enumerate(words) if word == mark]
         if mark == "'" and all(at and words[at - 1].endswith("s") for at in places):
             continue

@@ -4,17 +4,21 @@ import dataclasses
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from stylejax.cache import cached_json
 from stylejax.data.sources import Corpora
 from stylejax.models.ngram import NgramModel, balance, sigmoid
 
 Scores = Float[np.ndarray, " candidates"]
 
 ORDERS = (1, 2, 3, 4)
+
+# Of each class. Fitting takes more than linear time, and the weights all go into the run folder.
+MOST_EXAMPLES = 40_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,26 +30,43 @@ class NgramClassifiers:
 
     @classmethod
     def fit(cls, corpora: Corpora) -> Self:
-        from sklearn.linear_model import LogisticRegression
-
-        train = balance(corpora.responses("train"), corpora.stylistic("train"))
-        texts, styled = balance(corpora.responses("validation"), corpora.stylistic("validation"))
-        estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
-        models = [NgramModel.fit(estimator, [order], *train) for order in ORDERS]
-        return cls(models, [float(np.mean((m.scores(texts) > 0) == styled)) for m in models])
+        train, validation = (
+            balance(corpora.responses(split), corpora.stylistic(split), MOST_EXAMPLES)
+            for split in ("train", "validation")
+        )
+        inputs = [train[0], validation[0]]
+        return cls._from_json(cached_json("ngrams", inputs, lambda: _fit(train, validation)))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        saved = json.loads(path.read_bytes())
+        return cls._from_json(json.loads(path.read_bytes()))
+
+    @classmethod
+    def _from_json(cls, saved: dict[str, Any]) -> Self:
         return cls([NgramModel(**model) for model in saved["models"]], saved["accuracies"])
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(dataclasses.asdict(self)))
+        path.write_text(json.dumps(self, default=vars))
 
     def probability(self, texts: Sequence[str]) -> Scores:
         """The sum in Eq. 13. Its weights are scaled to total 1, so that it is a probability."""
         each = [sigmoid(model.scores(texts)) for model in self.models]
         return np.average(each, axis=0, weights=self.accuracies if any(self.accuracies) else None)
+
+
+def _fit(
+    train: tuple[list[str], np.ndarray], validation: tuple[list[str], np.ndarray]
+) -> dict[str, Any]:
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
+    # The solver's products are too small to share out, and idle BLAS threads spin.
+    with threadpool_limits(1):
+        models = [NgramModel.fit(estimator, [order], *train) for order in ORDERS]
+    texts, styled = validation
+    accuracies = [float(np.mean((model.scores(texts) > 0) == styled)) for model in models]
+    return {"models": list(map(vars, models)), "accuracies": accuracies}
 
 
 def style_probability(neural: Scores, ngram: Scores, neural_weight: float) -> Scores:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import sys
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -45,17 +46,16 @@ def ngrams(text: str, orders: Sequence[int]) -> list[str]:
     grams = []
     for order in orders:
         padded = words if order == 1 else ["<s>", *words, "</s>"]
-        grams += [
-            " ".join(padded[at : at + order]) for at in range(max(1, len(padded) - order + 1))
-        ]
+        windows = zip(*(padded[at:] for at in range(order)), strict=False)
+        grams += map(" ".join, windows if len(padded) >= order else [padded])
     return list(dict.fromkeys(grams))
 
 
 def balance(
-    plain: Sequence[str], styled: Sequence[str]
+    plain: Sequence[str], styled: Sequence[str], most: int = sys.maxsize
 ) -> tuple[list[str], Bool[np.ndarray, " n"]]:
     """Equally many texts of each class, and whether each is styled."""
-    count, random = min(len(plain), len(styled)), np.random.default_rng(0)
+    count, random = min(len(plain), len(styled), most), np.random.default_rng(0)
     texts = [some[at] for some in (plain, styled) for at in random.permutation(len(some))[:count]]
     return texts, np.arange(2 * count) >= count
 

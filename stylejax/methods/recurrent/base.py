@@ -61,7 +61,7 @@ def fit_vocabulary(config: RecurrentConfig, corpora: Corpora) -> Vocabulary:
     # A turn that is also some pair's response is counted there, and only there.
     responses = corpora.responses("train")
     turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
-    texts = [*responses, *turns.difference(responses), *corpora.stylistic("train")]
+    texts = [*responses, *sorted(turns.difference(responses)), *corpora.stylistic("train")]
     return Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals)
 
 
