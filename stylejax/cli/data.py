@@ -1,5 +1,9 @@
 """`stylejax data`."""
 
+import collections
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from stylejax.cli import options
@@ -7,31 +11,87 @@ from stylejax.cli.terminal import Command, show, show_json
 from stylejax.data.records import SPLITS
 from stylejax.errors import UserError, suggest
 
+if TYPE_CHECKING:
+    from stylejax.config.schema import Config
+    from stylejax.data.reading import Account, Skipped
+    from stylejax.data.sources import Corpora
+
+_SHOWN = 20
+
 
 @click.command(cls=Command)
 @click.argument("config")
 @click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--dump", metavar="STREAM", help="Print that stream's records as JSON Lines.")
+@click.option("--skipped", is_flag=True, help="List all that was left out, and why.")
 @options.as_json
-def data(config: str, overrides: tuple[str, ...], dump: str | None, as_json: bool) -> None:
+def data(
+    config: str, overrides: tuple[str, ...], dump: str | None, skipped: bool, as_json: bool
+) -> None:
     """Show what CONFIG would be trained on."""
-    from tabulate import tabulate
-
     from stylejax.workflows.prepare import load_config, load_corpora
 
-    streams = load_corpora(load_config(config, overrides), with_test=True).streams
+    if skipped and dump is not None:
+        raise UserError("give --dump or --skipped, but not both.")
+    checked = load_config(config, overrides)
+    corpora = load_corpora(checked, with_test=True)
     if dump is not None:
-        if dump not in streams:
-            raise UserError(f"{config} has no {dump} stream. {suggest(dump, streams)}")
+        if dump not in corpora.streams:
+            raise UserError(f"{config} has no {dump} stream. {suggest(dump, corpora.streams)}")
         for split in SPLITS:
-            for record in streams[dump][split]:
+            for record in corpora[dump][split]:
                 show_json(record._asdict())
-        return
-    counts = {
-        name: {split: len(splits[split]) for split in SPLITS} for name, splits in streams.items()
-    }
-    if as_json:
-        show_json(counts)
+    elif skipped:
+        for stream, account in corpora.accounts.items():
+            for each in account.skipped:
+                show_json({"stream": stream, **each._asdict()}) if as_json else show(_line(each))
+    elif as_json:
+        show_json(_counts(corpora))
     else:
-        rows = [[name, *sizes.values()] for name, sizes in counts.items()]
-        show(tabulate(rows, ["stream", *SPLITS], intfmt=","))
+        show("\n\n".join(_overview(checked, corpora)))
+
+
+def _counts(corpora: "Corpora") -> dict[str, dict[str, int]]:
+    streams = corpora.streams.items()
+    return {name: {split: len(splits[split]) for split in SPLITS} for name, splits in streams}
+
+
+def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
+    from tabulate import tabulate
+
+    from stylejax.workflows import overview
+
+    rows = [[name, *sizes.values()] for name, sizes in _counts(corpora).items()]
+    yield tabulate(rows, ["stream", *SPLITS], intfmt=",")
+    if lengths := list(overview.lengths(config, corpora)):
+        names = "tokens", "median", "95%", "longest", "limit", "cut", "unknown", "unknown held out"
+        yield tabulate(lengths, names, intfmt=",", floatfmt=".1%")
+    if overlaps := list(overview.overlaps(corpora)):
+        names_ = "overlap with train", "records", "same first field", "same record"
+        yield tabulate(overlaps, names_, intfmt=",")
+    for stream, account in corpora.accounts.items():
+        examples = [f"  {_example(record)}" for record in overview.examples(corpora, stream)]
+        title = f"{stream}: {getattr(config.data, stream)}"
+        yield "\n".join([title, *_account(account), "Examples:", *examples])
+
+
+def _account(account: "Account") -> Iterator[str]:
+    yield from (f"  {note}" for note in account.notes[:_SHOWN])
+    if not account.skipped:
+        return
+    reasons = collections.Counter(each.reason for each in account.skipped).most_common()
+    yield f"Left out: {', '.join(f'{reason} ({count:,})' for reason, count in reasons)}"
+    yield from (f"  {_line(each)}" for each in account.skipped[:_SHOWN])
+    if (more := len(account.skipped) - _SHOWN) > 0:
+        yield f"  and {more:,} more, which --skipped lists."
+
+
+def _line(skipped: "Skipped") -> str:
+    return ": ".join(filter(None, skipped))
+
+
+def _example(record: Any) -> str:
+    from stylejax.data.reading import excerpt
+
+    fields = [value if isinstance(value, str) else " | ".join(value[-2:]) for value in record]
+    return " -> ".join(excerpt(field, 160) for field in fields if field)

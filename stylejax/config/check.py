@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import textwrap
 import typing
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -44,7 +45,9 @@ def _explain(kind: type[Section], error: ErrorDetails) -> str:
         problem = f"should be a section, with keys such as {', '.join(known[:3])}"
     else:
         problem = error["msg"].removeprefix("Input ")
-    return f"{'.'.join(names)} {problem}, but it is {json.dumps(error['input'])}."
+    given = textwrap.shorten(json.dumps(error["input"], ensure_ascii=False), 200, placeholder="...")
+    hint = " If that is a name, put it in quotes." * (error["type"] == "string_type")
+    return f"{'.'.join(names)} {problem}, but it is {given}.{hint}"
 
 
 def _follow(kind: Any, location: Sequence[str | int]) -> tuple[list[str], Any]:

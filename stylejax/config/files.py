@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
+from stylejax.config.parse import MOST_LEVELS, parse_file, parse_value
 from stylejax.errors import UserError, suggest
 
 Settings = dict[str, Any]
 
 # (settings, a method's name) -> what that method takes over from them
 Inherit = Callable[[Settings, Any], Settings]
+
+_SECTIONS = ("data", "model", "loss", "train", "decode", "judge")
 
 # A wheel carries the presets inside the package; a checkout has them at its top level.
 _PACKAGED = Path(__file__).parent / "presets"
@@ -37,10 +40,7 @@ def override(settings: Settings, overrides: Iterable[str]) -> Settings:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise UserError(f"{assignment!r} is not a setting. Write it as key=value.")
-        value = _parse(text, assignment)
-        for name in reversed(key.strip().split(".")):
-            value = {name: value}
-        settings = merge(settings, value)
+        settings = merge(settings, _nest(key.strip(), parse_value(text, assignment)))
     return settings
 
 
@@ -70,9 +70,12 @@ def _locate(name: str, folder: Path) -> Path:
 def _read(path: Path, extended_by: tuple[Path, ...], inherit: Inherit | None) -> Settings:
     if path.resolve() in extended_by:
         raise UserError(f"{path} extends itself.")
-    settings = _parse(path, str(path))
-    if not isinstance(settings, dict):
+    if len(extended_by) > MOST_LEVELS:
+        raise UserError(f"{path}: `extends` is over the limit of {MOST_LEVELS} files in a row.")
+    written = parse_file(path)
+    if not isinstance(written, dict):
         raise UserError(f"{path} must hold `key: value` lines, such as `extends: quickstart`.")
+    settings = _expand(path, written)
     if (parent := settings.pop("extends", None)) is None:
         return settings
     below = _read(_locate(str(parent), path.parent), (*extended_by, path.resolve()), inherit)
@@ -86,14 +89,27 @@ def _under(top: Settings, below: Settings, inherit: Inherit | None) -> Settings:
     return below
 
 
-def _parse(source: str | Path, origin: str) -> Any:
-    try:
-        return YAML(typ="safe", pure=True).load(source)
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = f", line {mark.line + 1}" if mark and isinstance(source, Path) else ""
-        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise UserError(f"{origin}{line} is not valid YAML: {problem}.") from None
+def _expand(path: Path, written: Settings) -> Settings:
+    """A file may write `train.steps: 5`, as an argument does, and may leave a section empty."""
+    settings: Settings = {}
+    seen: set[str] = set()
+    for key, value in written.items():
+        if value is None and key in _SECTIONS:
+            continue
+        nested = _nest(key, value)
+        if twice := seen & flatten(nested).keys():
+            raise UserError(f"{path} sets {min(twice)} twice.")
+        seen |= flatten(nested).keys()
+        settings = merge(settings, nested)
+    return settings
+
+
+def _nest(key: str, value: Any) -> Settings:
+    if key.count(".") >= MOST_LEVELS:
+        raise UserError(f"{key[:40]}... is over the limit of {MOST_LEVELS} levels.")
+    for name in reversed(key.split(".")):
+        value = {name: value}
+    return value
 
 
 def merge(base: Any, top: Any) -> Any:

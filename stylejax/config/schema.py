@@ -36,6 +36,20 @@ class Section:
 
 
 @dataclass(frozen=True)
+class ColumnsConfig(Section):
+    context: Source | None = None
+    response: Source | None = None
+    conversation: Source | None = None
+    text: Source | None = None
+    source: Source | None = None
+    target: Source | None = None
+
+    def __post_init__(self) -> None:
+        if self.conversation and (self.context or self.response):
+            raise ValueError("name data.columns.conversation, or else the context and response.")
+
+
+@dataclass(frozen=True)
 class DataConfig(Section):
     dialogue: Source | None = None
     style: Source | None = None
@@ -43,7 +57,15 @@ class DataConfig(Section):
     test: Source | None = None
     dialogue_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
     lowercase: bool = False
-    encoding: str = "utf-8"
+    encoding: str | dict[str, str] = "utf-8"
+    columns: ColumnsConfig = ColumnsConfig()
+    header: bool | None = None
+    prose: bool | None = None
+    quoted_speech: bool = False
+
+    def __post_init__(self) -> None:
+        if self.prose is False:
+            self.refuse("data", ["quoted_speech"], "with data.prose=false")
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 SPLITS = ("train", "validation", "test")
 
+# A conversation's pairs would otherwise grow with the square of its length.
+MOST_TURNS = 64
+
 Context = tuple[str, ...]
 
 
@@ -35,8 +38,11 @@ Splits = dict[str, list[Any]]
 
 
 def pairs(turns: list[str]) -> list[Dialogue]:
-    """Every turn but the first, as the response to all the turns before it."""
-    return [Dialogue(tuple(turns[:at]), turns[at]) for at in range(1, len(turns))]
+    """Every turn but the first, as the response to the turns before it."""
+    return [
+        Dialogue(tuple(turns[max(0, at - MOST_TURNS) : at]), turns[at])
+        for at in range(1, len(turns))
+    ]
 
 
 def cases(dialogues: list[Dialogue]) -> list[Case]:

@@ -2,23 +2,23 @@
 
 import dataclasses
 import functools
-import hashlib
-import json
 import logging
 import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from stylejax.cache import cached_json
 from stylejax.config.schema import DataConfig
+from stylejax.data import origins, stored
 from stylejax.data.casing import learn_capitals
 from stylejax.data.corpora import catalogue
-from stylejax.data.files import read_splits
-from stylejax.data.records import SPLITS, Case, Splits, cases, map_text
+from stylejax.data.reading import Account, Reading, Skipped
+from stylejax.data.records import Case, Splits, cases, map_text
+from stylejax.data.splits import fill_splits
 from stylejax.data.text import normalise
-from stylejax.errors import UserError, suggest
+from stylejax.errors import UserError
 
 TRAINING_STREAMS = ("dialogue", "style", "transfer")
 STREAMS = (*TRAINING_STREAMS, "test")
@@ -32,6 +32,8 @@ class Corpora:
 
     streams: dict[str, Splits]
     capitals: dict[str, str] | None = None
+    accounts: dict[str, Account] = dataclasses.field(default_factory=dict)
+    _checksums: dict[str, str] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def __getitem__(self, stream: str) -> Splits:
         return self.streams[stream]
@@ -44,43 +46,42 @@ class Corpora:
 
     def checksums(self) -> dict[str, str]:
         return {
-            stream: hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+            stream: self._checksums.get(stream) or stored.checksum(splits)
             for stream, splits in self.streams.items()
         }
 
 
-def resolve(data: DataConfig) -> DataConfig:
+def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
     """The same config with absolute paths, once each source is known to exist."""
-    sources = {stream: getattr(data, stream) for stream in STREAMS}
-    located: Any = {stream: _locate(stream, source) for stream, source in sources.items() if source}
+    located: Any = _locate(data, [stream for stream in STREAMS if getattr(data, stream)], plain)
+    origins.check_options(data, located)
+    located.pop("plain", None)
     return dataclasses.replace(data, **located)
 
 
 def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = None) -> Corpora:
     """`plain` names a further corpus of single sentences, for a judge."""
-    # A turn stands in many contexts, so most calls repeat an earlier one.
-    tidy = functools.cache(normalise)
-    loaded = {
-        stream: map_text(tidy, _load(stream, getattr(data, stream), data.encoding))
-        for stream in streams
+    sources = _locate(data, streams, plain)
+    contents = {stream: origins.fingerprint(source) for stream, source in sources.items()}
+    settings = dataclasses.asdict(data) | dict.fromkeys(STREAMS)
+    prepare = functools.partial(_prepare, data, sources)
+    known = all(contents.values())
+    saved = cached_json("corpora", [contents, settings], prepare) if known else prepare()
+    accounts = {
+        stream: Account(notes, [Skipped(*each) for each in skipped])
+        for stream, (notes, skipped) in saved["accounts"].items()
     }
-    if plain:
-        loaded["plain"] = map_text(tidy, _load("style", plain, data.encoding, "judge.plain"))
-    if data.dialogue_fraction < 1 and "dialogue" in loaded:
-        pairs = loaded["dialogue"]["train"]
-        loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
-    texts = {stream: _training_texts(splits) for stream, splits in loaded.items()}
-    if data.lowercase:
-        lower = functools.cache(str.lower)
-        capitals = learn_capitals(text for some in texts.values() for text in some)
-        return Corpora({name: map_text(lower, splits) for name, splits in loaded.items()}, capitals)
-    caseless = [stream for stream, some in texts.items() if "".join(some).islower()]
-    if 0 < len(caseless) < sum(map(bool, texts.values())):
+    loaded = {stream: stored.unpack(packed) for stream, packed in saved["streams"].items()}
+    corpora = Corpora(loaded, saved["capitals"], accounts)
+    corpora._checksums.update(saved["checksums"])
+    for stream, account in accounts.items():
+        _warn_of_skipped(stream, account)
+    if caseless := saved["caseless"]:
         log.warning(
             "the %s text has no capitals, so case will pass for style. Set data.lowercase=true.",
             caseless[0],
         )
-    return Corpora(loaded)
+    return corpora
 
 
 def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, list[Case]]:
@@ -90,7 +91,7 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
     """
     name = name_cases(data, split)
     if split == "test" and _test_set(data):
-        return name, _load("test", name, data.encoding)["test"]
+        return name, _read_cases(name, data)
     if not corpora["dialogue"][split]:
         raise UserError(f"{data.dialogue} is too small to have a {split} split.")
     return name, cases(corpora["dialogue"][split])
@@ -101,33 +102,64 @@ def name_cases(data: DataConfig, split: str) -> str:
 
 
 def load_test_set(source: str, encoding: str) -> list[Case]:
-    return _load("test", source, encoding, "--test")["test"]
+    return _read_cases(source, DataConfig(encoding=encoding), "--test")
 
 
 def _test_set(data: DataConfig) -> str | None:
     return data.test or catalogue.TEST_SETS.get(str(data.dialogue))
 
 
-def _locate(stream: str, source: str, key: str | None = None) -> str:
-    names = [name for name, streams in catalogue.STREAMS.items() if stream in streams]
-    if source in names:
-        return source
-    path = Path(source).expanduser()
-    if not path.exists():
-        hint = "" if path.suffix else f" Nor is it a {stream} corpus. {suggest(source, names)}"
-        raise UserError(f"{key or f'data.{stream}'}: there is no file or folder {source}.{hint}")
-    return str(path.resolve())
+def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[Case]:
+    reading = Reading("test", data)
+    found = origins.read(source, reading, key)["test"]
+    _warn_of_skipped("test", reading.account)
+    return found
 
 
-def _load(stream: str, source: str, encoding: str, key: str | None = None) -> Splits:
-    source = _locate(stream, source, key)
-    if source in catalogue.STREAMS:
-        splits = catalogue.load(source, stream)
-    else:
-        splits = read_splits(stream, Path(source), encoding)
-    if not any(splits.values()):
-        raise UserError(f"{key or f'data.{stream}'}: {source} is empty.")
-    return {split: splits.get(split, []) for split in SPLITS}
+def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict[str, str]:
+    given = {stream: getattr(data, stream) for stream in streams}
+    given |= {"plain": plain} if plain else {}
+    return {stream: origins.locate(source, Reading(stream)) for stream, source in given.items()}
+
+
+def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
+    readings = {stream: Reading(stream, data) for stream in sources}
+    # Reading is quick beside the rest, so a mistake in any file is found first.
+    loaded = {stream: origins.read(source, readings[stream]) for stream, source in sources.items()}
+    # A turn stands in many contexts, so most calls repeat an earlier one.
+    tidy = functools.cache(normalise)
+    for stream, splits in loaded.items():
+        filled = splits if stream == "test" else fill_splits(splits, tidy)
+        loaded[stream] = map_text(tidy, filled)
+    tidy.cache_clear()
+    if data.dialogue_fraction < 1 and "dialogue" in loaded:
+        pairs = loaded["dialogue"]["train"]
+        loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
+    texts = {stream: _training_texts(splits) for stream, splits in loaded.items()}
+    capitals, caseless = None, [stream for stream, some in texts.items() if "".join(some).islower()]
+    if data.lowercase or len(caseless) == sum(map(bool, texts.values())):
+        caseless = []
+    if data.lowercase:
+        capitals = learn_capitals(text for some in texts.values() for text in some)
+        for stream, splits in loaded.items():
+            loaded[stream] = map_text(functools.cache(str.lower), splits)
+    return {
+        "streams": {stream: stored.pack(splits) for stream, splits in loaded.items()},
+        "checksums": {stream: stored.checksum(splits) for stream, splits in loaded.items()},
+        "accounts": {key: [it.account.notes, it.account.skipped] for key, it in readings.items()},
+        "capitals": capitals,
+        "caseless": caseless,
+    }
+
+
+def _warn_of_skipped(stream: str, account: Account) -> None:
+    if skipped := account.skipped:
+        log.warning(
+            "left out of the %s text: %s (%s)%s.",
+            stream,
+            *skipped[0][:2],
+            f" and {len(skipped) - 1:,} more, which `stylejax data` lists" * (len(skipped) > 1),
+        )
 
 
 def _part(records: list[Any], fraction: float) -> list[Any]:

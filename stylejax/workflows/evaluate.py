@@ -28,7 +28,7 @@ from stylejax.run import Run, check_seed, load
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows.prepare import load_corpora
 
-_PATH_KEYS = tuple(f"data.{key}=" for key in (*sources.STREAMS, "encoding"))
+_PATH_KEYS = (*(f"data.{key}=" for key in sources.STREAMS), "data.encoding", "data.columns")
 
 log = logging.getLogger(__name__)
 

@@ -48,7 +48,7 @@ def judge_config(
             "a judge needs data.transfer, or else data.style and either data.dialogue or "
             "judge.plain."
         )
-    sources.resolve(data)
+    sources.resolve(data, plain)
     JUDGES[checked.judge.kind].check(checked)
     return checked
 

@@ -14,6 +14,8 @@ STREAMS = {
     "gyafc": ("transfer",),
 }
 
+LICENSED = ("tcfc", "gyafc")
+
 # The test set that goes with a dialogue corpus when `data.test` is not set.
 TEST_SETS = {"sample": "sample", "dailydialog": "dailydialog-multiref", "tcfc": "tcfc"}
 
@@ -21,7 +23,7 @@ TEST_SETS = {"sample": "sample", "dailydialog": "dailydialog-multiref", "tcfc": 
 def load(name: str, stream: str) -> Splits:
     if name == "sample":
         return sample.load(stream)
-    if name in ("tcfc", "gyafc") and stream != "test":
+    if name in LICENSED and stream != "test":
         return licensed.load(name, stream)
     # TFDS is slow to import, and a machine that trains only on files need not have it.
     from stylejax.data.corpora import builders

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from stylejax.data.aligned import read_aligned
-from stylejax.data.files import fill_splits
+from stylejax.data.reading import read_text
 from stylejax.data.records import Dialogue, Sentence, Splits
-from stylejax.data.tables import read_text
+from stylejax.data.splits import fill_splits
 from stylejax.errors import UserError
 
 _HOW_TO_GET = {

@@ -1,0 +1,64 @@
+"""Any TFDS dataset, given as `tfds:NAME`."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow_datasets as tfds
+
+from stylejax.data.readers import read_objects
+from stylejax.data.reading import Reading, excerpt
+from stylejax.data.records import SPLITS, Splits
+from stylejax.data.splits import split_named
+from stylejax.errors import UserError
+
+
+def load(name: str, reading: Reading) -> Splits:
+    """As a test set, a dataset gives just its test split, if it has one."""
+    sources = _open(name, reading.key)
+    named = {part: split_named(part) for part in sources}
+    kept = ("test",) if reading.stream == "test" and "test" in named.values() else SPLITS
+    splits: Splits = {split: [] for split in SPLITS}
+    for part, source in sources.items():
+        split = named[part] or (None if "train" in named.values() else "train")
+        if split not in kept:
+            reading.account.skip(f"tfds:{name}, {part}", f"not a split of {reading.key}")
+            continue
+        examples = enumerate(map(_plain, source), 1)
+        items = ((f"tfds:{name}, {part} example {at}", example) for at, example in examples)
+        splits[str(split)] += read_objects(items, reading)
+    return splits
+
+
+def _open(name: str, key: str) -> Mapping[str, Any]:
+    tfds.disable_progress_bar()
+    try:
+        # TFDS reports its progress on stdout, which belongs to results.
+        with contextlib.redirect_stdout(sys.stderr):
+            return tfds.data_source(name, data_dir=os.environ.get("TFDS_DATA_DIR"))
+    except tfds.core.DatasetNotFoundError:
+        raise UserError(
+            f"{key}: TFDS has no dataset {name}, in its catalogue or under $TFDS_DATA_DIR."
+        ) from None
+    # Each dataset's own code runs here, and fails in ways of its own.
+    except Exception as error:
+        problem = excerpt(f"{type(error).__name__}: {error}", 400)
+        raise UserError(f"{key}: TFDS could not load {name}. {problem}") from error
+
+
+def _plain(value: Any) -> Any:
+    """An example as JSON would have it. TFDS stores a list of objects as an object of lists."""
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        return list(map(_plain, value))
+    if not isinstance(value, Mapping):
+        return value if isinstance(value, str) else False
+    fields = {name: _plain(inner) for name, inner in value.items()}
+    lists = {name: inner for name, inner in fields.items() if isinstance(inner, list)}
+    if {"role", "content"} <= set(lists) or {"from", "value"} <= set(lists):
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=False)]
+    return fields

@@ -1,0 +1,95 @@
+"""Tables in which no known header was found: they have none, or one with other names."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylejax.data import cells
+from stylejax.data.columns import USUAL, columns, missing, plain_name
+from stylejax.data.reading import Reading
+from stylejax.data.tables import ABOVE_HEADER, usual_separator
+from stylejax.errors import UserError
+
+_SAMPLED = 200
+_LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
+_HEADER_WORDS = {name for names in USUAL.values() for name in names}
+_HEADER_WORDS |= {"id", "speaker", "utterance", "column", "col", "src", "tgt"}
+
+
+def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells: one for style, two for a pair, and with tabs more for earlier turns."""
+    wanted = columns(reading)
+    if not cells.opening(text, usual_separator(path), 1):
+        return
+    separator = _separator(path, text, len(wanted))
+    _check_top(path, cells.opening(text, separator, _SAMPLED), reading)
+    rows = cells.rows(path, text, separator)[bool(reading.data.header) :]
+    reading.account.notes.append(f"{path.name}: columns by position, separated by {separator!r}")
+    # A spreadsheet may have empty columns to the left of the text.
+    margin = min((next(at for at, c in enumerate(row) if c.strip()) for _, row in rows), default=0)
+    for line, row in rows:
+        filled = cells.filled(row)
+        # Only with tabs can further cells be told from a separator inside unquoted text.
+        turns = separator == "\t" and reading.kind == "dialogue"
+        if len(row) < len(wanted) or (len(filled) > len(wanted) and not turns):
+            raise UserError(
+                f"{path}, line {line} is not a {' and a '.join(wanted)}"
+                f"{f' separated by {separator!r}' * (len(wanted) > 1)}. Put quotes around text "
+                f"that contains {separator!r}. For another layout, add a header with those names."
+            )
+        yield line, filled if len(filled) >= len(wanted) else [*row[margin:], ""][:2]
+
+
+def _separator(path: Path, text: str, width: int) -> str:
+    """The one that cuts the most rows into as many cells as the others, and enough of them."""
+
+    def fit(separator: str) -> tuple[int, bool, bool]:
+        sizes = [len(row) for _, row in cells.opening(text, separator, _SAMPLED)]
+        enough = [size for size in sizes if size >= width]
+        even = len(enough) if separator == "\t" else max(map(enough.count, enough), default=0)
+        return even, separator == "\t", separator == usual_separator(path)
+
+    if width == 1:
+        return usual_separator(path)
+    second, best = sorted(cells.SEPARATORS, key=fit)[-2:]
+    if not fit(best)[0]:
+        return usual_separator(path)
+    if best != "\t" and fit(best)[0] == fit(second)[0]:
+        raise UserError(f"{path} could be separated by {best!r} or by {second!r}. Add a header.")
+    return best
+
+
+def _check_top(path: Path, rows: list[cells.Row], reading: Reading) -> None:
+    """Refuse to take a header, or a column of row numbers, for text."""
+    wanted, data = columns(reading), reading.data
+    titles = min(ABOVE_HEADER, len(rows) - 1) if len(wanted) > 1 else 0
+    top = next((at for at in range(titles + 1) if len(cells.filled(rows[at][1])) > 1), 0)
+    (line, first), others = rows[top], [row for _, row in rows[top + 1 :]]
+    named = reading.stream != "test" and any(getattr(data.columns, field) for field in wanted)
+    if named or (data.header and len(cells.filled(first)) > len(wanted)):
+        raise UserError(missing(str(path), first, wanted))
+    if data.header is None and _is_header(first, others):
+        raise UserError(
+            f"{missing(str(path), first, wanted)}\nIts line {line} looks like a header. "
+            "If it is text, set data.header=false."
+        )
+    for column in zip(*(others or [first]), strict=False):
+        if len(first) > len(wanted) and all(re.fullmatch(r"[\d:/. T-]+", it) for it in column):
+            raise UserError(
+                f"{path} has a column of numbers, and no header to say which columns are text. "
+                f"Add one that names the {' and the '.join(wanted)}."
+            )
+
+
+def _is_header(first: list[str], others: list[list[str]]) -> bool:
+    """It has only labels, and either a header's words or more sentences than labels under it."""
+    if not all(map(_LABEL.fullmatch, first)):
+        return False
+    below = {word for row in others for word in _words(row)}
+    if (_words(first) & _HEADER_WORDS) - below or "_" in "".join(first):
+        return True
+    return 2 * sum(not all(map(_LABEL.fullmatch, row)) for row in others) >= max(1, len(others))
+
+
+def _words(row: list[str]) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", plain_name(" ".join(row))))

@@ -1,0 +1,117 @@
+"""A book's lines as paragraphs, without its licence and its headings."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+import regex
+
+# A line's number, and its text.
+Line = tuple[int, str]
+Skip = Callable[[int, str, str], None]
+
+_START = regex.compile(r"(?i)\W*start of (the|this) project gutenberg|\*end\*.*small print")
+_END = regex.compile(r"(?i)\W*end of (the |this )?project gutenberg")
+_CLOSED = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Pi}\p{Pf}\p{Pe}\"'_*]*$")
+_PUNCTUATED = regex.compile(r"(?r)[\p{Term}\p{Pd}\p{Pi}\p{Pf}\"'…][\p{Pe}_*]*$")
+_NUMBER = (
+    r"(?:\d+|[IVXLC]+|(?i:(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|\w+teen|\w+ty(?:[ -]\w+)?|first|second|third|last|\w+th)))"
+)
+_HEADING = regex.compile(
+    rf"""\#+\ .* | {_NUMBER.replace(" ", "[ ]")}(?<![a-z])\.? | [IVXLC]+\.\ [^\p{{Ll}}]+
+    | (?i:chapter|book|part|volume|act|scene|adventure|stave|canto|letter|section)
+      \ {_NUMBER.replace(" ", "[ ]")}(?:\.|[.:\s\p{{Pd}}]+[^\p{{Ll}}\s].*)?
+    """,
+    regex.VERBOSE,
+)
+_CREDIT = regex.compile(
+    r"(?i)(produced|e-?text prepared|transcribed) (by|from) |transcriber.s note"
+)
+_SHORT, _LONG = 120, 250
+
+
+def body(lines: list[Line], skip: Skip) -> list[Line]:
+    """The lines between Project Gutenberg's marks, of one book or of several, or else all."""
+    marks = {
+        at: bool(start)
+        for at, line in lines
+        if line[0] in "*Ee" and ((start := _START.match(line)) or _END.match(line))
+    }
+    kept, inside = [], not next(iter(marks.values()), False)
+    for at, line in lines:
+        if at in marks and (marks[at] or inside):
+            skip(at, f"the licence text {'up to' if marks[at] else 'from'} here", line)
+            inside = marks[at]
+        elif inside:
+            kept.append((at, line))
+    return kept
+
+
+def wrap_width(lines: list[Line]) -> int | None:
+    """The width at which the text was wrapped, if many full lines stop in mid-sentence."""
+    if len(lines) < 2:
+        return None
+    width = sorted(len(line) for _, line in lines)[int(0.95 * len(lines))]
+    unfinished = [
+        len(line) >= 0.7 * width and not after[0].isupper()
+        for (_, line), (_, after) in itertools.pairwise(lines)
+        if not _CLOSED.search(line) and not _HEADING.fullmatch(line)
+    ]
+    stops = sum(bool(regex.search(r"\p{Sentence_Terminal}", line)) for _, line in lines)
+    # Verse has a capital on each line, and a list of messages has lines of all lengths.
+    broken = sum(unfinished) >= max(0.5 * len(unfinished), 0.15 * len(lines))
+    return width if broken and width >= 30 and 10 * stops >= len(lines) else None
+
+
+def has_long_lines(lines: list[Line]) -> bool:
+    """Whether the lines are paragraphs, as a word processor saves them."""
+    sizes = [len(line) for _, line in lines]
+    return 3 * sum(size for size in sizes if size > _LONG) > sum(sizes)
+
+
+def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Line]:
+    """Those that are running text."""
+    titled = False
+    for block in _blocks(lines, width):
+        at, text = block[0][0], " ".join(line for _, line in block)
+        listed = len(text) <= _SHORT or (len(block) > 1 and len(text) < 40 * len(block))
+        heading = len(text) <= _SHORT and _HEADING.fullmatch(text)
+        # Under a bare "CHAPTER I.", the title may end in a full stop too.
+        title = text.isupper() or (titled and not regex.search(r"\b\p{Ll}{5}|^\W", text))
+        if not any(map(str.isalnum, text)):
+            skip(at, "no letter or digit", text)
+        elif _CREDIT.match(text) or regex.fullmatch(r"\[[^\[\]]*\]", text):
+            skip(at, "an editor's note", text)
+        elif heading or (listed and not _PUNCTUATED.search(text)) or (title and _is_title(text)):
+            skip(at, "a heading", text)
+        else:
+            yield at, text
+        titled = bool(heading) and len(text.split()) <= 2
+
+
+def _is_title(text: str) -> bool:
+    words = regex.findall(r"\p{L}[\p{L}'’]*", text)
+    capitals = sum(word[0].isupper() for word in words)
+    return len(text) <= _SHORT and text[0].isalnum() and 2 * capitals > len(words) > 1
+
+
+def _blocks(lines: list[Line], width: int | None) -> Iterator[list[Line]]:
+    block: list[Line] = []
+    for at, line in lines:
+        if block and not _goes_on(block, at, line, width):
+            yield block
+            block = []
+        block.append((at, line))
+    if block:
+        yield block
+
+
+def _goes_on(block: list[Line], at: int, line: str, width: int | None) -> bool:
+    last, before = block[-1]
+    closed, full = _CLOSED.search(before), width and len(before) >= 0.7 * width
+    if len(block) == 1 and not full and _HEADING.fullmatch(before):
+        return False
+    if width and at == last + 1:
+        return bool(full or not closed or line[0].islower())
+    # A page break or double spacing may put an empty line inside a sentence.
+    return not closed and (line[0].islower() or bool(full and before[-1].islower()))

@@ -1,0 +1,91 @@
+"""What every reader shares: the settings, the limits, and an account of what was left out."""
+
+import dataclasses
+from pathlib import Path
+from typing import NamedTuple
+
+from stylejax.config.schema import DataConfig
+from stylejax.errors import UserError
+
+MOST_FILE_BYTES = 2**30
+MOST_CHARACTERS = 100_000
+
+
+class Skipped(NamedTuple):
+    place: str
+    reason: str
+    text: str
+
+
+@dataclasses.dataclass
+class Account:
+    """How a stream's files were understood, and what was left out of them."""
+
+    notes: list[str] = dataclasses.field(default_factory=list)
+    skipped: list[Skipped] = dataclasses.field(default_factory=list)
+
+    def skip(self, place: object, reason: str, text: str = "") -> None:
+        self.skipped.append(Skipped(str(place), reason, excerpt(text)))
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """`stream` is a `data.*` key, or `plain` for a judge's further sentences."""
+
+    stream: str
+    data: DataConfig = DataConfig()
+    account: Account = dataclasses.field(default_factory=Account)
+
+    @property
+    def kind(self) -> str:
+        """The stream whose files look like this one's."""
+        return {"test": "dialogue", "plain": "style"}.get(self.stream, self.stream)
+
+    @property
+    def key(self) -> str:
+        return "judge.plain" if self.stream == "plain" else f"data.{self.stream}"
+
+    def text(self, path: Path) -> str:
+        encoding = self.data.encoding
+        if not isinstance(encoding, str):
+            encoding = encoding.get(path.name, encoding.get(self.stream, "utf-8"))
+        return read_text(path, encoding, f"data.encoding.{self.stream}")
+
+
+def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
+    check_size(path)
+    try:
+        text = path.read_text(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"{encoding} is not a known encoding.") from None
+    except UnicodeError:
+        text = "\0"
+    # UTF-16 without a byte-order mark is valid UTF-8, with every other character a NUL.
+    if "\0" in text:
+        raise UserError(
+            f"{path} is not {encoding.upper()} text. Save it as such, or name its encoding, as in "
+            f"{key}=cp1252 or {key}=utf-16 (in score and survey, use --encoding)."
+        )
+    return text
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MOST_FILE_BYTES:
+        raise UserError(f"{path} is over the limit of 1 GiB a file. Use a part of it.")
+
+
+def check_length(place: str, text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise too_long(place)
+    return text
+
+
+def too_long(place: str) -> UserError:
+    return UserError(
+        f"{place} has a text over the limit of {MOST_CHARACTERS:,} characters. Shorten or drop it."
+    )
+
+
+def excerpt(text: str, most: int = 70) -> str:
+    start = " ".join(text[: 4 * most].split())
+    return start if len(start) <= most else f"{start[: most - 3]}..."

@@ -1,0 +1,59 @@
+"""Which records are held out."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from stylejax.data.records import SPLITS, Splits
+from stylejax.data.text import normalise
+
+_SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(
+    ("dev", "val", "vali", "valid"), "validation"
+)
+_HELD_OUT_SHARE, _HELD_OUT_MOST = 0.05, 1000
+
+
+def split_named(name: str) -> str | None:
+    words = re.findall("[a-z]+", name.lower())
+    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
+
+
+def fill_splits(given: Splits, tidy: Callable[[str], str] = normalise) -> Splits:
+    """Take whichever held-out splits are missing out of the training one.
+
+    They are chosen by content, so the order of the records does not matter.
+    """
+    splits = dict(given)
+    if not (absent := [split for split in ("validation", "test") if not splits.get(split)]):
+        return splits
+    records = splits["train"]
+    groups = _groups(records, tidy)
+    left, homes = sorted(set(groups)), {}
+    for split in absent:
+        count = min(max(1, int(_HELD_OUT_SHARE * len(left))), _HELD_OUT_MOST, len(left) - 1)
+        homes |= dict.fromkeys(left[:count], split)
+        left = left[count:]
+    splits |= {split: [] for split in ("train", *absent)}
+    for record, group in zip(records, groups, strict=True):
+        splits[homes.get(group, "train")].append(record)
+    return splits
+
+
+def _groups(records: list[Any], tidy: Callable[[str], str]) -> list[bytes]:
+    """Records that open with the same text stay together, and with them a conversation's pairs.
+
+    An opening such as "Hi." may have too many records to hold out. Those go by their whole context.
+    """
+
+    def digest(*texts: str) -> bytes:
+        return hashlib.sha256(" ".join(map(tidy, texts)).lower().encode()).digest()
+
+    contexts = [first if isinstance(first, tuple) else (first,) for first, *_ in records]
+    openings = [digest(context[0]) for context in contexts]
+    sizes = Counter(openings)
+    return [
+        opening if 10 * sizes[opening] <= len(records) else digest(*context)
+        for opening, context in zip(openings, contexts, strict=True)
+    ]

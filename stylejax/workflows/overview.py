@@ -1,0 +1,109 @@
+"""What a config's model would see of its corpora."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stylejax.data.encoded import BLOCK, Tokeniser
+from stylejax.data.sources import Corpora
+from stylejax.data.vocabulary import UNKNOWN, Vocabulary
+from stylejax.errors import UserError
+from stylejax.methods.gpt2.config import Gpt2ModelConfig
+from stylejax.methods.gpt2.start import tokeniser_and_sizes
+from stylejax.methods.recurrent.base import fit_vocabulary
+
+log = logging.getLogger(__name__)
+
+
+class Lengths(NamedTuple):
+    """A field's tokens in the training split. `cut` is a share of texts, `unknown` of tokens."""
+
+    field: str
+    median: int
+    percentile_95: int
+    longest: int
+    limit: int
+    cut: float
+    unknown: float
+    unknown_held_out: float
+
+
+class Overlap(NamedTuple):
+    """How many held-out records open with a text that a training one does, and how many are one."""
+
+    name: str
+    count: int
+    same_opening: int
+    same_record: int
+
+
+def lengths(config: Any, corpora: Corpora) -> Iterator[Lengths]:
+    model = config.model
+    words: Tokeniser
+    if isinstance(model, Gpt2ModelConfig):
+        try:
+            words = tokeniser_and_sizes(model, corpora)[0]
+        except UserError as error:
+            log.warning("no lengths, since they need the tokeniser: %s", error)
+            return
+        limits = model.length, model.length
+    else:
+        words = fit_vocabulary(config, corpora)
+        limits = model.context_length, model.response_length
+    for stream, splits in corpora.streams.items():
+        train, held_out = splits["train"], splits["validation"] + splits["test"]
+        for at, field in enumerate(train[0]._fields if train else ()):
+            (sizes, unknown), (_, unknown_held_out) = (
+                _measure(words, [record[at] for record in some], model.context_turns)
+                for some in (train, held_out)
+            )
+            limit = limits[field != "context"]
+            median, most, longest = np.percentile(sizes, [50, 95, 100], method="inverted_cdf")
+            yield Lengths(
+                f"{stream} {field}",
+                *(int(median), int(most), int(longest), limit),
+                *(float(np.mean(np.array(sizes) > limit)), unknown, unknown_held_out),
+            )
+
+
+def overlaps(corpora: Corpora) -> Iterator[Overlap]:
+    for stream, splits in corpora.streams.items():
+        train = corpora["dialogue" if stream == "test" else stream]["train"]
+        records, openings = set(train), {record[0] for record in train}
+        for split in ("validation", "test"):
+            if held := splits[split]:
+                forms = [_pairs(record) if stream == "test" else [record] for record in held]
+                yield Overlap(
+                    "data.test" if stream == "test" else f"{stream} {split}",
+                    len(held),
+                    sum(record[0] in openings for record in held),
+                    sum(not records.isdisjoint(some) for some in forms),
+                )
+
+
+def examples(corpora: Corpora, stream: str, count: int = 3) -> list[Any]:
+    """Spread over the corpus, whose first records are often a title page."""
+    records = corpora[stream]["train"] or corpora[stream]["test"]
+    places = {(2 * at + 1) * len(records) // (2 * count) for at in range(count)}
+    return [records[at] for at in sorted(places) if records]
+
+
+def _pairs(case: Any) -> list[Any]:
+    return [(case.context, reply) for reply in case.references + case.styled_references]
+
+
+def _measure(words: Tokeniser, values: Sequence[Any], turns: int) -> tuple[list[int], float]:
+    """Each text's length, and the share of all their tokens that is the unknown word."""
+    sizes: list[int] = []
+    unknown = 0
+    for start in range(0, len(values), BLOCK):
+        some = values[start : start + BLOCK]
+        if isinstance(some[0], str):
+            rows = words.sentence_ids(some)
+        else:
+            rows = words.context_ids(context[-turns:] for context in some)
+        sizes += map(len, rows)
+        unknown += sum(row.count(UNKNOWN) for row in rows) if isinstance(words, Vocabulary) else 0
+    return sizes, unknown / max(1, sum(sizes))
