@@ -30,7 +30,8 @@ def fill_splits(given: Splits, tidy: Callable[[str], str] = normalise) -> Splits
         return splits
     records = splits["train"]
     groups = _groups(records, tidy)
-    left, homes = sorted(set(groups)), {}
+    left = sorted(set(groups))
+    homes: dict[bytes, str] = {}
     for split in absent:
         count = min(max(1, int(_HELD_OUT_SHARE * len(left))), _HELD_OUT_MOST, len(left) - 1)
         homes |= dict.fromkeys(left[:count], split)

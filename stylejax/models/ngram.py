@@ -43,7 +43,7 @@ class NgramModel:
 def ngrams(text: str, orders: Sequence[int]) -> list[str]:
     """The distinct n-grams of normalised text. Those of two words or more see its two ends."""
     words = split(text)
-    grams = []
+    grams: list[str] = []
     for order in orders:
         padded = words if order == 1 else ["<s>", *words, "</s>"]
         windows = zip(*(padded[at:] for at in range(order)), strict=False)

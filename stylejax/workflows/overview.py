@@ -34,7 +34,7 @@ class Overlap(NamedTuple):
     """How many held-out records open with a text that a training one does, and how many are one."""
 
     name: str
-    count: int
+    records: int
     same_opening: int
     same_record: int
 

@@ -74,12 +74,33 @@ def test_a_mistake_is_named(override, message):
         ("seed: 1\nseed: 2", "line 2 is not valid YAML"),
         ("", "must hold `key: value` lines"),
         ("seed: 1", "has no `method`"),
+        ("train: {steps: 1}\ntrain.steps: 2", "sets train.steps twice"),
+        ("train:\n\tsteps: 1", "line 2 .* has a tab"),
+        ("seed: 2024-13-45", "is not valid YAML"),
+        ("extends: quickstart\n? [a, b]\n: 1", "unknown key"),
+        ("#" * 70_000, "limit of 64 KiB"),
+        ("a: " + "[" * 60_000, "limit of 16 levels"),
+        ("a: &a [*a]", "limit of 16 levels"),
+        ("a" + ".a" * 400 + ": 1", "limit of 16 levels"),
+        ("0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [*{n}]\n" for n in range(20)), "16 levels"),
+        (
+            "0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [{f'*{n}, ' * 9}]\n" for n in range(12)),
+            "with its aliases written out",
+        ),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         load_config(tmp_path / "a.yaml")
+
+
+def test_a_file_may_have_dotted_keys_empty_sections_and_aliases(tmp_path):
+    text = "extends: quickstart\nmodel:\nseed: &n 7\ntrain.steps: *n\ntrain: {log_every: 2}"
+    (tmp_path / "a.yaml").write_text(text)
+    config = load_config(tmp_path / "a.yaml")
+    assert (config.train.steps, config.train.log_every, config.model.cell) == (7, 2, "gru")
 
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.yaml")))

@@ -2,7 +2,8 @@ import pytest
 
 from stylejax import UserError
 from stylejax.data.corpora import catalogue
-from stylejax.data.files import read_splits
+from stylejax.data.files import read_files
+from stylejax.data.reading import Reading
 
 
 def write(folder, files):
@@ -21,7 +22,7 @@ def test_aligned_files_pair_up_by_name_and_by_line(tmp_path):
         "test.target": "oft",
     }
     write(tmp_path, files)
-    assert read_splits("transfer", tmp_path, "utf-8") == {
+    assert read_files(tmp_path, Reading("transfer")) == {
         "train": [("you", "thou"), ("yes", "ay")],
         "validation": [("before", "ere")],
         "test": [("often", "oft")],
@@ -40,7 +41,7 @@ def test_aligned_files_pair_up_by_name_and_by_line(tmp_path):
 def test_files_that_do_not_align_are_refused(tmp_path, files, message):
     write(tmp_path, files)
     with pytest.raises(UserError, match=message):
-        read_splits("transfer", tmp_path, "utf-8")
+        read_files(tmp_path, Reading("transfer"))
 
 
 def test_the_licensed_corpora_are_read_from_a_folder_in_their_layout(tmp_path, monkeypatch):

@@ -1,0 +1,38 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+FILES = {
+    "chats/train.tsv": "a a\tb\na\tb b b\nc\t\nc\x1b[2J\t",
+    "chats/dev.tsv": "a\tz",
+    "chats/test.tsv": "a a\tb",
+    "style.txt": "b\nb a\na b",
+}
+
+
+@pytest.fixture
+def data(cli):
+    Path("chats").mkdir()
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    keys = "data.dialogue=chats", "data.style=style.txt"
+    return lambda *more: cli("data", *more[:1], *keys, *more[1:]).stdout
+
+
+def test_the_overview_has_lengths_rates_overlap_and_reasons(data):
+    shown = re.sub(" +", " ", data("quickstart", "model.response_length=2", "decode.min_length=1"))
+    assert "dialogue response 1 3 3 2 50.0% 0.0% 50.0%" in shown
+    assert "dialogue validation 1 1 0\ndialogue test 1 1 1" in shown
+    assert "train.tsv, line 3: the response is empty: c\n" in shown
+    assert "a a -> b\n" in shown
+    assert "\x1b" not in shown
+
+
+def test_json_is_the_counts_alone_unless_the_skipped_rows_are_asked_for(data):
+    counts = {"train": 1, "validation": 1, "test": 1}
+    expected = {"dialogue": counts | {"train": 2}, "style": counts}
+    assert json.loads(data("quickstart", "--json")) == expected
+    skipped = data("quickstart", "--json", "--skipped").splitlines()
+    assert [json.loads(line)["reason"] for line in skipped] == ["the response is empty"] * 2
