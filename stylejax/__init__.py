@@ -6,19 +6,33 @@ from typing import TYPE_CHECKING, Any
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
+    from stylejax.methods.base import Candidate
     from stylejax.methods.latent.objective import LatentForward
     from stylejax.methods.mpdl.objective import MpdlForward
     from stylejax.run import Run, load
+    from stylejax.workflows.export import export
     from stylejax.workflows.score import score
     from stylejax.workflows.train import train
 
-__all__ = ["LatentForward", "MpdlForward", "Run", "UserError", "load", "score", "train"]
+__all__ = [
+    "Candidate",
+    "LatentForward",
+    "MpdlForward",
+    "Run",
+    "UserError",
+    "export",
+    "load",
+    "score",
+    "train",
+]
 
 # Imported on first use, so that `stylejax --help` does not wait for JAX.
 _HOMES = {
+    "Candidate": "methods.base",
     "LatentForward": "methods.latent.objective",
     "MpdlForward": "methods.mpdl.objective",
     "Run": "run",
+    "export": "workflows.export",
     "load": "run",
     "score": "workflows.score",
     "train": "workflows.train",

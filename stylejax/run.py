@@ -1,22 +1,28 @@
-"""A trained model, opened from its run folder."""
+"""A trained model, opened from its run folder or its export."""
 
 import functools
 import operator
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import SupportsFloat
 
 import jax
 
-from stylejax.config.files import listed, override
+from stylejax.config.files import listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text import normalise
 from stylejax.errors import UserError
+from stylejax.exported import ExportFolder
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
-from stylejax.methods.base import Method, Representation
+from stylejax.methods.base import Candidate, Method, Representation
 from stylejax.training.checkpoints import Checkpoints, Snapshot
 from stylejax.training.task import MODEL
+
+# Sixteen for each token of the longest context that a config allows.
+MAX_CHARACTERS = 16_384
 
 
 class Run:
@@ -35,28 +41,52 @@ class Run:
         Strength 0 is the plain voice and more is more styled; the default is `decode.strength`.
         A reply depends only on its own context, the strength and the seed.
         """
-        strength = self.config.decode.strength if strength is None else strength
-        self._method.check_strength(strength)
-        check_seed(seed)
-        if isinstance(contexts, str):
+        strength, seed = self._strength(strength), check_seed(seed)
+        if isinstance(contexts, str) or not isinstance(contexts, Iterable):
             raise UserError("respond takes a list of contexts. For a single one, pass [context].")
-        tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
-        prepared = [tuple(map(tidy, _turns(context))) for context in contexts]
-        if not prepared:
-            return []
-        return self._method.respond(self._snapshot, prepared, strength, operator.index(seed))
+        prepared = self._prepare(contexts)
+        return self._method.respond(self._snapshot, prepared, strength, seed) if prepared else []
+
+    def candidates(
+        self, context: str | Sequence[str], strength: float | None = None, seed: int = 0
+    ) -> list[Candidate]:
+        """The replies that `respond` ranks for one context, with its choice first.
+
+        A method that does not re-rank has just that one, with no scores.
+        """
+        dials = self._strength(strength), check_seed(seed)
+        return self._method.candidates(self._snapshot, self._prepare([context])[0], *dials)
 
     def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
         """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
-        check_seed(seed)
-        given = None if isinstance(sentences, str) else list(sentences)
+        seed = check_seed(seed)
+        several = isinstance(sentences, Iterable) and not isinstance(sentences, str)
+        given = list(sentences) if several else None
         if given is None or not all(isinstance(sentence, str) for sentence in given):
             raise UserError("transfer takes a list of strings. For a single one, pass [sentence].")
+        if long := next((each for each in given if len(each) > MAX_CHARACTERS), None):
+            raise UserError(f"{long[:40]!r}... is too long. Rewrite it in shorter pieces.")
         texts = [normalise(sentence, self.config.data.lowercase) for sentence in given]
         if not texts:
             return []
-        rewritten = self._method.transfer(self._snapshot, texts, operator.index(seed))
+        rewritten = self._method.transfer(self._snapshot, texts, seed)
         return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
+    def _strength(self, given: float | None) -> float:
+        if given is None:
+            return self.config.decode.strength
+        try:
+            if isinstance(given, bool | str) or not isinstance(given, SupportsFloat):
+                raise TypeError
+            strength = float(given)
+        except (TypeError, OverflowError):
+            raise UserError(f"strength must be a number, not {reprlib.repr(given)}.") from None
+        self._method.check_strength(strength)
+        return strength
+
+    def _prepare(self, contexts: Iterable[str | Sequence[str]]) -> list[Context]:
+        tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
+        return [tuple(map(tidy, latest_turns(context))) for context in contexts]
 
     def _represent(self, texts: Mapping[str, Sequence[str]]) -> Representation | None:
         return self._method.represent(self._snapshot, texts)
@@ -66,14 +96,18 @@ class Run:
 
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
-    """Open a run folder. `overrides` change decoding, as in `["decode.candidates=1"]`."""
-    folder, overrides = RunFolder(Path(run)), listed(overrides)
-    settings = folder.settings()
+    """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
+    folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
+    settings = export.settings() if export.exists() else folder.settings()
     if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
     if checkpoint not in ("best", "latest"):
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
-    config = configure(override(settings, overrides))
+    config = configure(settings, overrides)
+    if export.exists():
+        if checkpoint != "best":
+            raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
+        return Run(export.path, *export.read(config))
     checkpoints = Checkpoints(folder.checkpoints)
     step = checkpoints.best() if checkpoint == "best" else checkpoints.latest()
     if step is None:
@@ -83,13 +117,26 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
     return Run(folder.path, step, method, snapshot)
 
 
-def check_seed(seed: int) -> None:
-    if not 0 <= seed <= MAX_SEED:
+def check_seed(seed: int) -> int:
+    try:
+        whole = None if isinstance(seed, bool) else operator.index(seed)
+    except TypeError:
+        whole = None
+    if whole is None:
+        raise UserError(f"seed must be a whole number, not {reprlib.repr(seed)}.")
+    if not 0 <= whole <= MAX_SEED:
         raise UserError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
+    return whole
 
 
-def _turns(context: str | Sequence[str]) -> Context:
+def latest_turns(context: str | Sequence[str]) -> Context:
+    """The end of a context, up to `MAX_CHARACTERS`, without its blank turns."""
     turns = [context] if isinstance(context, str) else context
     if not isinstance(turns, Sequence) or not all(isinstance(turn, str) for turn in turns):
-        raise UserError(f"a context is a string or a list of strings, not {context!r}.")
-    return tuple(turn for turn in turns if turn.strip())
+        raise UserError(f"a context is a string or a list of strings, not {reprlib.repr(context)}.")
+    kept, room = [], MAX_CHARACTERS
+    for turn in filter(None, map(str.strip, reversed(turns))):
+        kept.append(turn[-room:])
+        if (room := room - len(turn)) <= 0:
+            break
+    return tuple(reversed(kept))

@@ -1,16 +1,32 @@
 """`stylejax generate`."""
 
+import io
 import itertools
+import logging
 import re
-from collections.abc import Iterator
-from typing import TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from stylejax.cli import options, terminal
+from stylejax.cli.lines import arriving
 from stylejax.errors import UserError
 
-_LINES_AT_ONCE = 512
+if TYPE_CHECKING:
+    from stylejax.run import Run
+
+_LINES_AT_ONCE = 128
+
+log = logging.getLogger(__name__)
+
+
+def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+    try:
+        "text".encode(name)
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name!r} is not an encoding, such as cp1252.") from None
+    return name
 
 
 @click.command(cls=terminal.Command)
@@ -19,10 +35,13 @@ _LINES_AT_ONCE = 512
 @click.option(
     "--input",
     "file",
-    type=click.File(encoding="utf-8-sig"),
+    type=click.File("rb"),
     help="A context a line, with tabs between turns; - is stdin.",
 )
-@click.option("--strength", type=float, help="0 is the plain voice.  [default: decode.strength]")
+@click.option(
+    "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of --input."
+)
+@options.strength
 @click.option(
     "--task",
     type=click.Choice(["respond", "transfer"]),
@@ -37,7 +56,8 @@ _LINES_AT_ONCE = 512
 def generate(
     run: str,
     texts: tuple[str, ...],
-    file: TextIO | None,
+    file: io.BufferedIOBase | None,
+    encoding: str,
     strength: float | None,
     task: str,
     seed: int,
@@ -45,7 +65,7 @@ def generate(
     overrides: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Print one reply per context."""
+    """Print one reply per context, as the contexts arrive."""
     from stylejax.run import load
 
     if task == "transfer" and strength is not None:
@@ -55,21 +75,42 @@ def generate(
     model = load(run, checkpoint=checkpoint, overrides=overrides)
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")
-    contexts = itertools.chain(texts, _lines(file) if file else ())
-    while some := list(itertools.islice(contexts, _LINES_AT_ONCE)):
+    # What is wrong whatever the input is must not wait for a line, nor be blamed on one.
+    model.respond([], strength, seed)
+    if task == "transfer":
+        model.transfer([""], seed)
+
+    lines = arriving(file, encoding, "Name its encoding with --encoding.") if file else ()
+    numbers, refused = itertools.count(1), 0
+    for some in _batches(itertools.chain([texts], lines)):
+        replies: Iterable[str | UserError]
         if task == "transfer":
-            replies = model.transfer(some, seed)
+            replies = _rewrite(model, some, seed)
         else:
             replies = model.respond([context.split("\t") for context in some], strength, seed)
-        for context, reply in zip(some, replies, strict=True):
+        for context, reply, number in zip(some, replies, numbers, strict=False):
+            if isinstance(reply, UserError):
+                log.warning("line %d: %s", number, reply)
+                reply, refused = "", refused + 1
             if as_json:
                 terminal.show_json({"context": context, "response": reply})
             else:
                 terminal.show(reply)
+    if refused:
+        raise UserError(f"{refused:,} of the lines could not be rewritten, and were left empty.")
 
 
-def _lines(file: TextIO) -> Iterator[str]:
+def _batches(groups: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
+    for group in groups:
+        for start in range(0, len(group), _LINES_AT_ONCE):
+            yield group[start : start + _LINES_AT_ONCE]
+
+
+def _rewrite(model: "Run", sentences: Sequence[str], seed: int) -> list[str | UserError]:
+    """A sentence that is refused must not cost the others their lines."""
     try:
-        yield from (line.rstrip("\r\n") for line in file)
-    except UnicodeError:
-        raise UserError(f"{file.name} is not UTF-8 text. Save it as such.") from None
+        return [*model.transfer(sentences, seed)]
+    except UserError as error:
+        if not (half := len(sentences) // 2):
+            return [error]
+    return _rewrite(model, sentences[:half], seed) + _rewrite(model, sentences[half:], seed)

@@ -4,8 +4,10 @@ import os
 
 import click
 
+from stylejax.cli.chat import chat
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
+from stylejax.cli.export import export
 from stylejax.cli.generate import generate
 from stylejax.cli.judge import judge
 from stylejax.cli.report import report
@@ -16,7 +18,19 @@ from stylejax.cli.train import train
 
 
 @click.group(
-    commands=[train, generate, evaluate, score, data, judge, report, reproduce, survey],
+    commands=[
+        train,
+        generate,
+        chat,
+        export,
+        evaluate,
+        score,
+        data,
+        judge,
+        report,
+        reproduce,
+        survey,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="stylejax")

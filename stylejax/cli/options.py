@@ -52,3 +52,6 @@ strengths = click.option(
     callback=_strengths,
     help="[default: those of 0,0.25,0.5,0.75,1 that the method has]",
 )
+strength = click.option(
+    "--strength", type=float, help="0 is the plain voice.  [default: decode.strength]"
+)

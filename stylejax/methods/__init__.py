@@ -2,9 +2,10 @@
 
 import dataclasses
 import typing
+from collections.abc import Iterable
 
 from stylejax.config.check import to_config
-from stylejax.config.files import Settings, merge
+from stylejax.config.files import Settings, listed, merge, override
 from stylejax.config.schema import Config
 from stylejax.data.sources import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
@@ -19,6 +20,7 @@ from stylejax.methods.mpdl.method import MpdlMethod
 from stylejax.methods.recurrent.mtask import MTask
 from stylejax.methods.recurrent.s2s import S2S
 from stylejax.methods.recurrent.s2s_lm import S2SLM
+from stylejax.methods.strategies import under_strategy
 
 METHODS: dict[str, type[Method]] = {
     "latent": LatentMethod,
@@ -34,8 +36,10 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
-def configure(settings: Settings) -> Config:
-    """Check settings against the keys and data streams of the method that they name."""
+def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
+    """Check settings, with overrides on top, against the keys and streams of their method."""
+    overrides = listed(overrides)
+    settings = override(under_strategy(settings, override({}, overrides)), overrides)
     name = settings.get("method")
     method = _find(name)
     config = to_config(method.config_type, merge(method.defaults, settings))

@@ -42,6 +42,23 @@ class Representation(NamedTuple):
     style_size: int = 0
 
 
+class Candidate(NamedTuple):
+    """A possible reply. A score that had no part in ranking it is None."""
+
+    text: str
+    relevance: float | None = None
+    style: float | None = None
+    total: float | None = None
+
+
+class Port(NamedTuple):
+    """A model in transformers' layout. `usage` is Markdown, for its model card."""
+
+    tensors: dict[str, np.ndarray]
+    files: dict[str, str]
+    usage: str
+
+
 class Method(Task):
     config_type: ClassVar[type[Config]]
     built_in: ClassVar[tuple[TermFn, ...]]
@@ -114,3 +131,13 @@ class Method(Task):
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         """A reply to each normalised context, as ordinary text."""
+
+    def candidates(
+        self, snapshot: Snapshot, context: Context, strength: float, seed: int
+    ) -> list[Candidate]:
+        """What `respond` chooses among, with its choice first."""
+        return [Candidate(*self.respond(snapshot, [context], strength, seed))]
+
+    def port(self, snapshot: Snapshot) -> Port | None:
+        """The model as transformers loads it, if that has the same architecture."""
+        return None

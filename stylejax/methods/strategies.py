@@ -8,6 +8,7 @@ import jax
 from jaxtyping import Array, Int, ScalarLike, UInt32
 from pydantic import Field
 
+from stylejax.config.files import Settings
 from stylejax.config.schema import DecodeConfig, NonNegative
 from stylejax.data.batches import Sentences
 from stylejax.decoding import search
@@ -16,6 +17,8 @@ from stylejax.decoding.sampling import sampler
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=0.01)]
+
+_KEYS_OF = {"sample": ("temperature", "top_k", "top_p"), "beam": ("beams", "length_penalty")}
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,24 @@ class SearchConfig(DecodeConfig):
 
     def __post_init__(self) -> None:
         reason = f"when decode.strategy is {self.strategy}"
-        if self.strategy != "sample":
-            self.refuse("decode", ["temperature", "top_k", "top_p"], reason)
-        if self.strategy != "beam":
-            self.refuse("decode", ["beams", "length_penalty"], reason)
+        self.refuse("decode", _unused_by(self.strategy), reason)
 
     def contexts_in(self, rows: int) -> int:
         """How many contexts fill so many of a model's rows."""
         return max(1, rows // self.beams) if self.strategy == "beam" else rows
+
+
+def under_strategy(below: Settings, top: Settings) -> Settings:
+    """`below`, without the keys that a strategy chosen in `top` has no use for."""
+    inherited, given = below.get("decode"), top.get("decode")
+    if not (isinstance(inherited, dict) and isinstance(given, dict) and "strategy" in given):
+        return below
+    unused = _unused_by(given["strategy"])
+    return below | {"decode": {key: it for key, it in inherited.items() if key not in unused}}
+
+
+def _unused_by(strategy: object) -> list[str]:
+    return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 
 def find_replies(

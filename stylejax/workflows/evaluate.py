@@ -165,7 +165,7 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
     for run in {run.resolve(): run for run in runs}.values():
         settings = RunFolder(run).settings()
         try:
-            configs[run] = configure(override(settings, options.overrides))
+            configs[run] = configure(settings, options.overrides)
         except UserError as error:
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
         if Checkpoints(RunFolder(run).checkpoints).latest() is None:

@@ -11,7 +11,7 @@ from stylejax.methods import configure, inherit
 
 
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
-    checked = configure(read_settings(config, overrides, inherit))
+    checked = configure(read_settings(config, overrides, inherit), overrides)
     return dataclasses.replace(checked, data=sources.resolve(checked.data))
 
 

@@ -50,15 +50,18 @@ def test_candidates_are_scored_by_eq_12_and_13_but_by_relevance_alone_at_zero(tr
     texts = ["pray sit down, my dear watson.", "okay.", "yeah, that's great."]
     rows, latent = [[*words.encode(t), END] for t in texts], context_latent(params, words, "hello")
     expected = np.exp([reference.log_likelihood(params, latent, row) for row in rows])
+    parts = {"relevance": expected}
     if strength:
         net, ngrams = run._snapshot.params["classifier"], run._method.ngrams
         head, table = net["Dense_0"], net["Embed_0"]["embedding"]
         states = [reference.stack(net["Stack_0"], table[row], np.zeros(8))[-1] for row in rows]
         neural = reference.sigmoid(states @ head["kernel"] + head["bias"])[:, 0]
-        expected = 0.75 * expected + 0.25 * (0.25 * neural + 0.75 * ngrams.probability(texts))
+        parts["style"] = 0.25 * neural + 0.75 * ngrams.probability(texts)
+        expected = 0.75 * expected + 0.25 * parts["style"]
     latents = np.tile(latent, (3, 1)).astype("f")
     scores = run._method.responder._score(run._snapshot.params, latents, pad(rows, 23), strength)
-    np.testing.assert_allclose(scores, expected, rtol=1e-4)
+    wanted = parts | {"total": expected}
+    assert scores == {name: pytest.approx(it, rel=1e-4) for name, it in wanted.items()}
 
 
 def test_the_reply_is_the_best_scoring_candidate(trained, monkeypatch):
@@ -67,7 +70,7 @@ def test_the_reply_is_the_best_scoring_candidate(trained, monkeypatch):
 
     def alphabetical(params, latents, candidates, strength):
         seen.extend(words.decode(row) for row in candidates.unpadded())
-        return np.argsort(np.argsort(seen)).astype(float)
+        return {"total": np.argsort(np.argsort(seen)).astype(float)}
 
     monkeypatch.setattr(run._method.responder, "_score", alphabetical)
     assert run.respond(["hello"]) == [max(seen)]

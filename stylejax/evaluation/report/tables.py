@@ -53,9 +53,12 @@ _LATEX = {
 }
 
 
+def escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(text, quote=False))
+
+
 def to_markdown(table: Table) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(text, quote=False))
+    escape = escape_markdown
 
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(cells + [''] * (len(table.columns) - len(cells)))} |\n"

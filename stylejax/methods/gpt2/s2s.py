@@ -5,10 +5,12 @@ from typing import Any, ClassVar, NamedTuple
 from jaxtyping import PRNGKeyArray
 
 from stylejax.config.files import Settings
-from stylejax.methods.base import NO_DIAL
+from stylejax.methods.base import NO_DIAL, Port
+from stylejax.methods.gpt2 import ordinary
 from stylejax.methods.gpt2.base import Gpt2Method
 from stylejax.methods.gpt2.batch import FORWARD, Batch, Pass, Passes, Rows
 from stylejax.methods.gpt2.config import BaselineConfig
+from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Params, PerExample, Reads
 
 PASSES: Passes = {"response_from_context": Pass(FORWARD, "context", "response")}
@@ -36,3 +38,6 @@ class Gpt2S2S(Gpt2Method):
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> Gpt2S2SForward:
         return Gpt2S2SForward(batch.rows, **self.likelihoods(params, batch, key, reads, training))
+
+    def port(self, snapshot: Snapshot) -> Port | None:
+        return ordinary.port(self, snapshot)

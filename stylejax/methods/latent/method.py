@@ -17,7 +17,7 @@ from stylejax.data.sources import Corpora
 from stylejax.data.vocabulary import END, Vocabulary
 from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.keys import named_key
-from stylejax.methods.base import Representation
+from stylejax.methods.base import Candidate, Representation
 from stylejax.methods.latent import objective
 from stylejax.methods.latent.config import FusedConfig, LatentConfig
 from stylejax.methods.latent.objective import PASSES
@@ -89,6 +89,11 @@ class LatentMethod(RecurrentMethod):
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         return self.responder(snapshot, contexts, strength, seed)
+
+    def candidates(
+        self, snapshot: Snapshot, context: Context, strength: float, seed: int
+    ) -> list[Candidate]:
+        return self.responder.rank(snapshot, [context], strength, seed)[0]
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
         latents = {

@@ -15,6 +15,7 @@ from stylejax.data.text import join
 from stylejax.data.vocabulary import START, Vocabulary
 from stylejax.decoding import rerank, search
 from stylejax.decoding.candidates import sample_sphere
+from stylejax.methods.base import Candidate
 from stylejax.methods.latent.config import FusedConfig
 from stylejax.methods.recurrent.base import decoder_step, encode_contexts, reply_rules
 from stylejax.models.classifier import StyleClassifier
@@ -45,6 +46,17 @@ class Responder:
     def __call__(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
+        return [best.text for (best,) in self.rank(snapshot, contexts, strength, seed, top=1)]
+
+    def rank(
+        self,
+        snapshot: Snapshot,
+        contexts: Sequence[Context],
+        strength: float,
+        seed: int,
+        top: int | None = None,
+    ) -> list[list[Candidate]]:
+        """Each context's `top` candidates, the best first."""
         count = self.config.decode.candidates
         encoded = encode_contexts(self.config, self.words, contexts)
         style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
@@ -59,16 +71,23 @@ class Responder:
         owners = np.repeat(np.arange(len(kept)), [len(some) for some in kept])
         places = owners, np.concatenate(kept)
         candidates = Sentences(tokens[places], lengths[places])
-        scores = np.full(finished.shape, -np.inf)
-        scores[places] = (
-            self._score(snapshot.params, latents[owners], candidates, strength) if count > 1 else 0
-        )
-        best = np.arange(len(kept)), scores.argmax(-1)
-        return [self.words.decode(ids) for ids in Sentences(tokens[best], lengths[best]).unpadded()]
+        scores = {}
+        if count > 1:
+            scores = self._score(snapshot.params, latents[owners], candidates, strength)
+        order = np.lexsort((-scores.get("total", np.zeros(len(owners))), owners))
+        rows = candidates.unpadded()
+
+        def candidate(at: int) -> Candidate:
+            own = {name: float(values[at]) for name, values in scores.items()}
+            return Candidate(self.words.decode(rows[at]), **own)
+
+        groups = np.split(order, np.flatnonzero(np.diff(owners)) + 1)
+        return [[candidate(at) for at in group[:top]] for group in groups]
 
     def _score(
         self, params: Params, latents: np.ndarray, candidates: Sentences, strength: float
-    ) -> rerank.Scores:
+    ) -> dict[str, rerank.Scores]:
+        """By their names in `Candidate`."""
         decode = self.config.decode
         # With like lengths together, each chunk's loop stops early.
         order = np.argsort(candidates.lengths, kind="stable")
@@ -80,12 +99,13 @@ class Responder:
         )
         relevance, neural = (values[np.argsort(order)] for values in measured)
         if strength == 0:
-            return relevance
+            return {"relevance": relevance, "total": relevance}
         texts = [join(self.words.look_up(ids)) for ids in candidates.unpadded()]
         style = rerank.style_probability(
             neural, self.ngrams.probability(texts), decode.neural_weight
         )
-        return rerank.rank_score(relevance, style, decode.relevance_weight)
+        total = rerank.rank_score(relevance, style, decode.relevance_weight)
+        return {"relevance": relevance, "style": style, "total": total}
 
     def _generate(
         self,

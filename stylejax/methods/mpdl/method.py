@@ -13,7 +13,8 @@ from stylejax.data.subwords import Subwords
 from stylejax.errors import UserError
 from stylejax.keys import named_key
 from stylejax.losses.dual import discrimination
-from stylejax.methods.base import Representation
+from stylejax.methods.base import Port, Representation
+from stylejax.methods.gpt2 import ordinary
 from stylejax.methods.gpt2.base import Gpt2Method
 from stylejax.methods.gpt2.batch import FORWARD, Batch, empty
 from stylejax.methods.mpdl import objective
@@ -116,6 +117,9 @@ class MpdlMethod(Gpt2Method):
         if not self.config.data.transfer or (term and term.weight == 0):
             raise UserError("this run did not learn to rewrite. Train one on data.transfer pairs.")
         return self.rewrite(snapshot.params[MODEL][FORWARD], sentences, seed)
+
+    def port(self, snapshot: Snapshot) -> Port | None:
+        return ordinary.port(self, snapshot)
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
         """The forward decoder's states. Told each text's domain, it would part them trivially."""

@@ -1,0 +1,137 @@
+"""`stylejax chat`."""
+
+import contextlib
+import importlib
+import itertools
+import logging
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stylejax.cli import options, terminal
+from stylejax.cli.lines import arriving
+from stylejax.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from stylejax.methods.base import Candidate
+    from stylejax.run import Run
+
+_PROMPT = "you> "
+_COMMANDS = {
+    "/strength": "Show the strength, or set it: /strength 0.8. 0 is the plain voice.",
+    "/candidates": "Show the ranking that chose the last reply.",
+    "/reset": "Forget the conversation.",
+    "/help": "Show this list.",
+    "/quit": "Leave, as Ctrl-D and Ctrl-C do.",
+}
+
+log = logging.getLogger(__name__)
+
+
+@click.command(cls=terminal.Command)
+@click.argument("run")
+@options.strength
+@click.option("--candidates", is_flag=True, help="Show the ranked candidates after every reply.")
+@options.seed
+@options.checkpoint
+@options.overrides
+def chat(run: str, strength: float | None, candidates: bool, seed: int, **others: Any) -> None:
+    """Talk to a model, a message a line. /help lists the chat's commands."""
+    try:
+        from stylejax.run import load
+
+        conversation = _Conversation(load(run, **others), strength, seed, candidates)
+        if sys.stdin.isatty():
+            log.info("The strength is %g. /help lists the commands.", conversation.strength)
+        for line in _typed() if sys.stdin.isatty() else _piped():
+            if line.rstrip() == "/quit":
+                break
+            try:
+                conversation.take(line)
+            except UserError as error:
+                log.warning("%s", error)
+    except (EOFError, KeyboardInterrupt):
+        click.echo(err=True)
+
+
+class _Conversation:
+    def __init__(self, run: "Run", strength: float | None, seed: int, always_rank: bool) -> None:
+        self.run, self.seed, self.always_rank = run, seed, always_rank
+        self.history: tuple[str, ...] = ()
+        self.ranked: list[Candidate] = []
+        self._set_strength(run.config.decode.strength if strength is None else strength)
+
+    def take(self, line: str) -> None:
+        if line.startswith("/"):
+            name, *values = line.split(maxsplit=1)
+            self._obey(name, "".join(values).strip())
+        elif line.strip():
+            self._reply(line)
+        else:
+            raise UserError("there is nothing to reply to. Type a message, or /help.")
+
+    def _reply(self, message: str) -> None:
+        from stylejax.run import latest_turns
+
+        self.ranked = self.run.candidates([*self.history, message], self.strength, self.seed)
+        self.history = latest_turns([*self.history, message, self.ranked[0].text])
+        terminal.show(self.ranked[0].text)
+        if self.always_rank:
+            self._show_ranking()
+
+    def _obey(self, name: str, value: str) -> None:
+        if name not in _COMMANDS:
+            raise UserError(f"unknown command {name[:40]}. {suggest(name[:40], _COMMANDS)}")
+        if value and name != "/strength":
+            raise UserError(f"{name} takes nothing after it.")
+        if name == "/strength":
+            try:
+                self._set_strength(float(value or self.strength))
+            except ValueError:
+                raise UserError(f"{value[:40]!r} is not a number. Try /strength 0.5") from None
+            log.info("The strength is %g.", self.strength)
+        elif name == "/candidates":
+            self._show_ranking()
+        elif name == "/reset":
+            self.history, self.ranked = (), []
+            log.info("The conversation is forgotten.")
+        else:
+            log.info("%s", "\n".join(f"{each:<13}{does}" for each, does in _COMMANDS.items()))
+
+    def _set_strength(self, strength: float) -> None:
+        # With no context, this only checks.
+        self.run.respond([], strength, self.seed)
+        self.strength = strength
+
+    def _show_ranking(self) -> None:
+        if not self.ranked:
+            raise UserError("there is no reply yet, and so no candidates.")
+        if self.ranked[0].total is None:
+            log.info("This model decodes a single reply, and ranks no candidates.")
+            return
+        terminal.show("  total  relevance  style  candidate")
+        for text, relevance, style, total in self.ranked:
+            styled = "-" if style is None else f"{style:.3f}"
+            terminal.show(f"  {total:.3f}  {relevance:9.3f}  {styled:>5}  {text}")
+
+
+def _typed() -> Iterator[str]:
+    # Importing it gives `input` line editing and recall. Windows has none.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("readline")
+    # `input` prompts on stdout, which may be a file of the replies.
+    shared = sys.stdout.isatty()
+    while True:
+        if not shared:
+            click.echo(_PROMPT, nl=False, err=True)
+        try:
+            yield input(_PROMPT if shared else "")
+        except UnicodeError:
+            log.warning("that line is not %s text.", sys.stdin.encoding)
+
+
+def _piped() -> Iterator[str]:
+    stdin: Any = sys.stdin.buffer
+    return itertools.chain.from_iterable(arriving(stdin, "utf-8", "Save it as such."))

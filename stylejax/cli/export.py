@@ -1,0 +1,30 @@
+"""`stylejax export`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stylejax.cli import options, terminal
+
+
+@click.command(cls=terminal.Command)
+@click.argument("run")
+@click.argument("out", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--native", is_flag=True, help="Use stylejax's layout even for an ordinary GPT-2.")
+@options.checkpoint
+@options.overrides
+@options.as_json
+def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
+    """Write RUN's weights as safetensors, with a model card, into a new or empty DIR.
+
+    A prefix-conditioned MPDL or GPT-2 S2S model becomes a GPT-2 that transformers loads.
+    """
+    from stylejax.workflows import export as workflow
+
+    written = workflow.export(run, out, **others)
+    if as_json:
+        terminal.show_json(written)
+    else:
+        step, layout = written["step"], written["layout"]
+        terminal.show(f"{out} has step {step}, for {layout}. Its README.md says how to load it.")

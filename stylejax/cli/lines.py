@@ -1,0 +1,37 @@
+"""Reading a file or a pipe by lines, without waiting for more than has arrived."""
+
+import codecs
+import io
+import logging
+from collections.abc import Iterator
+
+from stylejax.errors import UserError
+
+_BLOCK = 2**16
+
+log = logging.getLogger(__name__)
+
+
+def arriving(file: io.BufferedIOBase, encoding: str, advice: str) -> Iterator[list[str]]:
+    """The whole lines of each read. Only a line feed ends one, as for `wc` and `paste`."""
+    name = str(getattr(file, "name", "<stdin>"))
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else encoding)()
+    unfinished: list[str] = []
+    ended = warned = False
+    while not ended:
+        block = file.read1(_BLOCK)
+        ended = not block
+        try:
+            *lines, rest = decoder.decode(block, final=ended).split("\n")
+        except UnicodeError:
+            raise UserError(f"{name} is not {encoding.upper()} text. {advice}") from None
+        if lines:
+            lines[0], unfinished = "".join([*unfinished, lines[0]]), []
+        unfinished.append(rest)
+        if ended and any(unfinished):
+            lines.append("".join(unfinished))
+        lines = [line.rstrip("\r") for line in lines]
+        if not warned and (warned := any("\r" in line for line in lines)):
+            log.warning("%s has a carriage return inside a line. It is read as a space.", name)
+        yield lines
