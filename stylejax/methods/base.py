@@ -136,7 +136,7 @@ class Method(Task):
         self, snapshot: Snapshot, context: Context, strength: float, seed: int
     ) -> list[Candidate]:
         """What `respond` chooses among, with its choice first."""
-        return [Candidate(*self.respond(snapshot, [context], strength, seed))]
+        return [Candidate(self.respond(snapshot, [context], strength, seed)[0])]
 
     def port(self, snapshot: Snapshot) -> Port | None:
         """The model as transformers loads it, if that has the same architecture."""

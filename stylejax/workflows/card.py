@@ -62,7 +62,9 @@ def _facts(run: Run, settings: Settings, port: Port | None) -> dict[str, str]:
             facts[f"`data.{stream}`"] = source if isinstance(source, str) else json.dumps(source)
     for row in folder.read_log() if folder.log.is_file() else ():
         if row["step"] == run.step and "validation/loss" in row:
-            facts["Validation loss"] = f"{row['validation/loss']:.4f}"
+            facts["Validation loss, the weighted sum of the terms"] = (
+                f"{row['validation/loss']:.4f}"
+            )
     versions = folder.manifest().get("versions", {})
     named = [f"{name} {versions[name]}" for name in ("stylejax", "jax") if name in versions]
     return facts | ({"Trained with": ", ".join(named)} if named else {})

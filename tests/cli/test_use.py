@@ -1,9 +1,26 @@
+import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import stylejax
+from stylejax.cli.main import main
+from stylejax.run import MAX_CHARACTERS
+from stylejax.workflows.prepare import load_config
+
+
+@pytest.fixture
+def echo(trained, monkeypatch):
+    """Commands get a run that replies with the turns that its method was given."""
+
+    def respond(snapshot, contexts, strength, seed):
+        return ["|".join(context) for context in contexts]
+
+    monkeypatch.setattr(trained._method, "respond", respond)
+    monkeypatch.setattr("stylejax.run.load", lambda *_, **__: trained)
+    return trained
 
 
 def test_generate_prints_what_python_returns_a_line_per_line(trained, cli):
@@ -11,6 +28,80 @@ def test_generate_prints_what_python_returns_a_line_per_line(trained, cli):
     printed = [json.loads(line) for line in cli(*arguments, stdin="a\tb\n\n").stdout.splitlines()]
     assert [row["context"] for row in printed] == ["Hello.", "a\tb", ""]
     assert [row["response"] for row in printed] == trained.respond(["Hello.", ["a", "b"], ""], 2)
+
+
+def test_only_a_line_feed_ends_a_line_wherever_the_reads_end(echo, cli):
+    lines = ["a\tb", "", "c\rd", "e\u2028f\x0cg\x85h\0i", *["é" * 999] * 200, "last"]
+    Path("in.txt").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    result = cli("generate", "run", "--input", "in.txt")
+    assert result.stdout.split("\n") == ["a|b", "", "c d", "e f g h i", *lines[4:], ""]
+    assert "carriage return" in result.stderr
+
+
+def test_a_file_in_another_encoding_is_read_once_that_is_named(echo, cli):
+    arguments, text = ("generate", "run", "--input", "-"), "café\n".encode("utf-16")
+    assert "not UTF-8 text. Name its encoding with --encoding" in cli(*arguments, stdin=text).stderr
+    assert cli(*arguments, "--encoding", "utf-16", stdin=text).stdout == "café\n"
+
+
+def test_a_line_from_a_slow_pipe_is_answered_before_the_next_is_read(echo, monkeypatch, capsys):
+    pieces, printed = [b"one\ntw", b"o\n", b""], []
+
+    class Pipe(io.BytesIO):
+        def read1(self, size):
+            printed.append(capsys.readouterr().out)
+            return pieces.pop(0)
+
+    monkeypatch.setattr("sys.stdin", Pipe())
+    main(["generate", "run", "--input", "-"], standalone_mode=False)
+    assert printed == ["", "one\n", "two\n"]
+
+
+def test_a_sentence_that_cannot_be_rewritten_leaves_its_line_empty(run_of, cli, monkeypatch):
+    run = run_of("mpdl")
+    monkeypatch.setattr("stylejax.run.load", lambda *_, **__: run)
+    result = cli("generate", "run", "--task", "transfer", "Hi.", "word " * 13, "x" * 10**6, "Bye.")
+    first, last = run.transfer(["Hi.", "Bye."])
+    assert (result.exit_code, result.stdout.splitlines()) == (2, [first, "", "", last])
+    assert all(f"line {number}: " in result.stderr for number in (2, 3))
+
+
+def test_a_long_context_is_cut_to_its_end_before_any_work(echo):
+    turns = ["old", "a" * 10**6 + "z", " ", "new"]
+    assert echo.respond([turns]) == ["a" * (MAX_CHARACTERS - 4) + "z|new"]
+
+
+@pytest.mark.parametrize("method", ["latent", "mpdl"])
+def test_any_context_gets_a_reply(run_of, method):
+    huge = [text * (10**6 // len(text)) for text in ("word ", "x", '"', "' ", "a.", "\t")]
+    assert all(run_of(method).respond(["", [], "qzx 日本語", ["a turn"] * 200, *huge]))
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(("strength", it) for it in ("1", [1], True, 1j)),
+        *(("seed", it) for it in ("1", 1.5, None)),
+    ],
+)
+def test_a_dial_of_the_wrong_type_is_a_users_error(trained, key, value):
+    with pytest.raises(stylejax.UserError, match=f"{key} must be a"):
+        trained.respond(["Hi"], **{key: value})
+
+
+def test_numpys_numbers_are_numbers(trained):
+    assert trained.respond(["Hi"], np.float32(1), np.int64(2)) == trained.respond(["Hi"], 1, 2)
+
+
+def test_another_strategy_drops_the_inherited_keys_but_not_the_typed_ones(run_of, tmp_path):
+    assert load_config("mpdl-small", ["decode.strategy=sample"]).decode.temperature == 0.45
+    beam = load_config("mpdl-small", ["decode.strategy=beam", "decode.beams=2"]).decode
+    assert (beam.strategy, beam.beams, beam.min_length) == ("beam", 2, 5)
+    stylejax.export(run_of("mpdl").path, tmp_path, native=True, overrides=["decode.top_k=3"])
+    greedy = ["decode.strategy=greedy"]
+    assert stylejax.load(tmp_path, overrides=greedy).config.decode.strategy == "greedy"
+    with pytest.raises(stylejax.UserError, match="top_k does not apply"):
+        stylejax.load(tmp_path, overrides=["decode.top_k=3", *greedy])
 
 
 @pytest.mark.parametrize(
@@ -22,6 +113,9 @@ def test_generate_prints_what_python_returns_a_line_per_line(trained, cli):
         (["generate", "Hi", "--set", "model.width=9"], "only decode.* keys"),
         (["generate", "Hi", "--set", "data.test=sample"], "only decode.* keys"),
         (["generate", "Hi", "decode.candidates=1"], "--set decode.candidates=1"),
+        (["generate", "--input", "-", "--strength", "-1"], "strength must be from 0 to 100"),
+        (["generate", "Hi", "--encoding", "hex"], "not an encoding"),
+        (["chat", "--strength", "-1"], "strength must be from 0 to 100"),
         (["eval", "--strength", "0;1"], "not a list of numbers"),
         (["eval", "--protocol", "blue"], "unknown protocol blue"),
         (["eval", "--judge", "absent"], "absent is not a judge"),

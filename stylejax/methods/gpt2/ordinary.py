@@ -11,8 +11,8 @@ from stylejax.errors import UserError
 from stylejax.methods.base import Port
 from stylejax.methods.gpt2.base import Gpt2Method
 from stylejax.methods.gpt2.batch import FORWARD
+from stylejax.models.gpt2_export import gpt2_config, gpt2_tensors
 from stylejax.models.mapper import CONTEXT, DOMAINS, PLAIN, STYLED
-from stylejax.models.unload import gpt2_config, gpt2_tensors
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL
 
@@ -20,7 +20,8 @@ _TOKENS = {CONTEXT: "<|context|>", PLAIN: "<|plain|>", STYLED: "<|styled|>"}
 
 _USAGE = """\
 It is an ordinary GPT-2. The prompt is `<|context|>`, a space, the context, and the token of a
-voice: {voices}. It was trained on the last {length} tokens of a context's last {turns}.
+voice: {voices}.
+It was trained on the last {length} tokens of a context's last {turns}.
 Give it text with {case}straight quotes and ordinary spacing. In this folder:
 
 ```python
@@ -35,7 +36,6 @@ def reply(turns, voice="{voice}"):
     words = tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
     start, end = tokenizer.convert_tokens_to_ids(["<|context|>", voice])
     prompt = torch.tensor([[start, *words[-{length}:], end]])
-    # Given as ids, the prompt would count towards a ban on repeated n-grams.
     embedded = model.get_input_embeddings()(prompt)
     ids = model.generate(inputs_embeds=embedded, attention_mask=torch.ones_like(prompt))
     return tokenizer.decode(ids[0], skip_special_tokens=True).strip()
@@ -44,7 +44,9 @@ def reply(turns, voice="{voice}"):
 print(reply(["How are you?"]))
 ```
 
-`generation_config.json` has the run's decoding rules. stylejax also tidies a reply's spacing{caps}."""
+`generation_config.json` has the run's decoding rules. The prompt goes in as embeddings because,
+given as ids, it counts towards any ban on repeated n-grams, which can change the reply.
+stylejax also tidies a reply's spacing{caps}."""
 
 
 def port(method: Gpt2Method, snapshot: Snapshot) -> Port | None:
