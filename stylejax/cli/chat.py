@@ -37,23 +37,21 @@ log = logging.getLogger(__name__)
 @options.seed
 @options.checkpoint
 @options.overrides
+@terminal.interruptible(status=0)
 def chat(run: str, strength: float | None, candidates: bool, seed: int, **others: Any) -> None:
     """Talk to a model, a message a line. /help lists the chat's commands."""
-    try:
-        from stylejax.run import load
+    from stylejax.run import load
 
-        conversation = _Conversation(load(run, **others), strength, seed, candidates)
-        if sys.stdin.isatty():
-            log.info("The strength is %g. /help lists the commands.", conversation.strength)
-        for line in _typed() if sys.stdin.isatty() else _piped():
-            if line.rstrip() == "/quit":
-                break
-            try:
-                conversation.take(line)
-            except UserError as error:
-                log.warning("%s", error)
-    except (EOFError, KeyboardInterrupt):
-        click.echo(err=True)
+    conversation = _Conversation(load(run, **others), strength, seed, candidates)
+    if at_terminal := sys.stdin.isatty():
+        log.info("The strength is %g. /help lists the commands.", conversation.strength)
+    for line in _typed() if at_terminal else _piped():
+        if line.rstrip() == "/quit":
+            break
+        try:
+            conversation.take(line)
+        except UserError as error:
+            log.warning("%s", error)
 
 
 class _Conversation:
@@ -128,6 +126,9 @@ def _typed() -> Iterator[str]:
             click.echo(_PROMPT, nl=False, err=True)
         try:
             yield input(_PROMPT if shared else "")
+        except EOFError:
+            click.echo(err=True)
+            return
         except UnicodeError:
             log.warning("that line is not %s text.", sys.stdin.encoding)
 

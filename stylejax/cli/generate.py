@@ -53,6 +53,7 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
 @options.checkpoint
 @options.overrides
 @options.as_json
+@terminal.interruptible(status=1)
 def generate(
     run: str,
     texts: tuple[str, ...],

@@ -1,9 +1,12 @@
 """What all commands share: results on stdout, everything else on stderr, mistakes as exit 2."""
 
+import contextlib
 import json
 import logging
+import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -28,6 +31,17 @@ class Command(click.Command):
         finally:
             log.removeHandler(handler)
             log.propagate = True
+
+
+@contextlib.contextmanager
+def interruptible(status: int) -> Iterator[None]:
+    """Ctrl-C ends the process at once. For a command that has nothing to save."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(err=True)
+        # An interrupted compilation goes on in a thread, and crashes if Python shuts down under it.
+        os._exit(status)
 
 
 def show(text: str) -> None:
