@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: .venv/installed
 
@@ -24,3 +24,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For example: make bench ARGS='--only mpdl-train --json'
+bench: .venv/peer
+	@$(BIN)/python benchmarks/run.py $(ARGS)
+
+.venv/peer: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[peer]'
+	touch $@

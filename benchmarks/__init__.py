@@ -1,0 +1,1 @@
+"""stylejax beside PyTorch, on the same batches and weights. `make bench` runs it."""

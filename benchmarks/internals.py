@@ -1,0 +1,132 @@
+"""Reads what the peer needs out of stylejax. Only this file and ours.py import the product."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from flax.traverse_util import flatten_dict
+
+from benchmarks.exchange import Rows, Spec, Tokens
+from stylejax.data import vocabulary
+from stylejax.data.batches import Sentences
+from stylejax.keys import example_keys
+from stylejax.methods.recurrent.base import encode_contexts, reply_rules
+from stylejax.run import Run
+from stylejax.training.checkpoints import Snapshot
+from stylejax.workflows.prepare import load_corpora
+from stylejax.workflows.train import Training
+
+_DUAL_TERMS = "dual_style", "dual_context"
+
+
+def spec_of(method: Any) -> Spec:
+    spec = dataclasses.asdict(method.config)
+    if method.config.method == "latent":
+        rules = reply_rules(method.config)
+        extra = {"start": vocabulary.START, "words": method.words.words}
+        spec["ngrams"] = dataclasses.asdict(method.ngrams)
+    else:
+        rules, extra = method.network.rules, {}
+        spec["architecture"] = dataclasses.asdict(method.architecture)
+    return spec | {"tokens": {"end": rules.end, "banned": list(rules.banned), **extra}}
+
+
+def fresh_weights(training: Training) -> Any:
+    return jax.tree.map(np.array, jax.jit(training.method.init)(jax.random.key(0)))
+
+
+def write_weights(params: Any, path: Path) -> None:
+    np.savez(path, **flatten_dict(jax.device_get(params), sep="/"))
+
+
+def start_from(training: Training, read: Any) -> None:
+    """Have the product's loop start from the parameters that `read()` gives."""
+    method: Any = training.method
+    method.warm_start = lambda fresh: jax.tree.map(jax.numpy.array, read())
+
+
+def untrained_run(training: Training, params: Any, statistics: dict[str, list[float]]) -> Run:
+    snapshot = Snapshot(jax.device_put(params), statistics)
+    return Run(training.folder.path, 0, training.method, snapshot)
+
+
+def step_rows(training: Training, step: int) -> Rows:
+    """The text of a step, counted from 1."""
+    rows = _batch(training, step).rows._asdict()
+    return {name: _unpadded(field) for name, field in rows.items() if field is not None}
+
+
+def held_out_pairs(run: Run) -> list[Any]:
+    return load_corpora(run.config)["dialogue"]["validation"]
+
+
+def context_tokens(method: Any, contexts: list[Any]) -> Tokens:
+    if method.config.method == "latent":
+        return encode_contexts(method.config, method.words, contexts).unpadded()
+    return method.encode(contexts).unpadded()
+
+
+def reply_lengths(method: Any, texts: list[str]) -> list[int]:
+    """In tokens, without the end token, and no more than a reply may have."""
+    sizes = method.config.model
+    limit = sizes.response_length if method.config.method == "latent" else sizes.length
+    texts = [text.lower() for text in texts] if method.config.data.lowercase else texts
+    return (method.words.encode_sentences(texts, limit + 1).lengths - 1).clip(max=limit).tolist()
+
+
+def rollouts(training: Training, params: Any, steps: list[int]) -> list[Rows]:
+    """What MPDL samples from the text of some steps."""
+
+    @jax.jit
+    def sample(params: Any, batch: Any) -> dict[str, Sentences]:
+        return _rollouts(_forward(training, params, batch))
+
+    # One batch's capacities serve for all, since rollouts do not read them.
+    first = _batch(training, steps[0])
+    batches = (first._replace(rows=_batch(training, step).rows) for step in steps)
+    return [{name: _unpadded(it) for name, it in sample(params, b).items()} for b in batches]
+
+
+def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float], Any]:
+    """Each term and side task without dropout, and what was drawn at random for them.
+
+    That is the mix and the standard normal noise of the latent method, or MPDL's rollouts.
+    """
+    method: Any = training.method
+    key, latent = jax.random.key(0), training.config.method == "latent"
+
+    @jax.jit
+    def measure(params: Any, batch: Any) -> Any:
+        forward = _forward(training, params, batch)
+        values = {name: fn(forward, key).mean() for name, fn in method.terms(method.config).items()}
+        for group, side in method.side_tasks().items():
+            values[group] = side.objective(params[group], forward)["loss"]
+        if not latent:
+            return values, _rollouts(forward)
+        keys = example_keys(key, ["noise"], batch.example_index)["noise"]
+        shape = 2, method.config.model.content_size
+        return values, (forward.mix, jax.vmap(lambda k: jax.random.normal(k, shape), 0, 1)(keys))
+
+    values, drawn = jax.device_get(measure(params, _batch(training, step)))
+    drawn = drawn if latent else {name: _unpadded(it) for name, it in drawn.items()}
+    return {name: float(value) for name, value in values.items()}, drawn
+
+
+def _batch(training: Training, step: int) -> Any:
+    return training.feed(step - 1, training.method.optional)
+
+
+def _forward(training: Training, params: Any, batch: Any) -> Any:
+    method = training.method
+    return method.forward(params, batch, jax.random.key(0), method.optional, False)
+
+
+def _rollouts(forward: Any) -> dict[str, Sentences]:
+    return {name: getattr(forward, name).rollout.text for name in _DUAL_TERMS}
+
+
+def _unpadded(sentences: Sentences) -> Tokens:
+    tokens, lengths = jax.device_get(sentences)
+    return Sentences(tokens.reshape(-1, tokens.shape[-1]), lengths.ravel()).unpadded()

@@ -1,0 +1,33 @@
+"""The hardware and libraries that a result belongs to."""
+
+import os
+import platform
+import re
+import resource
+import sys
+from importlib import metadata
+from pathlib import Path
+
+
+def threads() -> int:
+    """The cores that this process may use. XLA takes them all."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def peak_gib() -> float:
+    """This process's largest resident size so far. A GPU's memory is not in it."""
+    unit = 1 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
+
+
+def describe() -> dict[str, str | int]:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return {
+        "cpu": named[1] if named else platform.machine(),
+        "threads": threads(),
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in ("jax", "flax", "torch", "transformers")},
+    }

@@ -1,0 +1,1 @@
+"""The same work in idiomatic PyTorch. Nothing here imports JAX or stylejax."""

@@ -1,0 +1,66 @@
+"""One Hugging Face GPT-2 as both encoder and decoder (Li et al. 2021, Eq. 5-6)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import DynamicCache, EncoderDecoderCache
+
+from benchmarks.exchange import Spec, Tokens
+from benchmarks.peer.gpt2 import load_gpt2
+from benchmarks.peer.side import DEVICE, cut, pad, row_means
+
+
+class Mapper(nn.Module):
+    """Padding is on the right and attention is causal, so only cross-attention needs a mask."""
+
+    def __init__(self, spec: Spec, params: Any) -> None:
+        super().__init__()
+        if spec["model"]["conditioning"] != "cross":
+            raise ValueError("the peer trains only with model.conditioning=cross.")
+        self.gpt2 = load_gpt2(spec, params["gpt2"])
+        self.domains = nn.Parameter(torch.tensor(params["domains"]))
+        self.sizes, self.banned = spec["model"], spec["tokens"]["banned"]
+        self.end = spec["tokens"]["end"]
+
+    def loss(self, sources: Tokens, source_domain: int, targets: Tokens, domain: int) -> Tensor:
+        """Each target's mean negative log-likelihood per real token."""
+        tokens, real = pad(targets)
+        previous = nn.functional.pad(tokens[:, :-1], (1, 0), value=self.end)
+        memory = self._remember(sources, source_domain, domain)
+        states = self.gpt2.transformer(previous, use_cache=False, **memory).last_hidden_state
+        logits = self.gpt2.lm_head(states[real])
+        return row_means(nn.functional.cross_entropy(logits, tokens[real], reduction="none"), real)
+
+    def summarise(self, sources: Tokens, domain: int) -> Tensor:
+        states, real = self._encode(sources, domain)
+        return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
+
+    def sample(self, sources: Tokens, source_domain: int, domain: int) -> Tokens:
+        first = torch.full((len(sources), 1), self.end, device=DEVICE)
+        generated = self.gpt2.generate(
+            first,
+            attention_mask=torch.ones_like(first),
+            # With this cache, the source's keys and values are projected only once.
+            past_key_values=EncoderDecoderCache(DynamicCache(), DynamicCache()),
+            do_sample=True,
+            top_k=self.sizes["rollout_top_k"],
+            max_new_tokens=self.sizes["length"] + 1,
+            suppress_tokens=self.banned,
+            **self._remember(sources, source_domain, domain),
+        )
+        return cut(generated[:, 1:], self.end, self.sizes["length"])
+
+    def _encode(self, sources: Tokens, domain: int) -> tuple[Tensor, Tensor]:
+        tokens, real = pad([[token for token in row if token != self.end] for row in sources])
+        embedded = self.gpt2.transformer.wte(tokens) + self.domains[domain]
+        states = self.gpt2.transformer(inputs_embeds=embedded, use_cache=False).last_hidden_state
+        return states, real
+
+    def _remember(self, sources: Tokens, source_domain: int, domain: int) -> dict[str, Tensor]:
+        states, real = self._encode(sources, source_domain)
+        slot = self.domains[domain].expand(len(sources), 1, -1)
+        return {
+            "encoder_hidden_states": torch.cat([slot, states], dim=1),
+            "encoder_attention_mask": nn.functional.pad(real, (1, 0), value=True),
+        }

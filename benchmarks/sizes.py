@@ -1,0 +1,71 @@
+"""What is benchmarked: the papers' sizes, and tiny ones that only show that it all runs."""
+
+from typing import NamedTuple
+
+from benchmarks.exchange import Recipe
+
+SUPERVISED_STEPS = 30
+
+
+class Size(NamedTuple):
+    latent: Recipe
+    mpdl: Recipe
+    supervised_rate: float
+    latent_contexts: int
+    matmul: int
+
+    @property
+    def pretraining(self) -> Recipe:
+        """Enough supervised steps for replies and rollouts to end, as a trained model's do."""
+        return self.mpdl.plus(
+            "loss.dual_style.weight=0",
+            "loss.dual_context.weight=0",
+            "train.warmup_steps=3",
+            "train.validation_batches=1",
+            f"train.steps={SUPERVISED_STEPS}",
+            f"train.learning_rate={self.supervised_rate}",
+        )
+
+    @property
+    def prefix_pretraining(self) -> Recipe:
+        """Strength 0 is the voice in which those steps teach it to reply."""
+        return self.pretraining.plus("model.conditioning=prefix", "decode.strength=0")
+
+
+def _recipe(preset: str, *lines: str) -> Recipe:
+    return Recipe(preset, tuple(" ".join(lines).split()))
+
+
+def _mpdl(*lines: str) -> Recipe:
+    """The preset's slow warm-up stays, so the sides' weights do not drift apart while timed."""
+    duals = "loss.dual_style.weight=1 loss.dual_context.weight=1"
+    return _recipe("mpdl-paper-tcfc", "data.test=null", duals, *lines)
+
+
+SIZES = {
+    "full": Size(
+        latent=_recipe("latent-paper"),
+        mpdl=_mpdl(
+            "data.dialogue=dailydialog data.style=shakespeare data.transfer=shakespeare",
+            "model.pretrained=distilbert/distilgpt2",
+        ),
+        supervised_rate=2.25e-4,
+        latent_contexts=32,
+        matmul=4096,
+    ),
+    "tiny": Size(
+        latent=_recipe(
+            "latent-paper",
+            "data.dialogue=sample data.style=sample train.batch_size=8 decode.radius=0.5",
+            "model.embedding_size=24 model.width=32 model.style_size=4 model.classifier_width=8",
+        ),
+        mpdl=_mpdl(
+            "data.dialogue=sample data.style=sample data.transfer=sample train.batch_size=4",
+            "model.pretrained=null model.vocabulary_size=400 model.length=12",
+            "model.width=16 model.layers=1 model.discriminator_width=8",
+        ),
+        supervised_rate=1e-2,
+        latent_contexts=4,
+        matmul=256,
+    ),
+}

@@ -1,0 +1,141 @@
+"""The benchmark's rows. Those of one trial share a worker of ours."""
+
+import contextlib
+import dataclasses
+import itertools
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmarks import flops
+from benchmarks.exchange import Recipe, Rows
+from benchmarks.race import OURS, Result, race, together
+from benchmarks.sizes import SUPERVISED_STEPS, Size
+from benchmarks.worker import Worker
+
+_SUPERVISED = {"weights": f"{SUPERVISED_STEPS} supervised steps"}
+
+Results = dict[str, Result]
+
+
+@dataclasses.dataclass
+class Trial:
+    """`kept` outlasts the benchmark. `scratch`, and the workers on `stack`, end with the trial."""
+
+    names: list[str]
+    size: Size
+    repeats: int
+    overrides: list[str]
+    kept: Path
+    scratch: Path
+    stack: contextlib.ExitStack
+
+    @property
+    def weights(self) -> Path:
+        return self.scratch / "weights.npz"
+
+    def ours(self, kind: str) -> Worker:
+        return self.stack.enter_context(Worker(f"benchmarks.ours:{kind}"))
+
+    def peer(self, kind: str, ours: Worker, spec: Any, *options: Any) -> Worker:
+        peer = self.stack.enter_context(Worker(f"benchmarks.peer.{kind}"))
+        if (theirs := peer.match_settings()) != (own := ours.platform()[0]):
+            raise RuntimeError(f"JAX would use the {own} and PyTorch the {theirs}.")
+        peer.open(spec, self.weights, *options)
+        return peer
+
+    def pretrain(self, recipe: Recipe, name: str) -> Path:
+        with Worker("benchmarks.ours:Side") as worker:
+            worker.pretrain(recipe, self.kept / name, self.weights)
+        return self.kept / name
+
+
+def latent_train(trial: Trial) -> Results:
+    ours, size = trial.ours("Trainer"), trial.size
+    spec = ours.open(size.latent.plus(*trial.overrides), trial.scratch / "run", trial.weights)
+    peers = {
+        name: trial.peer("latent_train:Trainer", ours, spec, name == "latent-train-packed")
+        for name in trial.names
+    }
+    record = race(ours, peers, itertools.count(1), trial.repeats)
+    results = {name: record.result(name) | _resources(ours, peer) for name, peer in peers.items()}
+    useful = sum(flops.latent_step(spec, ours.inputs(step)) for step in record.jobs)
+    rate = useful / sum(record.seconds(OURS))
+    fastest = min(side.matmul_seconds(size.matmul) for side in (ours, peers[trial.names[0]]))
+    limit = 2 * size.matmul**3 / fastest
+    extra = {"useful_flops": rate, "matmul_flops": limit, "matmul_share": rate / limit}
+    return {name: result | extra | {"weights": "random"} for name, result in results.items()}
+
+
+def latent_generate(trial: Trial) -> Results:
+    ours, count = trial.ours("Generator"), trial.size.latent_contexts
+    recipe = trial.size.latent.plus(*trial.overrides)
+    spec = ours.open_random(recipe, trial.scratch / "run", trial.weights)
+    peer = trial.peer("latent_generate:Generator", ours, spec)
+    bias, length = peer.calibrate(ours.inputs((0, count)), ours.mean_length())
+    ours.set_end_bias(spec["tokens"]["end"], bias)
+    label = "random, with no output bias but the end token's, set for the corpus's reply length"
+    extra = _generate(ours, peer, count, trial.repeats) | {"candidate_length": length}
+    return {"latent-generate": extra | _resources(ours, peer) | {"weights": label}}
+
+
+def gpt2_generate(trial: Trial) -> Results:
+    folder, ours = trial.pretrain(trial.size.prefix_pretraining, "prefix"), trial.ours("Generator")
+    spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
+    peer, results = trial.peer("gpt2:Generator", ours, spec), {}
+    # A small batch's time hangs on its one longest reply, so it takes more of them to average.
+    for count, batches in ((10, 4 * trial.repeats), (64, trial.repeats)):
+        if {name := f"gpt2-generate-{count}", "gpt2-generate"}.intersection(trial.names):
+            results[name] = _generate(ours, peer, count, batches) | _resources(ours, peer)
+    results["gpt2-generate"] = together(list(results.values())) | _resources(ours, peer)
+    return {name: results[name] | _SUPERVISED for name in trial.names}
+
+
+def mpdl_train(trial: Trial, *overrides: str) -> Results:
+    trial.pretrain(trial.size.pretraining, "cross")
+    ours, recipe = trial.ours("Trainer"), trial.size.mpdl.plus(*trial.overrides, *overrides)
+    spec = ours.open(recipe, trial.scratch / "run", trial.weights)
+    # Fewer steps than share their rollouts would time either all of that cost or none.
+    block = spec["train"].get("rollout_steps", 1)
+    peer = trial.peer("mpdl_train:Trainer", ours, spec)
+    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, block)
+    result = record.result("peer") | _resources(ours, peer)
+
+    def length(rollouts: list[Rows]) -> float:
+        rows = [row for step in rollouts for some in step.values() for row in some]
+        return statistics.fmean(len(row) - row.count(spec["tokens"]["end"]) for row in rows)
+
+    result["ours_length"] = length(ours.rollouts(record.jobs[:3]))
+    result["peer_length"] = length([lap.result for lap in record.laps["peer"][:3]])
+    return {trial.names[0]: result | _SUPERVISED}
+
+
+def mpdl_train_ahead(trial: Trial) -> Results:
+    return mpdl_train(trial, "train.rollout_steps=8")
+
+
+def _generate(ours: Worker, peer: Worker, count: int, batches: int) -> Result:
+    jobs = ((batch, count) for batch in itertools.count())
+    record = race(ours, {"peer": peer}, jobs, batches)
+    own, theirs = ([reply for lap in laps for reply in lap.result] for laps in record.laps.values())
+    return record.result("peer") | {
+        "contexts": count,
+        "ours_length": ours.mean_length(own),
+        "peer_length": ours.mean_length(ours.texts(theirs)),
+        "corpus_length": ours.mean_length(),
+    }
+
+
+def _resources(ours: Worker, peer: Worker) -> Result:
+    memory = {"ours_peak_gib": ours.peak_gib(), "peer_peak_gib": peer.peak_gib()}
+    return memory | {"device": ours.platform()[1]}
+
+
+TRIALS: dict[Callable[[Trial], Results], list[str]] = {
+    latent_train: ["latent-train-padded", "latent-train-packed"],
+    latent_generate: ["latent-generate"],
+    gpt2_generate: ["gpt2-generate-10", "gpt2-generate-64", "gpt2-generate"],
+    mpdl_train: ["mpdl-train"],
+    mpdl_train_ahead: ["mpdl-train-ahead"],
+}

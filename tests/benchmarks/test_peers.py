@@ -1,0 +1,99 @@
+"""A ratio means something only if both sides do the same work."""
+
+import jax
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
+
+from benchmarks import internals, ours  # noqa: E402
+from benchmarks.peer import gpt2, latent_generate, latent_train, mpdl_train  # noqa: E402
+from benchmarks.sizes import SIZES  # noqa: E402
+
+TINY = SIZES["tiny"]
+
+
+def scrambled(recipe, folder, spread):
+    """Fresh biases are 0 and fresh networks are alike, which would hide a misplaced weight."""
+    training, random = ours.Training(*recipe, folder / "run"), np.random.default_rng(0)
+    params = jax.tree.map(
+        lambda leaf: random.normal(0, spread, leaf.shape).astype(np.float32),
+        jax.eval_shape(training.method.init, jax.random.key(0)),
+    )
+    params = jax.tree.map_with_path(lambda path, leaf: leaf + (path[-1].key == "scale"), params)
+    internals.write_weights(params, folder / "weights.npz")
+    return training, params, folder / "weights.npz"
+
+
+def opened(peer, training, *arguments, **extra):
+    peer.open(internals.spec_of(training.method) | extra, *arguments)
+    return peer
+
+
+def assert_same_losses(theirs, own):
+    assert {name: loss.item() for name, loss in theirs.items()} == pytest.approx(own, rel=1e-4)
+
+
+def assert_a_step_moves_every_weight(peer, rows):
+    params = [param for optimiser in peer.optimisers for param in optimiser.params]
+    before = [param.clone() for param in params]
+    peer.run(rows)
+    assert not any(torch.equal(*pair) for pair in zip(before, params, strict=True))
+
+
+@pytest.fixture(scope="module")
+def latent(tmp_path_factory):
+    return scrambled(TINY.latent.plus("decode.radius=0"), tmp_path_factory.mktemp("latent"), 0.3)
+
+
+@pytest.fixture(scope="module")
+def latent_losses(latent):
+    return internals.losses(*latent[:2], step=1)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_latent_terms_agree(latent, latent_losses, packed):
+    (training, _, weights), (own, drawn) = latent, latent_losses
+    peer = opened(latent_train.Trainer(), training, weights, packed)
+    rows = internals.step_rows(training, 1)
+    assert_same_losses(peer.losses(rows, *map(torch.tensor, drawn)), own)
+    assert_a_step_moves_every_weight(peer, rows)
+
+
+def test_latent_replies_agree_and_have_the_calibrated_length(latent):
+    training, params, weights = latent
+    statistics = {"style_mean": [0.5, -0.5, 1.0, 0.2]}
+    peer = opened(latent_generate.Generator(), training, weights, **statistics)
+    own = ours.Generator()
+    run = internals.untrained_run(training, params, statistics)
+    end = own.adopt(run, training.corpora["dialogue"]["validation"])["tokens"]["end"]
+    contexts = own.inputs((0, 12))
+    bias, length = peer.calibrate(contexts, 12)
+    own.set_end_bias(end, bias)
+    replies, theirs = own.run((0, 12)).result, peer.respond(contexts)
+    assert replies == own.texts(theirs)
+    assert len(set(map(len, theirs))) > 2
+    assert np.mean([len(row) - row.count(end) for row in theirs]) == pytest.approx(length)
+    assert length == pytest.approx(12, abs=2)
+
+
+def test_mpdl_terms_and_greedy_rollouts_agree(tmp_path):
+    recipe = TINY.mpdl.plus("model.dropout=0", "model.rollout_top_k=1")
+    training, params, weights = scrambled(recipe, tmp_path, 0.5)
+    own, rollouts = internals.losses(training, params, step=1)
+    peer, rows = opened(mpdl_train.Trainer(), training, weights), internals.step_rows(training, 1)
+    assert_same_losses(peer.losses(rows, rollouts), own)
+    assert peer.roll_out(rows) == rollouts
+    assert len({tuple(row) for some in rollouts.values() for row in some}) > 2
+    assert_a_step_moves_every_weight(peer, rows)
+
+
+def test_greedy_gpt2_replies_agree(tmp_path):
+    recipe = TINY.prefix_pretraining.plus("decode.strategy=greedy")
+    training, params, weights = scrambled(recipe, tmp_path, 0.5)
+    peer, own = opened(gpt2.Generator(), training, weights), ours.Generator()
+    own.adopt(internals.untrained_run(training, params, {}), training.corpora["dialogue"]["train"])
+    contexts, replies = own.inputs((0, 10)), own.run((0, 10)).result
+    assert replies == own.texts(peer.respond(contexts))
+    assert len(set(replies)) > 2
+    assert len(set(map(len, contexts))) > 1
