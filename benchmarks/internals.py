@@ -1,6 +1,7 @@
 """Reads what the peer needs out of stylejax. Only this file and ours.py import the product."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def write_weights(params: Any, path: Path) -> None:
     np.savez(path, **flatten_dict(jax.device_get(params), sep="/"))
 
 
-def start_from(training: Training, read: Any) -> None:
+def start_from(training: Training, read: Callable[[], Any]) -> None:
     """Have the product's loop start from the parameters that `read()` gives."""
     method: Any = training.method
     method.warm_start = lambda fresh: jax.tree.map(jax.numpy.array, read())

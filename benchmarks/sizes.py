@@ -61,7 +61,7 @@ SIZES = {
         ),
         mpdl=_mpdl(
             "data.dialogue=sample data.style=sample data.transfer=sample train.batch_size=4",
-            "model.pretrained=null model.vocabulary_size=400 model.length=12",
+            "model.pretrained=null model.vocabulary_size=400 model.length=24",
             "model.width=16 model.layers=1 model.discriminator_width=8",
         ),
         supervised_rate=1e-2,

@@ -27,11 +27,8 @@ class Generator(Side):
 
     @torch.inference_mode()
     def respond(self, contexts: Tokens) -> Tokens:
-        decode, tokens, length = (
-            self.spec["decode"],
-            self.spec["tokens"],
-            self.spec["model"]["length"],
-        )
+        decode, tokens = self.spec["decode"], self.spec["tokens"]
+        length = self.spec["model"]["length"]
         voice = self.domains[{0: PLAIN, 1: STYLED}[decode["strength"]]]
         prompts = [[self.domains[CONTEXT], *row[:-1], voice] for row in contexts]
         ids, real = (part.flip(1) for part in pad([prompt[::-1] for prompt in prompts]))

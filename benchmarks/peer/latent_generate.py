@@ -27,7 +27,8 @@ class Generator(Side):
     @torch.inference_mode()
     def respond(self, contexts: Tokens) -> Tokens:
         latents, count = self.model.encode_context(contexts), self.decode["candidates"]
-        candidates, owners, kept = self.candidates(latents), [], []
+        candidates, owners = self.candidates(latents), []
+        kept: Tokens = []
         for at in range(len(contexts)):
             distinct = dict.fromkeys(map(tuple, candidates[at * count : (at + 1) * count]))
             some = [row for row in distinct if row[-1] == self.end] or list(distinct)

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import DynamicCache, EncoderDecoderCache
 
 from benchmarks.exchange import Spec, Tokens
 from benchmarks.peer.gpt2 import load_gpt2
@@ -28,7 +27,7 @@ class Mapper(nn.Module):
         tokens, real = pad(targets)
         previous = nn.functional.pad(tokens[:, :-1], (1, 0), value=self.end)
         memory = self._remember(sources, source_domain, domain)
-        states = self.gpt2.transformer(previous, use_cache=False, **memory).last_hidden_state
+        states = self._read(self.gpt2.transformer.wte(previous), **memory)
         logits = self.gpt2.lm_head(states[real])
         return row_means(nn.functional.cross_entropy(logits, tokens[real], reduction="none"), real)
 
@@ -41,8 +40,6 @@ class Mapper(nn.Module):
         generated = self.gpt2.generate(
             first,
             attention_mask=torch.ones_like(first),
-            # With this cache, the source's keys and values are projected only once.
-            past_key_values=EncoderDecoderCache(DynamicCache(), DynamicCache()),
             do_sample=True,
             top_k=self.sizes["rollout_top_k"],
             max_new_tokens=self.sizes["length"] + 1,
@@ -53,9 +50,10 @@ class Mapper(nn.Module):
 
     def _encode(self, sources: Tokens, domain: int) -> tuple[Tensor, Tensor]:
         tokens, real = pad([[token for token in row if token != self.end] for row in sources])
-        embedded = self.gpt2.transformer.wte(tokens) + self.domains[domain]
-        states = self.gpt2.transformer(inputs_embeds=embedded, use_cache=False).last_hidden_state
-        return states, real
+        return self._read(self.gpt2.transformer.wte(tokens) + self.domains[domain]), real
+
+    def _read(self, embedded: Tensor, **memory: Tensor) -> Tensor:
+        return self.gpt2.transformer(inputs_embeds=embedded, use_cache=False, **memory)[0]
 
     def _remember(self, sources: Tokens, source_domain: int, domain: int) -> dict[str, Tensor]:
         states, real = self._encode(sources, source_domain)

@@ -91,7 +91,8 @@ def _embedding(table: np.ndarray) -> nn.Embedding:
 
 
 def _recurrent(kind: type[nn.LSTM] | type[nn.GRU], params: Any) -> nn.RNNBase:
-    first, weights = params["layers_0"], {}
+    first = params["layers_0"]
+    weights: dict[str, np.ndarray] = {}
     width = len(first["recurrent"])
     network = kind(len(first["input"]["kernel"]), width, len(params), batch_first=True)
     for at in range(len(params)):

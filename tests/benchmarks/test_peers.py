@@ -83,7 +83,11 @@ def test_mpdl_terms_and_greedy_rollouts_agree(tmp_path):
     own, rollouts = internals.losses(training, params, step=1)
     peer, rows = opened(mpdl_train.Trainer(), training, weights), internals.step_rows(training, 1)
     assert_same_losses(peer.losses(rows, rollouts), own)
+    projections = []
+    cross = peer.forward.gpt2.transformer.h[0].crossattention
+    cross.c_attn.register_forward_hook(lambda *_: projections.append(1))
     assert peer.roll_out(rows) == rollouts
+    assert len(projections) == 2, "the source's keys and values must be cached within a hop"
     assert len({tuple(row) for some in rollouts.values() for row in some}) > 2
     assert_a_step_moves_every_weight(peer, rows)
 
