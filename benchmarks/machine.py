@@ -22,12 +22,14 @@ def peak_gib() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
 
 
-def describe() -> dict[str, str | int]:
+def describe() -> dict[str, str | float]:
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return {
         "cpu": named[1] if named else platform.machine(),
         "threads": threads(),
+        # PyTorch's threads wait by spinning, so other work on the machine flatters our ratio.
+        "load_before": round(os.getloadavg()[0], 2),
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in ("jax", "flax", "torch", "transformers")},
     }

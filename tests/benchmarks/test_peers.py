@@ -13,6 +13,15 @@ from benchmarks.sizes import SIZES  # noqa: E402
 TINY = SIZES["tiny"]
 
 
+@pytest.fixture(autouse=True)
+def _one_thread():
+    """PyTorch's threads wait by spinning, which is very slow beside another test process."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
 def scrambled(recipe, folder, spread):
     """Fresh biases are 0 and fresh networks are alike, which would hide a misplaced weight."""
     training, random = ours.Training(*recipe, folder / "run"), np.random.default_rng(0)
