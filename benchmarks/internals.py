@@ -13,13 +13,12 @@ from benchmarks.exchange import Rows, Spec, Tokens
 from stylejax.data import vocabulary
 from stylejax.data.batches import Sentences
 from stylejax.keys import example_keys
+from stylejax.methods.gpt2.batch import last_hop
 from stylejax.methods.recurrent.base import encode_contexts, reply_rules
 from stylejax.run import Run
 from stylejax.training.checkpoints import Snapshot
 from stylejax.workflows.prepare import load_corpora
 from stylejax.workflows.train import Training
-
-_DUAL_TERMS = "dual_style", "dual_context"
 
 
 def spec_of(method: Any) -> Spec:
@@ -55,7 +54,7 @@ def untrained_run(training: Training, params: Any, statistics: dict[str, list[fl
 
 def step_rows(training: Training, step: int) -> Rows:
     """The text of a step, counted from 1."""
-    rows = _batch(training, step).rows._asdict()
+    rows = _only(training.feed(step - 1, frozenset(), {}).rows)._asdict()
     return {name: _unpadded(field) for name, field in rows.items() if field is not None}
 
 
@@ -79,15 +78,7 @@ def reply_lengths(method: Any, texts: list[str]) -> list[int]:
 
 def rollouts(training: Training, params: Any, steps: list[int]) -> list[Rows]:
     """What MPDL samples from the text of some steps."""
-
-    @jax.jit
-    def sample(params: Any, batch: Any) -> dict[str, Sentences]:
-        return _rollouts(_forward(training, params, batch))
-
-    # One batch's capacities serve for all, since rollouts do not read them.
-    first = _batch(training, steps[0])
-    batches = (first._replace(rows=_batch(training, step).rows) for step in steps)
-    return [{name: _unpadded(it) for name, it in sample(params, b).items()} for b in batches]
+    return [_last_hops(_sample(training, params, step)) for step in steps]
 
 
 def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float], Any]:
@@ -99,33 +90,36 @@ def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float]
     key, latent = jax.random.key(0), training.config.method == "latent"
 
     @jax.jit
-    def measure(params: Any, batch: Any) -> Any:
-        forward = _forward(training, params, batch)
+    def measure(params: Any, parts: Any) -> Any:
+        forward = training.stepper.forward(params, parts, key, method.optional, False)
         values = {name: fn(forward, key).mean() for name, fn in method.terms(method.config).items()}
         for group, side in method.side_tasks().items():
             values[group] = side.objective(params[group], forward)["loss"]
         if not latent:
-            return values, _rollouts(forward)
-        keys = example_keys(key, ["noise"], batch.example_index)["noise"]
+            return values, None
+        keys = example_keys(key, ["noise"], _only(parts).example_index)["noise"]
         shape = 2, method.config.model.content_size
         return values, (forward.mix, jax.vmap(lambda k: jax.random.normal(k, shape), 0, 1)(keys))
 
-    values, drawn = jax.device_get(measure(params, _batch(training, step)))
-    drawn = drawn if latent else {name: _unpadded(it) for name, it in drawn.items()}
-    return {name: float(value) for name, value in values.items()}, drawn
+    sampled = _sample(training, params, step)
+    parts = training.feed(step - 1, method.optional, sampled)
+    values, drawn = jax.device_get(measure(params, parts))
+    return {name: float(it) for name, it in values.items()}, drawn or _last_hops(sampled)
 
 
-def _batch(training: Training, step: int) -> Any:
-    return training.feed(step - 1, training.method.optional)
+def _only(parts: Any) -> Any:
+    return jax.tree.map(lambda leaf: leaf[0], parts)
 
 
-def _forward(training: Training, params: Any, batch: Any) -> Any:
-    method = training.method
-    return method.forward(params, batch, jax.random.key(0), method.optional, False)
+def _sample(training: Training, params: Any, step: int) -> dict[str, Sentences]:
+    return {
+        name: training.stepper.roller(name, params, training.feed, [step - 1], "train")[0]
+        for name in training.method.rolled_out
+    }
 
 
-def _rollouts(forward: Any) -> dict[str, Sentences]:
-    return {name: getattr(forward, name).rollout.text for name in _DUAL_TERMS}
+def _last_hops(sampled: dict[str, Sentences]) -> Rows:
+    return {name: _unpadded(last_hop(hops)) for name, hops in sampled.items()}
 
 
 def _unpadded(sentences: Sentences) -> Tokens:

@@ -3,9 +3,9 @@
 import functools
 import operator
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import jax
 
@@ -18,8 +18,9 @@ from stylejax.exported import ExportFolder
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
 from stylejax.methods.base import Candidate, Method, Representation
+from stylejax.spread import spread
 from stylejax.training.checkpoints import Checkpoints, Snapshot
-from stylejax.training.task import MODEL
+from stylejax.training.task import MODEL, Params
 
 # Sixteen for each token of the longest context that a config allows.
 MAX_CHARACTERS = 16_384
@@ -45,7 +46,7 @@ class Run:
         if isinstance(contexts, str) or not isinstance(contexts, Iterable):
             raise UserError("respond takes a list of contexts. For a single one, pass [context].")
         prepared = self._prepare(contexts)
-        return self._method.respond(self._snapshot, prepared, strength, seed) if prepared else []
+        return self._spread(self._method.respond, prepared, strength, seed) if prepared else []
 
     def candidates(
         self, context: str | Sequence[str], strength: float | None = None, seed: int = 0
@@ -69,8 +70,14 @@ class Run:
         texts = [normalise(sentence, self.config.data.lowercase) for sentence in given]
         if not texts:
             return []
-        rewritten = self._method.transfer(self._snapshot, texts, seed)
+        rewritten = self._spread(self._method.transfer, texts, seed)
         return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
+    def _spread(self, write: Callable[..., list[str]], texts: list[Any], *dials: Any) -> list[str]:
+        def work(params: Params, some: Sequence[Any]) -> list[str]:
+            return write(self._snapshot._replace(params=params), some, *dials)
+
+        return spread(work, self._snapshot.params, texts)
 
     def _strength(self, given: float | None) -> float:
         if given is None:

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from stylejax.cache import MOST_BYTES, cache_folder
 from stylejax.cli.chat import chat
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
@@ -38,3 +39,7 @@ def main() -> None:
     """Give a dialogue model a voice, with a dial for how strongly."""
     # Or else transformers says that "models won't be available" without PyTorch. Ours are.
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
+    # JAX reads these when it is imported, so a command compiles only what none has before.
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache_folder() / "compiled")
+        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(MOST_BYTES))

@@ -70,12 +70,19 @@ def draw(
     )
 
 
-def map_chunks(fn: Callable[..., Any], size: int, *arrays: Any) -> Any:
-    """Apply a row-wise `fn` to pytrees of arrays, `size` rows at a time, to compile once."""
-    count = len(jax.tree.leaves(arrays)[0])
-    chunks = np.pad(np.arange(count), (0, -count % size), mode="edge").reshape(-1, size)
-    results = [fn(*jax.tree.map(operator.itemgetter(rows), arrays)) for rows in chunks]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+def map_chunks(
+    fn: Callable[..., Any], size: int, lengths: Int[np.ndarray, " rows"], *arrays: Any
+) -> Any:
+    """Apply a row-wise `fn` to pytrees of arrays, in chunks of three sizes at most.
+
+    Rows of like `lengths` go together. The last chunk is filled up with copies of the shortest.
+    """
+    order, results = np.argsort(-lengths, kind="stable"), []
+    for rows in np.split(order, range(size, len(order), size)):
+        full = min(each for each in (size, size // 4, size // 16) if each >= len(rows))
+        rows = np.pad(rows, (0, full - len(rows)), mode="edge")
+        results.append(fn(*jax.tree.map(operator.itemgetter(rows), arrays)))
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[np.argsort(order)], *results)
 
 
 @functools.lru_cache(maxsize=16)

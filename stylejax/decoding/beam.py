@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from stylejax.data.batches import Sentences
-from stylejax.decoding.search import Rules, Step, restrict
+from stylejax.decoding.search import Rules, Step, restrict, take_rows
 
 
 class _Beams(NamedTuple):
@@ -23,19 +23,9 @@ class _Beams(NamedTuple):
 def beam_search(
     step: Step, state: Any, first: Int[Array, " rows"], rules: Rules, beams: int, penalty: float
 ) -> Sentences:
-    """Each row's best ended reply, by log-probability over its length to the power `penalty`.
-
-    Each array in `state` that is not a scalar must have a row's entries together on its first axis.
-    """
+    """Each row's best ended reply, by log-probability over its length to the power `penalty`."""
     count, width = len(first), rules.max_length + 1
     rows = jnp.arange(count)
-
-    def take(state: Any, held: int, wanted: Array) -> Any:
-        def pick(part: Array) -> Array:
-            grouped = part.reshape(held, -1, *part.shape[1:])
-            return grouped[wanted].reshape(-1, *part.shape[1:])
-
-        return jax.tree.map(lambda part: pick(part) if jnp.ndim(part) else part, state)
 
     def can_improve(now: _Beams) -> Array:
         # A total only falls as a reply grows, so at best it stays as it is to the full length.
@@ -62,7 +52,7 @@ def beam_search(
         return _Beams(
             now.position + 1,
             chosen.ravel(),
-            take(state, count * beams, parents),
+            take_rows(state, count * beams, parents),
             now.tokens[parents].at[:, now.position].set(chosen.ravel()),
             totals,
             best,
@@ -72,7 +62,7 @@ def beam_search(
     start = _Beams(
         jnp.int32(0),
         jnp.repeat(first, beams),
-        take(state, count, jnp.repeat(rows, beams)),
+        take_rows(state, count, jnp.repeat(rows, beams)),
         jnp.zeros((count * beams, width), jnp.int32),
         jnp.full((count, beams), -jnp.inf, jnp.float32).at[:, 0].set(0),
         Sentences(jnp.zeros((count, width), jnp.int32), jnp.zeros(count, jnp.int32)),

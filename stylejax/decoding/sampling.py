@@ -17,17 +17,17 @@ def sampler(
     def draw(key: PRNGKeyArray, position: Array, logits: Array) -> Array:
         return jax.random.categorical(jax.random.fold_in(key, position), logits)
 
-    def choose(logits: Array, position: Array) -> Array:
+    def choose(logits: Array, position: Array, rows: Array) -> Array:
         draw_each = jax.vmap(draw, (0, None, 0))
         if top_k is None and top_p == 1:
-            return draw_each(keys, position, logits / temperature)
+            return draw_each(keys[rows], position, logits / temperature)
         size = logits.shape[-1]
         logits, tokens = jax.lax.top_k(logits, min(top_k or size, size))
         logits /= temperature
         if top_p < 1:
             shares = jax.nn.softmax(logits)
             logits = jnp.where(jnp.cumsum(shares, -1) - shares < top_p, logits, -jnp.inf)
-        return tokens[jnp.arange(len(tokens)), draw_each(keys, position, logits)]
+        return tokens[jnp.arange(len(tokens)), draw_each(keys[rows], position, logits)]
 
     return choose
 

@@ -1,4 +1,7 @@
-"""Token-by-token loops over any model that can be stepped. They are meant to be jitted."""
+"""Token-by-token loops over any model that can be stepped. They are meant to be jitted.
+
+Each array in a model's state that is not a scalar has a row's entries together on its first axis.
+"""
 
 import dataclasses
 from collections.abc import Callable
@@ -14,8 +17,11 @@ from stylejax.data.batches import Sentences
 # (state, previous tokens) -> (next-token logits, state)
 Step = Callable[[Any, Int[Array, " rows"]], tuple[Float[Array, "rows vocabulary"], Any]]
 
-# (next-token logits, position) -> tokens
-Choose = Callable[[Float[Array, "rows vocabulary"], Int[Array, ""]], Int[Array, " rows"]]
+# (next-token logits, position, which of the first rows these are) -> tokens
+Choose = Callable[[Float[Array, "rows vocabulary"], Array, Int[Array, " rows"]], Array]
+
+# With fewer rows than this, a step's time goes on reading the weights.
+_FEWEST_ROWS = 16
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,12 +42,13 @@ class Decoded(NamedTuple):
 
 class _Progress(NamedTuple):
     position: Int[Array, ""]
+    row: Int[Array, " rows"]
     previous: Int[Array, " rows"]
     state: Any
     result: Any
 
 
-def likeliest(logits: Array, position: Array) -> Array:
+def likeliest(logits: Array, position: Array, rows: Array) -> Array:
     return logits.argmax(-1)
 
 
@@ -50,41 +57,73 @@ def decode(
 ) -> Decoded:
     """Decode until every row has ended. A finished row's length counts its end token."""
 
-    def unfinished(progress: _Progress) -> Array:
-        return (progress.position <= rules.max_length) & ~progress.result.finished.all()
+    def going(progress: _Progress) -> Array:
+        return (progress.position <= rules.max_length) & ~progress.result.finished
 
     def advance(progress: _Progress) -> _Progress:
-        position, previous, state, ((tokens, lengths), finished) = progress
+        position, row, previous, state, ((tokens, lengths), finished) = progress
         logits, state = step(state, previous)
-        chosen = choose(restrict(logits, tokens, position, rules), position)
+        chosen = choose(restrict(logits, tokens, position, rules), position, row)
         # The last position has room for the end token alone.
         grows = ~finished & ((position < rules.max_length) | (chosen == rules.end))
         sentences = Sentences(tokens.at[:, position].set(chosen * grows), lengths + grows)
         result = Decoded(sentences, finished | (chosen == rules.end))
-        return _Progress(position + 1, chosen, state, result)
+        return _Progress(position + 1, row, chosen, state, result)
 
     tokens = jnp.zeros((len(first), rules.max_length + 1), jnp.int32)
     empty = Decoded(Sentences(tokens, jnp.zeros_like(first)), jnp.zeros(len(first), bool))
-    start = _Progress(jnp.int32(0), first, state, empty)
-    return jax.lax.while_loop(unfinished, advance, start).result
+    return _until_done(going, advance, first, state, empty)
 
 
 def mean_log_probability(
     step: Step, state: Any, first: Int[Array, " rows"], sentences: Sentences
 ) -> Float[Array, " rows"]:
-    """Of given sentences, per token. The loop stops at the longest one's end."""
+    """Of given sentences, per token."""
+
+    def going(progress: _Progress) -> Array:
+        return progress.position < sentences.lengths[progress.row]
 
     def advance(progress: _Progress) -> _Progress:
-        position, previous, state, total = progress
+        position, row, previous, state, total = progress
         logits, state = step(state, previous)
-        wanted = sentences.tokens[:, position]
-        gain = logits[jnp.arange(len(first)), wanted] - jax.nn.logsumexp(logits, axis=-1)
-        total += jnp.where(position < sentences.lengths, gain, 0)
-        return _Progress(position + 1, wanted, state, total)
+        wanted = sentences.tokens[row, position]
+        gain = logits[jnp.arange(len(row)), wanted] - jax.nn.logsumexp(logits, axis=-1)
+        total += jnp.where(going(progress), gain, 0)
+        return _Progress(position + 1, row, wanted, state, total)
 
-    start = _Progress(jnp.int32(0), first, state, jnp.zeros(len(first)))
-    end = jax.lax.while_loop(lambda now: now.position < sentences.lengths.max(), advance, start)
-    return end.result / sentences.lengths
+    return _until_done(going, advance, first, state, jnp.zeros(len(first))) / sentences.lengths
+
+
+def take_rows(state: Any, held: int, wanted: Int[Array, " rows"]) -> Any:
+    """The `wanted` ones of a state's `held` rows."""
+
+    def pick(part: Array) -> Array:
+        grouped = part.reshape(held, -1, *part.shape[1:])
+        return grouped[wanted].reshape(-1, *part.shape[1:])
+
+    return jax.tree.map(lambda part: pick(part) if jnp.ndim(part) else part, state)
+
+
+def _until_done(
+    going: Callable[[_Progress], Bool[Array, " rows"]],
+    advance: Callable[[_Progress], _Progress],
+    first: Int[Array, " rows"],
+    state: Any,
+    result: Any,
+) -> Any:
+    """Whenever half of the rows are done, a loop of half the size takes over the others."""
+
+    def stage(progress: _Progress) -> Any:
+        size = len(progress.row)
+        fewer = size // 2 if size // 2 >= _FEWEST_ROWS else 0
+        progress = jax.lax.while_loop(lambda now: going(now).sum() > fewer, advance, progress)
+        if not fewer:
+            return progress.result
+        kept = jnp.argsort(~going(progress))[:fewer]
+        later = stage(take_rows(progress, size, kept))
+        return jax.tree.map(lambda every, some: every.at[kept].set(some), progress.result, later)
+
+    return stage(_Progress(jnp.int32(0), jnp.arange(len(first)), first, state, result))
 
 
 def restrict(logits: Array, tokens: Array, position: Array, rules: Rules) -> Array:

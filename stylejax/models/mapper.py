@@ -87,23 +87,26 @@ class Mapper(nn.Module):
         states, layout = self._decode(source, target, None, None)
         return layout.row_means(states)
 
-    def summarise(self, source: Text) -> Float[Array, "rows width"]:
+    def summarise(self, source: Text, room: Room | None = None) -> Float[Array, "rows width"]:
         """The mean of the encoder's states over each source's real tokens."""
         if self.conditioning != "prefix":
-            states, layout = self._encode(source, None, None)
+            states, layout = self._encode(source, room, None)
             return layout.row_means(states)
         prefix, real = self._prefix(source)
-        layout = lay_out(real)
+        layout = lay_out(real, room.sources + len(real) if room else None)
         states = self.gpt2(self._embed(layout.to_list(prefix)), layout)[0]
         return layout._replace(real=real.at[:, 0].set(False)).row_means(states)
 
-    def start(self, source: Text, domain: Int[Array, " rows"], steps: int) -> DecoderState:
+    def start(
+        self, source: Text, domain: Int[Array, " rows"], steps: int, room: Room | None = None
+    ) -> DecoderState:
         """Read the source once, for up to `steps` calls of `step`."""
         if self.conditioning != "prefix":
             cache = self.gpt2.empty_cache(len(domain), steps)
-            return DecoderState(cache, self._remember(source, domain, None, None))
+            return DecoderState(cache, self._remember(source, domain, room, None))
         prefix, real = self._prefix(source)
-        cache, layout = self.gpt2.empty_cache(len(domain), real.shape[1] + steps), lay_out(real)
+        cache = self.gpt2.empty_cache(len(domain), real.shape[1] + steps)
+        layout = lay_out(real, room.sources + len(real) if room else None)
         return DecoderState(self.gpt2(self._embed(layout.to_list(prefix)), layout, cache)[1], None)
 
     def first_token(self, domain: Int[Array, " rows"]) -> Int[Array, " rows"]:

@@ -1,6 +1,7 @@
 """Stacked LSTM and GRU layers that run over packed lanes, or one token at a time."""
 
-from typing import Literal
+import functools
+from typing import Any, Literal
 
 import flax.linen as nn
 import jax
@@ -34,19 +35,8 @@ class Layer(nn.Module):
         initial: Float[Array, "time lanes width"] | None,
     ) -> Float[Array, "time lanes width"]:
         """Run along the lanes. Wherever a sentence starts, the state is `initial`, or zero."""
-        update, recurrent = _UPDATES[self.cell], self.recurrent
-
-        def advance(state: State, slot: tuple[Array, Array, Array | None]) -> tuple[State, Array]:
-            projected, start, fresh = slot
-            state = tuple(
-                jnp.where(start[:, None], 0 if fresh is None else fresh, part) for part in state
-            )
-            state = update(state, projected, matmul(state[0], recurrent))
-            return state, state[0]
-
         # The inputs do not depend on the state, so one large product projects them all.
-        slots = self.input(inputs), starts, initial
-        return jax.lax.scan(advance, self.start(jnp.zeros((inputs.shape[1], self.width))), slots)[1]
+        return _run(self.cell, self.recurrent, self.input(inputs), starts, initial)
 
     def start(self, latent: Float[Array, "rows width"]) -> State:
         return (latent, latent) if self.cell == "lstm" else (latent,)
@@ -105,6 +95,47 @@ def last_states(states: Float[Array, "time lanes width"], packing: Packing) -> A
     """Each row's state at its last real token."""
     lane, time = jnp.divmod(packing.last_slot, len(states))
     return states[time, lane]
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _run(cell: Cell, kernel: Array, projected: Array, starts: Array, initial: Any) -> Array:
+    """JAX's own gradient would add to the whole kernel's at every time step, a few lanes at once.
+    This one collects the slopes of the recurrent products, and makes one large product of them."""
+    return _scan(cell, kernel, starts, projected, initial, jnp.zeros_like(projected))[0]
+
+
+def _scan(
+    cell: Cell, kernel: Array, starts: Array, projected: Array, initial: Any, nudge: Array
+) -> tuple[Array, Array]:
+    """The hidden states after and before each slot. `nudge` adds to each recurrent product."""
+
+    def advance(state: State, slot: Any) -> tuple[State, tuple[Array, Array]]:
+        start, projected, fresh, nudge = slot
+        state = tuple(jnp.where(start[:, None], 0 if fresh is None else fresh, it) for it in state)
+        after = _UPDATES[cell](state, projected, matmul(state[0], kernel) + nudge)
+        return after, (after[0], state[0])
+
+    zeros = (jnp.zeros((starts.shape[1], len(kernel))),) * (2 if cell == "lstm" else 1)
+    return jax.lax.scan(advance, zeros, (starts, projected, initial, nudge))[1]
+
+
+def _run_forward(
+    cell: Cell, kernel: Array, projected: Array, starts: Array, initial: Any
+) -> tuple[Array, Any]:
+    scan = functools.partial(_scan, cell, kernel, starts)
+    after, to_slots, before = jax.vjp(
+        scan, projected, initial, jnp.zeros_like(projected), has_aux=True
+    )
+    return after, (to_slots, jax.vjp(functools.partial(matmul, before), kernel)[1])
+
+
+def _run_backward(cell: Cell, pullbacks: Any, slope: Array) -> tuple[Any, ...]:
+    to_slots, to_kernel = pullbacks
+    projected, initial, nudge = to_slots(slope)
+    return *to_kernel(nudge), projected, None, initial
+
+
+_run.defvjp(_run_forward, _run_backward)
 
 
 def _lstm(state: State, projected: Array, recurrent: Array) -> State:

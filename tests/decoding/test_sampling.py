@@ -22,12 +22,12 @@ LOGITS = jnp.tile(jnp.log(jnp.array([0.1, 0.4, 0.2, 0.3])), (len(KEYS), 1))
     ],
 )
 def test_tokens_are_drawn_in_the_right_shares(options, shares):
-    counts = np.bincount(sampler(KEYS, **options)(LOGITS, 0), minlength=4)
+    counts = np.bincount(sampler(KEYS, **options)(LOGITS, 0, np.arange(len(KEYS))), minlength=4)
     np.testing.assert_allclose(counts / len(KEYS), np.divide(shares, sum(shares)), rtol=0.07)
 
 
 def test_each_position_draws_afresh():
-    first, second = (sampler(KEYS)(LOGITS, position) for position in (0, 1))
+    first, second = (sampler(KEYS)(LOGITS, position, np.arange(len(KEYS))) for position in (0, 1))
     assert (first == second).mean() == pytest.approx(0.01 + 0.16 + 0.04 + 0.09, abs=0.02)
 
 

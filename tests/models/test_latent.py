@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from jax.test_util import check_grads
 
 import reference
 from stylejax.data.batches import pad
@@ -8,6 +9,7 @@ from stylejax.data.packing import lane_per_row, pack
 from stylejax.data.vocabulary import START
 from stylejax.decoding.search import mean_log_probability
 from stylejax.models.latent import LatentModel
+from stylejax.models.recurrent import Layer
 from stylejax.workflows.prepare import load_config
 
 ROWS = [[5, 6, 7, 8, 9, 1], [4, 1], [1], [9, 0, 4, 1], [6, 6]]
@@ -91,3 +93,13 @@ def test_millions_of_parameters_at_the_papers_size(cell, s2s, full):
     parts = {name: sum(x.size for x in jax.tree.leaves(part)) for name, part in shapes.items()}
     assert round(sum(parts.values()) / 1e6) == full
     assert round((sum(parts.values()) - parts["sentence_encoder"]) / 1e6) == s2s
+
+
+@pytest.mark.parametrize("cell", ["lstm", "gru"])
+def test_the_recurrent_gradient_agrees_with_finite_differences(cell):
+    layer, random = Layer(cell, 3), np.random.default_rng(0)
+    inputs, initial = random.normal(size=(5, 2, 4)), random.normal(size=(5, 2, 3))
+    starts = np.array([[1, 1], [0, 0], [1, 0], [0, 0], [0, 1]], bool)
+    params = layer.init(jax.random.key(0), inputs, starts, initial)
+    run = jax.jit(lambda params, inputs, initial: layer.apply(params, inputs, starts, initial))
+    check_grads(run, (params, inputs.astype("f"), initial.astype("f")), 1, ["rev"], eps=1e-2)

@@ -25,6 +25,7 @@ from stylejax.models import pretrained_bert
 from stylejax.models.bert import BertClassifier
 from stylejax.models.gpt2 import Architecture
 from stylejax.models.ngram import sigmoid
+from stylejax.spread import spread
 
 _WEIGHTS, _TOKENISER = "weights.safetensors", "tokenizer.json"
 
@@ -99,14 +100,16 @@ class BertJudge(Judge):
     def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
         """A report asks about the same texts many times, so verdicts are remembered."""
         new = [text for text in dict.fromkeys(normalised) if text not in self._known]
-        logits: list[float] = []
-        for rows in _fill(self._encode(new)):
-            chunk = pad([*rows, *[[]] * (_ROWS - len(rows))], self.length)
-            logits += np.asarray(self._apply({"params": self.params}, chunk, _TOKENS))[
-                : len(rows)
-            ].tolist()
+        logits = spread(self._logits, self.params, self._encode(new))
         self._known.update(zip(new, sigmoid(np.array(logits)), strict=True))
         return np.array([self._known[text] for text in normalised])
+
+    def _logits(self, params: Any, texts: Sequence[list[int]]) -> list[float]:
+        logits: list[float] = []
+        for rows in _fill(texts):
+            chunk = pad([*rows, *[[]] * (_ROWS - len(rows))], self.length)
+            logits += self._apply({"params": params}, chunk, _TOKENS).tolist()[: len(rows)]
+        return logits
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         return [row.ids for row in self.tokeniser.encode_batch(texts)]
@@ -157,7 +160,7 @@ def _deal(
     return random.permuted(bands, axis=1).T
 
 
-def _fill(rows: list[list[int]]) -> Iterator[list[list[int]]]:
+def _fill(rows: Sequence[list[int]]) -> Iterator[list[list[int]]]:
     chunk: list[list[int]] = []
     for row in rows:
         if len(chunk) == _ROWS or sum(map(len, chunk)) + len(row) > _TOKENS:

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
@@ -13,6 +14,10 @@ from stylejax.decoding.search import Rules, Step
 from stylejax.methods.gpt2.batch import DOMAIN_OF, Passes
 from stylejax.models.mapper import Mapper, Room, Text, in_domain, stack
 from stylejax.training.task import PerExample
+
+# The shares of a padded source's cells that are compiled for. A small source is read whole.
+_SHARES = 0.4, 0.7
+_SMALL_SOURCE = 256
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,11 +30,21 @@ class Network:
     def call(self, params: Any, method: str, *arguments: Any) -> Any:
         return self.mapper.apply({"params": params}, *arguments, method=method)
 
+    def read(self, params: Any, method: str, source: Text, *arguments: Any) -> Any:
+        """`call`, with the least of a few rooms that holds `source`. It is not for gradients."""
+        cells = source.sentences.tokens.size
+        sizes = [int(share * cells) for share in _SHARES if cells > _SMALL_SOURCE]
+        calls = [
+            functools.partial(self.call, params, method, source, *arguments, Room(size, 0))
+            for size in (*sizes, cells)
+        ]
+        return jax.lax.switch((source.sentences.lengths.sum() > jnp.array(sizes)).sum(), calls)
+
     def start(
         self, params: Any, source: Text, domain: Int[Array, " rows"]
     ) -> tuple[Step, Any, Int[Array, " rows"]]:
         """The step function, state and first tokens that a search takes."""
-        state = self.call(params, "start", source, domain, self.rules.max_length + 1)
+        state = self.read(params, "start", source, domain, self.rules.max_length + 1)
         first = self.call(params, "first_token", jnp.asarray(domain))
         return functools.partial(self.call, params, "step"), state, first
 

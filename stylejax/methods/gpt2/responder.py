@@ -14,7 +14,7 @@ from stylejax.methods.strategies import SearchConfig, find_replies
 from stylejax.models.mapper import PLAIN, STYLED, Text, in_domain
 
 # Rows per jitted call: each step reads all the weights, however few rows share them.
-_ROWS = 32
+_ROWS = 64
 
 
 class Responder:
@@ -30,6 +30,7 @@ class Responder:
         return map_chunks(
             lambda *chunk: self.generate(params, *chunk, *dials, pure=self.is_pure(strength)),
             self.config.contexts_in(_ROWS),
+            sources.lengths,
             sources,
             row_hashes(sources),
         )

@@ -1,5 +1,6 @@
 """The latent method as the trainer and the commands see it."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -118,7 +119,8 @@ class LatentMethod(RecurrentMethod):
 
     def _latents(self, params: Params, texts: Sequence[str]) -> np.ndarray:
         sentences = self.words.encode_sentences(texts, self.config.model.response_length)
-        return map_chunks(lambda chunk: self._encode(params, chunk), _CHUNK, sentences)
+        encode = functools.partial(self._encode, params)
+        return map_chunks(encode, _CHUNK, sentences.lengths, sentences)
 
     def _encode_chunk(self, params: Params, sentences: Sentences) -> Array:
         model: Any = self.model.bind({"params": params[MODEL]})

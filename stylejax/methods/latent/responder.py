@@ -25,8 +25,8 @@ from stylejax.training.task import MODEL, Params
 
 CLASSIFIER = "classifier"
 
-# Rows per jitted call: enough to keep products efficient, few enough that they all end early.
-_ROWS = 128
+# Candidates per jitted call.
+_ROWS = 320
 
 
 class Responder:
@@ -64,6 +64,7 @@ class Responder:
         latents, ((tokens, lengths), finished) = map_chunks(
             lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
             max(1, _ROWS // count),
+            encoded.lengths,
             encoded,
             row_hashes(encoded),
         )
@@ -89,15 +90,13 @@ class Responder:
     ) -> dict[str, rerank.Scores]:
         """By their names in `Candidate`."""
         decode = self.config.decode
-        # With like lengths together, each chunk's loop stops early.
-        order = np.argsort(candidates.lengths, kind="stable")
-        measured = map_chunks(
+        relevance, neural = map_chunks(
             lambda *chunk: self.measure(params, *chunk),
             _ROWS,
-            latents[order],
-            candidates.take(order),
+            candidates.lengths,
+            latents,
+            candidates,
         )
-        relevance, neural = (values[np.argsort(order)] for values in measured)
         if strength == 0:
             return {"relevance": relevance, "total": relevance}
         texts = [join(self.words.look_up(ids)) for ids in candidates.unpadded()]

@@ -125,13 +125,16 @@ class MpdlMethod(Gpt2Method):
 
         @jax.jit
         def states(params: Any, sentences: Sentences) -> Array:
-            source, target = in_domain(empty(_CHUNK), CONTEXT), in_domain(sentences, PLAIN)
+            nothing = empty(len(sentences.lengths))
+            source, target = in_domain(nothing, CONTEXT), in_domain(sentences, PLAIN)
             return self.network.call(params, "mean_decoder_state", source, target)
 
         read = functools.partial(states, snapshot.params[MODEL][FORWARD])
         length = self.config.model.length
         encoded = {name: self.words.encode_sentences(some, length) for name, some in texts.items()}
-        return Representation({name: map_chunks(read, _CHUNK, it) for name, it in encoded.items()})
+        return Representation(
+            {name: map_chunks(read, _CHUNK, it.lengths, it) for name, it in encoded.items()}
+        )
 
     def _discriminate(self, name: str, params: Any, fwd: MpdlForward) -> Metrics:
         """Nothing, until the dual term that it weights is in force."""

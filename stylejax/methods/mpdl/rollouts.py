@@ -88,11 +88,11 @@ def weigh(
     if not config.discriminators:
         return Rollout(middle, rollout.sentences, jnp.where(empty, 0.0, 1.0), None)
 
-    summaries = network.call(learner, "summarise", stack([_field(rows, loop.real), rollout]))
+    summaries = network.read(learner, "summarise", stack([_field(rows, loop.real), rollout]))
     real, synthetic = jnp.split(summaries, 2)
     weight = confidence(judge(config, params[loop.discriminator], synthetic), empty)
     if config.negatives == "printed":
-        synthetic = network.call(sampling, "summarise", _field(rows, "response"))
+        synthetic = network.read(sampling, "summarise", _field(rows, "response"))
     return Rollout(middle, rollout.sentences, weight, (real, synthetic))
 
 

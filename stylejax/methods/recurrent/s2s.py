@@ -23,7 +23,7 @@ from stylejax.methods.strategies import SearchConfig, find_replies
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Params, PerExample, Reads, TermFn
 
-_ROWS = 128
+_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,7 @@ class S2S(base.RecurrentMethod):
         replies = map_chunks(
             lambda *chunk: self.generate(snapshot.params[MODEL], *chunk, *dials),
             self.config.decode.contexts_in(_ROWS),
+            encoded.lengths,
             encoded,
             row_hashes(encoded),
         )
