@@ -1,26 +1,29 @@
-"""How the cost of preparing text grows: `python benchmarks/prepare.py`.
+"""How the cost of preparing text grows: `python benchmarks/prepare.py [CONFIG [KEY=VALUE]...]`.
 
-It writes corpora of distinct texts made from DailyDialog and Holmes, and prepares each in a fresh
-process, first with an empty cache and then with a full one. Imports are not timed.
+It writes distinct texts made from DailyDialog and Holmes, 76,000 pairs and 50,000 sentences at 1x.
+Each size is prepared in a fresh process with an empty cache, and again in one with a full cache,
+which then trains for a few steps. Imports are not timed.
 """
 
-import json
+import itertools
+import multiprocessing
 import os
 import random
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import click
 from tabulate import tabulate
 
 PAIRS, SENTENCES = 76_000, 50_000
-PRESETS = {"latent-small": [], "mpdl-small": ["data.transfer=null", "data.test=null"]}
+STEPS = 60
 
 
 def write_corpora(folder: Path, scale: int) -> None:
@@ -66,65 +69,68 @@ def _varier(texts: list[str]) -> Callable[[str], str]:
     return vary
 
 
-def measure(preset: str, folder: Path) -> dict[str, float]:
-    """What training does with the text before its first step, and then for each step."""
+def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
+    """The wall and CPU seconds of all that training does with the text before its first step."""
     import sklearn.linear_model  # noqa: F401
 
+    from stylejax.data.batches import Share
     from stylejax.methods import METHODS
     from stylejax.workflows.prepare import load_config, load_corpora
 
-    files = [f"data.{stream}={folder / stream}.txt" for stream in ("dialogue", "style")]
-    config = load_config(preset, [*files, *PRESETS[preset]])
+    config = load_config(preset, overrides)
     kind = METHODS[config.method]
     kind.check(config)
     wall, cpu = time.perf_counter(), time.process_time()
     corpora = load_corpora(config)
     corpora.checksums()
     method = kind.fit(config, corpora)
-    feed, _ = (method.feed(corpora, split) for split in ("train", "validation"))
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    batches = []
-    for step in range(300):
-        start = time.perf_counter()
-        feed(step, frozenset(method.optional))
-        batches.append(time.perf_counter() - start)
+    for split in ("train", "validation"):
+        method.feed(corpora, split, Share())
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def cold(preset: str, overrides: list[str]) -> list[float]:
+    return [*prepare(preset, overrides), _peak_gib()]
+
+
+def cached(preset: str, overrides: list[str], out: Path) -> list[float]:
+    """The median leaves out the steps that compile."""
+    from stylejax.workflows.train import Training
+
+    wall, _ = prepare(preset, overrides)
+    steps = itertools.islice(Training(preset, overrides, out).steps(), STEPS)
+    return [wall, 1000 * statistics.median(step.seconds for step in steps), _peak_gib()]
+
+
+def _peak_gib() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gib = peak / 2 ** (30 if sys.platform == "darwin" else 20)
-    return {"wall": wall, "cpu": cpu, "gib": gib, "batch": 1000 * statistics.median(batches)}
+    return peak / 2 ** (30 if sys.platform == "darwin" else 20)
 
 
-def _in_a_process(job: str, folder: Path) -> str:
-    command = [sys.executable, __file__, "--job", job, str(folder)]
-    environment = os.environ | {"STYLEJAX_CACHE": str(folder / f"cache-{job}")}
-    return subprocess.run(
-        command, env=environment, stdout=subprocess.PIPE, check=True
-    ).stdout.decode()
+def _in_a_process(job: Callable[..., Any], *arguments: Any) -> Any:
+    """A child's peak memory starts from its parent's, so the parent does no work."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 @click.command(help=__doc__)
+@click.argument("config", default="latent-small")
+@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--scale", default=10, show_default=True, help="The larger corpora's size.")
-@click.option("--preset", "presets", multiple=True, type=click.Choice(PRESETS), default=[*PRESETS])
-@click.option("--job", type=(str, Path), hidden=True)
-def main(scale: int, presets: tuple[str, ...], job: tuple[str, Path] | None) -> None:
-    if job:
-        name, folder = job
-        result = measure(name, folder) if name in PRESETS else write_corpora(folder, int(name))
-        click.echo(json.dumps(result))
-        return
-    rows: dict[str, list[list[float]]] = {preset: [] for preset in presets}
+def main(config: str, overrides: tuple[str, ...], scale: int) -> None:
+    rows = []
     for size in (1, scale):
         with tempfile.TemporaryDirectory() as temporary:
-            # A child's peak memory starts from its parent's, so this process stays small.
-            _in_a_process(str(size), Path(temporary))
-            for preset in presets:
-                cold, warm = (json.loads(_in_a_process(preset, Path(temporary))) for _ in range(2))
-                row = cold["wall"], cold["cpu"], cold["gib"], warm["wall"], warm["cpu"]
-                rows[preset].append([*row, cold["batch"]])
-    table = []
-    for preset, (small, large) in rows.items():
-        ratios = [b / a for a, b in zip(small, large, strict=True)]
-        table += [[preset, "1x", *small], [preset, f"{scale}x", *large], [preset, "ratio", *ratios]]
-    names = "preset", "data", "wall s", "CPU s", "peak GiB", "cached s", "cached CPU s", "batch ms"
+            folder = Path(temporary)
+            os.environ["STYLEJAX_CACHE"] = str(folder / "cache")
+            files = [f"data.{stream}={folder / stream}.txt" for stream in ("dialogue", "style")]
+            recipe = config, [*files, *overrides]
+            _in_a_process(write_corpora, folder, size)
+            first = _in_a_process(cold, *recipe)
+            rows.append([*first, *_in_a_process(cached, *recipe, folder / "run")])
+    ratios = [large / small for small, large in zip(*rows, strict=True)]
+    table = [["1x", *rows[0]], [f"{scale}x", *rows[1]], ["ratio", *ratios]]
+    names = "data", "wall s", "CPU s", "peak GiB", "cached s", "step ms", "training GiB"
     click.echo(tabulate(table, names, floatfmt=".2f"))
 
 
