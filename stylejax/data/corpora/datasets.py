@@ -1,7 +1,6 @@
 """Any TFDS dataset, given as `tfds:NAME`."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +37,8 @@ def _open(name: str, key: str) -> Mapping[str, Any]:
     try:
         # TFDS reports its progress on stdout, which belongs to results.
         with contextlib.redirect_stdout(sys.stderr):
-            return tfds.data_source(name, data_dir=os.environ.get("TFDS_DATA_DIR"))
+            # Given a `data_dir`, it would write a format that needs TensorFlow.
+            return tfds.data_source(name)
     except tfds.core.DatasetNotFoundError:
         raise UserError(
             f"{key}: TFDS has no dataset {name}, in its catalogue or under $TFDS_DATA_DIR."
