@@ -33,6 +33,8 @@ def _parse(source: str | bytes, origin: str) -> Any:
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
         if "'\\t'" in problem:
             problem = "it has a tab where only spaces may be"
+        elif isinstance(source, bytes) and "\N{NO-BREAK SPACE}".encode() in source:
+            problem += ". The file has no-break spaces, which YAML does not take for spaces"
         raise UserError(f"{origin}{line} is not valid YAML: {problem[:200]}.") from None
     # The library lets these through for 2024-13-45, `!!bool maybe` or `%YAML 1.9`.
     except (ValueError, TypeError, LookupError, AssertionError) as error:

@@ -35,11 +35,20 @@ def rows(path: Path, text: str, separator: str) -> list[Row]:
                 "quotation mark must end with one, and those inside it must be doubled."
             ) from None
         found = []
-    # A spreadsheet quotes its TSV cells, but in a typed file a quotation mark is just text, and
-    # reading it as a quote either fails or swallows the next tab.
-    if separator == "\t" and (not found or any("\t" in cell for _, row in found for cell in row)):
+    if separator == "\t" and (not found or _swallows_tabs(found)):
         found = [(at, typed.split("\t")) for at, typed in enumerate(text.split("\n"), 1)]
     return [(line, cells) for line, cells in found if any(map(str.strip, cells))]
+
+
+def _swallows_tabs(found: list[Row]) -> bool:
+    """A spreadsheet quotes its TSV cells, but in a typed file a quotation mark is just text.
+
+    Read as a quote, it fails, or runs over a tab and leaves a row that is short or has two lines.
+    """
+    width = max(2, *(len(row) for _, row in found))
+    return any(
+        "\t" in cell and (len(row) < width or "\n" in cell) for _, row in found for cell in row
+    )
 
 
 def opening(text: str, separator: str, count: int) -> list[Row]:

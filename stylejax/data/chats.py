@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from stylejax.data.columns import plain_name
+from stylejax.data.columns import SPEAKER, plain_name
 from stylejax.data.reading import Account, check_length
 from stylejax.errors import UserError
 
-_SPEAKER = ("role", "from", "speaker", "author", "sender")
 _WORDS = ("content", "value", "text", "message", "utterance")
 _NOT_TURNS = ("system", "developer", "tool", "function", "function call", "observation")
 
@@ -34,7 +33,7 @@ def _read(place: str, message: Any) -> tuple[str | None, str]:
     if not isinstance(message, dict):
         return None, _text(place, message)
     fields = {plain_name(name): value for name, value in message.items()}
-    speaker = next((fields[name] for name in _SPEAKER if name in fields), None)
+    speaker = next((fields[name] for name in SPEAKER if name in fields), None)
     words = [fields[name] for name in _WORDS if name in fields]
     if not words and speaker is None:
         raise UserError(

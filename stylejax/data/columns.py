@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from stylejax.data.reading import Reading, excerpt
@@ -18,6 +19,7 @@ USUAL: Columns = {
     "source": ("source",),
     "target": ("target",),
 }
+SPEAKER = ("role", "from", "speaker", "author", "sender")
 FIELDS = {
     "dialogue": ("context", "response"),
     "style": ("text",),
@@ -35,7 +37,7 @@ def columns(reading: Reading, fields: Sequence[str] = ()) -> Columns:
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip("\"' ").casefold()
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name)).strip("\"'. ").casefold()
 
 
 def find(place: str, names: Sequence[str], wanted: Columns) -> list[int] | None:
@@ -57,7 +59,8 @@ def missing(place: str, names: Sequence[str], wanted: Columns) -> str:
     places = {field: find(place, names, {field: known}) for field, known in wanted.items()}
     absent = [field for field, at in places.items() if not at]
     free = [name.strip() for at, name in enumerate(names) if [at] not in places.values()]
-    guesses = free if len(free) == len(absent) else ["NAME"] * len(absent)
+    likely = len(free) == len(absent) and not {"id", *SPEAKER} & set(map(plain_name, free))
+    guesses = free if likely else ["NAME"] * len(absent)
     keys = [f"data.columns.{field}={name}" for field, name in zip(absent, guesses, strict=True)]
     return (
         f"{place} has no {' or '.join(wanted[field][0] for field in absent)} column "

@@ -52,7 +52,7 @@ def _separator(path: Path, text: str, width: int) -> str:
     if width == 1:
         return usual_separator(path)
     second, best = sorted(cells.SEPARATORS, key=fit)[-2:]
-    if not fit(best)[0]:
+    if 2 * fit(best)[0] < len(cells.opening(text, best, _SAMPLED)):
         return usual_separator(path)
     if best != "\t" and fit(best)[0] == fit(second)[0]:
         raise UserError(f"{path} could be separated by {best!r} or by {second!r}. Add a header.")
@@ -60,7 +60,7 @@ def _separator(path: Path, text: str, width: int) -> str:
 
 
 def _check_top(path: Path, rows: list[cells.Row], reading: Reading) -> None:
-    """Refuse to take a header, or a column of row numbers, for text."""
+    """Refuse to take a header, or a column of numbers or labels, for text."""
     wanted, data = columns(reading), reading.data
     titles = min(ABOVE_HEADER, len(rows) - 1) if len(wanted) > 1 else 0
     top = next((at for at in range(titles + 1) if len(cells.filled(rows[at][1])) > 1), 0)
@@ -73,11 +73,16 @@ def _check_top(path: Path, rows: list[cells.Row], reading: Reading) -> None:
             f"{missing(str(path), first, wanted)}\nIts line {line} looks like a header. "
             "If it is text, set data.header=false."
         )
-    for column in zip(*(others or [first]), strict=False):
-        if len(first) > len(wanted) and all(re.fullmatch(r"[\d:/. T-]+", it) for it in column):
+    if data.header is False or len(cells.filled(first)) <= len(wanted):
+        return
+    for column in zip(*map(cells.filled, others or [first]), strict=False):
+        numbers = all(re.fullmatch(r"[\d:/. T-]+", cell) for cell in column)
+        labels = all(map(_LABEL.fullmatch, column)) and 2 * len(set(column)) <= len(column)
+        if numbers or labels:
             raise UserError(
-                f"{path} has a column of numbers, and no header to say which columns are text. "
-                f"Add one that names the {' and the '.join(wanted)}."
+                f"{path} has a column of {'numbers' if numbers else 'labels'}, and no header to "
+                f"say which columns are text. Add one that names the {' and the '.join(wanted)}. "
+                "If all are text, set data.header=false."
             )
 
 

@@ -11,7 +11,7 @@ from stylejax.data.paragraphs import Line, Skip, body, has_long_lines, paragraph
 from stylejax.data.reading import Reading, check_length
 
 _EMPHASIS = regex.compile(
-    r"(?<![\p{L}\p{N}])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
+    r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
     r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
 )
 _DASH = regex.compile(r"--+|—")
@@ -20,6 +20,7 @@ _MISSED_END = regex.compile(
     r"(?<=\b(?:[Nn]o|[Mm]ay|me|miss|ill|art|fed|ore|arc|ark|brig|fig|ll|re|\p{Ll}+ I)\.)"
     r" (?=\p{Lu}(?!\.))"
 )
+_SPEECH_TAG = regex.compile(r"(?:I|\p{Lu}\p{Ll}{3,}) (?:asked|cried|exclaimed|gasped|shouted)\b")
 
 
 def read_style(path: Path, text: str, reading: Reading) -> list[str]:
@@ -80,8 +81,9 @@ def _split(passage: str) -> list[str]:
     for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
         if not (piece := " ".join(piece.split()).lstrip("-— ")):
             continue
-        # `Good! said he.` is one sentence.
-        if found and ((cased and piece[0].islower()) or not any(map(str.isalnum, piece))):
+        # `Good! said he.` is one sentence, and so is `Why? I asked.`
+        tag = found and found[-1][-1][-1] in "?!" and _SPEECH_TAG.match(piece)
+        if found and (tag or (cased and piece[0].islower()) or not any(map(str.isalnum, piece))):
             found[-1].append(piece)
         else:
             found.append([piece])

@@ -1,5 +1,6 @@
 """One file, or one series of objects, as records."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from stylejax.errors import UserError
 
 JSON, TABLES, TEXT = (".jsonl", ".json"), (".tsv", ".csv"), (".txt", ".text", ".md", "")
 
-END_OF_UTTERANCE, END_OF_TURN = "__eou__", " EOS "
+END_OF_UTTERANCE, _END_OF_TURN = "__eou__", re.compile(r"\sEOS\s")
 
 
 def read_file(path: Path, reading: Reading) -> list[Any]:
@@ -87,6 +88,7 @@ def _marked_dialogues(path: Path, text: str, reading: Reading) -> Iterator[Dialo
 
 
 def _conversation(place: str, messages: list[Any], reading: Reading) -> list[Dialogue]:
+    reading.account.conversations = True
     turns = chats.turns(place, messages, reading.account)
     if len(turns) < 2:
         reading.account.skip(place, "fewer than two turns", "".join(turns))
@@ -116,11 +118,14 @@ def _split_turns(records: list[Any], reading: Reading) -> list[Any]:
     """StyleFusion's mark between turns. Where it is rare, it is taken for a word."""
     if reading.kind != "dialogue":
         return records
-    marked = sum(len(context) == 1 and END_OF_TURN in context[0] for context, _ in records)
+    marked = sum(
+        any(map(_END_OF_TURN.search, context)) for context, _ in records if not context[1:]
+    )
     if not marked or 20 * marked < len(records):
         return records
-    reading.account.notes.append(f"{END_OF_TURN.strip()} in a context separates its turns")
+    reading.account.conversations = True
+    reading.account.notes.append("EOS in a context separates its turns")
     return [
-        Dialogue(tuple(cells.filled(END_OF_TURN.join(context).split(END_OF_TURN))), response)
+        Dialogue(tuple(cells.filled(_END_OF_TURN.split(" EOS ".join(context)))), response)
         for context, response in records
     ]

@@ -23,6 +23,7 @@ class Account:
 
     notes: list[str] = dataclasses.field(default_factory=list)
     skipped: list[Skipped] = dataclasses.field(default_factory=list)
+    conversations: bool = False
 
     def skip(self, place: object, reason: str, text: str = "") -> None:
         self.skipped.append(Skipped(str(place), reason, excerpt(text)))
@@ -53,25 +54,25 @@ class Reading:
 
 
 def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
-    check_size(path)
+    if path.stat().st_size > MOST_FILE_BYTES:
+        raise UserError(f"{path} is over the limit of 1 GiB a file. Use a part of it.")
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except LookupError:
         raise UserError(f"{encoding} is not a known encoding.") from None
     except UnicodeError:
-        text = "\0"
+        raise _not_text(path, encoding, key) from None
     # UTF-16 without a byte-order mark is valid UTF-8, with every other character a NUL.
     if "\0" in text:
-        raise UserError(
-            f"{path} is not {encoding.upper()} text. Save it as such, or name its encoding, as in "
-            f"{key}=cp1252 or {key}=utf-16 (in score and survey, use --encoding)."
-        )
+        raise _not_text(path, encoding, key, ": it has a NUL character")
     return text
 
 
-def check_size(path: Path) -> None:
-    if path.stat().st_size > MOST_FILE_BYTES:
-        raise UserError(f"{path} is over the limit of 1 GiB a file. Use a part of it.")
+def _not_text(path: Path, encoding: str, key: str, cause: str = "") -> UserError:
+    return UserError(
+        f"{path} is not {encoding.upper()} text{cause}. Save it as such, or name its encoding, as "
+        f"in {key}=cp1252 or {key}=utf-16 (in score and survey, use --encoding)."
+    )
 
 
 def check_length(place: str, text: str) -> str:

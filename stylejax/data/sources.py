@@ -129,7 +129,8 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
     # A turn stands in many contexts, so most calls repeat an earlier one.
     tidy = functools.cache(normalise)
     for stream, splits in loaded.items():
-        filled = splits if stream == "test" else fill_splits(splits, tidy)
+        conversations = readings[stream].account.conversations
+        filled = splits if stream == "test" else fill_splits(splits, tidy, conversations)
         loaded[stream] = map_text(tidy, filled)
     tidy.cache_clear()
     if data.dialogue_fraction < 1 and "dialogue" in loaded:

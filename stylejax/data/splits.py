@@ -20,7 +20,9 @@ def split_named(name: str) -> str | None:
     return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
 
 
-def fill_splits(given: Splits, tidy: Callable[[str], str] = normalise) -> Splits:
+def fill_splits(
+    given: Splits, tidy: Callable[[str], str] = normalise, conversations: bool = False
+) -> Splits:
     """Take whichever held-out splits are missing out of the training one.
 
     They are chosen by content, so the order of the records does not matter.
@@ -29,7 +31,7 @@ def fill_splits(given: Splits, tidy: Callable[[str], str] = normalise) -> Splits
     if not (absent := [split for split in ("validation", "test") if not splits.get(split)]):
         return splits
     records = splits["train"]
-    groups = _groups(records, tidy)
+    groups = _groups(records, tidy, conversations)
     left = sorted(set(groups))
     homes: dict[bytes, str] = {}
     for split in absent:
@@ -42,8 +44,8 @@ def fill_splits(given: Splits, tidy: Callable[[str], str] = normalise) -> Splits
     return splits
 
 
-def _groups(records: list[Any], tidy: Callable[[str], str]) -> list[bytes]:
-    """Records that open with the same text stay together, and with them a conversation's pairs.
+def _groups(records: list[Any], tidy: Callable[[str], str], conversations: bool) -> list[bytes]:
+    """Records with the same first field stay together, as do conversations that open alike.
 
     An opening such as "Hi." may have too many records to hold out. Those go by their whole context.
     """
@@ -52,6 +54,8 @@ def _groups(records: list[Any], tidy: Callable[[str], str]) -> list[bytes]:
         return hashlib.sha256(" ".join(map(tidy, texts)).lower().encode()).digest()
 
     contexts = [first if isinstance(first, tuple) else (first,) for first, *_ in records]
+    if not conversations:
+        return [digest(*context) for context in contexts]
     openings = [digest(context[0]) for context in contexts]
     sizes = Counter(openings)
     return [

@@ -11,6 +11,7 @@ TITLES = ("mr.", "mrs.", "ms.", "dr.")
 _STRAIGHT = str.maketrans("‘’′`“”", "''''\"\"") | {ord("…"): "..."}
 # Control codes and direction overrides would otherwise reach a terminal inside a reply.
 _SPACE = regex.compile(r"[\s\p{Cc}\p{Cs}\p{Bidi_Control}\u200b\ufeff]+")
+_COLOUR = regex.compile(r"\x1b\[[\d;]*m")
 # A pattern is tried only on text that has one of its clues, which is several times faster.
 _REPAIRS = [
     (clues, regex.compile(pattern), replacement)
@@ -52,7 +53,7 @@ def normalise(text: str, lowercase: bool = False) -> str:
     if not text.isascii() or "`" in text:
         text = unicodedata.normalize("NFC", text).translate(_STRAIGHT)
     if not text.isprintable() or "  " in text:
-        text = _SPACE.sub(" ", text)
+        text = _SPACE.sub(" ", _COLOUR.sub("", text))
     folded = text.casefold()
     for clues, pattern, replacement in _REPAIRS:
         for clue in clues:

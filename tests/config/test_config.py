@@ -76,6 +76,7 @@ def test_a_mistake_is_named(override, message):
         ("seed: 1", "has no `method`"),
         ("train: {steps: 1}\ntrain.steps: 2", "sets train.steps twice"),
         ("train:\n\tsteps: 1", "line 2 .* has a tab"),
+        ("seed:\xa01\nmethod: latent", "has no-break spaces"),
         ("seed: 2024-13-45", "is not valid YAML"),
         ("extends: quickstart\n? [a, b]\n: 1", "unknown key"),
         ("#" * 70_000, "limit of 64 KiB"),
@@ -91,7 +92,7 @@ def test_a_mistake_is_named(override, message):
     ids=lambda value: value[:30],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):
-    (tmp_path / "a.yaml").write_text(text)
+    (tmp_path / "a.yaml").write_text(text, "utf-8")
     with pytest.raises(UserError, match=message):
         load_config(tmp_path / "a.yaml")
 

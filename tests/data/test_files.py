@@ -1,4 +1,5 @@
 import json
+from hashlib import sha256
 
 import pytest
 
@@ -59,6 +60,9 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.csv", "Frage;Antwort\nWie weit?;Sehr weit.", "data.columns.context=Frage"),
         ("a.csv", "Oh; well,Yes.", "could be separated by"),
         ("a.tsv", "1\tHi.\tHello.\n2\tBye.\tBye.", "has a column of numbers"),
+        ("a.tsv", "Hi.\tHello.\tok\nBye.\tBye.\tok\nOh.\tAh.\tok", "has a column of labels"),
+        ("a.csv", "response\nYes.\nOh; no.", "has no context column"),
+        ("a.csv", "speaker,text\nAnn,Hello.", "data.columns.context=NAME"),
         ("a.csv", f"context,response\na,{'b' * 100_001}", "line 2 .* limit of 100,000"),
         ("a.csv", f"context,response\na,{'b' * 200_000}", "line 2 .* limit of 100,000"),
         ("a.txt", f"a __eou__ {'b' * 100_001}", "line 1 .* limit of 100,000"),
@@ -79,6 +83,18 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
 def test_a_bad_file_is_refused_with_its_line(tmp_path, name, content, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('"a\tb"\t"c ""d"""\ne\tf', [(("a\tb",), 'c "d"'), (("e",), "f")]),
+        ('"a\tb"\nc\td', [(('"a',), 'b"'), (("c",), "d")]),
+        ('"a\tb\nc"\td', [(('"a',), "b"), (('c"',), "d")]),
+    ],
+)
+def test_a_tab_between_quotation_marks_is_text_only_in_a_spreadsheet(tmp_path, content, expected):
+    assert read(tmp_path, "a.tsv", content) == expected
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
@@ -111,7 +127,7 @@ def messages(speaker, words, user, model):
         ("a.json", json.dumps(messages("role", "content", "user", "assistant"))),
         ("a.json", json.dumps([{"conversations": messages("from", "value", "human", "gpt")}])),
         ("a.txt", "Tea?__eou__Да. 🙂__eou__Here.__eou__\n\nAlone.__eou__"),
-        ("a.txt", "Tea?\tДа. 🙂\nTea? EOS Да. 🙂\tHere."),
+        ("a.txt", "Tea?\tДа. 🙂\nTea?\xa0EOS Да. 🙂\tHere."),
     ],
     ids=["messages", "one chat", "sharegpt", "dailydialog", "stylefusion"],
 )
@@ -164,6 +180,15 @@ def test_a_conversation_stays_in_one_split_unless_all_open_alike(tmp_path):
     splits = splits_of(tmp_path / "a.txt", rows)
     assert [len({pair.context[0] for pair in some}) for some in splits] == [38, 2, 1]
     assert all(splits_of(tmp_path / "a.txt", [f"Hi. __eou__ {row}" for row in rows]))
+
+
+def test_pairs_are_held_out_by_the_hash_of_their_whole_context_as_saved_runs_expect(tmp_path):
+    contexts = [(f"open {at // 2}", f"then {at}") for at in range(40)]
+    ranked = sorted(contexts, key=lambda turns: sha256(" ".join(turns).encode()).digest())
+    rows = ["\t".join([*turns, "Yes."]) for turns in contexts]
+    _, validation, test = splits_of(tmp_path / "a.tsv", rows)
+    assert {pair.context for pair in validation} == set(ranked[:2])
+    assert [pair.context for pair in test] == [ranked[2]]
 
 
 def test_a_folders_files_fill_the_splits_that_they_are_named_for(tmp_path):

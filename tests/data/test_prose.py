@@ -84,6 +84,11 @@ def test_a_sentence_a_line_is_kept_as_it_is(tmp_path, lines):
     assert read(tmp_path, "\n".join([*lines, "---"])) == lines
 
 
+def test_who_asked_stays_with_the_question(tmp_path):
+    text = "“Why?” I asked. “Go!” I went. I cried."
+    assert read(tmp_path, text, prose=True) == ["Why? I asked.", "Go!", "I went.", "I cried."]
+
+
 def test_the_layout_can_be_set(tmp_path):
     assert read(tmp_path, "Sit. Stay.", prose=True) == ["Sit.", "Stay."]
     assert read(tmp_path, STORY, prose=False)[:2] == ["THE FERRY", "CHAPTER I."]

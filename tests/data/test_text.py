@@ -17,6 +17,7 @@ from stylejax.data.vocabulary import END, TURN, UNKNOWN, Vocabulary
         ("come in ,", "come in."),
         ("Cafe\u0301  naïve 👩‍👩‍👧 Привет", "Café naïve 👩‍👩‍👧 Привет"),
         ("a\x1b\x07 b\u202e\tc", "a b c"),
+        ("\x1b[1;32mGreen\x1b[0m.", "Green."),
     ],
 )
 def test_any_spacing_becomes_ordinary_text_and_stays_so(raw, tidy):
