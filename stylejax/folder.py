@@ -1,4 +1,4 @@
-"""A run folder's layout and format. docs/commands.md describes the files."""
+"""A run folder's layout and format. docs/runs.md describes the files."""
 
 import contextlib
 import dataclasses

@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,7 +29,7 @@ class Command(click.Command):
         except KeyboardInterrupt:
             ctx.exit(130)
         except (UserError, OSError) as error:
-            click.echo(f"error: {_inert(str(error))}", err=True)
+            _show_error(error)
             ctx.exit(2)
         finally:
             log.removeHandler(handler)
@@ -37,13 +38,33 @@ class Command(click.Command):
 
 @contextlib.contextmanager
 def interruptible(status: int) -> Iterator[None]:
-    """Ctrl-C ends the process at once. For a command that has nothing to save."""
+    """Ctrl-C ends the process at once. For a command that has nothing left to save."""
     try:
         yield
     except KeyboardInterrupt:
         click.echo(err=True)
         # An interrupted compilation goes on in a thread, and crashes if Python shuts down under it.
         os._exit(status)
+
+
+@contextlib.contextmanager
+def among_hosts() -> Iterator[None]:
+    """A failure ends this host at once, and so the others. And stdout is kept for results."""
+    # Gloo, which connects CPUs, reports to stdout from C++.
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    # On an orderly exit, JAX would wait five minutes for hosts that are waiting for this one.
+    except (UserError, OSError) as error:
+        _show_error(error)
+        os._exit(2)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def show(text: str) -> None:
@@ -62,6 +83,10 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
         tqdm.write(label + _inert(record.getMessage()), file=sys.stderr)
+
+
+def _show_error(error: Exception) -> None:
+    click.echo(f"error: {_inert(str(error))}", err=True)
 
 
 def _inert(text: str) -> str:

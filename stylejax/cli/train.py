@@ -1,5 +1,6 @@
 """`stylejax train`."""
 
+import contextlib
 import time
 from collections import deque
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ import click
 from tqdm import tqdm
 
 from stylejax.cli import options
-from stylejax.cli.terminal import Command, show, show_json
+from stylejax.cli.terminal import Command, among_hosts, interruptible, show, show_json
 
 if TYPE_CHECKING:
     from stylejax.workflows.train import Training
@@ -28,6 +29,7 @@ _STEPS_TIMED = 48
 @click.option("--hosts", type=click.IntRange(min=1), metavar="N", help="how many there are,")
 @click.option("--host", type=click.IntRange(min=0), metavar="I", help="and which this is, from 0.")
 @options.as_json
+@interruptible(status=130)
 def train(
     config: str,
     overrides: tuple[str, ...],
@@ -42,13 +44,14 @@ def train(
     from stylejax.training.devices import is_first_host, join_hosts
     from stylejax.workflows.train import Training
 
-    if distributed or (coordinator, hosts, host) != (None, None, None):
+    if joining := distributed or (coordinator, hosts, host) != (None, None, None):
         join_hosts(coordinator, hosts, host)
-    training = Training(config, overrides, out)
-    if not is_first_host():
-        deque(training.steps(), maxlen=0)
-        return
-    follow(training)
+    with among_hosts() if joining else contextlib.nullcontext():
+        training = Training(config, overrides, out)
+        if not is_first_host():
+            deque(training.steps(), maxlen=0)
+            return
+        follow(training)
     steps = training.config.train.steps
     if as_json:
         show_json({"run": str(training.folder.path), "step": steps})

@@ -118,8 +118,9 @@ def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> 
         raise UserError(f"--host counts from 0, so it must be less than --hosts ({hosts}).")
     # The run saves itself on SIGTERM, and needs no second handler of that signal.
     jax.config.update("jax_enable_preemption_service", False)
+    detection = None if None in (coordinator, hosts, host) else "deactivate"
     try:
-        jax.distributed.initialize(coordinator, hosts, host)
+        jax.distributed.initialize(coordinator, hosts, host, cluster_detection_method=detection)
     except ValueError as error:
         raise UserError(
             f"could not find the other hosts ({error}) Outside Slurm or a TPU pod, give all of "

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from stylejax.errors import UserError
+
 
 class Journal:
     def __init__(self, path: Path, resumed_step: int) -> None:
@@ -12,9 +14,14 @@ class Journal:
         with path.open("a+b") as file:
             file.seek(0)
             size = 0
-            for line in file:
-                if not line.endswith(b"\n") or json.loads(line)["step"] > resumed_step:
-                    break
+            for number, line in enumerate(file, 1):
+                try:
+                    if not line.endswith(b"\n") or json.loads(line)["step"] > resumed_step:
+                        break
+                except (ValueError, KeyError, TypeError):
+                    raise UserError(
+                        f"{path}, line {number} is damaged. Delete that line, and run this again."
+                    ) from None
                 size += len(line)
             file.truncate(size)
 

@@ -39,6 +39,8 @@ class Recorder(Protocol):
 
     def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None: ...
 
+    def close(self) -> None: ...
+
 
 class Loop:
     """Making one restores the latest sound checkpoint, or else initialises."""
@@ -56,10 +58,11 @@ class Loop:
             self.done, self._state = 0, stepper.init()
 
     def steps(self, recorder: Recorder, traces: Path) -> Iterator[Report]:
-        """To `train.steps`, or until a signal."""
+        """To `train.steps`, or until a signal, which takes its course once everything is closed."""
         train = self._train
         with (
             deferred_signals() as told_to_stop,
+            contextlib.closing(recorder),
             contextlib.closing(Saver(self._checkpoints, self.done)) as saver,
             contextlib.ExitStack() as profiler,
         ):

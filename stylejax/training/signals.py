@@ -36,6 +36,8 @@ def deferred_signals() -> Iterator[Callable[[], bool]]:
                 usual[number] = signal.signal(number, note)
     try:
         yield told_to_stop
+        # No host may end while another is still writing.
+        told_to_stop()
     finally:
         for number, handler in usual.items():
             signal.signal(number, handler or signal.SIG_DFL)

@@ -72,6 +72,8 @@ class Records:
                 route = " -> ".join(rollout["route"])
                 log.info("  %s, weight %.2f: %s", rollout["term"], rollout["weight"], route)
                 self._samples.write(report.step, rollout)
+        if self._board:
+            self._board.flush()
 
     def close(self) -> None:
         if self._board:

@@ -104,7 +104,6 @@ class Training:
             records: Records | Silent = Silent()
             if is_first_host():
                 records = Records(self.folder, self.done, self.method, self.corpora)
-            held.callback(records.close)
             yield from loop.steps(records, self.folder.path / "profile")
 
     def _check_folder(self) -> int:

@@ -1,0 +1,31 @@
+"""Comparing what two trainings left behind."""
+
+import json
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+
+import stylejax
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def checkpoints(run):
+    return sorted(path.name for path in Path(run, "checkpoints").iterdir())
+
+
+def assert_identical(run, other):
+    for name in ("metrics.jsonl", "samples.jsonl"):
+        assert lines(Path(run, name)) == lines(Path(other, name))
+    weights = (stylejax.load(path, checkpoint="latest")._snapshot for path in (run, other))
+    jax.tree.map(np.testing.assert_array_equal, *weights)
+
+
+def assert_same_losses(run, other):
+    logs = [lines(Path(path, "metrics.jsonl")) for path in (run, other)]
+    for row, expected in zip(*logs, strict=True):
+        assert row == pytest.approx(expected, rel=1e-4)

@@ -1,0 +1,67 @@
+"""The trainer on simulated devices and hosts. test_saved_runs.py does this for real methods."""
+
+import json
+from functools import partial
+from signal import SIGKILL, SIGTERM
+
+import pytest
+
+import stylejax
+from outcomes import assert_same_losses, checkpoints
+from processes import signal_after_step, train, train_on_two_hosts
+from stylejax.folder import RunFolder
+
+pytestmark = pytest.mark.usefixtures("_toy")
+
+TOY = "toy.yaml", "--out", "run"
+
+
+def stop_at(step):
+    return partial(signal_after_step, step, SIGTERM)
+
+
+def test_a_run_moves_between_layouts_and_has_the_same_losses(unbroken):
+    legs = [
+        (1, 1, ["train.accumulate=4"]),
+        (4, 4, ["train.shard=true"]),
+        (4, 7, ["train.parallel=pmap", "train.accumulate=2"]),
+    ]
+    for devices, last, overrides in legs:
+        ended = train(*TOY, *overrides, devices=devices, prepare=stop_at(last))
+        assert f"on {devices} CPU device" in ended.stderr
+        assert f"saved at step {last}" in ended.stderr
+    assert "Resuming from step 7" in train(*TOY).stderr
+    assert_same_losses("run", unbroken)
+
+
+@pytest.mark.parametrize("layout", ["train.shard=true", "train.parallel=pmap"])
+def test_two_hosts_stop_together_resume_and_have_the_same_losses(unbroken, layout):
+    hosts = train_on_two_hosts(*TOY, layout, devices=2, prepare=(None, stop_at(5)))
+    assert [host.status for host in hosts] == [-SIGTERM, -SIGTERM], hosts
+    assert checkpoints("run")[-1] == "5"
+    first, second = train_on_two_hosts(*TOY, layout, "--json", devices=2)
+    assert (first.status, second.status) == (0, 0), (first, second)
+    assert "on 4 CPU devices" in first.stderr
+    assert (json.loads(first.stdout), second.stdout) == ({"run": "run", "step": 8}, "")
+    assert_same_losses("run", unbroken)
+    assert stylejax.load("run").respond(["Hi"]) == stylejax.load(unbroken).respond(["Hi"])
+
+
+def test_a_mistake_that_one_host_finds_ends_both(tmp_path):
+    with RunFolder(tmp_path / "run").lock():
+        first, second = train_on_two_hosts(*TOY)
+    assert first.status == 2
+    assert "another process is training" in first.stderr
+    assert second.status not in (0, -SIGKILL)
+
+
+def test_a_batch_that_does_not_divide_is_refused(tmp_path):
+    ended = train(*TOY, "train.batch_size=12", "train.accumulate=2", devices=4)
+    assert ended.status == 2
+    assert "train.batch_size (12) must be a multiple of 8" in ended.stderr
+    assert "Make it 16" in ended.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_more_devices_than_there_are_is_refused(cli):
+    assert "train.devices is 64, but JAX finds" in cli("train", *TOY, "train.devices=64").stderr
