@@ -94,7 +94,7 @@ class Stepper:
         detached = jax.lax.stop_gradient(params) | {MODEL: params[MODEL]}
         forward = self.forward(detached, parts, key, self.reads(weights), training)
         values = {
-            name: self.terms[name].fn(forward, named_key(key, f"loss/{name}")).mean()
+            name: jax.numpy.mean(self.terms[name].fn(forward, named_key(key, f"loss/{name}")))
             for name in weights
         }
         total: Any = sum(

@@ -57,7 +57,7 @@ class Training:
         terms: Mapping[str, Any] | None = None,
     ) -> None:
         loss, functions = describe_terms({} if terms is None else terms)
-        given = [f"loss={json.dumps(loss, default=str)}"] if loss else []
+        given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
         self.config = load_config(config, [*listed(overrides), *given])
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         kind, train = METHODS[self.config.method], self.config.train

@@ -1,0 +1,174 @@
+"""A user's terms: what they read, how they fail, and what a run remembers of them."""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import stylejax
+from cases import random_like
+from stylejax import UserError
+from stylejax.config.schema import Ramp, TermConfig
+from stylejax.methods.latent import objective
+from stylejax.training.step import Stepper
+from stylejax.training.terms import Term, describe_terms, inspect_term, resolve_terms
+from stylejax.workflows.train import Training
+
+
+class Forward(NamedTuple):
+    cheap: Any
+    costly: Any
+
+
+FORWARD = Forward(*[jax.ShapeDtypeStruct((3,), "f")] * 2)
+
+
+def scaled(fwd, key, by=1):
+    return by * fwd.response_from_context
+
+
+@dataclasses.dataclass
+class Unhashable:
+    def __call__(self, fwd, key):
+        return fwd.cheap
+
+
+@pytest.mark.parametrize(
+    ("fn", "reads"),
+    [
+        (lambda fwd, key: jax.random.normal(key, fwd.costly.shape), {"costly"}),
+        (jax.jit(lambda fwd, key: fwd.cheap), {"cheap"}),
+        (lambda fwd, key: jax.vmap(lambda row: row.costly)(fwd), {"costly"}),
+        (lambda fwd, key: sum(fwd), {"cheap", "costly"}),
+        (lambda fwd, key: fwd[1], {"cheap", "costly"}),
+        (Unhashable(), {"cheap"}),
+    ],
+    ids=["shape", "jit", "vmap", "unpacked", "indexed", "object"],
+)
+def test_a_term_reads_the_fields_that_it_takes(fn, reads):
+    assert [inspect_term("mine", fn, FORWARD, 3) for _ in range(2)] == [reads, reads]
+
+
+@pytest.mark.parametrize(
+    ("fn", "message"),
+    [
+        (lambda fwd, key: fwd.cheap[:, None], r"must return .* \(3,\), but it returned \(3, 1\)"),
+        (lambda fwd, key: None, "must return .* but it returned NoneType"),
+        (lambda fwd, key: (fwd.cheap, 1), "must return .* but it returned tuple"),
+        (lambda fwd, key: key, "must return real numbers"),
+        (lambda fwd: fwd.cheap, "failed with TypeError"),
+        (lambda fwd, key: fwd.costy, r"failed at test_terms.py, line \d+, .* Did you mean costly"),
+        (lambda fwd, key: jnp.ones(2) + fwd.cheap, r"failed at test_terms.py, line \d+, with Type"),
+    ],
+)
+def test_a_faulty_function_is_named(fn, message):
+    with pytest.raises(UserError, match=f"^loss.mine {message}"):
+        inspect_term("mine", fn, FORWARD, 3)
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        ([scaled], "terms maps each name to a function"),
+        ({1: scaled}, "terms maps each name to a function"),
+        ({"fuse": 0}, "term fuse must be a function, or"),
+        ({"mine": {"fn": scaled, "wieght": 1}}, "loss.mine.wieght. Did you mean weight"),
+        ({"mine": {"fn": scaled, "weight": abs}}, "loss.mine.weight must be a number or a ramp"),
+        ({"mine": {"weight": 1}}, "A new term needs loss.mine.fn"),
+        ({"mine": {"fn": "math"}}, "loss.mine.fn: math is not a function"),
+        ({"mine": {"fn": "broken_terms:f"}}, "loss.mine.fn: cannot import .*SyntaxError"),
+        ({"mine": lambda fwd, key: fwd.context.style}, r"loss.mine must .* returned \(8, 4\)"),
+    ],
+)
+def test_a_mistake_is_refused_before_a_run_is_made(tiny, tmp_path, monkeypatch, terms, message):
+    monkeypatch.chdir(tmp_path)
+    Path("broken_terms.py").write_text("def f(:")
+    with pytest.raises(UserError, match=message):
+        stylejax.train(tiny, out="run", terms=terms)
+    assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("fn", "recorded"),
+    [
+        (objective.fuse, "stylejax.methods.latent.objective:fuse"),
+        (jax.jit(objective.fuse), "<given in Python> fuse"),
+        (functools.partial(scaled, by=np.int8(2)), "<given in Python> scaled(by=2)"),
+        (functools.partial(scaled, object()), "<given in Python> scaled(...)"),
+        (lambda fwd, key: 0, "<given in Python> <lambda>"),
+        (Unhashable(), "<given in Python> Unhashable"),
+    ],
+)
+def test_a_function_is_recorded_as_importable_only_if_that_gives_it_back(fn, recorded):
+    assert describe_terms({"mine": fn}) == ({"mine": {"fn": recorded}}, {"mine": fn})
+
+
+def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_them(tiny, run, cli):
+    def terms(by):
+        ramp = {"start": 1, "end": 4, "over": (0.5, 1)}
+        return {
+            "mine 🙂": {"fn": functools.partial(scaled, by=by), "weight": ramp},
+            "fuse": scaled,
+            "s2s": {"weight": np.float32(0.5)},
+            "smooth_conv": {"weight": 1e-5},
+            "smooth_style": {"weight": 0},
+        }
+
+    training = Training(tiny, [], "new", given := terms(2))
+    assert training.stepper.terms == {
+        "mine 🙂": (given["mine 🙂"]["fn"], Ramp(1, 4, (0.5, 1))),
+        "fuse": (scaled, Ramp(0.1, 1, (0.3, 0.6))),  # the preset's weight
+        "s2s": (objective.s2s, 0.5),
+        "smooth_conv": (objective.smooth_conv, 1e-5),
+    }
+
+    # Another run's checkpoints stand in for this one's.
+    dataclasses.replace(training.folder, path=run).write(training.config, {})
+    assert Training(tiny, [], run, terms(2)).done == 6
+    with pytest.raises(UserError, match=r'fn was ".* scaled\(by=2\)", now ".* scaled\(by=3\)"'):
+        Training(tiny, [], run, terms(3))
+    assert "was given in Python" in cli("train", run / "config.yaml", "--out", run).stderr
+    assert stylejax.load(run, checkpoint="latest").step == 6
+
+
+def test_a_term_of_weight_0_is_not_even_imported():
+    loss = {"mine": TermConfig(0, "absent:f")}
+    assert resolve_terms({"own": scaled}, loss) == {"own": (scaled, 1)}
+
+
+@pytest.mark.parametrize(
+    ("config", "off", "field"),
+    [
+        ("tiny", "smooth_conv", "response_from_conv_mix"),
+        ("tiny_gpt2", "transfer", "styled_from_plain"),
+    ],
+    ids=["latent", "mpdl"],
+)
+def test_added_terms_leave_the_others_first_values_alone(request, tmp_path, config, off, field):
+    """With dropout. One of them adds a pass to the batch that the others' passes are in."""
+    overrides = ["model.dropout=0.3", f"loss.{off}.weight=0"]
+    training = Training(request.getfixturevalue(config), overrides, tmp_path)
+    added = {
+        "a_noise": Term(lambda fwd, key: jax.random.normal(key) * fwd.response_from_context, 1),
+        "a_pass": Term(lambda fwd, key: getattr(fwd, field), 1),
+        "a_constant": Term(lambda fwd, key: 2.0, 1),
+    }
+    more = Stepper(training.method, added | dict(training.stepper.terms), training.feed)
+    params = random_like(more.shapes.params, 0.3)
+
+    def first_values(stepper):
+        weights = stepper.weights(1)
+        parts = training.feed(0, stepper.reads(weights), {})
+        measure = jax.jit(lambda *given: stepper.objective(*given, True)[1][0])
+        metrics = jax.device_get(measure(params, parts, weights, jax.random.key(0)))
+        return {name: metrics[f"loss/{name}"].item() for name in weights}
+
+    before, after = first_values(training.stepper), first_values(more)
+    assert field not in training.stepper.reads(before)
+    assert all(after.pop(name) for name in added)
+    assert after == pytest.approx(before, rel=1e-6)
