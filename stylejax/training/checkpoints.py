@@ -51,7 +51,7 @@ class Checkpoints:
 
         def read(step: int) -> tuple[TrainState, list[Any]]:
             items = self._restore(step, shapes._asdict())
-            unused = items["metrics"].get("rollouts", [])
+            unused = self._metrics(step).get("rollouts", [])
             return TrainState(items["params"], items["optimiser"]), unused
 
         return self._first_sound(self.steps(), read)
@@ -75,8 +75,11 @@ class Checkpoints:
                 raise
             # Orbax and TensorStore raise all sorts, down to a plain Exception.
             except Exception as error:
-                log.warning("the checkpoint of step %d is damaged, and is passed over.", step)
-                log.debug("%s", error)
+                log.warning(
+                    "the checkpoint of step %d is damaged, and is passed over. (%.200s)",
+                    step,
+                    error,
+                )
         raise UserError(
             f"every checkpoint in {self.folder} is damaged. Restore one from a copy, or delete "
             "that folder to train from the start."
@@ -84,20 +87,23 @@ class Checkpoints:
 
     def _restore(self, step: int, arrays: dict[str, Any]) -> Any:
         items: dict[str, Any] = {name: ocp.args.StandardRestore(it) for name, it in arrays.items()}
-        items |= {name: ocp.args.JsonRestore() for name in ("statistics", "metrics")}
+        items["statistics"] = ocp.args.JsonRestore()
         reader = ocp.Checkpointer(ocp.CompositeCheckpointHandler())
         restored = reader.restore(self.folder / str(step), args=ocp.args.Composite(**items))
         # TensorStore checks its index, but not the numbers.
-        for name, saved in restored["metrics"].get("checksums", {}).items():
+        for name, saved in self._metrics(step).get("checksums", {}).items():
             if name in arrays and saved != int(checksum(restored[name])):
                 raise ValueError(f"the checksum of {name} is wrong")
         return restored
 
+    def _metrics(self, step: int) -> dict[str, Any]:
+        # The file is `metadata`, or `metrics` where Orbax's own manager wrote it.
+        (file,) = (self.folder / str(step) / "metrics").glob("met*")
+        return json.loads(file.read_bytes())
+
     def _loss(self, step: int) -> float:
         try:
-            # The file is `metadata`, or `metrics` where Orbax's own manager wrote it.
-            files = (self.folder / str(step) / "metrics").glob("met*")
-            return min(float(json.loads(file.read_bytes())[LOSS]) for file in files)
+            return float(self._metrics(step)[LOSS])
         except (OSError, ValueError, KeyError, TypeError):
             return float("inf")
 
