@@ -1,4 +1,4 @@
-"""The terms in docs/examples."""
+"""The terms and the method in docs/examples."""
 
 import math
 from pathlib import Path
@@ -8,10 +8,14 @@ import jax
 import numpy as np
 import pytest
 
-from cases import random_like
+import stylejax
+from cases import random_like, sharpened
 from docs.examples.contrastive import contrastive
+from docs.examples.two_voices import TwoVoices
 from docs.examples.unlikelihood import unlikelihood
+from outcomes import lines
 from stylejax.data.batches import pad
+from stylejax.methods import METHODS
 from stylejax.workflows.train import Training
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -104,6 +108,19 @@ def test_it_trains_the_network_that_it_should(request, tmp_path, name, config, m
     assert descend(stepped, parts)[0] < before
 
 
-@pytest.mark.parametrize("name", ["contrastive", "unlikelihood"])
-def test_the_page_shows_the_file(name):
-    assert (DOCS / "examples" / f"{name}.py").read_text() in (DOCS / "losses.md").read_text()
+def test_the_example_method_trains_and_ignores_its_context_at_strength_1(
+    tiny, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(METHODS, "two-voices", TwoVoices)
+    trained = stylejax.train(tiny, ["method=two-voices", "train.steps=2"], out=tmp_path)
+    assert lines(tmp_path / "metrics.jsonl")[-1]["loss/voice"] > 0
+    run, contexts = sharpened(trained), ["How are you?", "The dog wants a walk.", "Shall we go?"]
+    assert [len(set(run.respond(contexts, strength))) for strength in (0, 1)] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [("contrastive", "losses"), ("unlikelihood", "losses"), ("two_voices", "methods")],
+)
+def test_the_page_shows_the_file(name, page):
+    assert (DOCS / "examples" / f"{name}.py").read_text() in (DOCS / f"{page}.md").read_text()
