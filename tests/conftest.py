@@ -1,10 +1,15 @@
 import functools
 import os
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 # The models here are tiny, so optimising their code takes far longer than running it.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+# The older emitters compile in half the time. XLA aborts on a flag that it no longer has.
+os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false" * version("jaxlib").startswith(
+    "0.10."
+)
 
 import pytest
 from click.testing import CliRunner
@@ -34,7 +39,15 @@ def _private_caches(tmp_path_factory):
 
     os.environ["TFDS_DATA_DIR"] = str(tmp_path_factory.mktemp("tfds"))
     os.environ["STYLEJAX_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    for name, value in {
+        "jax_compilation_cache_dir": str(shared / "compiled"),
+        "jax_compilation_cache_max_size": 2**32,  # JAX locks the cache only if it has a limit
+        "jax_persistent_cache_min_compile_time_secs": 0.15,
+    }.items():
+        os.environ[name.upper()] = str(value)
+        jax.config.update(name, value)
 
 
 @pytest.fixture(scope="session")

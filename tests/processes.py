@@ -4,6 +4,7 @@ They are forked from one that has imported everything, which takes longer than a
 """
 
 import atexit
+import json
 import multiprocessing
 import os
 import signal
@@ -18,6 +19,7 @@ import jax
 import toy
 from stylejax.cli.main import main
 from stylejax.methods import METHODS
+from stylejax.spread import spread
 from stylejax.workflows.records import Records, Silent
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -38,7 +40,7 @@ class Process:
 
     def __init__(self, function, *arguments, devices=1, prepare=None):
         self._output = tempfile.TemporaryDirectory()
-        setup = self._output.name, devices, jax.config.jax_compilation_cache_dir, prepare
+        setup = self._output.name, devices, prepare
         self._process = _FORKS.Process(target=_run, args=(*setup, function, arguments))
         self._process.start()
 
@@ -86,20 +88,25 @@ def kill_before(event, name):
     sys.addaudithook(hook)
 
 
+def print_devices_of(count):
+    def work(params, items):
+        return [[item, *(device.id for device in (params + 1).devices())] for item in items]
+
+    sys.stdout.write(json.dumps(spread(work, jax.numpy.zeros(()), range(count))))
+
+
 def _train(*arguments):
     if "--coordinator" in arguments:
         os.environ["JAX_COORDINATOR_BIND_ADDRESS"] = arguments[arguments.index("--coordinator") + 1]
     main(["train", *arguments])
 
 
-def _run(output, devices, compiled, prepare, function, arguments):
+def _run(output, devices, prepare, function, arguments):
     for stream in (1, 2):
         with Path(output, str(stream)).open("a") as file:
             os.dup2(file.fileno(), stream)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     jax.config.update("jax_num_cpu_devices", devices)
-    jax.config.update("jax_compilation_cache_dir", compiled)
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     METHODS["toy"] = toy.Toy
     if prepare:
         prepare()

@@ -22,6 +22,8 @@ class Command(click.Command):
         log.setLevel(logging.INFO)
         log.addHandler(handler)
         log.propagate = False
+        # Orbax logs a traceback for each of its threads before it raises the error that we show.
+        logging.getLogger("absl").setLevel(logging.CRITICAL)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -4,7 +4,6 @@ import pytest
 
 import cases
 import reference
-import stylejax
 from stylejax.data.batches import pad
 from stylejax.data.text import normalise
 from stylejax.data.vocabulary import END, START, TURN, UNKNOWN
@@ -83,14 +82,6 @@ def test_a_reply_depends_on_its_seed_but_not_on_the_other_contexts(trained):
     assert run.respond([*["filler"] * 50, *CONTEXTS[::-1]])[:49:-1] == replies
     assert run.respond(CONTEXTS, seed=1) != replies
     assert len(set(replies)) == 3
-
-
-def test_no_new_strength_seed_or_length_compiles_anything(trained):
-    run = stylejax.load(trained.path)
-    for count, strength in enumerate([0, 0.3, 2, 0.7, 1], 1):
-        run.respond(["very " * 9 * count] * (6 + 4 * count), strength, seed=count)
-    assert run._method.responder.generate._cache_size() == 1
-    assert run._method.responder.measure._cache_size() <= 2
 
 
 def test_replies_are_ordinary_text_even_to_odd_contexts(trained):

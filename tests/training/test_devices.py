@@ -4,11 +4,12 @@ import json
 from functools import partial
 from signal import SIGKILL, SIGTERM
 
+import numpy as np
 import pytest
 
 import stylejax
 from outcomes import assert_same_losses, checkpoints
-from processes import signal_after_step, train, train_on_two_hosts
+from processes import Process, print_devices_of, signal_after_step, train, train_on_two_hosts
 from stylejax.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("_toy")
@@ -45,6 +46,15 @@ def test_two_hosts_stop_together_resume_and_have_the_same_losses(unbroken, layou
     assert (json.loads(first.stdout), second.stdout) == ({"run": "run", "step": 8}, "")
     assert_same_losses("run", unbroken)
     assert stylejax.load("run").respond(["Hi"]) == stylejax.load(unbroken).respond(["Hi"])
+
+
+@pytest.mark.parametrize(("count", "used"), [(100, 1), (200, 3), (300, 4)])
+def test_inference_is_shared_out_in_order_among_as_many_devices_as_it_is_worth(count, used):
+    items, devices = zip(
+        *json.loads(Process(print_devices_of, count, devices=4).wait().stdout), strict=True
+    )
+    assert items == tuple(range(count))
+    assert np.bincount(devices) == pytest.approx(np.full(used, count / used), abs=1)
 
 
 def test_a_mistake_that_one_host_finds_ends_both(tmp_path):

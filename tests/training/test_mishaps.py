@@ -51,15 +51,15 @@ def logged(run):
     [
         (partial(kill_before, "os.rename", "config.yaml"), None),
         (partial(kill_before, "os.rename", "checkpoints/2.orbax-checkpoint-tmp/params"), None),
-        (partial(kill_before, "os.rename", "checkpoints/6 "), 4),
-        (partial(kill_before, "shutil.rmtree", "checkpoints/2.pruned"), 6),
+        (partial(kill_before, "os.rename", "checkpoints/6 "), "Resuming from step 4 "),
+        (partial(kill_before, "shutil.rmtree", "checkpoints/4.pruned"), "already taken all 8"),
     ],
     ids=["starting", "in the first save", "at the end of a save", "pruning"],
 )
 def test_a_killed_run_resumes_exactly(unbroken, moment, resumed):
     assert train(*TOY, prepare=moment).status == -SIGKILL
     output = resume()
-    assert f"Resuming from step {resumed} " in output if resumed else "Resuming" not in output
+    assert resumed in output if resumed else "Resuming" not in output
     assert_identical("run", unbroken)
     assert checkpoints("run") == checkpoints(unbroken)
 
@@ -74,6 +74,14 @@ def test_a_signal_saves_and_stops_even_with_rollouts_unused(unbroken, numbers, s
     assert scalars("run") == pytest.approx(logged("run"))
     assert "Resuming from step 5" in resume()
     assert_identical("run", unbroken)
+
+
+def test_the_two_latest_checkpoints_are_kept_and_the_best(unbroken):
+    losses = {
+        step: it for (step, name), it in logged(unbroken).items() if name == "validation/loss"
+    }
+    assert min(losses, key=losses.get) == stylejax.load(unbroken).step == 2
+    assert checkpoints(unbroken) == ["2", "6", "8"]
 
 
 def test_a_second_ctrl_c_does_not_wait_for_a_save():
@@ -143,7 +151,7 @@ def fill_the_disk_at_step_6():
 
 def test_a_full_disk_loses_no_earlier_checkpoint(unbroken):
     ended = train(*TOY, prepare=fill_the_disk_at_step_6)
-    assert ended.status == 2
+    assert ended.status == 2, ended.stderr
     assert "error: could not save step 6" in ended.stderr
     assert "Traceback" not in ended.stderr
     assert checkpoints("run") == ["2", "4"]

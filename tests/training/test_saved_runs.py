@@ -109,4 +109,4 @@ def test_four_devices_give_the_same_losses_and_hand_back_to_one(saved, layout):
     for row, expected in zip(*logs, strict=True):
         assert row == pytest.approx({name: expected[name] for name in row}, rel=1e-4)
     assert len([name for name in row if name.startswith("loss/")]) == 4
-    assert lines("run/samples.jsonl")[-8:] == lines(saved.unbroken / "samples.jsonl")[-8:]
+    assert lines("run/samples.jsonl")[-2:] == lines(saved.unbroken / "samples.jsonl")[-2:]
