@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
+from stylejax.streaming import is_streaming, weights_first
+
 # `with precision("bfloat16"):` applies to whatever is traced inside it.
 precision = jax.make_user_context("float32")
 
@@ -18,8 +20,16 @@ def product(spec: str, a: Array, b: Array) -> Array:
 
 def matmul(inputs: Array, kernel: Array, *_: Any, **__: Any) -> Array:
     """`inputs @ kernel`. It can be a Flax `Dense`'s `dot_general`."""
-    flat = product("ri,io->ro", inputs.reshape(-1, len(kernel)), kernel)
+    flat = inputs.reshape(-1, len(kernel))
+    flat = scores(flat, kernel.T) if is_streaming(len(flat)) else product("ri,io->ro", flat, kernel)
     return flat.reshape(*inputs.shape[:-1], kernel.shape[1])
+
+
+def scores(rows: Array, table: Array) -> Array:
+    """`rows @ table.T`."""
+    if is_streaming(len(rows)):
+        return weights_first(functools.partial(product, "oi,ir->or"), table, rows)
+    return product("ri,oi->ro", rows, table)
 
 
 def _multiply(spec: str, a: Array, b: Array) -> Array:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.layout import Layout
-from stylejax.precision import matmul, product
+from stylejax.precision import matmul, product, scores
 
 INITIAL_SPREAD = 0.02
 
@@ -61,9 +61,9 @@ class Attention(nn.Module):
         visible: Bool[Array, "rows queries keys"],
     ) -> Listed:
         queries, (keys, values) = self._split(self.query(inputs), layout), keys_and_values
-        scores = product("rhqd,rhkd->rhqk", queries, keys) * queries.shape[-1] ** -0.5
+        affinity = product("rhqd,rhkd->rhqk", queries, keys) * queries.shape[-1] ** -0.5
         # Not -inf: a padding query may see nothing at all.
-        weights = nn.softmax(jnp.where(visible[:, None], scores, jnp.finfo(scores.dtype).min))
+        weights = nn.softmax(jnp.where(visible[:, None], affinity, jnp.finfo(affinity.dtype).min))
         mixed = product("rhqk,rhkd->rqhd", weights, values)
         return self.output(layout.to_list(mixed.reshape(*layout.real.shape, -1)))
 
@@ -175,7 +175,7 @@ class GPT2(nn.Module):
         return jnp.asarray(self.words)[tokens]
 
     def logits(self, states: Listed) -> Float[Array, "tokens vocabulary"]:
-        return product("td,vd->tv", states, self.words)
+        return scores(states, self.words)
 
     def log_probability(
         self, states: Listed, wanted: Int[Array, " tokens"], smoothing: float = 0

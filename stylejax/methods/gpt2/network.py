@@ -13,6 +13,7 @@ from stylejax.data.batches import Sentences
 from stylejax.decoding.search import Rules, Step
 from stylejax.methods.gpt2.batch import DOMAIN_OF, Passes
 from stylejax.models.mapper import Mapper, Room, Text, in_domain, stack
+from stylejax.streaming import streamed
 from stylejax.training.task import PerExample
 
 # The shares of a padded source's cells that are compiled for. A small source is read whole.
@@ -46,7 +47,8 @@ class Network:
         """The step function, state and first tokens that a search takes."""
         state = self.read(params, "start", source, domain, self.rules.max_length + 1)
         first = self.call(params, "first_token", jnp.asarray(domain))
-        return functools.partial(self.call, params, "step"), state, first
+        step = streamed(lambda own, *given: self.call(own, "step", *given), params, len(first))
+        return step, state, first
 
     def likelihoods(
         self,
