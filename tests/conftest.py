@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import shutil
 from importlib.metadata import version
@@ -6,18 +7,25 @@ from pathlib import Path
 
 # The models here are tiny, so optimising their code takes far longer than running it.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
-# The older emitters compile in half the time. XLA aborts on a flag that it no longer has.
-os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false" * version("jaxlib").startswith(
-    "0.10."
-)
+os.environ["JAX_TRACEBACK_IN_LOCATIONS_LIMIT"] = "0"
+# These halve the time to compile. XLA aborts on a flag that it no longer has.
+if version("jaxlib").startswith("0.10."):
+    os.environ["XLA_FLAGS"] += (
+        " --xla_cpu_use_fusion_emitters=false --xla_llvm_disable_expensive_passes=true"
+        " --xla_cpu_parallel_codegen_split_count=1"
+    )
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 import stylejax
 from stylejax.cli.main import main
 from stylejax.methods import METHODS
 from stylejax.methods.gpt2.base import Gpt2Method
+
+# Tracing makes millions of objects, and the default has them all searched again and again.
+gc.set_threshold(100_000)
 
 TINY = """
 extends: quickstart
@@ -32,15 +40,20 @@ train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_b
 """
 
 
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """A folder that all the workers see."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _private_caches(tmp_path_factory):
+def _private_caches(tmp_path_factory, shared):
     """TFDS must build afresh, and each compiled step can serve every test that needs it."""
     import jax
 
     os.environ["TFDS_DATA_DIR"] = str(tmp_path_factory.mktemp("tfds"))
     os.environ["STYLEJAX_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     for name, value in {
         "jax_compilation_cache_dir": str(shared / "compiled"),
         "jax_compilation_cache_max_size": 2**32,  # JAX locks the cache only if it has a limit
@@ -66,14 +79,16 @@ def tiny_gpt2(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def run_of(tiny, tiny_gpt2, tmp_path_factory):
+def run_of(tiny, tiny_gpt2, shared):
     """A method's name -> its finished run. A test that writes to one must copy it."""
 
     @functools.cache
     def train(method):
         config = tiny_gpt2 if issubclass(METHODS[method], Gpt2Method) else tiny
-        out = tmp_path_factory.mktemp(method) / "run"
-        return stylejax.train(config, [f"method={method}"], out=out)
+        with FileLock(shared / f"{method}.lock"):
+            if (out := shared / method / "run").exists():
+                return stylejax.load(out)
+            return stylejax.train(config, [f"method={method}"], out=out)
 
     return train
 

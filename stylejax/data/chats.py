@@ -4,6 +4,7 @@ from typing import Any
 
 from stylejax.data.columns import SPEAKER, plain_name
 from stylejax.data.reading import Account, check_length
+from stylejax.data.text import is_blank
 from stylejax.errors import UserError
 
 _WORDS = ("content", "value", "text", "message", "utterance")
@@ -19,7 +20,7 @@ def turns(place: str, messages: list[Any], account: Account) -> list[str]:
         if speaker in _NOT_TURNS:
             if (note := f"{speaker} messages are not turns") not in account.notes:
                 account.notes.append(note)
-        elif not text.strip():
+        elif is_blank(text):
             account.skip(place, "a message has no text")
         elif speaker and speaker == last:
             spoken[-1].append(text)

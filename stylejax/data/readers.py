@@ -10,6 +10,7 @@ from stylejax.data.columns import FIELDS, columns, missing
 from stylejax.data.headless import read_headless
 from stylejax.data.reading import Reading, check_length
 from stylejax.data.records import Dialogue, Sentence, Transfer, pairs
+from stylejax.data.text import is_blank
 from stylejax.errors import UserError
 
 JSON, TABLES, TEXT = (".jsonl", ".json"), (".tsv", ".csv"), (".txt", ".text", ".md", "")
@@ -100,12 +101,12 @@ def _record(place: str, values: list[Any], reading: Reading) -> list[Any]:
     fields, values = FIELDS[reading.kind], ["" if value is None else value for value in values]
     if reading.kind == "dialogue":
         given = values[0] if isinstance(values[0], list) else [values[0]]
-        turns = [turn for turn in given if not isinstance(turn, str) or turn.strip()]
+        turns = [turn for turn in given if not (isinstance(turn, str) and is_blank(turn))]
         values[0] = tuple(chats.turns(place, turns, reading.account))
     for field, value in zip(fields, values, strict=True):
         if not isinstance(value, str | tuple):
             raise UserError(f"{place}: the {field} must be text.")
-        if not (check_length(place, value).strip() if isinstance(value, str) else value):
+        if is_blank(check_length(place, value)) if isinstance(value, str) else not value:
             rest = [text for it in values for text in (it if isinstance(it, tuple) else [str(it)])]
             reading.account.skip(place, f"the {field} is empty", " ".join(rest))
             return []

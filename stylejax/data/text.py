@@ -48,6 +48,11 @@ _NO_SPACE_BEFORE = frozenset([*".,!?;:%)]}。，、！？；：।؟،", "..."])
 _NO_SPACE_AFTER = frozenset("([{$£€¥¿¡。，、！？；：")
 
 
+def is_blank(text: str) -> bool:
+    """Whether `normalise` would leave nothing."""
+    return not (text if text.isprintable() else _SPACE.sub("", _COLOUR.sub("", text))).strip()
+
+
 def normalise(text: str, lowercase: bool = False) -> str:
     """Ordinary text, however the input was spaced: `I do n't , sir .` -> `I don't, sir.`"""
     if not text.isascii() or "`" in text:

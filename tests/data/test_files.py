@@ -213,3 +213,11 @@ def test_a_corpus_that_has_lost_its_case_is_warned_of_or_evened_out(tmp_path, ca
     assert not caplog.text
     load_corpora(DataConfig(*paths), ["dialogue", "style"])
     assert "the style text has no capitals" in caplog.text
+
+
+@pytest.mark.parametrize("blank", ["\x1b[0m", "\u200b", "\x07 \ufeff"])
+def test_a_text_that_normalises_to_nothing_is_empty(tmp_path, blank):
+    wanted = [Dialogue(("Hi.",), "Bye.")]
+    assert read(tmp_path, "a.txt", f"Hi.__eou__Bye.__eou__{blank}") == wanted
+    table = f"context,response\nHi.,Bye.\nOh.,{blank}\n{blank},Oh."
+    assert read(tmp_path, "a.csv", table) == wanted

@@ -1,3 +1,5 @@
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -32,10 +34,15 @@ def test_cached_and_uncached_decoding_agree(model):
     def step(state, previous):
         return mapper.apply(params, state, previous, method="step")
 
-    state = mapper.apply(params, source, target.domain, 6, method="start")
-    first = mapper.apply(params, target.domain, method="first_token")
-    stepped = mean_log_probability(step, state, first, target.sentences)
-    np.testing.assert_allclose(stepped, jax.jit(mapper.apply)(params, source, target), rtol=1e-5)
+    @jax.jit
+    def stepped(source, target):
+        state = mapper.apply(params, source, target.domain, 6, method="start")
+        first = mapper.apply(params, target.domain, method="first_token")
+        return mean_log_probability(step, state, first, target.sentences)
+
+    np.testing.assert_allclose(
+        stepped(source, target), jax.jit(mapper.apply)(params, source, target), rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("dropout", [False, True])
@@ -94,7 +101,8 @@ def test_style_routing_with_label_smoothing_equals_numpy():
 
 
 def test_rematerialisation_changes_no_gradient(model):
-    mapper, params = model
+    mapper = model[0].clone(architecture=dataclasses.replace(SIZES, layers=1))
+    params = random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
 
     def gradient(mapper):
         return jax.jit(jax.grad(lambda p: jnp.sum(mapper.apply(p, *texts(), None, KEYS))))(params)
