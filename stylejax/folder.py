@@ -13,7 +13,7 @@ import filelock
 from stylejax.config.check import to_settings
 from stylejax.config.files import Settings, flatten, read_settings, write_settings
 from stylejax.config.schema import Config
-from stylejax.data.sources import TRAINING_STREAMS
+from stylejax.data.sources import STREAMS
 from stylejax.errors import UserError
 from stylejax.methods import configure
 
@@ -21,12 +21,14 @@ FORMAT = 1
 
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
 
-# The corpora are compared by checksum instead, so their files may move.
-_MAY_CHANGE = {"train.steps", *(f"data.{stream}" for stream in TRAINING_STREAMS)}
-# These say how a run is computed or watched, and not what it computes.
+# The corpora are compared by checksum instead, so their files may move or be read another way.
+_MAY_CHANGE = {
+    f"data.{key}" for key in (*STREAMS, "encoding", "columns", "header", "prose", "quoted_speech")
+}
+# These say how far a run goes, or how it is computed or watched.
 _MAY_CHANGE |= {
     f"train.{key}"
-    for key in ("parallel", "devices", "shard", "accumulate", "profile", "tensorboard")
+    for key in ("steps", "parallel", "devices", "shard", "accumulate", "profile", "tensorboard")
 }
 
 _LOCK = "train.lock"
@@ -99,7 +101,8 @@ class RunFolder:
             changes = [
                 f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
                 for key in saved | given
-                if key not in _MAY_CHANGE and saved.get(key) != given.get(key)
+                if saved.get(key) != given.get(key)
+                and ".".join(key.split(".")[:2]) not in _MAY_CHANGE
             ]
             if changes:
                 raise UserError(

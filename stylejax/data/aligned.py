@@ -6,6 +6,7 @@ from pathlib import Path
 from stylejax.data.readers import JSON, TABLES
 from stylejax.data.reading import check_length, read_text
 from stylejax.data.records import Transfer
+from stylejax.data.text import is_blank
 from stylejax.errors import UserError
 
 _SIDE_WORDS = {
@@ -45,7 +46,8 @@ def pair_lines(sources: Path, source_text: str, targets: Path, target_text: str)
             f"{sources} has {len(plain)} lines and {targets} has {len(styled)}. Each line of one "
             "must be the rewrite of that line of the other, so find the one that is missing."
         )
-    pairs = [Transfer(a.strip(), b.strip()) for a, b in zip(plain, styled, strict=True)]
+    sides = (["" if is_blank(line) else line.strip() for line in side] for side in (plain, styled))
+    pairs = list(map(Transfer, *sides))
     for line, pair in enumerate(pairs, 1):
         for path, text in zip((sources, targets), pair, strict=True):
             check_length(f"{path}, line {line}", text)

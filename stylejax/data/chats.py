@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from stylejax.data.columns import SPEAKER, plain_name
+from stylejax.data.columns import SPEAKER, WORDS, plain_name
 from stylejax.data.reading import Account, check_length
 from stylejax.data.text import is_blank
 from stylejax.errors import UserError
 
-_WORDS = ("content", "value", "text", "message", "utterance")
 _NOT_TURNS = ("system", "developer", "tool", "function", "function call", "observation")
 
 
@@ -35,7 +34,7 @@ def _read(place: str, message: Any) -> tuple[str | None, str]:
         return None, _text(place, message)
     fields = {plain_name(name): value for name, value in message.items()}
     speaker = next((fields[name] for name in SPEAKER if name in fields), None)
-    words = [fields[name] for name in _WORDS if name in fields]
+    words = [fields[name] for name in WORDS if name in fields]
     if not words and speaker is None:
         raise UserError(
             f'{place}: a message needs "role" and "content", or "from" and "value" '

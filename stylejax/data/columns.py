@@ -20,6 +20,7 @@ USUAL: Columns = {
     "target": ("target",),
 }
 SPEAKER = ("role", "from", "speaker", "author", "sender")
+WORDS = ("content", "value", "text", "message", "utterance")
 FIELDS = {
     "dialogue": ("context", "response"),
     "style": ("text",),

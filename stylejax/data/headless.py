@@ -14,6 +14,7 @@ _SAMPLED = 200
 _LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
 _HEADER_WORDS = {name for names in USUAL.values() for name in names}
 _HEADER_WORDS |= {"id", "speaker", "utterance", "column", "col", "src", "tgt"}
+_GREETINGS = {"hi", "hello", "hey", "good", "morning", "thanks", "yes", "no", "ok", "bye", "you"}
 
 
 def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
@@ -71,7 +72,7 @@ def _check_top(path: Path, rows: list[cells.Row], reading: Reading) -> None:
     if data.header is None and _is_header(first, others):
         raise UserError(
             f"{missing(str(path), first, wanted)}\nIts line {line} looks like a header. "
-            "If it is text, set data.header=false."
+            "If it is text, put a header above it, or set data.header=false."
         )
     if data.header is False or len(cells.filled(first)) <= len(wanted):
         return
@@ -87,12 +88,14 @@ def _check_top(path: Path, rows: list[cells.Row], reading: Reading) -> None:
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:
-    """It has only labels, and either a header's words or more sentences than labels under it."""
+    """It has only labels, and either a header's words, or words unlike the sentences under it."""
     if not all(map(_LABEL.fullmatch, first)):
         return False
     below = {word for row in others for word in _words(row)}
     if (_words(first) & _HEADER_WORDS) - below or "_" in "".join(first):
         return True
+    if _words(first) <= below or _words(first) & _GREETINGS:
+        return False
     return 2 * sum(not all(map(_LABEL.fullmatch, row)) for row in others) >= max(1, len(others))
 
 

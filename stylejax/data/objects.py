@@ -6,21 +6,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.columns import USUAL, Columns, find, plain_name
+from stylejax.data.columns import SPEAKER, USUAL, WORDS, Columns, find, plain_name
 from stylejax.errors import UserError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def items(path: Path, text: str) -> Iterator[tuple[str, Any]]:
-    """Each line's value or, where the file is one list, each of its elements, with its place."""
+def items(path: Path, text: str, chats: bool = False) -> Iterator[tuple[str, Any]]:
+    """Each line's value or, where the file is one list, each of its elements, with its place.
+
+    With `chats`, a list of messages stays whole, as one conversation.
+    """
     values = _values(path, text)
     if (first := next(values, None)) is None:
         return
     if second := next(values, None):
         yield from (first, second)
         yield from values
-    elif isinstance(listed := _unwrap(path, first[1]), list) and not _is_chat(path, listed):
+        return
+    listed = _unwrap(path, first[1], chats)
+    if isinstance(listed, list) and not (chats and _is_chat(path, listed)):
         yield from ((f"{path}, record {at}", item) for at, item in enumerate(listed, 1))
     else:
         yield first[0], listed
@@ -78,7 +83,7 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _unwrap(path: Path, value: Any) -> Any:
+def _unwrap(path: Path, value: Any, chats: bool) -> Any:
     """The list in an export such as `{"version": 1, "data": [...]}`."""
     if not isinstance(value, dict):
         return value
@@ -87,7 +92,7 @@ def _unwrap(path: Path, value: Any) -> Any:
         for name, inner in value.items()
         if isinstance(inner, list) and inner and isinstance(inner[0], dict | list)
     }
-    if any(_is_chat(path, inner) for inner in lists.values()):
+    if chats and any(_is_chat(path, inner) for inner in lists.values()):
         return value
     if len(lists) > 1:
         raise UserError(
@@ -102,4 +107,5 @@ def _is_chat(path: Path, listed: list[Any]) -> bool:
     if not listed or not isinstance(first := listed[0], dict):
         return bool(listed) and isinstance(first, str) and path.suffix.lower() == ".jsonl"
     names = set(map(plain_name, first))
-    return bool(names & {"role", "from"}) and not names & {*USUAL["response"], "messages"}
+    record = names & {*USUAL["response"], *USUAL["conversation"]}
+    return bool(names & {*SPEAKER} and names & {*WORDS}) and not record

@@ -21,7 +21,9 @@ END_OF_UTTERANCE, _END_OF_TURN = "__eou__", re.compile(r"\sEOS\s")
 def read_file(path: Path, reading: Reading) -> list[Any]:
     text, suffix = reading.text(path), path.suffix.lower()
     if suffix in JSON:
-        return read_objects(objects.items(path, text), reading)
+        paired = reading.data.columns.context or reading.data.columns.response
+        items = objects.items(path, text, chats=reading.kind == "dialogue" and not paired)
+        return read_objects(items, reading)
     if reading.kind == "style" and suffix not in TABLES:
         return list(map(Sentence, prose.read_style(path, text, reading)))
     if reading.kind == "dialogue" and END_OF_UTTERANCE in text and suffix not in TABLES:

@@ -52,7 +52,7 @@ def assert_a_step_moves_every_weight(peer, rows):
 
 @pytest.fixture(scope="module")
 def latent(tmp_path_factory):
-    return scrambled(TINY.latent.plus("decode.radius=0"), tmp_path_factory.mktemp("latent"), 0.3)
+    return scrambled(TINY.latent.plus("decode.radius=2"), tmp_path_factory.mktemp("latent"), 0.3)
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +69,12 @@ def test_latent_terms_agree(latent, latent_losses, packed):
     assert_a_step_moves_every_weight(peer, rows)
 
 
-def test_latent_replies_agree_and_have_the_calibrated_length(latent):
+def test_latent_replies_agree_and_have_the_calibrated_length(latent, monkeypatch):
     training, params, weights = latent
+    # Both sides get the same ten directions, so they have the same candidates to rank.
+    directions = np.random.default_rng(0).normal(size=(10, 28)).astype(np.float32)
+    monkeypatch.setattr(jax.random, "normal", lambda *_: jax.numpy.asarray(directions))
+    monkeypatch.setattr(torch, "randn_like", lambda _: torch.tensor(directions).repeat(12, 1))
     statistics = {"style_mean": [0.5, -0.5, 1.0, 0.2]}
     peer = opened(latent_generate.Generator(), training, weights, **statistics)
     own = ours.Generator()
@@ -82,7 +86,10 @@ def test_latent_replies_agree_and_have_the_calibrated_length(latent):
     replies, theirs = own.run((0, 12)).result, peer.respond(contexts)
     assert replies == own.texts(theirs)
     assert len(set(map(len, theirs))) > 2
-    assert np.mean([len(row) - row.count(end) for row in theirs]) == pytest.approx(length)
+    with torch.inference_mode():
+        drawn = peer.candidates(peer.model.encode_context(contexts))
+    assert len({drawn.index(row, 10 * at) % 10 for at, row in enumerate(theirs)}) > 2
+    assert np.mean([len(row) - row.count(end) for row in drawn]) == pytest.approx(length)
     assert length == pytest.approx(12, abs=2)
 
 

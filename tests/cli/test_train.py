@@ -52,6 +52,12 @@ def test_a_finished_run_is_left_alone_but_can_be_made_longer(run, tiny, cli):
     assert stylejax.load(run, checkpoint="latest").step == 7
 
 
+def test_a_run_resumes_with_another_test_set(run, tiny, cli):
+    Path("test.tsv").write_text("Tea?\tYes.\n")
+    keys = "train.steps=7", "data.test=test.tsv", "data.header=false"
+    assert "Resuming from step 6" in cli("train", tiny, *keys, "--out", run).stderr
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

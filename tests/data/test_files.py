@@ -43,6 +43,17 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, content):
     assert read(tmp_path, name, content) == sorted(PAIRS)
 
 
+@pytest.mark.parametrize("first", ["hi,hello there", "far,very far"])
+def test_a_short_first_row_of_plain_words_is_text(tmp_path, first):
+    context, response = first.split(",")
+    assert ((context,), response) in read(tmp_path, "a.csv", f"{first}\nIs it far?,Not very.")
+
+
+def test_style_records_that_name_their_speaker_are_not_a_chat(tmp_path):
+    content = json.dumps([{"from": "Holmes", "text": text} for text in ("Come.", "Quite so.")])
+    assert read(tmp_path, "a.json", content, "style") == [("Come.",), ("Quite so.",)]
+
+
 def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_path):
     records = read(tmp_path, "a.tsv", '"Well," he said\tb\tc\n')
     assert records == [Dialogue(('"Well," he said', "b"), "c")]
@@ -125,11 +136,13 @@ def messages(speaker, words, user, model):
     [
         ("a.jsonl", json.dumps({"messages": messages("role", "content", "user", "assistant")})),
         ("a.json", json.dumps(messages("role", "content", "user", "assistant"))),
+        ("a.json", json.dumps({"messages": messages("sender", "text", "Ann", "Ben")})),
+        ("a.json", json.dumps(messages("speaker", "text", "Ann", "Ben"))),
         ("a.json", json.dumps([{"conversations": messages("from", "value", "human", "gpt")}])),
         ("a.txt", "Tea?__eou__Да. 🙂__eou__Here.__eou__\n\nAlone.__eou__"),
         ("a.txt", "Tea?\tДа. 🙂\nTea?\xa0EOS Да. 🙂\tHere."),
     ],
-    ids=["messages", "one chat", "sharegpt", "dailydialog", "stylefusion"],
+    ids=["messages", "one chat", "senders", "speakers", "sharegpt", "dailydialog", "stylefusion"],
 )
 def test_each_turn_of_a_conversation_answers_those_before_it(tmp_path, name, content):
     assert read(tmp_path, name, content) == [(("Tea?",), "Да. 🙂"), (("Tea?", "Да. 🙂"), "Here.")]

@@ -16,7 +16,7 @@ import pytest
 
 import stylejax
 from outcomes import assert_identical, lines
-from processes import signal_after_step, train
+from processes import signal_after_step, train, train_on_two_hosts
 from stylejax.workflows.train import Training
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -92,16 +92,22 @@ def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
         assert_identical("run", saved.unbroken)
 
 
-@pytest.mark.parametrize("layout", ["train.shard=true", "train.parallel=pmap"])
-def test_four_devices_give_the_same_losses_and_hand_back_to_one(saved, layout):
+@pytest.mark.parametrize(
+    ("hosts", "layout"),
+    [(1, "train.shard=true"), (1, "train.parallel=pmap"), (2, "train.accumulate=2")],
+)
+def test_more_devices_give_the_same_losses_and_hand_back_to_one(saved, hosts, layout):
     saved.start_again()
     config = Path("run/config.yaml")
     settings = config.read_text()
     # With no validation to compile.
     config.write_text(settings.replace("checkpoint_every: 3", "checkpoint_every: 1000"))
     stop = partial(signal_after_step, 95, SIGTERM)
-    ended = train(str(config), LONGER, layout, "--out", "run", devices=4, prepare=stop)
-    assert "on 4 CPU devices" in ended.stderr
+    arguments = str(config), LONGER, layout, "--out", "run"
+    if hosts == 1:
+        assert "on 4 CPU devices" in train(*arguments, devices=4, prepare=stop).stderr
+    else:
+        assert "on 2 CPU devices" in train_on_two_hosts(*arguments, prepare=(stop, None))[0].stderr
     config.write_text(settings)
 
     assert saved.resume() == [96]
