@@ -1,8 +1,10 @@
 """Two encoders into one latent space, and the decoder that they share."""
 
+import math
 from typing import NamedTuple
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
@@ -11,6 +13,8 @@ from stylejax.data.packing import Packing, lane_per_row
 from stylejax.data.vocabulary import END, START, UNKNOWN
 from stylejax.models.recurrent import Cell, Stack, State, draw_masks, last_states
 from stylejax.precision import matmul, product
+
+_BLOCK_ROWS = 1024
 
 
 class DecoderState(NamedTuple):
@@ -87,9 +91,7 @@ class LatentModel(nn.Module):
         # Picking the wanted logit out of all logits would cost a second array of their size in
         # the backward pass.
         logit = product("rf,rf->r", features, table[wanted]) + self.output_bias[wanted]
-        log_probability = logit - nn.logsumexp(
-            product("rf,vf->rv", features, table) + self.output_bias, axis=-1
-        )
+        log_probability = logit - _log_normalisers(features, table, self.output_bias)
         real = jnp.where(position.ravel() >= 0, log_probability, 0)
         return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
 
@@ -133,6 +135,17 @@ class LatentModel(nn.Module):
         if self.tie_output:
             return self.to_embedding(states), self.embedding
         return states, self.output
+
+
+def _log_normalisers(features: Array, table: Array, bias: Array) -> Float[Array, " rows"]:
+    """The log-sum-exp of each row's logits. In blocks, only one array of all logits is held."""
+    rows, width = features.shape
+    blocks = math.ceil(rows / _BLOCK_ROWS)
+    padded = jnp.pad(features, ((0, -rows % blocks), (0, 0)))
+    return jax.lax.map(
+        lambda block: nn.logsumexp(product("rf,vf->rv", block, table) + bias, axis=-1),
+        padded.reshape(blocks, -1, width),
+    ).ravel()[:rows]
 
 
 def _zipf(key: PRNGKeyArray, size: int) -> Array:

@@ -16,6 +16,9 @@ Cell = Literal["lstm", "gru"]
 # A layer's hidden state and, in an LSTM, its memory.
 State = tuple[Float[Array, "rows width"], ...]
 
+# The input's product and the recurrent one. An LSTM needs only their sum.
+Gates = tuple[Float[Array, "rows gates"], ...]
+
 
 class Layer(nn.Module):
     cell: Cell
@@ -42,7 +45,8 @@ class Layer(nn.Module):
         return (latent, latent) if self.cell == "lstm" else (latent,)
 
     def step(self, state: State, inputs: Float[Array, "rows features"]) -> State:
-        return _UPDATES[self.cell](state, self.input(inputs), matmul(state[0], self.recurrent))
+        gates = _gates(self.cell, self.input(inputs), matmul(state[0], self.recurrent))
+        return _UPDATES[self.cell](state, gates)
 
 
 class Stack(nn.Module):
@@ -99,54 +103,61 @@ def last_states(states: Float[Array, "time lanes width"], packing: Packing) -> A
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _run(cell: Cell, kernel: Array, projected: Array, starts: Array, initial: Any) -> Array:
-    """JAX's own gradient would add to the whole kernel's at every time step, a few lanes at once.
-    This one collects the slopes of the recurrent products, and makes one large product of them."""
-    return _scan(cell, kernel, starts, projected, initial, jnp.zeros_like(projected))[0]
-
-
-def _scan(
-    cell: Cell, kernel: Array, starts: Array, projected: Array, initial: Any, nudge: Array
-) -> tuple[Array, Array]:
-    """The hidden states after and before each slot. `nudge` adds to each recurrent product."""
-
-    def advance(state: State, slot: Any) -> tuple[State, tuple[Array, Array]]:
-        start, projected, fresh, nudge = slot
-        state = tuple(jnp.where(start[:, None], 0 if fresh is None else fresh, it) for it in state)
-        after = _UPDATES[cell](state, projected, matmul(state[0], kernel) + nudge)
-        return after, (after[0], state[0])
-
-    zeros = (jnp.zeros((starts.shape[1], len(kernel))),) * (2 if cell == "lstm" else 1)
-    return jax.lax.scan(advance, zeros, (starts, projected, initial, nudge))[1]
+    """JAX's own gradient would keep a dozen arrays for each slot, and add to the whole kernel's at
+    every time step. This one keeps the gates and the state, and makes one large product."""
+    return _run_forward(cell, kernel, projected, starts, initial)[0]
 
 
 def _run_forward(
     cell: Cell, kernel: Array, projected: Array, starts: Array, initial: Any
 ) -> tuple[Array, Any]:
-    scan = functools.partial(_scan, cell, kernel, starts)
-    after, to_slots, before = jax.vjp(
-        scan, projected, initial, jnp.zeros_like(projected), has_aux=True
-    )
-    return after, (to_slots, jax.vjp(functools.partial(matmul, before), kernel)[1])
+    def advance(state: State, slot: Any) -> tuple[State, Any]:
+        start, projected, fresh = slot
+        state = tuple(jnp.where(start[:, None], 0 if fresh is None else fresh, it) for it in state)
+        gates = _gates(cell, projected, matmul(state[0], kernel))
+        after = _UPDATES[cell](state, gates)
+        return after, (after[0], state, gates)
+
+    zeros = (jnp.zeros((starts.shape[1], len(kernel))),) * (2 if cell == "lstm" else 1)
+    after, before, gates = jax.lax.scan(advance, zeros, (starts, projected, initial))[1]
+    # These are made here because the backward pass is traced outside the precision in force.
+    to_hidden = jax.vjp(lambda hidden: matmul(hidden, kernel), zeros[0])[1]
+    to_kernel = jax.vjp(functools.partial(matmul, before[0]), kernel)[1]
+    return after, (starts, before, gates, to_hidden, to_kernel, initial)
 
 
-def _run_backward(cell: Cell, pullbacks: Any, slope: Array) -> tuple[Any, ...]:
-    to_slots, to_kernel = pullbacks
-    projected, initial, nudge = to_slots(slope)
-    return *to_kernel(nudge), projected, None, initial
+def _run_backward(cell: Cell, kept: Any, slope: Array) -> tuple[Any, ...]:
+    starts, before, gates, to_hidden, to_kernel, initial = kept
+
+    def retreat(later: State, slot: Any) -> tuple[State, Any]:
+        """All that it takes from `later`, and all that it gives, are slopes."""
+        start, state, gates, slope = slot
+        state, gates = jax.vjp(_UPDATES[cell], state, gates)[1]((later[0] + slope, *later[1:]))
+        state = (state[0] + to_hidden(gates[-1])[0], *state[1:])
+        fresh = None if initial is None else jnp.where(start[:, None], sum(state), 0)
+        return tuple(jnp.where(start[:, None], 0, it) for it in state), (gates, fresh)
+
+    zeros = tuple(jnp.zeros_like(it[0]) for it in before)
+    slopes, fresh = jax.lax.scan(retreat, zeros, (starts, before, gates, slope), reverse=True)[1]
+    return *to_kernel(slopes[-1]), slopes[0], None, fresh
 
 
 _run.defvjp(_run_forward, _run_backward)
 
 
-def _lstm(state: State, projected: Array, recurrent: Array) -> State:
-    enter, forget, candidate, output = jnp.split(projected + recurrent, 4, axis=-1)
+def _gates(cell: Cell, projected: Array, recurrent: Array) -> Gates:
+    return (projected + recurrent,) if cell == "lstm" else (projected, recurrent)
+
+
+def _lstm(state: State, gates: Gates) -> State:
+    enter, forget, candidate, output = jnp.split(gates[0], 4, axis=-1)
     # The 1 keeps the forget gate open at first, so that gradients reach early tokens.
     memory = nn.sigmoid(forget + 1) * state[1] + nn.sigmoid(enter) * jnp.tanh(candidate)
     return nn.sigmoid(output) * jnp.tanh(memory), memory
 
 
-def _gru(state: State, projected: Array, recurrent: Array) -> State:
-    new, old = jnp.split(projected, 3, axis=-1), jnp.split(recurrent, 3, axis=-1)
+def _gru(state: State, gates: Gates) -> State:
+    new, old = (jnp.split(each, 3, axis=-1) for each in gates)
     reset, keep = nn.sigmoid(new[0] + old[0]), nn.sigmoid(new[1] + old[1])
     return (keep * state[0] + (1 - keep) * jnp.tanh(new[2] + reset * old[2]),)
 

@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from jax.flatten_util import ravel_pytree
 from jax.test_util import check_grads
 
 import reference
@@ -68,6 +69,20 @@ def test_with_dropout_too_a_sentence_does_not_depend_on_the_other_rows(model):
     alone = measure(model, ROWS[3:4], 7, False, LATENTS[3:4], keys[3:4])
     np.testing.assert_allclose(together[3], alone[0], atol=1e-5)
     assert not np.allclose(together, measure(model, ROWS, 7, True, LATENTS), atol=1e-2)
+
+
+def test_logits_in_uneven_blocks_give_the_same_likelihood_and_gradient(model, monkeypatch):
+    (unbound, variables), sentences = model.unbind(), pad(ROWS, 7)
+
+    def total(variables):
+        arguments = jax.numpy.array(LATENTS), sentences, lane_per_row(sentences)
+        return unbound.apply(variables, *arguments, method="log_likelihood") @ np.arange(1.0, 6)
+
+    def in_blocks(rows):
+        monkeypatch.setattr("stylejax.models.latent._BLOCK_ROWS", rows)
+        return ravel_pytree(jax.jit(jax.value_and_grad(total))(variables))[0]
+
+    np.testing.assert_allclose(in_blocks(10), in_blocks(35), atol=1e-4)
 
 
 def test_stepping_gives_the_same_likelihood_as_numpy(model):
