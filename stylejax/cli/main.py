@@ -1,6 +1,7 @@
 """`stylejax COMMAND`. Commands import JAX only once they run, so help is immediate."""
 
 import os
+import sys
 
 import click
 
@@ -43,3 +44,10 @@ def main() -> None:
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache_folder() / "compiled")
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(MOST_BYTES))
+    sys.unraisablehook = _unless_a_late_write
+
+
+def _unless_a_late_write(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Once a save has failed, which we report, its other writes find Orbax's event loop gone."""
+    if str(unraisable.exc_value) != "Event loop is closed":
+        sys.__unraisablehook__(unraisable)

@@ -15,7 +15,7 @@ import stylejax
 from outcomes import assert_identical, checkpoints, lines
 from processes import kill_before, signal_after_step, train
 from stylejax.folder import FORMAT
-from stylejax.workflows.records import Records
+from stylejax.training.saver import Saver
 from stylejax.workflows.train import Training
 
 pytestmark = pytest.mark.usefixtures("_toy")
@@ -139,14 +139,15 @@ def test_a_damaged_line_of_the_log_is_named(unbroken, cli):
 
 def fill_the_disk_at_step_6():
     """From then on the logs still fit, and the weights do not."""
-    stepped = Records.stepped
+    save = Saver.save
 
-    def hooked(self, report):
-        stepped(self, report)
-        if report.step == 6:
+    def hooked(self, step, *arguments, **options):
+        if step == 6:
+            self.wait()
             resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+        save(self, step, *arguments, **options)
 
-    Records.stepped = hooked
+    Saver.save = hooked
 
 
 def test_a_full_disk_loses_no_earlier_checkpoint(unbroken):
