@@ -40,6 +40,11 @@ train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_b
 """
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, or one worker would end the run alone."""
+    items.sort(key=lambda item: item.path.name != "test_saved_runs.py")
+
+
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory):
     """A folder that all the workers see."""
