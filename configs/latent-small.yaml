@@ -26,7 +26,7 @@ train:
   schedule: linear
   warmup: 0.02
   weight_decay: 0.05
-  checkpoint_every: 1200
+  checkpoint_every: 400
 decode:
   candidates: 4
   radius: 2.2

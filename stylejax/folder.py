@@ -15,6 +15,7 @@ from stylejax.config.files import Settings, flatten, read_settings, write_settin
 from stylejax.config.schema import Config
 from stylejax.data.sources import STREAMS
 from stylejax.errors import UserError
+from stylejax.exported import ExportFolder
 from stylejax.methods import configure
 
 FORMAT = 1
@@ -76,9 +77,10 @@ class RunFolder:
             manifest = json.loads((self.path / "run.json").read_bytes())
             newer = manifest["format"] > FORMAT
         except (OSError, ValueError, KeyError, TypeError):
+            exported = ExportFolder(self.path).exists()
+            cause = "it is an export" if exported else "it has no valid run.json"
             raise UserError(
-                f"{self.path} is not a run: it has no valid run.json. "
-                "Give the folder that `stylejax train` wrote."
+                f"{self.path} is not a run: {cause}. Give the folder that `stylejax train` wrote."
             ) from None
         if newer:
             raise UserError(

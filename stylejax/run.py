@@ -115,13 +115,20 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         if checkpoint != "best":
             raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
         return Run(export.path, *export.read(config))
-    checkpoints = Checkpoints(folder.checkpoints)
+    checkpoints = saved_checkpoints(folder)
     steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
-    if not steps:
-        raise UserError(f"{run} has no checkpoint yet. Run `stylejax train` to continue it.")
     method = METHODS[config.method].load(config, folder.path)
     step, snapshot = checkpoints.snapshot(steps, jax.eval_shape(method.init, jax.random.key(0)))
     return Run(folder.path, step, method, snapshot)
+
+
+def saved_checkpoints(folder: RunFolder) -> Checkpoints:
+    if not (checkpoints := Checkpoints(folder.checkpoints)).steps():
+        raise UserError(
+            f"{folder.path} has no checkpoint yet. If it is still training, wait for the first. "
+            "Otherwise run `stylejax train` again to continue it."
+        )
+    return checkpoints
 
 
 def check_seed(seed: int) -> int:

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from stylejax.run import Run
 
 _PROMPT = "you> "
+_BEYOND = " The usual range is 0 to 1, and replies soon fall apart beyond it."
 _COMMANDS = {
-    "/strength": "Show the strength, or set it: /strength 0.8. 0 is the plain voice.",
+    "/strength": "Show the strength, or set it: /strength 0.8. 0 is plain and 1 fully styled.",
     "/candidates": "Show the ranking that chose the last reply.",
     "/reset": "Forget the conversation.",
     "/help": "Show this list.",
@@ -89,7 +90,7 @@ class _Conversation:
                 self._set_strength(float(value or self.strength))
             except ValueError:
                 raise UserError(f"{value[:40]!r} is not a number. Try /strength 0.5") from None
-            log.info("The strength is %g.", self.strength)
+            log.info("The strength is %g.%s", self.strength, _BEYOND * (self.strength > 1))
         elif name == "/candidates":
             self._show_ranking()
         elif name == "/reset":

@@ -1,5 +1,6 @@
 """What every reader shares: the settings, the limits, and an account of what was left out."""
 
+import codecs
 import dataclasses
 from pathlib import Path
 from typing import NamedTuple
@@ -69,9 +70,11 @@ def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
 
 
 def _not_text(path: Path, encoding: str, key: str, cause: str = "") -> UserError:
+    failed = codecs.lookup(encoding).name
+    others = " or ".join(f"{key}={it}" for it in ("utf-8", "cp1252", "utf-16") if it != failed)
     return UserError(
         f"{path} is not {encoding.upper()} text{cause}. Save it as such, or name its encoding, as "
-        f"in {key}=cp1252 or {key}=utf-16 (in score and survey, use --encoding)."
+        f"in {others} (in score and survey, use --encoding)."
     )
 
 

@@ -159,7 +159,7 @@ def _warn_of_skipped(stream: str, account: Account) -> None:
             "left out of the %s text: %s (%s)%s.",
             stream,
             *skipped[0][:2],
-            f" and {len(skipped) - 1:,} more, which `stylejax data` lists" * (len(skipped) > 1),
+            f" and {len(skipped) - 1:,} more (see `stylejax data --skipped`)" * (len(skipped) > 1),
         )
 
 

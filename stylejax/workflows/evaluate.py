@@ -24,8 +24,7 @@ from stylejax.evaluation.protocols import find_protocol
 from stylejax.evaluation.saved import Evaluation
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
-from stylejax.run import Run, check_seed, load
-from stylejax.training.checkpoints import Checkpoints
+from stylejax.run import Run, check_seed, load, saved_checkpoints
 from stylejax.workflows.prepare import load_corpora
 
 _PATH_KEYS = (*(f"data.{key}=" for key in sources.STREAMS), "data.encoding", "data.columns")
@@ -168,8 +167,7 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
             configs[run] = configure(settings, options.overrides)
         except UserError as error:
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
-        if Checkpoints(RunFolder(run).checkpoints).latest() is None:
-            raise UserError(f"{run} has no checkpoint yet. Run `stylejax train` to continue it.")
+        saved_checkpoints(RunFolder(run))
     tests = {sources.name_cases(it.data, options.split): run for run, it in configs.items()}
     if len(tests) > 1:
         each = ", and ".join(f"{run} on {test}" for test, run in tests.items())
@@ -179,6 +177,7 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
 
 def _open(path: str | Path, options: Options) -> Run:
     """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
+    RunFolder(Path(path)).manifest()
     paths = [each for each in options.overrides if each.startswith(_PATH_KEYS)]
     others = [each for each in options.overrides if each not in paths]
     run = load(path, checkpoint=options.checkpoint, overrides=others)

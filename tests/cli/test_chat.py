@@ -40,6 +40,11 @@ def test_it_keeps_the_history_until_reset_and_the_strength_beyond(trained, heard
     assert heard == [(("a",), 0), (("a", "r1", "b"), 2), (("c",), 2)]
 
 
+def test_a_strength_above_one_is_set_with_a_caution(trained, chat):
+    notices = chat(trained, "/strength 1", "/strength 5").stderr.splitlines()
+    assert ["usual range is 0 to 1" in notice for notice in notices] == [False, True]
+
+
 def test_a_long_chat_keeps_only_its_latest_turns(trained, heard, chat):
     assert len(chat(trained, *(f"{at:0300}" for at in range(200))).stdout.split()) == 200
     context = heard[-1][0]

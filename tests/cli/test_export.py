@@ -82,6 +82,12 @@ def test_a_native_export_opens_as_the_run_that_it_came_from(run_of, monkeypatch,
         assert opened.candidates("Hello.", 1) == run.candidates("Hello.", 1)
 
 
+def test_what_needs_the_run_itself_says_so_of_an_export(trained, cli):
+    cli("export", trained.path, "out")
+    for command in ("eval", "out"), ("export", "out", "again"), ("report", "out", "--out", "page"):
+        assert "out is not a run: it is an export" in cli(*command).stderr
+
+
 def test_the_card_gives_the_runs_facts_and_no_file_names_a_folder(trained, export, monkeypatch):
     data = dataclasses.replace(trained.config.data, style="/home/ann/<b>|\n[x](y).txt")
     monkeypatch.setattr(trained, "config", dataclasses.replace(trained.config, data=data))

@@ -169,6 +169,8 @@ def test_each_stream_or_file_may_have_its_own_encoding(tmp_path):
     assert (corpora.responses("train"), corpora.stylistic("train")) == (["é"], ["é é"] * 2)
     with pytest.raises(UserError, match=r"a.txt is not UTF-8 .* data\.encoding\.style=cp1252"):
         load_corpora(DataConfig(*paths), ["style"])
+    with pytest.raises(UserError, match=r"not UTF16 text.*style=utf-8 or \S+style=cp1252 \("):
+        load_corpora(DataConfig(*paths, encoding="utf16"), ["style"])
     with pytest.raises(UserError, match="Did you mean style"):
         resolve(DataConfig(*paths, encoding={"stlye": "cp1252"}))
 
