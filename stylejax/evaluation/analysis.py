@@ -24,7 +24,7 @@ class Analysis(NamedTuple):
 
 
 def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float]:
-    """How well a linear classifier reads the style from the whole latent, and from its end."""
+    """How well a linear classifier reads the style from the whole latent, and from each part."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -33,7 +33,8 @@ def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float
         model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
         return float(model.fit(*_balanced(train, columns)).score(*_balanced(held_out, columns)))
 
-    return {"whole": accuracy(slice(None)), "style": accuracy(slice(-style_size, None))}
+    parts = {"whole": np.s_[:], "style": np.s_[-style_size:], "content": np.s_[:-style_size]}
+    return {name: accuracy(columns) for name, columns in parts.items()}
 
 
 def map_parts(latents: Float[np.ndarray, "texts width"], style_size: int) -> Map:

@@ -10,11 +10,14 @@ from stylejax.folder import RunFolder
 from stylejax.run import Run
 
 # Texts per domain.
-_HELD_OUT, _TRAINING = 500, 4000
+_HELD_OUT, _TRAINING = 1000, 4000
+
+# Raise it whenever an analysis changes, so that saved ones are made again.
+_VERSION = 2
 
 
 def analyse(run: Run, corpora: Corpora) -> Analysis:
-    path = RunFolder(run.path).evaluations / f"analysis-{run.step}.json"
+    path = RunFolder(run.path).evaluations / f"analysis-{run.step}-v{_VERSION}.json"
     if not path.is_file():
         path.parent.mkdir(exist_ok=True)
         draft = path.with_suffix(".new")

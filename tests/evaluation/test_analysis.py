@@ -13,10 +13,11 @@ def clouds(seed, column, plain=2000):
     return {"plain": random.normal(size=(plain, 6)), "styled": styled}
 
 
-@pytest.mark.parametrize(("column", "style"), [(0, 0.5), (5, stats.norm.cdf(1))])
-def test_a_probe_reaches_the_bayes_rate_where_the_style_is_and_chance_elsewhere(column, style):
+@pytest.mark.parametrize(("column", "part"), [(3, "content"), (4, "style")])
+def test_a_probe_reaches_the_bayes_rate_where_the_style_is_and_chance_elsewhere(column, part):
     accuracies = probe(clouds(0, column, 6000), clouds(1, column, 6000), style_size=2)
-    assert accuracies == pytest.approx({"whole": stats.norm.cdf(1), "style": style}, abs=0.025)
+    wanted = {"content": 0.5, "style": 0.5} | dict.fromkeys(["whole", part], stats.norm.cdf(1))
+    assert accuracies == pytest.approx(wanted, abs=0.025)
 
 
 def test_mds_of_two_dimensional_parts_keeps_their_distances():

@@ -92,13 +92,16 @@ def _probes(comparison: Comparison) -> Table | None:
     rows: list[dict[str, Cell]] = []
     for system in comparison.listed(MAIN):
         if probes := [it.analysis.probes for it in system.seeds() if it.analysis.probes]:
-            whole, style = (np.array([it[part] for it in probes]) for part in ("whole", "style"))
+            whole, style, content = (
+                np.array([it[part] for it in probes]) for part in ("whole", "style", "content")
+            )
             rows.append(
                 {
                     "system": system.label,
                     "whole latent": over_seeds(list(whole), 3),
                     "style part": over_seeds(list(style), 3),
                     "change (%)": over_seeds(list(100 * (style / whole - 1)), 2),
+                    "content part": over_seeds(list(content), 3),
                 }
             )
     note = (
