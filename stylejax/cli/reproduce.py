@@ -25,6 +25,7 @@ def _seeds(context: click.Context, option: click.Parameter, text: str) -> list[i
 @click.option("--seeds", default="0", show_default=True, metavar="A,B,...", callback=_seeds)
 @click.option("--only", multiple=True, metavar="NAME", help="Just this run. May be repeated.")
 @options.limit
+@click.option("--protocol", help="Report by another than the paper's, in report-PROTOCOL.")
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: runs/PAPER-study-SIZE]"
 )
@@ -36,6 +37,7 @@ def reproduce(
     seeds: list[int],
     only: tuple[str, ...],
     limit: int | None,
+    protocol: str | None,
     out: Path | None,
     as_json: bool,
 ) -> None:
@@ -43,5 +45,5 @@ def reproduce(
     from stylejax.workflows.reproduce import Reproduction
 
     out = out or Path("runs", f"{paper}-study-{size}")
-    reproduction = Reproduction(paper, size, seeds, only, overrides, out)
+    reproduction = Reproduction(paper, size, seeds, only, overrides, out, protocol)
     show_files(reproduction.report_folder, reproduction.run(follow, limit), as_json)

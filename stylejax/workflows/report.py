@@ -12,7 +12,7 @@ from stylejax.config.files import flatten
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
 from stylejax.evaluation.report.page import check_folder, write_report
-from stylejax.evaluation.report.systems import MAIN, Comparison, System, Trial
+from stylejax.evaluation.report.systems import MAIN, Comparison, Setting, System, Trial
 from stylejax.methods import METHODS
 from stylejax.workflows.analyse import analyse
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     strengths: Sequence[float] | None = None
     overrides: Sequence[str] = ()
     tables: Sequence[str] = (MAIN,)
+    tried: Sequence[Setting] = ()
 
 
 def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | None) -> list[Entry]:
@@ -65,9 +66,8 @@ def report(title: str, entries: Sequence[Entry], options: Options, out: Path) ->
             # Given no judges, all share the first run's own.
             options = dataclasses.replace(options, judges=evaluator.judges)
             trials.append(measure(entry, evaluator))
-        systems.append(
-            System(entry.label, evaluator.run.config.decode.strength, entry.tables, trials)
-        )
+        strength = evaluator.run.config.decode.strength
+        systems.append(System(entry.label, strength, entry.tables, trials, entry.tried))
     return write_report(Comparison(title, systems), out)
 
 

@@ -3,13 +3,15 @@
 `studies/PAPER.yaml` says what that is:
 
 - Each of its `sizes` has `bases`, each a preset and overrides; `judges`, each overrides of the
-  first run's config; and any `fractions` for the data-size curve.
+  first run's config; any `fractions` for the data-size curve; and any `choice`, a `choose.Rule`.
 - Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes`
   that it exists at, and whether it is also trained on the `fractions`.
 - Each of its `systems` names a run, the `tables` that list it, `decode` keys to `set`, more
-  under a size's name, and the `strengths` to evaluate beside its own.
+  under a size's name, the `strengths` to evaluate beside its own, and the grids of `decode` keys
+  to `choose` from at a size that has a `choice`.
 """
 
+import functools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,12 +23,14 @@ from ruamel.yaml import YAML
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.judges import JUDGES, load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge
+from stylejax.evaluation.protocols import find_protocol
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
 from stylejax.folder import RunFolder
 from stylejax.methods import METHODS
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows import report
+from stylejax.workflows.choose import Rule, try_grids
 from stylejax.workflows.evaluate import Options
 from stylejax.workflows.judge import judge_config, labelled_text
 from stylejax.workflows.prepare import load_config, load_corpora
@@ -53,12 +57,16 @@ class Reproduction:
         only: Sequence[str],
         overrides: Sequence[str],
         out: Path,
+        protocol: str | None = None,
     ) -> None:
         if other := [each for each in overrides if not each.startswith(("data.", "train."))]:
             raise UserError(f"{other[0]}: only data.* and train.* keys apply to all of the runs.")
         self.study = YAML(typ="safe").load(Path(__file__).with_name("studies") / f"{paper}.yaml")
         self.size, self.overrides, self.out = size, overrides, out
-        self.report_folder = out / "report"
+        self.protocol = protocol or self.study["protocol"]
+        find_protocol(self.protocol)
+        usual = self.protocol == self.study["protocol"]
+        self.report_folder = out / ("report" if usual else f"report-{self.protocol}")
         runs = {
             name: run
             for name, run in self.study["runs"].items()
@@ -90,17 +98,20 @@ class Reproduction:
             METHODS[config.method].check(config)
             load_corpora(config, with_test=True)
         judges = [self._judge(name) for name in self.study["sizes"][self.size]["judges"]]
-        options, entries = Options(self.study["protocol"], judges, limit), self._entries()
+        options = Options(self.protocol, judges, limit)
+        systems = [it for it, system in self.study["systems"].items() if self._runs(system)]
+        entry = functools.cache(self._entry)
         for job in unfinished:
             log.info("Training %s.", job.folder)
             train(Training(job.preset, job.overrides, job.folder))
-            for entry in entries:
-                if job.folder in entry.runs:
-                    report.measure(entry, report.open_entry(entry, job.folder, options))
+            for label in systems:
+                if self.study["systems"][label]["run"] == job.name:
+                    each = entry(label)
+                    report.measure(each, report.open_entry(each, job.folder, options))
             # Each run's compiled steps hold on to its weights.
             jax.clear_caches()
         title = f"{self.study['title']}, at {self.size} size"
-        return report.report(title, entries, options, self.report_folder)
+        return report.report(title, list(map(entry, systems)), options, self.report_folder)
 
     def _job(self, name: str, seed: int, fraction: float | None) -> Job:
         run = self.study["runs"][name]
@@ -112,15 +123,19 @@ class Reproduction:
         folder = self.out / "runs" / (f"{name}-data-{fraction}" if fraction else name)
         return Job(name, preset, [*own, *given, *less, f"seed={seed}"], folder / f"seed-{seed}")
 
-    def _entries(self) -> list[report.Entry]:
-        def entry(label: str, system: dict[str, Any]) -> report.Entry:
-            runs = [job.folder for job in self.jobs if job.name == system["run"]]
-            strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
-            decode = [*system.get("set", ()), *system.get(self.size, ())]
-            return report.Entry(label, runs, strengths, decode, tables)
+    def _runs(self, system: dict[str, Any]) -> list[Path]:
+        return [job.folder for job in self.jobs if job.name == system["run"]]
 
-        entries = [entry(*system) for system in self.study["systems"].items()]
-        return [each for each in entries if each.runs]
+    def _entry(self, label: str) -> report.Entry:
+        """Its first run must be trained, since its decoding may be chosen on that."""
+        system = self.study["systems"][label]
+        runs, decode = self._runs(system), [*system.get("set", ()), *system.get(self.size, ())]
+        tried = []
+        if rule := self.study["sizes"][self.size].get("choice"):
+            tried = try_grids(runs[0], decode, system.get("choose", ()), Rule(**rule))
+        decode += [each for setting in tried if setting.chosen for each in setting.overrides]
+        strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
+        return report.Entry(label, runs, strengths, decode, tables, tried)
 
     def _judge(self, name: str) -> Judge:
         folder = self.out / "judges" / name

@@ -11,8 +11,10 @@ from stylejax.evaluation.metrics import Scores
 from stylejax.evaluation.report.published import Section, published
 from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
 from stylejax.evaluation.report.tables import Cell, Number, Table
+from stylejax.evaluation.saved import Evaluation
 
 _CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "empty_rate", "length"
+_WEIGHED = "style_intensity", "bleu", "bleu_2", "bleu_shuffled", "dist_2", "distinct", "echo_rate"
 _SPREADS = (
     "A figure is the mean over seeds, ± their standard deviation if there are several. Brackets "
     "hold a 95% bootstrap interval over the test contexts."
@@ -24,6 +26,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     made = [
         *(_results(comparison, style) for style in comparison.evaluations),
         *(make(comparison) for make in (_ablations, _significance, _probes, _data_size, _cost)),
+        _choices(comparison),
         _replies(comparison),
     ]
     return filter(None, made)
@@ -39,8 +42,7 @@ def _results(comparison: Comparison, style: int) -> Table | None:
             label = f"{system.label}, {strength:g}" if strength or strengths[1:] else system.label
             rows.append(_scored(comparison, label, system.result(style, strength)))
     evaluation = comparison.evaluations[style]
-    free = [_fixed(comparison, *named) for named in evaluation.model_free.items()]
-    others: list[Section] = [("No model", free)]
+    others = [_free(comparison, [evaluation])]
     if evaluation.references:
         label = "Model-written" if comparison.settings["test"] == "sample" else "Human"
         others.append(
@@ -63,7 +65,10 @@ def _ablations(comparison: Comparison) -> Table | None:
         ]
         rows.append(_scored(comparison, system.label, Result(seeds)))
     note = f"{'The mean of the two voices' if styles[1:] else 'In the styled voice'}. {_SPREADS}"
-    return _table(comparison, "ablations", "Ablations", note, rows)
+    evaluations = [comparison.evaluations[style] for style in styles]
+    return _table(
+        comparison, "ablations", "Ablations", note, rows, [_free(comparison, evaluations)]
+    )
 
 
 def _significance(comparison: Comparison) -> Table | None:
@@ -146,6 +151,29 @@ def _cost(comparison: Comparison) -> Table | None:
     return _table(comparison, "cost", "Size and speed", note, rows)
 
 
+def _choices(comparison: Comparison) -> Table | None:
+    rows: list[dict[str, Cell]] = [
+        {
+            "system": system.label,
+            "decode": " ".join(each.removeprefix("decode.") for each in setting.overrides),
+            **{
+                it: Number(setting.scores[it], digits(it))
+                for it in _WEIGHED
+                if it in setting.scores
+            },
+            "merit": Number(setting.merit, 3),
+            "chosen": "yes" * setting.chosen,
+        }
+        for system in comparison.systems
+        for setting in system.tried
+    ]
+    note = (
+        "Each system's first seed, on the dialogue corpus's validation split, judged by the run's "
+        "own SVM. Merit is BLEU, times style intensity over 100 unless the strength is 0."
+    )
+    return _table(comparison, "choices", "Decoding settings tried", note, rows)
+
+
 def _replies(comparison: Comparison) -> Table:
     contexts = comparison.evaluations[1].contexts()
     replies = {
@@ -177,6 +205,16 @@ def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cel
 def _fixed(comparison: Comparison, label: str, scores: Scores) -> dict[str, Cell]:
     numbers = {it: Number(scores[it], digits(it)) for it in _metrics(comparison) if it in scores}
     return {"system": label, **numbers}
+
+
+def _free(comparison: Comparison, evaluations: Sequence[Evaluation]) -> Section:
+    """The rows that need no model, averaged over the evaluations."""
+
+    def mean(name: str) -> Scores:
+        rows = [evaluation.model_free[name] for evaluation in evaluations]
+        return {it: np.mean([row[it] for row in rows]) for it in _metrics(comparison)}
+
+    return "No model", [_fixed(comparison, name, mean(name)) for name in evaluations[0].model_free]
 
 
 def _table(

@@ -9,6 +9,7 @@ import numpy as np
 from stylejax.evaluation.analysis import Analysis
 from stylejax.evaluation.bootstrap import Resampled, interval
 from stylejax.evaluation.display import digits
+from stylejax.evaluation.metrics import Scores
 from stylejax.evaluation.protocols import Protocol, find_protocol
 from stylejax.evaluation.report.tables import Number
 from stylejax.evaluation.saved import Evaluation
@@ -28,6 +29,15 @@ class Trial(NamedTuple):
     log: list[dict[str, float]]
     evaluations: dict[int, Evaluation]
     analysis: Analysis
+
+
+class Setting(NamedTuple):
+    """A way of decoding that was tried, with its scores on validation data."""
+
+    overrides: Sequence[str]
+    scores: Scores
+    merit: float
+    chosen: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +63,7 @@ class System:
     strength: float
     tables: Sequence[str]
     trials: Sequence[Trial]
+    tried: Sequence[Setting] = ()
 
     @property
     def fractions(self) -> list[float]:

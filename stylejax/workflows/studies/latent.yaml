@@ -9,6 +9,7 @@ sizes:
   small:
     bases: {recurrent: [latent-small]}
     judges: {bert: []}
+    choice: {protocol: sacrebleu, contexts: 3000}
   paper:
     bases: {recurrent: [latent-paper]}
     judges: {bert: [judge.examples=1000000, judge.epochs=3, judge.learning_rate=2e-5]}
@@ -22,10 +23,19 @@ runs:
     base: recurrent
     set: [loss.smooth_conv.weight=0, loss.smooth_style.weight=0]
 systems:
-  Disentangled latent: {run: latent}
-  S2S: {run: s2s}
-  S2S+LM: {run: s2s-lm}
-  StyleFusion: {run: stylefusion, tiny: [decode.radius=8]}
+  Disentangled latent:
+    run: latent
+    choose: [{radius: [1.5, 2.2, 3], strength: [0.25, 0.5, 0.75]}]
+  S2S:
+    run: s2s
+    choose: [{strategy: [greedy]}, {strategy: [beam], length_penalty: [1, 2]}]
+  S2S+LM:
+    run: s2s-lm
+    choose: [{strategy: [greedy, beam], strength: [0.25, 0.5, 0.75]}]
+  StyleFusion:
+    run: stylefusion
+    tiny: [decode.radius=8]
+    choose: [{radius: [2, 4, 6, 8, 12]}]
   Full model: &ablation {run: latent, tables: [ablation], set: [decode.candidates=1], strengths: [0]}
   No disentangling: {<<: *ablation, run: stylefusion}
   No fusion loss: {<<: *ablation, run: latent-no-fusion}

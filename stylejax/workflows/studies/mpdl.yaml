@@ -14,6 +14,7 @@ sizes:
       routed: [mpdl-small]
       recurrent: [latent-small, data.style=shakespeare, data.test=sdgc, data.lowercase=false]
     judges: {bert: [], svm: [judge.kind=svm]}
+    choice: {protocol: mpdl, contexts: 1000, floors: {distinct: 30}}
   paper:
     bases:
       gpt2: [mpdl-paper-sdgc]
@@ -42,14 +43,28 @@ runs:
   mpdl-no-multi-pass: {base: gpt2, set: [loss.transfer.weight=0]}
   mpdl-no-pretraining: {base: gpt2, set: [model.load_weights=false], sizes: [small, paper]}
 systems:
-  MPDL: {run: mpdl, tables: [main, ablation], strengths: [0]}
-  MPDL with a prefix: {run: mpdl-prefix, strengths: [0]}
-  S2S: {run: gpt2-s2s}
-  MTask: {run: mtask}
-  SLM: {run: slm, strengths: [0]}
-  StyleFusion: {run: stylefusion, strengths: [0], tiny: [decode.radius=8]}
-  S2S+BT (supervised substitute): {run: s2s-bt}
-  SRJT: {run: srjt, strengths: [0]}
-  No discriminators: &ablation {run: mpdl-no-discriminators, tables: [ablation], strengths: [0]}
+  MPDL:
+    run: mpdl
+    tables: [main, ablation]
+    strengths: [0]
+    choose: &temperatures [{temperature: [0.45, 0.6, 0.8]}]
+  MPDL with a prefix: {run: mpdl-prefix, strengths: [0], choose: *temperatures}
+  S2S: {run: gpt2-s2s, choose: *temperatures}
+  MTask:
+    run: mtask
+    choose: [{strategy: [greedy]}, {strategy: [sample], temperature: [0.45, 0.6, 0.8]}]
+  SLM:
+    run: slm
+    strengths: [0]
+    choose: [{temperature: [0.45, 0.6, 0.8], strength: [0.25, 0.5, 0.75]}]
+  StyleFusion:
+    run: stylefusion
+    strengths: [0]
+    tiny: [decode.radius=8]
+    choose: [{radius: [2, 4, 6, 8, 12]}]
+  S2S+BT (supervised substitute): {run: s2s-bt, choose: *temperatures}
+  SRJT: {run: srjt, strengths: [0], choose: *temperatures}
+  No discriminators: &ablation
+    {run: mpdl-no-discriminators, tables: [ablation], strengths: [0], choose: *temperatures}
   No multi-pass: {<<: *ablation, run: mpdl-no-multi-pass}
   No pretraining: {<<: *ablation, run: mpdl-no-pretraining}
