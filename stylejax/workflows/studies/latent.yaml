@@ -28,7 +28,7 @@ systems:
     choose: [{radius: [1.5, 2.2, 3], strength: [0.25, 0.5, 0.75]}]
   S2S:
     run: s2s
-    choose: [{strategy: [greedy]}, {strategy: [beam], length_penalty: [1, 2]}]
+    choose: [{strategy: [greedy, beam]}]
   S2S+LM:
     run: s2s-lm
     choose: [{strategy: [greedy, beam], strength: [0.25, 0.5, 0.75]}]
