@@ -35,7 +35,8 @@ systems:
   StyleFusion:
     run: stylefusion
     tiny: [decode.radius=8]
-    choose: [{radius: [2, 4, 6, 8, 12]}]
+    strengths: [0, 0.25, 0.5, 0.75, 1.5, 2]
+    choose: [{radius: [1, 2, 4, 6, 8, 12]}]
   Full model: &ablation {run: latent, tables: [ablation], set: [decode.candidates=1], strengths: [0]}
   No disentangling: {<<: *ablation, run: stylefusion}
   No fusion loss: {<<: *ablation, run: latent-no-fusion}

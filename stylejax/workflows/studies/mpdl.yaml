@@ -61,7 +61,7 @@ systems:
     run: stylefusion
     strengths: [0]
     tiny: [decode.radius=8]
-    choose: [{radius: [2, 4, 6, 8, 12]}]
+    choose: [{radius: [1, 2, 4, 6, 8]}]
   S2S+BT (supervised substitute): {run: s2s-bt, choose: *temperatures}
   SRJT: {run: srjt, strengths: [0], choose: *temperatures}
   No discriminators: &ablation
