@@ -156,11 +156,7 @@ def _choices(comparison: Comparison) -> Table | None:
         {
             "system": system.label,
             "decode": " ".join(each.removeprefix("decode.") for each in setting.overrides),
-            **{
-                it: Number(setting.scores[it], digits(it))
-                for it in _WEIGHED
-                if it in setting.scores
-            },
+            **_numbers(setting.scores, _WEIGHED),
             "merit": Number(setting.merit, 3),
             "chosen": "yes" * setting.chosen,
         }
@@ -203,8 +199,11 @@ def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cel
 
 
 def _fixed(comparison: Comparison, label: str, scores: Scores) -> dict[str, Cell]:
-    numbers = {it: Number(scores[it], digits(it)) for it in _metrics(comparison) if it in scores}
-    return {"system": label, **numbers}
+    return {"system": label, **_numbers(scores, _metrics(comparison))}
+
+
+def _numbers(scores: Scores, metrics: Sequence[str]) -> dict[str, Number]:
+    return {it: Number(scores[it], digits(it)) for it in metrics if it in scores}
 
 
 def _free(comparison: Comparison, evaluations: Sequence[Evaluation]) -> Section:
