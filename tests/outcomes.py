@@ -1,5 +1,6 @@
-"""Comparing what two trainings left behind."""
+"""Reading what a command left behind, and comparing two trainings by it."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import stylejax
 
 def lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
 def checkpoints(run):

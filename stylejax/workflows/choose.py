@@ -25,14 +25,10 @@ class Rule(NamedTuple):
 def try_grids(run: Path, overrides: Sequence[str], grids: Grids, rule: Rule) -> list[Setting]:
     """Style is judged by the run's own SVM, so a study's BERT has no part in the choice."""
     bleu, tried = find_protocol(rule.protocol).bleu, []
+    options = Options(rule.protocol, limit=rule.contexts, split="validation", overrides=overrides)
+    evaluator = Evaluator(run, options)
     for settings, strengths in _combinations(grids):
-        options = Options(
-            rule.protocol,
-            limit=rule.contexts,
-            split="validation",
-            overrides=[*overrides, *settings],
-        )
-        evaluator = Evaluator(run, options)
+        evaluator.decode_with(settings)
         own = evaluator.run.config.decode.strength
         for strength, scores in evaluator.evaluate(strengths or [own], 1, True).scores.items():
             merit = scores[bleu] * (scores["style_intensity"] / 100 if strength else 1)

@@ -69,6 +69,7 @@ class Evaluator:
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
+        self._model_free = functools.cache(self._score_model_free)
 
     @functools.cached_property
     def judges(self) -> Sequence[Judge]:
@@ -76,6 +77,11 @@ class Evaluator:
         if not self.options.judges:
             log.info("The judge's held-out accuracy is %.3f.", judges[0].accuracy)
         return judges
+
+    def decode_with(self, overrides: Sequence[str]) -> None:
+        """From now on, reply with these `decode` keys on top of the options' own."""
+        overrides = [*self.options.overrides, *overrides]
+        self.run = _open(self.run.path, dataclasses.replace(self.options, overrides=overrides))
 
     def evaluate(
         self, strengths: Sequence[float] | None, style: int | None, reuse: bool = False
@@ -105,13 +111,12 @@ class Evaluator:
             replies = self.replies(strength, reuse)
             saved.write_replies(strength, replies)
             scored[strength] = self._scorer(target(strength))(replies)
-        scorer = self._scorer(target(max(strengths)))
-        free = model_free_replies(self.cases, self.corpora)
+        voice = target(max(strengths))
         saved.finish(
             scored,
             settings=settings,
-            model_free={name: scorer(replies).scores for name, replies in free.items()},
-            references=self._score_references(scorer),
+            model_free=self._model_free(voice),
+            references=self._score_references(self._scorer(voice)),
         )
         return saved
 
@@ -140,6 +145,10 @@ class Evaluator:
     def _make_scorer(self, style: int) -> Scorer:
         corpus = self.corpora.stylistic("train")
         return Scorer(self.cases, self.options.protocol, style, self.judges, corpus)
+
+    def _score_model_free(self, style: int) -> dict[str, Scores]:
+        free = model_free_replies(self.cases, self.corpora)
+        return {name: self._scorer(style)(replies).scores for name, replies in free.items()}
 
     def _score_references(self, scorer: Scorer) -> Scores | None:
         """Without the overlaps, since a reference matches itself."""

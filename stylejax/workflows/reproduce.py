@@ -131,8 +131,8 @@ class Reproduction:
         system = self.study["systems"][label]
         runs, decode = self._runs(system), [*system.get("set", ()), *system.get(self.size, ())]
         tried = []
-        if rule := self.study["sizes"][self.size].get("choice"):
-            tried = try_grids(runs[0], decode, system.get("choose", ()), Rule(**rule))
+        if (rule := self.study["sizes"][self.size].get("choice")) and "choose" in system:
+            tried = try_grids(runs[0], decode, system["choose"], Rule(**rule))
         decode += [each for setting in tried if setting.chosen for each in setting.overrides]
         strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
         return report.Entry(label, runs, strengths, decode, tables, tried)

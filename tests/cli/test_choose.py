@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 
@@ -6,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import ParameterGrid
 
+from outcomes import rows
 from stylejax.evaluation.report.systems import Setting
 from stylejax.workflows.choose import mark_best
 from stylejax.workflows.prepare import load_config
@@ -29,8 +29,7 @@ def test_a_study_chooses_on_validation_and_tests_only_what_it_chose(cli):
     study.study["systems"]["S2S+LM"]["choose"] = [{"min_length": [9, 2], "strength": [0, 0.6]}]
     study.run(lambda training: list(training.steps()), 5)
 
-    table = Path("study/report-sacrebleu/choices.csv")
-    tried = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    tried = rows("study/report-sacrebleu/choices.csv")
     assert [row["decode"] for row in tried] == [
         f"min_length={length} strength={strength}" for length in (9, 2) for strength in (0, 0.6)
     ]

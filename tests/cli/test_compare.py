@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 import shutil
@@ -8,15 +7,12 @@ import numpy as np
 import pytest
 
 import stylejax
+from outcomes import rows
 from stylejax.evaluation.spreadsheet import write_csv
 from stylejax.workflows.evaluate import Options
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.report import Entry, report
 from stylejax.workflows.reproduce import Reproduction
-
-
-def rows(path):
-    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
 
 
 @pytest.fixture
@@ -155,11 +151,13 @@ def test_ablations_average_the_two_voices_and_less_data_makes_a_curve(copy, tiny
     files = report("Title", entries, Options("mpdl", limit=20), Path("report"))
     assert {"data-size.png", "t-sne.png"} < set(files)
     assert [row["dialogue pairs"] for row in rows("report/data-size.csv")] == ["2016", "4032"]
-    ablation, plain, styled = (
-        float(rows(f"report/{name}.csv")[0]["distinct"])
-        for name in ("ablations", "results-plain", "results-styled")
-    )
-    assert plain != ablation == pytest.approx((plain + styled) / 2)
+    tables = [rows(f"report/{it}.csv") for it in ("ablations", "results-plain", "results-styled")]
+    for system, metric in (("MPDL", "distinct"), ("echo the context", "bleu_1")):
+        ablation, plain, styled = (
+            next(float(row[metric]) for row in table if row["system"].startswith(system))
+            for table in tables
+        )
+        assert plain != ablation == pytest.approx((plain + styled) / 2)
     (analysis,) = mpdl.glob("eval/analysis-*.json")
     sizes = {name: len(it) for name, it in json.loads(analysis.read_text())["tsne"].items()}
     assert (list(sizes), sizes["context"], sizes["styled"]) == (

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from outcomes import rows
 from stylejax import UserError
 from stylejax.evaluation.survey.sheets import write_sheets
 from stylejax.evaluation.survey.summary import alpha
@@ -19,12 +20,11 @@ def survey(folder, design, answer, separator=","):
     write_sheets(folder, design, contexts, REPLIES, ["Arr."], 3, np.random.default_rng(0))
     sheets = []
     for rater, path in enumerate(sorted(folder.glob("sheets/*.csv"))):
-        rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
-        sheets.append(rows)
+        sheets.append(sheet := rows(path))
         with path.open("w", newline="") as file:
-            writer = csv.DictWriter(file, rows[0], delimiter=separator)
+            writer = csv.DictWriter(file, sheet[0], delimiter=separator)
             writer.writeheader()
-            writer.writerows(row | answer(rater, int(row["context"]), row) for row in rows)
+            writer.writerows(row | answer(rater, int(row["context"]), row) for row in sheet)
     return sheets
 
 
