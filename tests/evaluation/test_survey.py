@@ -42,8 +42,8 @@ def test_preferences_are_unblinded_whichever_side_a_system_was_on(tmp_path):
         return {"style": ex if context < 6 or (context < 8 and rater) else why, "relevance": "Tie"}
 
     sheets = survey(tmp_path, "pairwise", answer)
-    assert len({tuple(row["context"] for row in rows) for rows in sheets}) == 3
-    assert min(Counter(row["A"][0] for rows in sheets for row in rows)[side] for side in "ew") > 9
+    assert len({tuple(row["context"] for row in sheet) for sheet in sheets}) == 3
+    assert min(Counter(row["A"][0] for sheet in sheets for row in sheet)[side] for side in "ew") > 9
     relevance, style = summarise(tmp_path, [], "utf-8")
     assert (relevance["tie"], relevance["p"], relevance["alpha"]) == (100, None, None)
     expected = {"win": 2200 / 30, "tie": 0, "lose": 800 / 30, "majority": 100, "four_fifths": 80}
