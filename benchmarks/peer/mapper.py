@@ -18,6 +18,10 @@ class Mapper(nn.Module):
         if spec["model"]["conditioning"] != "cross":
             raise ValueError("the peer trains only with model.conditioning=cross.")
         self.gpt2 = load_gpt2(spec, params["gpt2"])
+        for block in self.gpt2.transformer.h:
+            block.crossattention.c_attn.register_forward_pre_hook(
+                lambda _, inputs, norm=block.ln_cross_attn: norm(*inputs)
+            )
         self.domains = nn.Parameter(torch.tensor(params["domains"]))
         self.sizes, self.banned = spec["model"], spec["tokens"]["banned"]
         self.end = spec["tokens"]["end"]
@@ -33,6 +37,7 @@ class Mapper(nn.Module):
 
     def summarise(self, sources: Tokens, domain: int) -> Tensor:
         states, real = self._encode(sources, domain)
+        states = self.gpt2.transformer.ln_f(states)
         return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
 
     def sample(self, sources: Tokens, source_domain: int, domain: int) -> Tokens:
@@ -49,8 +54,10 @@ class Mapper(nn.Module):
         return cut(generated[:, 1:], self.end, self.sizes["length"])
 
     def _encode(self, sources: Tokens, domain: int) -> tuple[Tensor, Tensor]:
+        """The states before the final norm."""
         tokens, real = pad([[token for token in row if token != self.end] for row in sources])
-        return self._read(self.gpt2.transformer.wte(tokens) + self.domains[domain]), real
+        with self.gpt2.transformer.ln_f.register_forward_hook(lambda _, inputs, output: inputs[0]):
+            return self._read(self.gpt2.transformer.wte(tokens) + self.domains[domain]), real
 
     def _read(self, embedded: Tensor, **memory: Tensor) -> Tensor:
         return self.gpt2.transformer(inputs_embeds=embedded, use_cache=False, **memory)[0]

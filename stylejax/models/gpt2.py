@@ -119,6 +119,12 @@ class Block(nn.Module):
         hidden = nn.gelu(self.expand(self.feed_forward_norm(states)), approximate=True)
         return states + drop(self.contract(hidden), 2), own
 
+    def remember(self, states: Listed, layout: Layout) -> tuple[Heads, Heads]:
+        """A source's keys and values, for the cross-attention or else for the block's own."""
+        if self.crossed:
+            return self.cross.remember(self.cross_norm(states), layout)
+        return self.attention.remember(self.attention_norm(states), layout)
+
 
 class GPT2(nn.Module):
     architecture: Architecture
@@ -141,6 +147,7 @@ class GPT2(nn.Module):
         cache: Cache | None = None,
         source: Memory | None = None,
         keys: PRNGKeyArray | None = None,
+        normalise: bool = True,
     ) -> tuple[Listed, Cache]:
         """The last layer's states, and the cache with these tokens in it.
 
@@ -169,7 +176,8 @@ class GPT2(nn.Module):
                 None if kept is None else kept[:, 3 * at : 3 * at + 3],
             )
             layers.append(own)
-        return self.final_norm(states), Cache(Memory(layers, real), filled + len(columns))
+        states = self.final_norm(states) if normalise else states
+        return states, Cache(Memory(layers, real), filled + len(columns))
 
     def embed(self, tokens: Int[Array, " tokens"]) -> Listed:
         return jnp.asarray(self.words)[tokens]
@@ -189,9 +197,12 @@ class GPT2(nn.Module):
         return product("td,td->t", states, aim) - nn.logsumexp(self.logits(states), axis=-1)
 
     def remember(self, states: Listed, layout: Layout) -> Memory:
-        """A source's keys and values for each layer's cross-attention, or else for its own."""
-        readers = [block.cross if self.crossed else block.attention for block in self.blocks]
-        return Memory([reader.remember(states, layout) for reader in readers], layout.real)
+        """A source's memory, from its states before the final norm.
+
+        Each block normalises them as it does its own inputs. The final norm's output is on a scale
+        that pretrained attention never saw, and reading it leaves the model no better than chance.
+        """
+        return Memory([block.remember(states, layout) for block in self.blocks], layout.real)
 
     def empty_cache(self, rows: int, columns: int) -> Cache:
         sizes = self.architecture

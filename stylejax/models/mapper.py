@@ -91,7 +91,7 @@ class Mapper(nn.Module):
         """The mean of the encoder's states over each source's real tokens."""
         if self.conditioning != "prefix":
             states, layout = self._encode(source, room, None)
-            return layout.row_means(states)
+            return layout.row_means(self.gpt2.final_norm(states))
         prefix, real = self._prefix(source)
         layout = lay_out(real, room.sources + len(real) if room else None)
         states = self.gpt2(self._embed(layout.to_list(prefix)), layout)[0]
@@ -142,13 +142,13 @@ class Mapper(nn.Module):
     def _encode(
         self, source: Text, room: Room | None, keys: PRNGKeyArray | None
     ) -> tuple[Listed, Layout]:
-        """Eq. 5."""
+        """Eq. 5, before the final norm."""
         real = self._words(source) if self.crossed else _real(source.sentences)
         layout = lay_out(real, room.sources if room else None)
         embedded = self._embed(layout.to_list(jnp.asarray(source.sentences.tokens)))
         if self.crossed:
             embedded += self._embed(self._token(source.domain)[layout.row])
-        return self.gpt2(embedded, layout, keys=keys)[0], layout
+        return self.gpt2(embedded, layout, keys=keys, normalise=False)[0], layout
 
     def _remember(
         self, source: Text, domain: Array, room: Room | None, keys: PRNGKeyArray | None

@@ -53,6 +53,9 @@ def small(tmp_path):
         for name, both in block.attn.c_attn.state_dict().items():
             getattr(block.crossattention.q_attn, name).copy_(both[..., :8])
             getattr(block.crossattention.c_attn, name).copy_(both[..., 8:])
+        block.crossattention.c_attn.register_forward_pre_hook(
+            lambda _, inputs, norm=block.ln_cross_attn: norm(*inputs)
+        )
     return crossed
 
 
@@ -116,8 +119,9 @@ def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, c
     expected, summaries = [], []
     for source, target in zip(map(torch.tensor, sources), map(torch.tensor, targets), strict=True):
         if crossed:
-            states = gpt2(inputs_embeds=(gpt2.wte(source) + domains[CONTEXT])[None])[0][0]
-            memory = torch.cat([domains[STYLED, None], states])[None]
+            with gpt2.ln_f.register_forward_hook(lambda _, inputs, output: inputs[0]):
+                states = gpt2(inputs_embeds=(gpt2.wte(source) + domains[CONTEXT])[None])[0][0]
+            memory, states = torch.cat([domains[STYLED, None], states])[None], gpt2.ln_f(states)
             logits = small(target.roll(1)[None], encoder_hidden_states=memory).logits[0]
         else:
             parts = domains[CONTEXT], gpt2.wte(source), domains[STYLED], gpt2.wte(target[:-1])
@@ -129,6 +133,21 @@ def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, c
     source = in_domain(pad([[*row, 0] for row in sources], 6), CONTEXT)
     np.testing.assert_allclose(mapper(source, in_domain(pad(targets, 6), STYLED)), expected, 1e-4)
     np.testing.assert_allclose(mapper.summarise(source), summaries, atol=1e-4)
+
+
+@pytest.mark.parametrize("conditioning", ["cross", "routed"])
+def test_reading_a_source_leaves_an_untrained_distilgpt2_well_above_chance(conditioning):
+    sizes, words = (
+        pretrained.load_architecture(NAME),
+        Subwords(*pretrained.load_tokeniser(NAME), None),
+    )
+    weights = pretrained.load_weights(NAME, sizes, conditioning == "cross")
+    domains = np.random.default_rng(0).normal(0, 0.02, (3, 768)).astype("f")
+    source = in_domain(words.encode_sentences(["Where are you going?"], 16), CONTEXT)
+    target = in_domain(words.encode_sentences(["I am going to the shop to buy some milk."], 16), 1)
+    apply = jax.jit(Mapper(sizes, 50256, conditioning).apply)
+    (likelihood,) = apply({"params": {"gpt2": weights, "domains": domains}}, source, target)
+    assert likelihood > np.log(20 / sizes.vocabulary_size)
 
 
 def test_dialogpts_older_layout_and_shards_load_alike(small, tmp_path):

@@ -80,12 +80,13 @@ def routed_in_numpy(gpt2, embedded, source=None, style=None):
         inputs = norm(block["attention_norm"], x)
         update = attend(block["attention"], inputs, inputs, -1e9 * (1 - np.tri(len(x))))
         if source is not None:
-            update = (update + attend(block["attention"], inputs, source, 0) + style) / 3
+            memory = norm(block["attention_norm"], source)
+            update = (update + attend(block["attention"], inputs, memory, 0) + style) / 3
         x = x + update
         h = dense(block["expand"], norm(block["feed_forward_norm"], x))
         h = h / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (h + 0.044715 * h**3)))
         x = x + dense(block["contract"], h)
-    return norm(gpt2["final_norm"], x)
+    return x if source is None else norm(gpt2["final_norm"], x)
 
 
 def test_style_routing_with_label_smoothing_equals_numpy():
