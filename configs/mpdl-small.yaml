@@ -6,6 +6,7 @@ data:
   transfer: shakespeare
   test: sdgc
 model:
+  normalise_source: true
   pretrained: distilbert/distilgpt2
   conditioning: prefix
   dropout: 0

@@ -15,8 +15,8 @@ class Mapper(nn.Module):
 
     def __init__(self, spec: Spec, params: Any) -> None:
         super().__init__()
-        if spec["model"]["conditioning"] != "cross":
-            raise ValueError("the peer trains only with model.conditioning=cross.")
+        if spec["model"]["conditioning"] != "cross" or not spec["model"]["normalise_source"]:
+            raise ValueError("the peer trains only with cross-attention and a normalised source.")
         self.gpt2 = load_gpt2(spec, params["gpt2"])
         for block in self.gpt2.transformer.h:
             block.crossattention.c_attn.register_forward_pre_hook(

@@ -119,11 +119,11 @@ class Block(nn.Module):
         hidden = nn.gelu(self.expand(self.feed_forward_norm(states)), approximate=True)
         return states + drop(self.contract(hidden), 2), own
 
-    def remember(self, states: Listed, layout: Layout) -> tuple[Heads, Heads]:
+    def remember(self, states: Listed, layout: Layout, normalise: bool) -> tuple[Heads, Heads]:
         """A source's keys and values, for the cross-attention or else for the block's own."""
         if self.crossed:
-            return self.cross.remember(self.cross_norm(states), layout)
-        return self.attention.remember(self.attention_norm(states), layout)
+            return self.cross.remember(self.cross_norm(states) if normalise else states, layout)
+        return self.attention.remember(self.attention_norm(states) if normalise else states, layout)
 
 
 class GPT2(nn.Module):
@@ -196,13 +196,10 @@ class GPT2(nn.Module):
             aim += smoothing * (jnp.mean(self.words, axis=0) - aim)
         return product("td,td->t", states, aim) - nn.logsumexp(self.logits(states), axis=-1)
 
-    def remember(self, states: Listed, layout: Layout) -> Memory:
-        """A source's memory, from its states before the final norm.
-
-        Each block normalises them as it does its own inputs. The final norm's output is on a scale
-        that pretrained attention never saw, and reading it leaves the model no better than chance.
-        """
-        return Memory([block.remember(states, layout) for block in self.blocks], layout.real)
+    def remember(self, states: Listed, layout: Layout, normalise: bool) -> Memory:
+        """A source's memory. With `normalise`, each block treats it as it does its own inputs."""
+        layers = [block.remember(states, layout, normalise) for block in self.blocks]
+        return Memory(layers, layout.real)
 
     def empty_cache(self, rows: int, columns: int) -> Cache:
         sizes = self.architecture

@@ -53,6 +53,8 @@ class Mapper(nn.Module):
     decoder reads the encoder with its own attention, and every block adds the target's domain.
 
     Only `routed` reads a source's end token. Past the vocabulary, a token id names a domain.
+    With `normalise_source` each block's own norm stands in for the encoder's final one, whose
+    output is on a scale that pretrained attention never saw.
     """
 
     architecture: Architecture
@@ -60,6 +62,7 @@ class Mapper(nn.Module):
     conditioning: Conditioning = "cross"
     dropout: float = 0.0
     remat: bool = False
+    normalise_source: bool = True
     label_smoothing: float = 0.0
 
     def setup(self) -> None:
@@ -91,7 +94,8 @@ class Mapper(nn.Module):
         """The mean of the encoder's states over each source's real tokens."""
         if self.conditioning != "prefix":
             states, layout = self._encode(source, room, None)
-            return layout.row_means(self.gpt2.final_norm(states))
+            states = self.gpt2.final_norm(states) if self.normalise_source else states
+            return layout.row_means(states)
         prefix, real = self._prefix(source)
         layout = lay_out(real, room.sources + len(real) if room else None)
         states = self.gpt2(self._embed(layout.to_list(prefix)), layout)[0]
@@ -142,13 +146,15 @@ class Mapper(nn.Module):
     def _encode(
         self, source: Text, room: Room | None, keys: PRNGKeyArray | None
     ) -> tuple[Listed, Layout]:
-        """Eq. 5, before the final norm."""
+        """Eq. 5."""
         real = self._words(source) if self.crossed else _real(source.sentences)
         layout = lay_out(real, room.sources if room else None)
         embedded = self._embed(layout.to_list(jnp.asarray(source.sentences.tokens)))
         if self.crossed:
             embedded += self._embed(self._token(source.domain)[layout.row])
-        return self.gpt2(embedded, layout, keys=keys, normalise=False)[0], layout
+        return self.gpt2(embedded, layout, keys=keys, normalise=not self.normalise_source)[
+            0
+        ], layout
 
     def _remember(
         self, source: Text, domain: Array, room: Room | None, keys: PRNGKeyArray | None
@@ -157,7 +163,7 @@ class Mapper(nn.Module):
         states, layout = self._encode(source, room, keys)
         if not self.crossed:
             style = self._embed(self._token(domain))
-            return self.gpt2.remember(states, layout)._replace(style=style)
+            return self.gpt2.remember(states, layout, self.normalise_source)._replace(style=style)
         rows = jnp.arange(len(domain))
         extended = Layout(
             real=jnp.column_stack([jnp.ones(len(rows), bool), layout.real]),
@@ -166,7 +172,7 @@ class Mapper(nn.Module):
             column=jnp.concatenate([jnp.zeros_like(rows), 1 + layout.column]),
         )
         slots = jnp.concatenate([self._embed(self._token(domain)), states])
-        return self.gpt2.remember(slots, extended)
+        return self.gpt2.remember(slots, extended, self.normalise_source)
 
     def _prefix(self, source: Text) -> tuple[Array, Array]:
         tokens = jnp.column_stack([self._token(source.domain), source.sentences.tokens])

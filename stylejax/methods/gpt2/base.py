@@ -46,7 +46,14 @@ class Gpt2Method(Method):
         self.config, self.words, self.architecture = config, words, architecture
         model = config.model
         self.network = Network(
-            Mapper(architecture, words.end, model.wiring, model.dropout, model.remat),
+            Mapper(
+                architecture,
+                words.end,
+                model.wiring,
+                model.dropout,
+                model.remat,
+                model.normalise_source,
+            ),
             Rules(words.end, model.length, 0, words.unprintable(architecture.vocabulary_size)),
         )
         self.networks = {each.network: self.network for each in self.passes.values()}
