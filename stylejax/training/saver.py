@@ -6,7 +6,7 @@ So one that has a step's name is whole, whenever the process was killed.
 
 import contextlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -18,12 +18,33 @@ from stylejax.training.devices import is_first_host
 from stylejax.training.step import TrainState
 
 
+class _Handler(ocp.CompositeCheckpointHandler):
+    """Orbax reports the first write that fails while the others go on, remaking their folders."""
+
+    _writes: Sequence[Any] = ()
+
+    async def async_save(self, *arguments: Any, **options: Any) -> Sequence[Any]:
+        self._writes = await super().async_save(*arguments, **options)
+        return self._writes
+
+    def outlast_writes(self) -> None:
+        for write in self._writes:
+            with contextlib.suppress(OSError, ValueError):
+                write.result()
+
+
+@ocp.args.register_with_handler(_Handler, for_save=True, for_restore=True)
+class _Items(ocp.args.Composite):
+    """Orbax finds a handler's arguments by its exact class."""
+
+
 class Saver:
     """Saves in the background. Every host must have one, and must `close` it."""
 
     def __init__(self, checkpoints: Checkpoints, resumed_step: int) -> None:
         self._checkpoints, self._folder = checkpoints, checkpoints.folder
-        self._writer = ocp.AsyncCheckpointer(ocp.CompositeCheckpointHandler())
+        self._handler = _Handler()
+        self._writer = ocp.AsyncCheckpointer(self._handler)
         self._background = ThreadPoolExecutor(1)
         self._saving: Future[None] | None = None
         if is_first_host():
@@ -45,7 +66,7 @@ class Saver:
         self.wait()
         arrays = state._asdict()
         checksums = {name: int(checksum(it)) for name, it in arrays.items()}
-        items = ocp.args.Composite(
+        items = _Items(
             **{name: ocp.args.StandardSave(it) for name, it in arrays.items()},
             statistics=ocp.args.JsonSave(statistics),
             metrics=ocp.args.JsonSave({LOSS: loss, "checksums": checksums, "rollouts": rollouts}),
@@ -79,6 +100,7 @@ class Saver:
         try:
             yield
         except (OSError, ValueError) as error:
+            self._handler.outlast_writes()
             self._sweep()
             raise UserError(
                 f"could not save step {step} in {self._folder}. Earlier checkpoints are kept. If "

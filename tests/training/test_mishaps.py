@@ -1,13 +1,18 @@
 """Whatever befalls a run, the same command ends it as if nothing had."""
 
+import atexit
+import errno
 import json
 import resource
 import shutil
 import struct
+import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from signal import SIGINT, SIGKILL, SIGTERM
 
+import orbax.checkpoint as ocp
 import pytest
 from tensorboardX.proto.event_pb2 import Event
 
@@ -158,6 +163,30 @@ def test_a_full_disk_loses_no_earlier_checkpoint(unbroken):
     assert checkpoints("run") == ["2", "4"]
     assert "Resuming from step 4" in resume()
     assert_identical("run", unbroken)
+
+
+def fail_one_write_and_delay_the_next():
+    pool, save = ThreadPoolExecutor(), ocp.StandardCheckpointHandler.async_save
+    atexit.register(pool.shutdown)
+
+    def write(folder, others):
+        for other in others:
+            other.result()
+        if folder.name.startswith("optimiser"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        time.sleep(1)
+        (folder / "late").mkdir(parents=True)
+
+    async def hooked(self, folder, *arguments, **options):
+        return [pool.submit(write, folder, await save(self, folder, *arguments, **options))]
+
+    ocp.StandardCheckpointHandler.async_save = hooked
+
+
+def test_a_write_that_outlives_a_failed_one_leaves_nothing_behind():
+    ended = train(*TOY, prepare=fail_one_write_and_delay_the_next)
+    assert "error: could not save step 2" in ended.stderr
+    assert checkpoints("run") == []
 
 
 def test_a_newer_format_is_not_trained_on(unbroken, cli):
