@@ -7,7 +7,6 @@ data:
   transfer: gyafc
   test: tcfc
 model:
-  normalise_source: true
   pretrained: microsoft/DialoGPT-small
   length: 45
   discriminator_learning_rate: 3e-4

@@ -6,7 +6,6 @@ data:
   transfer: shakespeare
   test: sdgc
 model:
-  normalise_source: true
   pretrained: distilbert/distilgpt2
   conditioning: prefix
   dropout: 0

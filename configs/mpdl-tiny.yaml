@@ -5,7 +5,6 @@ data:
   style: sample
   transfer: sample
 model:
-  normalise_source: true
   pretrained: null
   width: 64
   layers: 1

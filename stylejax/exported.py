@@ -14,7 +14,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from stylejax.config.files import Settings, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
-from stylejax.methods import METHODS
+from stylejax.methods import METHODS, as_saved
 from stylejax.methods.base import Method, Port
 from stylejax.training.checkpoints import Snapshot
 
@@ -49,7 +49,7 @@ class ExportFolder:
 
     def settings(self) -> Settings:
         self._manifest()
-        return read_settings(self.path / _CONFIG)
+        return as_saved(read_settings(self.path / _CONFIG))
 
     def read(self, config: Config) -> tuple[int, Method, Snapshot]:
         manifest, method = self._manifest(), METHODS[config.method].load(config, self.path)

@@ -16,7 +16,7 @@ from stylejax.config.schema import Config
 from stylejax.data.sources import STREAMS
 from stylejax.errors import UserError
 from stylejax.exported import ExportFolder
-from stylejax.methods import configure
+from stylejax.methods import as_saved, configure
 
 FORMAT = 1
 
@@ -91,13 +91,16 @@ class RunFolder:
 
     def settings(self) -> Settings:
         self.manifest()
-        return read_settings(self.path / "config.yaml")
+        return as_saved(read_settings(self.path / "config.yaml"))
+
+    def has_settings(self) -> bool:
+        return self.exists() and (self.path / "config.yaml").exists()
 
     def check_usable(self, config: Config) -> None:
         """Refuse a folder that holds anything but a run of this config."""
         if self.exists():
             self.manifest()
-            if not (self.path / "config.yaml").exists() and not self.checkpoints.exists():
+            if not self.has_settings() and not self.checkpoints.exists():
                 return
             saved, given = (flatten(to_settings(c)) for c in (configure(self.settings()), config))
             changes = [

@@ -53,6 +53,20 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     return config
 
 
+def as_saved(settings: Settings) -> Settings:
+    """A run's or an export's settings, with any keys that are newer than it."""
+    return merge(_find(settings.get("method")).former_defaults, settings)
+
+
+def resuming(settings: Settings, saved: Settings) -> Settings:
+    """Where a default has changed, settings that lack its key take the saved run's value."""
+    if saved["method"] != settings.get("method"):
+        return settings
+    former = _find(saved["method"]).former_defaults
+    kept = {section: {key: saved[section][key] for key in former[section]} for section in former}
+    return merge(kept, settings)
+
+
 def inherit(settings: Settings, name: object) -> Settings:
     """What method `name` can use of another method's settings, when it extends them."""
     method = _find(name)

@@ -67,6 +67,8 @@ class Method(Task):
 
     # Settings that stand in for the config classes' defaults.
     defaults: ClassVar[Settings] = {}
+    # What a saved run was trained with if its config lacks the key, where that is not the default.
+    former_defaults: ClassVar[Settings] = {}
 
     # Its name in a report, and the protocol that its paper scored it by.
     title: ClassVar[str]

@@ -147,7 +147,7 @@ class GPT2(nn.Module):
         cache: Cache | None = None,
         source: Memory | None = None,
         keys: PRNGKeyArray | None = None,
-        normalise: bool = True,
+        final_norm: bool = True,
     ) -> tuple[Listed, Cache]:
         """The last layer's states, and the cache with these tokens in it.
 
@@ -176,7 +176,7 @@ class GPT2(nn.Module):
                 None if kept is None else kept[:, 3 * at : 3 * at + 3],
             )
             layers.append(own)
-        states = self.final_norm(states) if normalise else states
+        states = self.final_norm(states) if final_norm else states
         return states, Cache(Memory(layers, real), filled + len(columns))
 
     def embed(self, tokens: Int[Array, " tokens"]) -> Listed:

@@ -152,9 +152,8 @@ class Mapper(nn.Module):
         embedded = self._embed(layout.to_list(jnp.asarray(source.sentences.tokens)))
         if self.crossed:
             embedded += self._embed(self._token(source.domain)[layout.row])
-        return self.gpt2(embedded, layout, keys=keys, normalise=not self.normalise_source)[
-            0
-        ], layout
+        states, _ = self.gpt2(embedded, layout, keys=keys, final_norm=not self.normalise_source)
+        return states, layout
 
     def _remember(
         self, source: Text, domain: Array, room: Room | None, keys: PRNGKeyArray | None

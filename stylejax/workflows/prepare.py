@@ -4,14 +4,18 @@ import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 
-from stylejax.config.files import read_settings
+from stylejax.config.files import Settings, read_settings
 from stylejax.config.schema import Config
 from stylejax.data import sources
-from stylejax.methods import configure, inherit
+from stylejax.methods import configure, inherit, resuming
 
 
-def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
-    checked = configure(read_settings(config, overrides, inherit), overrides)
+def load_config(
+    config: str | Path, overrides: Iterable[str] = (), saved: Settings | None = None
+) -> Config:
+    """`saved` is the settings of a run that this config is to resume."""
+    settings = read_settings(config, overrides, inherit)
+    checked = configure(resuming(settings, saved) if saved else settings, overrides)
     return dataclasses.replace(checked, data=sources.resolve(checked.data))
 
 

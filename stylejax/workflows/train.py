@@ -58,8 +58,9 @@ class Training:
     ) -> None:
         loss, functions = describe_terms({} if terms is None else terms)
         given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
-        self.config = load_config(config, [*listed(overrides), *given])
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
+        saved = self.folder.settings() if self.folder.has_settings() else None
+        self.config = load_config(config, [*listed(overrides), *given], saved)
         kind, train = METHODS[self.config.method], self.config.train
         resolved = resolve_terms(kind.terms(self.config), self.config.loss, functions)
         if train.rollout_steps > 1 and not kind.rolled_out:

@@ -137,10 +137,8 @@ def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, c
 
 @pytest.mark.parametrize("conditioning", ["cross", "routed"])
 def test_reading_a_source_leaves_an_untrained_distilgpt2_well_above_chance(conditioning):
-    sizes, words = (
-        pretrained.load_architecture(NAME),
-        Subwords(*pretrained.load_tokeniser(NAME), None),
-    )
+    sizes = pretrained.load_architecture(NAME)
+    words = Subwords(*pretrained.load_tokeniser(NAME), None)
     weights = pretrained.load_weights(NAME, sizes, conditioning == "cross")
     domains = np.random.default_rng(0).normal(0, 0.02, (3, 768)).astype("f")
     source = in_domain(words.encode_sentences(["Where are you going?"], 16), CONTEXT)

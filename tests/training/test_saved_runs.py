@@ -17,6 +17,8 @@ import pytest
 import stylejax
 from outcomes import assert_identical, lines
 from processes import signal_after_step, train, train_on_two_hosts
+from stylejax.folder import RunFolder
+from stylejax.workflows.prepare import load_config
 from stylejax.workflows.train import Training
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -69,6 +71,15 @@ def test_it_gives_the_replies_that_it_gave_and_resumes(saved, layout, step):
     assert [row["step"] for row in log] == list(range(1, 97))
     term = "loss/s2s" if saved.method == "latent" else "loss/dialogue"
     assert log[step][term] < log[0][term] / 2
+
+
+def test_a_resumed_run_keeps_a_default_that_has_changed_since(tmp_path):
+    unpack("mpdl-2", tmp_path)
+    run = RunFolder(tmp_path / "run")
+    assert load_config("mpdl-tiny").model.normalise_source
+    assert not load_config("mpdl-tiny", [], run.settings()).model.normalise_source
+    asked = load_config("mpdl-tiny", ["model.normalise_source=true"], run.settings())
+    assert asked.model.normalise_source
 
 
 def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):

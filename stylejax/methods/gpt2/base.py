@@ -40,6 +40,7 @@ class Gpt2Method(Method):
     optional_streams: ClassVar[tuple[str, ...]] = ("transfer",)
     protocol = "mpdl"
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
+    former_defaults: ClassVar[Settings] = {"model": {"normalise_source": False}}
     passes: ClassVar[Passes]
 
     def __init__(self, config: Gpt2Config, words: Subwords, architecture: Architecture) -> None:

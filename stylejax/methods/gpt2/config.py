@@ -20,7 +20,7 @@ class Gpt2ModelConfig(Section):
     heads: Size = 4
     dropout: Rate = 0.1
     remat: bool = False
-    normalise_source: bool = False  # what a saved run that lacks the key was trained with
+    normalise_source: bool = True
     context_turns: Length = 1
     length: Length = 45
 
