@@ -55,7 +55,7 @@ systems:
     choose: [{strategy: [greedy]}, {strategy: [sample], temperature: [0.45, 0.6, 0.8]}]
   SLM:
     run: slm
-    strengths: [0]
+    strengths: [0, 0.5]
     choose: [{temperature: [0.45, 0.6, 0.8], strength: [0.25, 0.5, 0.75]}]
   StyleFusion:
     run: stylefusion
