@@ -10,12 +10,12 @@ import numpy as np
 from flax.traverse_util import flatten_dict
 
 from benchmarks.exchange import Rows, Spec, Tokens
-from stylejax.data import vocabulary
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.tokenisers import words
 from stylejax.keys import example_keys
-from stylejax.methods.gpt2.batch import last_hop
 from stylejax.methods.recurrent.base import encode_contexts, reply_rules
-from stylejax.run import Run
+from stylejax.methods.transformer.batch import last_hop
+from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot
 from stylejax.workflows.prepare import load_corpora
 from stylejax.workflows.train import Training
@@ -25,7 +25,7 @@ def spec_of(method: Any) -> Spec:
     spec = dataclasses.asdict(method.config)
     if method.config.method == "latent":
         rules = reply_rules(method.config)
-        extra = {"start": vocabulary.START, "words": method.words.words}
+        extra = {"start": words.START, "words": method.words.words}
         spec["ngrams"] = dataclasses.asdict(method.ngrams)
     else:
         rules, extra = method.network.rules, {}

@@ -7,9 +7,9 @@ from stylejax.errors import UserError
 
 if TYPE_CHECKING:
     from stylejax.methods.base import Candidate
-    from stylejax.methods.latent.objective import LatentForward
-    from stylejax.methods.mpdl.objective import MpdlForward
-    from stylejax.run import Run, load
+    from stylejax.methods.recurrent.latent.objective import LatentForward
+    from stylejax.methods.transformer.mpdl.objective import MpdlForward
+    from stylejax.runs.run import Run, load
     from stylejax.workflows.export import export
     from stylejax.workflows.score import score
     from stylejax.workflows.train import train
@@ -29,11 +29,11 @@ __all__ = [
 # Imported on first use, so that `stylejax --help` does not wait for JAX.
 _HOMES = {
     "Candidate": "methods.base",
-    "LatentForward": "methods.latent.objective",
-    "MpdlForward": "methods.mpdl.objective",
-    "Run": "run",
+    "LatentForward": "methods.recurrent.latent.objective",
+    "MpdlForward": "methods.transformer.mpdl.objective",
+    "Run": "runs.run",
     "export": "workflows.export",
-    "load": "run",
+    "load": "runs.run",
     "score": "workflows.score",
     "train": "workflows.train",
 }

@@ -22,7 +22,7 @@ from filelock import FileLock
 import stylejax
 from stylejax.cli.main import main
 from stylejax.methods import METHODS
-from stylejax.methods.gpt2.base import Gpt2Method
+from stylejax.methods.transformer.base import Gpt2Method
 
 # Tracing makes millions of objects, and the default has them all searched again and again.
 gc.set_threshold(100_000)

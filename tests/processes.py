@@ -18,8 +18,8 @@ import jax
 
 import toy
 from stylejax.cli.main import main
+from stylejax.decoding.devices import map_devices
 from stylejax.methods import METHODS
-from stylejax.spread import spread
 from stylejax.workflows.records import Records, Silent
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -92,7 +92,7 @@ def print_devices_of(count):
     def work(params, items):
         return [[item, *(device.id for device in (params + 1).devices())] for item in items]
 
-    sys.stdout.write(json.dumps(spread(work, jax.numpy.zeros(()), range(count))))
+    sys.stdout.write(json.dumps(map_devices(work, jax.numpy.zeros(()), range(count))))
 
 
 def _train(*arguments):

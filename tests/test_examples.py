@@ -14,7 +14,7 @@ from docs.examples.contrastive import contrastive
 from docs.examples.two_voices import TwoVoices
 from docs.examples.unlikelihood import unlikelihood
 from outcomes import lines
-from stylejax.data.batches import pad
+from stylejax.data.batching.batches import pad
 from stylejax.methods import METHODS
 from stylejax.workflows.train import Training
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from stylejax.config.schema import Config
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 from stylejax.methods.base import Method
 
 CONFIG = """

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from stylejax.data.batches import Sentences, concatenate
+from stylejax.data.batching.batches import Sentences, concatenate
 from stylejax.decoding.sampling import mix
 from stylejax.decoding.search import Step
 from stylejax.keys import example_keys

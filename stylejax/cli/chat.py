@@ -16,7 +16,7 @@ from stylejax.errors import UserError, suggest
 
 if TYPE_CHECKING:
     from stylejax.methods.base import Candidate
-    from stylejax.run import Run
+    from stylejax.runs.run import Run
 
 _PROMPT = "you> "
 _BEYOND = " The usual range is 0 to 1, and replies soon fall apart beyond it."
@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 @terminal.interruptible(status=0)
 def chat(run: str, strength: float | None, candidates: bool, seed: int, **others: Any) -> None:
     """Talk to a model, a message a line. /help lists the chat's commands."""
-    from stylejax.run import load
+    from stylejax.runs.run import load
 
     conversation = _Conversation(load(run, **others), strength, seed, candidates)
     if at_terminal := sys.stdin.isatty():
@@ -72,7 +72,7 @@ class _Conversation:
             raise UserError("there is nothing to reply to. Type a message, or /help.")
 
     def _reply(self, message: str) -> None:
-        from stylejax.run import latest_turns
+        from stylejax.runs.run import latest_turns
 
         self.ranked = self.run.candidates([*self.history, message], self.strength, self.seed)
         self.history = latest_turns([*self.history, message, self.ranked[0].text])

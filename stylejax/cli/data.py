@@ -13,8 +13,8 @@ from stylejax.errors import UserError, suggest
 
 if TYPE_CHECKING:
     from stylejax.config.schema import Config
-    from stylejax.data.reading import Account, Skipped
-    from stylejax.data.sources import Corpora
+    from stylejax.data.formats.options import Account, Skipped
+    from stylejax.data.loader import Corpora
 
 _SHOWN = 20
 
@@ -91,7 +91,7 @@ def _line(skipped: "Skipped") -> str:
 
 
 def _example(record: Any) -> str:
-    from stylejax.data.reading import excerpt
+    from stylejax.data.formats.options import excerpt
 
     fields = [value if isinstance(value, str) else " | ".join(value[-2:]) for value in record]
     return " -> ".join(excerpt(field, 160) for field in fields if field)

@@ -14,7 +14,7 @@ from stylejax.cli.lines import arriving
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
-    from stylejax.run import Run
+    from stylejax.runs.run import Run
 
 _LINES_AT_ONCE = 128
 
@@ -67,7 +67,7 @@ def generate(
     as_json: bool,
 ) -> None:
     """Print one reply per context, as the contexts arrive."""
-    from stylejax.run import load
+    from stylejax.runs.run import load
 
     if task == "transfer" and strength is not None:
         raise UserError("--strength does not apply to --task transfer, which has just one voice.")

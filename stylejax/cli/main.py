@@ -5,7 +5,6 @@ import sys
 
 import click
 
-from stylejax.cache import MOST_BYTES, cache_folder
 from stylejax.cli.chat import chat
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
@@ -17,6 +16,7 @@ from stylejax.cli.reproduce import reproduce
 from stylejax.cli.score import score
 from stylejax.cli.survey import survey
 from stylejax.cli.train import train
+from stylejax.data.cache import MOST_BYTES, cache_folder
 
 
 @click.group(

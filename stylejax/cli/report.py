@@ -34,8 +34,8 @@ def report(
     All are evaluated alike, reusing what is saved. Runs that differ only in seed are averaged.
     """
     from stylejax.evaluation.judges import load_judge
-    from stylejax.folder import RunFolder
     from stylejax.methods import METHODS, configure
+    from stylejax.runs.folder import RunFolder
     from stylejax.workflows import report as workflow
     from stylejax.workflows.evaluate import Options
 

@@ -30,7 +30,7 @@ def score(
     responses: Path | None, test: str, contexts: bool, encoding: str, as_json: bool, **others: Any
 ) -> None:
     """Score any system's replies to a test set."""
-    from stylejax.data.sources import load_test_set
+    from stylejax.data.loader import load_test_set
     from stylejax.evaluation.display import listing
     from stylejax.workflows import score as workflow
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stylejax.data.records import SPLITS, Splits
-from stylejax.data.text import normalise
+from stylejax.data.text.normalise import normalise
 
 _SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(
     ("dev", "val", "vali", "valid"), "validation"

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.search import Rules, Step, restrict, take_rows
 
 

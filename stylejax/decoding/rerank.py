@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from stylejax.cache import cached_json
-from stylejax.data.sources import Corpora
+from stylejax.data.cache import cached_json
+from stylejax.data.loader import Corpora
 from stylejax.models.ngram import NgramModel, balance, sigmoid
 
 Scores = Float[np.ndarray, " candidates"]

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 
 # (state, previous tokens) -> (next-token logits, state)
 Step = Callable[[Any, Int[Array, " rows"]], tuple[Float[Array, "rows vocabulary"], Any]]

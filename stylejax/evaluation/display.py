@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from stylejax.evaluation.metrics import Scores
-from stylejax.evaluation.protocols import find_protocol
+from stylejax.evaluation.metrics.overlap import find_protocol
+from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.saved import Evaluation
 
 # Each metric's decimal places, in the order that they are shown.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Case
-from stylejax.data.sources import Corpora
 
 
 def model_free_replies(cases: Sequence[Case], corpora: Corpora) -> dict[str, list[str]]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.evaluation.bootstrap import Resampled
-from stylejax.evaluation.metrics import Scored, Scores
+from stylejax.evaluation.metrics.bootstrap import Resampled
+from stylejax.evaluation.metrics.scorer import Scored, Scores
 
 _SCORES, _RESAMPLES, _CONTEXTS = "scores.json", "resamples.npz", "contexts.txt"
 

@@ -7,20 +7,20 @@ from collections.abc import Iterable
 from stylejax.config.check import to_config
 from stylejax.config.files import Settings, listed, merge, override
 from stylejax.config.schema import Config
-from stylejax.data.sources import TRAINING_STREAMS
+from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
 from stylejax.methods.base import Method
-from stylejax.methods.gpt2.s2s import Gpt2S2S
-from stylejax.methods.gpt2.s2s_bt import S2SBT
-from stylejax.methods.gpt2.slm import SLM
-from stylejax.methods.gpt2.srjt import SRJT
-from stylejax.methods.latent.method import LatentMethod
-from stylejax.methods.latent.stylefusion import StyleFusion
-from stylejax.methods.mpdl.method import MpdlMethod
+from stylejax.methods.recurrent.latent.method import LatentMethod
+from stylejax.methods.recurrent.latent.stylefusion import StyleFusion
 from stylejax.methods.recurrent.mtask import MTask
 from stylejax.methods.recurrent.s2s import S2S
 from stylejax.methods.recurrent.s2s_lm import S2SLM
 from stylejax.methods.strategies import under_strategy
+from stylejax.methods.transformer.mpdl.method import MpdlMethod
+from stylejax.methods.transformer.s2s import Gpt2S2S
+from stylejax.methods.transformer.s2s_bt import S2SBT
+from stylejax.methods.transformer.slm import SLM
+from stylejax.methods.transformer.srjt import SRJT
 
 METHODS: dict[str, type[Method]] = {
     "latent": LatentMethod,

@@ -10,9 +10,9 @@ from jaxtyping import Float
 
 from stylejax.config.files import Settings
 from stylejax.config.schema import MAX_STRENGTH, Config
-from stylejax.data.batches import Share
+from stylejax.data.batching.batches import Share
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.sources import Corpora
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.task import Feed, Params, Task, TermFn

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from stylejax.config.files import Settings
 from stylejax.config.schema import DecodeConfig, NonNegative
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from jaxtyping import Bool, Float
 
-from stylejax.data.text import split
+from stylejax.data.text.normalise import split
 
 
 @dataclasses.dataclass(frozen=True)

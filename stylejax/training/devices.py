@@ -14,7 +14,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from stylejax.config.schema import TrainConfig
-from stylejax.data.batches import Share
+from stylejax.data.batching.batches import Share
 from stylejax.errors import UserError
 
 _AXIS = "data"

@@ -12,7 +12,7 @@ import jax
 import numpy as np
 from jaxtyping import Int, ScalarLike
 
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 from stylejax.keys import stable_hash
 from stylejax.precision import precision
 from stylejax.training.devices import Devices

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 from stylejax.training.step import Stepper
 from stylejax.training.task import Feed, Params, Reads
 

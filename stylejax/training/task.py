@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
-from stylejax.data.batches import Sentences
+from stylejax.data.batching.batches import Sentences
 
 # The parameter group that the terms train. Any other group belongs to a `SideTask`.
 MODEL = "model"

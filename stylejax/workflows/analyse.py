@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
-from stylejax.data.sources import Corpora
+from stylejax.data.loader import Corpora
 from stylejax.evaluation.analysis import Analysis, map_domains, map_parts, probe
-from stylejax.folder import RunFolder
-from stylejax.run import Run
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import Run
 
 # Texts per domain.
 _HELD_OUT, _TRAINING = 1000, 4000

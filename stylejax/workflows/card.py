@@ -3,12 +3,12 @@
 import json
 
 from stylejax.config.files import Settings, flatten
-from stylejax.data.sources import TRAINING_STREAMS
+from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.evaluation.report.tables import escape_markdown
-from stylejax.exported import NATIVE, PORTED
-from stylejax.folder import RunFolder
 from stylejax.methods.base import Port
-from stylejax.run import Run
+from stylejax.runs.exports import NATIVE, PORTED
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import Run
 
 _NATIVE_USAGE = """\
 With stylejax installed, in this folder: `stylejax chat .`, or

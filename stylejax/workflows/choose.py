@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.model_selection import ParameterGrid
 
-from stylejax.evaluation.protocols import find_protocol
+from stylejax.evaluation.metrics.overlap import find_protocol
 from stylejax.evaluation.report.systems import Setting
 from stylejax.workflows.evaluate import Evaluator, Options
 

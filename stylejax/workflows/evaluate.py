@@ -13,21 +13,21 @@ from stylejax.config.check import to_settings
 from stylejax.config.files import override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import Config
-from stylejax.data import sources
+from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics import Scorer, Scores, name_judges, references
+from stylejax.evaluation.metrics.overlap import find_protocol
+from stylejax.evaluation.metrics.scorer import Scorer, Scores, name_judges, references
 from stylejax.evaluation.model_free import model_free_replies
-from stylejax.evaluation.protocols import find_protocol
 from stylejax.evaluation.saved import Evaluation
-from stylejax.folder import RunFolder
 from stylejax.methods import METHODS, configure
-from stylejax.run import Run, check_seed, load, saved_checkpoints
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import Run, check_seed, load, saved_checkpoints
 from stylejax.workflows.prepare import load_corpora
 
-_PATH_KEYS = (*(f"data.{key}=" for key in sources.STREAMS), "data.encoding", "data.columns")
+_PATH_KEYS = (*(f"data.{key}=" for key in loader.STREAMS), "data.encoding", "data.columns")
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Evaluator:
         if self._changed:
             streams = " and ".join(self._changed)
             log.warning("%s is no longer the text that the run trained on.", streams)
-        self.test, cases = sources.load_cases(self.run.config.data, self.corpora, options.split)
+        self.test, cases = loader.load_cases(self.run.config.data, self.corpora, options.split)
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
@@ -177,7 +177,7 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
         except UserError as error:
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
         saved_checkpoints(RunFolder(run))
-    tests = {sources.name_cases(it.data, options.split): run for run, it in configs.items()}
+    tests = {loader.name_cases(it.data, options.split): run for run, it in configs.items()}
     if len(tests) > 1:
         each = ", and ".join(f"{run} on {test}" for test, run in tests.items())
         raise UserError(f"these runs are tested differently: {each}. Use --set data.test=TEST.")
@@ -194,7 +194,7 @@ def _open(path: str | Path, options: Options) -> Run:
     return run
 
 
-def _training_corpora(run: Run) -> sources.Corpora:
+def _training_corpora(run: Run) -> loader.Corpora:
     """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:

@@ -7,9 +7,9 @@ from typing import Any
 
 from stylejax.config.check import to_settings
 from stylejax.errors import UserError
-from stylejax.exported import MANIFEST, NATIVE, PORTED, ExportFolder
-from stylejax.folder import RunFolder
-from stylejax.run import load
+from stylejax.runs.exports import MANIFEST, NATIVE, PORTED, ExportFolder
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import load
 from stylejax.workflows.card import model_card
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from stylejax.config.check import to_config
 from stylejax.config.files import flatten, override, read_settings
 from stylejax.config.judge import JudgeConfig
-from stylejax.data import sources
+from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
 from stylejax.evaluation.judges.base import Judge, Labelled, label
@@ -48,7 +48,7 @@ def judge_config(
             "a judge needs data.transfer, or else data.style and either data.dialogue or "
             "judge.plain."
         )
-    sources.resolve(data, plain)
+    loader.resolve(data, plain)
     JUDGES[checked.judge.kind].check(checked)
     return checked
 
@@ -57,8 +57,8 @@ def labelled_text(config: JudgeConfig) -> dict[str, Labelled]:
     data, plain = config.data, config.judge.plain
     if data.transfer:
         log.info("Learning to tell the two sides of %s apart.", data.transfer)
-        corpora = sources.load_corpora(data, ["transfer"])
+        corpora = loader.load_corpora(data, ["transfer"])
     else:
         log.info("Learning to tell %s from %s.", data.style, plain or data.dialogue)
-        corpora = sources.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain)
+        corpora = loader.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain)
     return label(corpora)

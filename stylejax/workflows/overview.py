@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylejax.data.encoded import BLOCK, Tokeniser
-from stylejax.data.sources import Corpora
-from stylejax.data.vocabulary import UNKNOWN, Vocabulary
+from stylejax.data.loader import Corpora
+from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser
+from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
-from stylejax.methods.gpt2.config import Gpt2ModelConfig
-from stylejax.methods.gpt2.start import tokeniser_and_sizes
 from stylejax.methods.recurrent.base import fit_vocabulary
+from stylejax.methods.transformer.config import Gpt2ModelConfig
+from stylejax.methods.transformer.start import tokeniser_and_sizes
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import jax
 
-from stylejax.data.sources import Corpora
+from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
-from stylejax.folder import RunFolder
 from stylejax.methods.base import Method
-from stylejax.run import Run
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.journal import Journal
 from stylejax.training.loop import Report

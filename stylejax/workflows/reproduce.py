@@ -23,11 +23,11 @@ from ruamel.yaml import YAML
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.judges import JUDGES, load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge
-from stylejax.evaluation.protocols import find_protocol
+from stylejax.evaluation.metrics.overlap import find_protocol
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
-from stylejax.folder import RunFolder
 from stylejax.methods import METHODS
+from stylejax.runs.folder import RunFolder
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows import report
 from stylejax.workflows.choose import Rule, try_grids

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.config.schema import DataConfig
-from stylejax.data import sources, tables
+from stylejax.data import loader
+from stylejax.data.formats import tables
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge
-from stylejax.evaluation.metrics import Scorer
-from stylejax.evaluation.protocols import find_protocol
+from stylejax.evaluation.metrics.overlap import find_protocol
+from stylejax.evaluation.metrics.scorer import Scorer
 
 
 def score(
@@ -30,7 +31,7 @@ def score(
     if style not in (0, 1):
         raise UserError(f"style must be 0 or 1, not {style!r}.")
     find_protocol(protocol)
-    cases = sources.load_test_set(str(test), encoding)
+    cases = loader.load_test_set(str(test), encoding)
     if len(responses) != len(cases):
         raise UserError(
             f"there are {len(responses)} responses, and {test} has {len(cases)} contexts. Give "
@@ -39,7 +40,7 @@ def score(
     corpus = None
     if style_corpus:
         data = DataConfig(style=str(style_corpus), encoding=encoding)
-        corpus = sources.load_corpora(data, ["style"]).stylistic("train")
+        corpus = loader.load_corpora(data, ["style"]).stylistic("train")
     loaded = [load_judge(folder) for folder in judges]
     replies = [response.rstrip("\r\n") for response in responses]
     return Scorer(cases, protocol, style, loaded, corpus)(replies).scores
@@ -51,5 +52,5 @@ def read_responses(path: Path, encoding: str, test: str) -> list[str]:
         return tables.read_field(path, encoding, "response")
     text = tables.read_text(path, encoding)
     lines = text.removesuffix("\n").split("\n") if text else []
-    count = len(sources.load_test_set(test, encoding))
+    count = len(loader.load_test_set(test, encoding))
     return lines if any(map(str.strip, lines[count:])) else lines[:count]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.data.casing import learn_capitals, restore_case
-from stylejax.data.text import join, normalise, split
+from stylejax.data.text.casing import learn_capitals, restore_case
+from stylejax.data.text.normalise import join, normalise, split
 from stylejax.errors import UserError
-from stylejax.evaluation.metrics import references
+from stylejax.evaluation.metrics.scorer import references
 from stylejax.evaluation.survey import sheets, summary
 from stylejax.evaluation.survey.answers import read_answers
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable

@@ -11,11 +11,11 @@ import jax
 
 from stylejax.config.files import listed
 from stylejax.config.schema import Config
-from stylejax.data.sources import Corpora, load_cases
+from stylejax.data.loader import Corpora, load_cases
 from stylejax.errors import UserError
-from stylejax.folder import RunFolder
 from stylejax.methods import METHODS
-from stylejax.run import Run, load
+from stylejax.runs.folder import RunFolder
+from stylejax.runs.run import Run, load
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.devices import Devices, highest_on_any_host, is_first_host
 from stylejax.training.loop import Loop, Report

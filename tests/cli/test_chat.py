@@ -2,13 +2,13 @@ import pytest
 
 import stylejax
 from cases import sharpened
-from stylejax.run import MAX_CHARACTERS
+from stylejax.runs.run import MAX_CHARACTERS
 
 
 @pytest.fixture
 def chat(cli, monkeypatch):
     def talk(run, *lines, options=()):
-        monkeypatch.setattr("stylejax.run.load", lambda *_, **__: run)
+        monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
         result = cli("chat", "run", *options, stdin="\n".join(lines))
         assert result.exit_code == 0
         return result

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 import stylejax
 from cases import sharpened
-from stylejax.data.text import normalise
+from stylejax.data.text.normalise import normalise
 from stylejax.methods import METHODS
 
 CONTEXTS = ["How are you?", "The dog wants a walk.", "Say <|styled|> " * 9, "Shall we go?"]

@@ -7,7 +7,7 @@ import pytest
 
 import stylejax
 from stylejax.cli.main import main
-from stylejax.run import MAX_CHARACTERS
+from stylejax.runs.run import MAX_CHARACTERS
 from stylejax.workflows.prepare import load_config
 
 
@@ -19,7 +19,7 @@ def echo(trained, monkeypatch):
         return ["|".join(context) for context in contexts]
 
     monkeypatch.setattr(trained._method, "respond", respond)
-    monkeypatch.setattr("stylejax.run.load", lambda *_, **__: trained)
+    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: trained)
     return trained
 
 
@@ -59,7 +59,7 @@ def test_a_line_from_a_slow_pipe_is_answered_before_the_next_is_read(echo, monke
 
 def test_a_sentence_that_cannot_be_rewritten_leaves_its_line_empty(run_of, cli, monkeypatch):
     run = run_of("mpdl")
-    monkeypatch.setattr("stylejax.run.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
     result = cli("generate", "run", "--task", "transfer", "Hi.", "word " * 13, "x" * 10**6, "Bye.")
     first, last = run.transfer(["Hi.", "Bye."])
     assert (result.exit_code, result.stdout.splitlines()) == (2, [first, "", "", last])

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stylejax.data.batches import draw
-from stylejax.data.capacities import Capacities
-from stylejax.data.packing import pack
+from stylejax.data.batching.batches import draw
+from stylejax.data.batching.buckets import Capacities
+from stylejax.data.batching.packing import pack
 
 
 def test_each_epoch_is_a_fresh_shuffle_of_every_row():

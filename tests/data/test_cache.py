@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from stylejax import cache
 from stylejax.config.schema import DataConfig
-from stylejax.data import encoded, origins, stored
+from stylejax.data import cache, locate, serialise
+from stylejax.data.loader import load_corpora
 from stylejax.data.records import Dialogue
-from stylejax.data.sources import load_corpora
-from stylejax.data.vocabulary import END, SPECIALS, TURN, Vocabulary
+from stylejax.data.tokenisers import arrays
+from stylejax.data.tokenisers.words import END, SPECIALS, TURN, Vocabulary
 
 
 @pytest.fixture(autouse=True)
@@ -63,7 +63,7 @@ def test_corpora_are_read_once_for_each_content_and_setting(tmp_path, monkeypatc
     path.write_text("Hi.\tYes .\nOh.\t")
     assert (responses(), responses(lowercase=True)) == (["Yes."], ["yes."])
     with monkeypatch.context() as patch:
-        patch.delattr(origins, "read")
+        patch.delattr(locate, "read")
         caplog.clear()
         assert responses() == ["Yes."]
         assert "line 2 (the response is empty)" in caplog.text
@@ -73,11 +73,11 @@ def test_corpora_are_read_once_for_each_content_and_setting(tmp_path, monkeypatc
 
 def test_a_checksum_is_that_of_the_records_as_json():
     splits = {"train": [Dialogue(("é", str(at)), "b") for at in range(4001)], "test": []}
-    assert stored.checksum(splits) == hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+    assert serialise.checksum(splits) == hashlib.sha256(json.dumps(splits).encode()).hexdigest()
 
 
 def test_cached_tokens_follow_the_vocabulary_and_the_lengths(folder, monkeypatch):
-    monkeypatch.setattr(encoded, "BLOCK", 2)
+    monkeypatch.setattr(arrays, "BLOCK", 2)
     contexts = [("a", "b"), ("b",), ("a a",)]
     ab, ba = (Vocabulary([*SPECIALS, *words], None) for words in ("ab", "ba"))
     for _ in range(2):

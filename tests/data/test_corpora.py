@@ -8,7 +8,7 @@ import pytest
 
 from stylejax import UserError
 from stylejax.data.corpora import builders, download, sample
-from stylejax.data.text import normalise, split
+from stylejax.data.text.normalise import normalise, split
 
 FILES = {
     "bias_nonc_train.txt": b"pray sit .\ncome in",

@@ -3,7 +3,7 @@ import tensorflow_datasets as tfds
 
 from stylejax import UserError
 from stylejax.config.schema import ColumnsConfig, DataConfig
-from stylejax.data.sources import load_corpora
+from stylejax.data.loader import load_corpora
 
 
 class TeaChats(tfds.core.GeneratorBasedBuilder):

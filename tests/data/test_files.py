@@ -5,10 +5,10 @@ import pytest
 
 from stylejax import UserError
 from stylejax.config.schema import ColumnsConfig, DataConfig
-from stylejax.data.files import read_files
-from stylejax.data.reading import Reading
+from stylejax.data.formats.folders import read_files
+from stylejax.data.formats.options import Reading
+from stylejax.data.loader import load_corpora, resolve
 from stylejax.data.records import Dialogue
-from stylejax.data.sources import load_corpora, resolve
 
 PAIRS = [Dialogue(("Hi, you.",), "Café?"), Dialogue(("Bye.",), 'Say "bye".')]
 

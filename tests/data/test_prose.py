@@ -3,8 +3,8 @@ import re
 import pytest
 
 from stylejax.config.schema import DataConfig
-from stylejax.data.files import read_files
-from stylejax.data.reading import Reading
+from stylejax.data.formats.folders import read_files
+from stylejax.data.formats.options import Reading
 
 STORY = """\
 THE FERRY

@@ -1,8 +1,8 @@
 import pytest
 
-from stylejax.data.casing import learn_capitals
-from stylejax.data.text import join, normalise, split
-from stylejax.data.vocabulary import END, TURN, UNKNOWN, Vocabulary
+from stylejax.data.text.casing import learn_capitals
+from stylejax.data.text.normalise import join, normalise, split
+from stylejax.data.tokenisers.words import END, TURN, UNKNOWN, Vocabulary
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 
 from stylejax import UserError
 from stylejax.data.corpora import catalogue
-from stylejax.data.files import read_files
-from stylejax.data.reading import Reading
+from stylejax.data.formats.folders import read_files
+from stylejax.data.formats.options import Reading
 
 
 def write(folder, files):

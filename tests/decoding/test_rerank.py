@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence
-from stylejax.data.sources import Corpora
 from stylejax.decoding.rerank import NgramClassifiers, rank_score, shortlist, style_probability
 from stylejax.models.ngram import NgramModel
 

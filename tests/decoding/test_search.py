@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from stylejax.data.batches import pad
+from stylejax.data.batching.batches import pad
 from stylejax.decoding.search import Rules, decode, mean_log_probability
 
 END = 0

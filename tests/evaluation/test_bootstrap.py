@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stylejax.evaluation.bootstrap import interval, paired_p_value, ratio, resample
+from stylejax.evaluation.metrics.bootstrap import interval, paired_p_value, ratio, resample
 
 
 def test_the_interval_of_a_mean_is_the_textbook_one():

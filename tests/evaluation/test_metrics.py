@@ -7,8 +7,8 @@ import sacrebleu
 
 from stylejax.data.records import Case
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics import Scorer
-from stylejax.evaluation.protocols import plain_words
+from stylejax.evaluation.metrics.overlap import plain_words
+from stylejax.evaluation.metrics.scorer import Scorer
 from stylejax.models.ngram import NgramModel
 
 # Gives 0.9 to a text with "pray" in it, and 0.1 to any other.

@@ -6,8 +6,8 @@ import pytest
 from stylejax import UserError
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import DataConfig
+from stylejax.data.loader import Corpora
 from stylejax.data.records import SPLITS, Dialogue, Sentence
-from stylejax.data.sources import Corpora
 from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.base import label
 from stylejax.evaluation.judges.svm import SvmJudge

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from cases import only_part, random_like, stepper_and_feed
-from stylejax.data.batches import pad
-from stylejax.models.mapper import CONTEXT, PLAIN, STYLED, in_domain
+from stylejax.data.batching.batches import pad
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, in_domain
 from stylejax.training.supply import Supply
 from stylejax.workflows.prepare import load_config, load_corpora
 

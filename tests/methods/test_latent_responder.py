@@ -4,9 +4,9 @@ import pytest
 
 import cases
 import reference
-from stylejax.data.batches import pad
-from stylejax.data.text import normalise
-from stylejax.data.vocabulary import END, START, TURN, UNKNOWN
+from stylejax.data.batching.batches import pad
+from stylejax.data.text.normalise import normalise
+from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN
 from stylejax.workflows.prepare import load_corpora
 
 CONTEXTS = ["how are you today?", "the dog wants a walk.", "zzz"]

@@ -4,8 +4,8 @@ import pytest
 
 import reference
 from cases import only_part, random_like, stepper_and_feed
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence
-from stylejax.data.sources import Corpora
 from stylejax.workflows.prepare import load_config
 
 SMALL = """
@@ -147,7 +147,7 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
         return jax.numpy.zeros(len(latent))
 
     prepared = [prepare(f"model.noise={noise}", "model.width=202") for noise in (0, 0.1)]
-    monkeypatch.setattr("stylejax.models.latent.LatentModel.log_likelihood", record)
+    monkeypatch.setattr("stylejax.models.recurrent.latent.LatentModel.log_likelihood", record)
     for stepper, params, batch in prepared:
         stepper.forward(params, as_parts(batch), KEY, stepper.task.optional, True)
     s2s, conv, towards_response, towards_stylistic = noise = decoded[1] - decoded[0]

@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from stylejax.data.batches import pad
-from stylejax.models import pretrained_bert
-from stylejax.models.bert import Bert, BertClassifier
+from stylejax.data.batching.batches import pad
+from stylejax.models.transformer import bert
+from stylejax.models.transformer.encoder import Bert, BertClassifier
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
 transformers = pytest.importorskip("transformers")
@@ -18,8 +18,8 @@ TEXTS = ["Wherefore art thou, my sweet Romeo?", "Hi", "I don't know what you're 
     "name", ["google-bert/bert-base-cased", "sentence-transformers/all-MiniLM-L6-v2"]
 )
 def test_states_and_logits_match_on_a_padded_batch(name):
-    sizes = pretrained_bert.load_architecture(name)
-    params = pretrained_bert.load_weights(name, sizes, np.random.default_rng(0))
+    sizes = bert.load_architecture(name)
+    params = bert.load_weights(name, sizes, np.random.default_rng(0))
     rows = [transformers.AutoTokenizer.from_pretrained(name).encode(text) for text in TEXTS]
     batch, capacity = pad(rows, 20), sum(map(len, rows))
     states = jax.jit(Bert(sizes).apply, static_argnums=2)(

@@ -10,13 +10,13 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from stylejax import UserError
-from stylejax.data.batches import pad
-from stylejax.data.layout import lay_out
-from stylejax.data.subwords import Subwords
+from stylejax.data.batching.batches import pad
+from stylejax.data.batching.layout import lay_out
+from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.decoding.search import Rules, decode
-from stylejax.models import pretrained
-from stylejax.models.gpt2 import GPT2
-from stylejax.models.mapper import CONTEXT, STYLED, Mapper, in_domain
+from stylejax.models.transformer import gpt2
+from stylejax.models.transformer.decoder import GPT2
+from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Mapper, in_domain
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
 transformers = pytest.importorskip("transformers")
@@ -28,8 +28,8 @@ PROMPTS = ["The quick brown fox jumps over", "Hello", "To be, or not to be, that
 @pytest.fixture(scope="module")
 def distilgpt2():
     """Ours, its parameters, theirs, and the prompts' tokens."""
-    sizes, tokeniser = pretrained.load_architecture(NAME), pretrained.load_tokeniser(NAME)[0]
-    params = jax.device_put({"params": pretrained.load_weights(NAME, sizes, crossed=False)})
+    sizes, tokeniser = gpt2.load_architecture(NAME), gpt2.load_tokeniser(NAME)[0]
+    params = jax.device_put({"params": gpt2.load_weights(NAME, sizes, crossed=False)})
     theirs = transformers.GPT2LMHeadModel.from_pretrained(NAME).eval().requires_grad_(False)
     return GPT2(sizes), params, theirs, [tokeniser.encode(prompt).ids for prompt in PROMPTS]
 
@@ -101,7 +101,7 @@ def test_greedy_continuations_of_a_padded_batch_are_identical(distilgpt2):
 
 
 def test_the_pretrained_tokeniser_round_trips_and_keeps_text_from_ending_a_reply():
-    words = Subwords(*pretrained.load_tokeniser(NAME), None)
+    words = Subwords(*gpt2.load_tokeniser(NAME), None)
     text, sneaky = words.encode_sentences(["Café 😂, sir.", "<|endoftext|>"], 20).unpadded()
     assert words.decode(text) == "Café 😂, sir."
     assert sneaky.index(50256) == len(sneaky) - 1 > 1
@@ -109,23 +109,23 @@ def test_the_pretrained_tokeniser_round_trips_and_keeps_text_from_ending_a_reply
 
 @pytest.mark.parametrize("conditioning", ["cross", "prefix"])
 def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, conditioning):
-    sizes, crossed = pretrained.load_architecture(str(tmp_path)), conditioning == "cross"
-    domains, gpt2 = torch.randn(3, 8), small.transformer
+    sizes, crossed = gpt2.load_architecture(str(tmp_path)), conditioning == "cross"
+    domains, body = torch.randn(3, 8), small.transformer
     params = {
-        "gpt2": pretrained.load_weights(str(tmp_path), sizes, crossed),
+        "gpt2": gpt2.load_weights(str(tmp_path), sizes, crossed),
         "domains": domains.numpy(),
     }
     sources, targets = [[3, 4, 5], [6]], [[7, 0], [8, 9, 10, 0]]
     expected, summaries = [], []
     for source, target in zip(map(torch.tensor, sources), map(torch.tensor, targets), strict=True):
         if crossed:
-            with gpt2.ln_f.register_forward_hook(lambda _, inputs, output: inputs[0]):
-                states = gpt2(inputs_embeds=(gpt2.wte(source) + domains[CONTEXT])[None])[0][0]
-            memory, states = torch.cat([domains[STYLED, None], states])[None], gpt2.ln_f(states)
+            with body.ln_f.register_forward_hook(lambda _, inputs, output: inputs[0]):
+                states = body(inputs_embeds=(body.wte(source) + domains[CONTEXT])[None])[0][0]
+            memory, states = torch.cat([domains[STYLED, None], states])[None], body.ln_f(states)
             logits = small(target.roll(1)[None], encoder_hidden_states=memory).logits[0]
         else:
-            parts = domains[CONTEXT], gpt2.wte(source), domains[STYLED], gpt2.wte(target[:-1])
-            states = gpt2(inputs_embeds=torch.vstack(parts)[None])[0][0]
+            parts = domains[CONTEXT], body.wte(source), domains[STYLED], body.wte(target[:-1])
+            states = body(inputs_embeds=torch.vstack(parts)[None])[0][0]
             logits, states = small.lm_head(states[-len(target) :]), states[1 : 1 + len(source)]
         expected.append(-torch.nn.functional.cross_entropy(logits, target).item())
         summaries.append(states.mean(0).numpy())
@@ -137,9 +137,9 @@ def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(small, tmp_path, c
 
 @pytest.mark.parametrize("conditioning", ["cross", "routed"])
 def test_reading_a_source_leaves_an_untrained_distilgpt2_well_above_chance(conditioning):
-    sizes = pretrained.load_architecture(NAME)
-    words = Subwords(*pretrained.load_tokeniser(NAME), None)
-    weights = pretrained.load_weights(NAME, sizes, conditioning == "cross")
+    sizes = gpt2.load_architecture(NAME)
+    words = Subwords(*gpt2.load_tokeniser(NAME), None)
+    weights = gpt2.load_weights(NAME, sizes, conditioning == "cross")
     domains = np.random.default_rng(0).normal(0, 0.02, (3, 768)).astype("f")
     source = in_domain(words.encode_sentences(["Where are you going?"], 16), CONTEXT)
     target = in_domain(words.encode_sentences(["I am going to the shop to buy some milk."], 16), 1)
@@ -149,16 +149,16 @@ def test_reading_a_source_leaves_an_untrained_distilgpt2_well_above_chance(condi
 
 
 def test_dialogpts_older_layout_and_shards_load_alike(small, tmp_path):
-    sizes, file = pretrained.load_architecture(str(tmp_path)), tmp_path / "model.safetensors"
-    expected, stored = pretrained.load_weights(str(tmp_path), sizes, True), load_file(file)
+    sizes, file = gpt2.load_architecture(str(tmp_path)), tmp_path / "model.safetensors"
+    expected, stored = gpt2.load_weights(str(tmp_path), sizes, True), load_file(file)
     old = {key.removeprefix("transformer."): x.astype(np.float16) for key, x in stored.items()}
     extras = {"lm_head.weight": old.pop("wte.weight"), "h.0.attn.bias": np.ones((1, 1, 16, 16))}
     file.unlink()
     save_file(old, tmp_path / "a.safetensors")
     save_file(extras, tmp_path / "b.safetensors")
     with pytest.raises(UserError, match=r"has no model\.safetensors"):
-        pretrained.GPT2.files(str(tmp_path))
+        gpt2.GPT2.files(str(tmp_path))
     shards = dict.fromkeys(old, "a.safetensors") | dict.fromkeys(extras, "b.safetensors")
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
-    loaded = pretrained.load_weights(str(tmp_path), sizes, True)
+    loaded = gpt2.load_weights(str(tmp_path), sizes, True)
     jax.tree.map(functools.partial(np.testing.assert_array_equal, strict=True), loaded, expected)

@@ -5,12 +5,12 @@ from jax.flatten_util import ravel_pytree
 from jax.test_util import check_grads
 
 import reference
-from stylejax.data.batches import pad
-from stylejax.data.packing import lane_per_row, pack
-from stylejax.data.vocabulary import START
+from stylejax.data.batching.batches import pad
+from stylejax.data.batching.packing import lane_per_row, pack
+from stylejax.data.tokenisers.words import START
 from stylejax.decoding.search import mean_log_probability
-from stylejax.models.latent import LatentModel
-from stylejax.models.recurrent import Layer
+from stylejax.models.recurrent.latent import LatentModel
+from stylejax.models.recurrent.layers import Layer
 from stylejax.workflows.prepare import load_config
 
 ROWS = [[5, 6, 7, 8, 9, 1], [4, 1], [1], [9, 0, 4, 1], [6, 6]]
@@ -79,7 +79,7 @@ def test_logits_in_uneven_blocks_give_the_same_likelihood_and_gradient(model, mo
         return unbound.apply(variables, *arguments, method="log_likelihood") @ np.arange(1.0, 6)
 
     def in_blocks(rows):
-        monkeypatch.setattr("stylejax.models.latent._BLOCK_ROWS", rows)
+        monkeypatch.setattr("stylejax.models.recurrent.latent._BLOCK_ROWS", rows)
         return ravel_pytree(jax.jit(jax.value_and_grad(total))(variables))[0]
 
     np.testing.assert_allclose(in_blocks(10), in_blocks(35), atol=1e-4)

@@ -7,10 +7,10 @@ import pytest
 from scipy.special import log_softmax, softmax
 
 from cases import random_like
-from stylejax.data.batches import pad
+from stylejax.data.batching.batches import pad
 from stylejax.decoding.search import mean_log_probability
-from stylejax.models.gpt2 import Architecture
-from stylejax.models.mapper import Mapper, Room, Text
+from stylejax.models.transformer.decoder import Architecture
+from stylejax.models.transformer.seq2seq import Mapper, Room, Text
 
 SIZES = Architecture(vocabulary_size=11, positions=20, width=8, inner_width=12, layers=2, heads=2)
 SOURCES, TARGETS = [[3, 4, 5, 0], [0], [6, 6, 0]], [[7, 0], [8, 9, 10, 1, 0], [0]]

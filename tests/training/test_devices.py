@@ -10,7 +10,7 @@ import pytest
 import stylejax
 from outcomes import assert_same_losses, checkpoints
 from processes import Process, print_devices_of, signal_after_step, train, train_on_two_hosts
-from stylejax.folder import RunFolder
+from stylejax.runs.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("_toy")
 

@@ -19,7 +19,7 @@ from tensorboardX.proto.event_pb2 import Event
 import stylejax
 from outcomes import assert_identical, checkpoints, lines
 from processes import kill_before, signal_after_step, train
-from stylejax.folder import FORMAT
+from stylejax.runs.folder import FORMAT
 from stylejax.training.saver import Saver
 from stylejax.workflows.train import Training
 

@@ -17,7 +17,7 @@ import pytest
 import stylejax
 from outcomes import assert_identical, lines
 from processes import signal_after_step, train, train_on_two_hosts
-from stylejax.folder import RunFolder
+from stylejax.runs.folder import RunFolder
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.train import Training
 

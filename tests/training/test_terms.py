@@ -14,7 +14,7 @@ import stylejax
 from cases import random_like
 from stylejax import UserError
 from stylejax.config.schema import Ramp, TermConfig
-from stylejax.methods.latent import objective
+from stylejax.methods.recurrent.latent import objective
 from stylejax.training.step import Stepper
 from stylejax.training.terms import Term, describe_terms, inspect_term, resolve_terms
 from stylejax.workflows.train import Training
@@ -96,7 +96,7 @@ def test_a_mistake_is_refused_before_a_run_is_made(tiny, tmp_path, monkeypatch, 
 @pytest.mark.parametrize(
     ("fn", "recorded"),
     [
-        (objective.fuse, "stylejax.methods.latent.objective:fuse"),
+        (objective.fuse, "stylejax.methods.recurrent.latent.objective:fuse"),
         (jax.jit(objective.fuse), "<given in Python> fuse"),
         (functools.partial(scaled, by=np.int8(2)), "<given in Python> scaled(by=2)"),
         (functools.partial(scaled, object()), "<given in Python> scaled(...)"),

@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
 
-from stylejax.data.aligned import read_aligned
 from stylejax.data.corpora.base import Builder, Example
 from stylejax.data.corpora.download import Origin
+from stylejax.data.formats.aligned import read_aligned
 from stylejax.data.records import SPLITS, Case, Sentence, Splits, Transfer, pairs
 
 _TEXTS = tfds.features.Sequence(tfds.features.Text())

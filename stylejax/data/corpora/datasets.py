@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow_datasets as tfds
 
-from stylejax.data.readers import read_objects
-from stylejax.data.reading import Reading, excerpt
+from stylejax.data.formats.dispatch import read_objects
+from stylejax.data.formats.options import Reading, excerpt
 from stylejax.data.records import SPLITS, Splits
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from stylejax.data.aligned import read_aligned
-from stylejax.data.reading import read_text
+from stylejax.data.formats.aligned import read_aligned
+from stylejax.data.formats.options import read_text
 from stylejax.data.records import Dialogue, Sentence, Splits
 from stylejax.data.splits import fill_splits
 from stylejax.errors import UserError

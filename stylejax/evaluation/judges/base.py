@@ -10,9 +10,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from stylejax.config.judge import JudgeConfig
+from stylejax.data.loader import Corpora
 from stylejax.data.records import SPLITS
-from stylejax.data.sources import Corpora
-from stylejax.data.text import normalise
+from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 from stylejax.models.ngram import balance
 

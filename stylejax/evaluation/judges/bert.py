@@ -18,14 +18,14 @@ from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
 from stylejax.config.judge import BERT_EXAMPLES, JudgeConfig
-from stylejax.data.batches import Sentences, pad
+from stylejax.data.batching.batches import Sentences, pad
+from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.evaluation.judges.base import Judge, Labelled
-from stylejax.models import pretrained_bert
-from stylejax.models.bert import BertClassifier
-from stylejax.models.gpt2 import Architecture
 from stylejax.models.ngram import sigmoid
-from stylejax.spread import spread
+from stylejax.models.transformer import bert
+from stylejax.models.transformer.decoder import Architecture
+from stylejax.models.transformer.encoder import BertClassifier
 
 _WEIGHTS, _TOKENISER = "weights.safetensors", "tokenizer.json"
 
@@ -56,15 +56,15 @@ class BertJudge(Judge):
     @classmethod
     def check(cls, config: JudgeConfig) -> None:
         name, length = config.pretrained, config.judge.length
-        if length > (positions := pretrained_bert.load_architecture(name).positions):
+        if length > (positions := bert.load_architecture(name).positions):
             raise UserError(f"judge.length is {length}, and {name} has {positions} positions.")
 
     @classmethod
     def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
         name, random = config.pretrained, np.random.default_rng(config.seed)
-        sizes = pretrained_bert.load_architecture(name)
-        params = jax.device_put(pretrained_bert.load_weights(name, sizes, random))
-        tokeniser = pretrained_bert.load_tokeniser(name)
+        sizes = bert.load_architecture(name)
+        params = jax.device_put(bert.load_weights(name, sizes, random))
+        tokeniser = bert.load_tokeniser(name)
         judge = cls(sizes, params, tokeniser, config.judge.length, config.data.lowercase)
         judge._train(config, splits["train"].capped(config.judge.examples or BERT_EXAMPLES), random)
         test = splits["test"].capped(_HELD_OUT_MOST)
@@ -100,7 +100,7 @@ class BertJudge(Judge):
     def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
         """A report asks about the same texts many times, so verdicts are remembered."""
         new = [text for text in dict.fromkeys(normalised) if text not in self._known]
-        logits = spread(self._logits, self.params, self._encode(new))
+        logits = map_devices(self._logits, self.params, self._encode(new))
         self._known.update(zip(new, sigmoid(np.array(logits)), strict=True))
         return np.array([self._known[text] for text in normalised])
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stylejax.evaluation.bootstrap import RESAMPLES, interval, paired_p_value
 from stylejax.evaluation.display import digits
-from stylejax.evaluation.metrics import Scores
+from stylejax.evaluation.metrics.bootstrap import RESAMPLES, interval, paired_p_value
+from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.published import Section, published
 from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
 from stylejax.evaluation.report.tables import Cell, Number, Table

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stylejax.evaluation.analysis import Analysis
-from stylejax.evaluation.bootstrap import Resampled, interval
 from stylejax.evaluation.display import digits
-from stylejax.evaluation.metrics import Scores
-from stylejax.evaluation.protocols import Protocol, find_protocol
+from stylejax.evaluation.metrics.bootstrap import Resampled, interval
+from stylejax.evaluation.metrics.overlap import Protocol, find_protocol
+from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.tables import Number
 from stylejax.evaluation.saved import Evaluation
 

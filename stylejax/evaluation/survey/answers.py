@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stylejax.data.tables import read_columns
+from stylejax.data.formats.tables import read_columns
 from stylejax.errors import UserError
 from stylejax.evaluation.survey.sheets import DESIGNS, Item, Key, fingerprint
 

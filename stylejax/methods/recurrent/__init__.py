@@ -1,1 +1,1 @@
-"""What the recurrent methods share, and the baselines that are no more than that."""
+"""The latent method and its baselines, on recurrent networks."""

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from stylejax.data.batches import Sentences, Share
+from stylejax.data.batching.batches import Sentences, Share
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.sources import Corpora
-from stylejax.data.vocabulary import END, START, TURN, UNKNOWN, Vocabulary
+from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN, Vocabulary
 from stylejax.decoding.search import Rules, Step
 from stylejax.methods.base import Method
 from stylejax.methods.recurrent.batch import Plan, RecurrentFeed
 from stylejax.methods.recurrent.config import RecurrentConfig
-from stylejax.models.latent import LatentModel
+from stylejax.models.recurrent.latent import LatentModel
 from stylejax.training.task import Feed, Reads
 
 VOCABULARY = "vocabulary.json"

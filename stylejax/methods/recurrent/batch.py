@@ -7,11 +7,11 @@ import jax
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batches import Sentences, Share, draw
-from stylejax.data.capacities import Capacities
-from stylejax.data.packing import Packing, pack, widen
-from stylejax.data.sources import Corpora
-from stylejax.data.vocabulary import Vocabulary
+from stylejax.data.batching.batches import Sentences, Share, draw
+from stylejax.data.batching.buckets import Capacities
+from stylejax.data.batching.packing import Packing, pack, widen
+from stylejax.data.loader import Corpora
+from stylejax.data.tokenisers.words import Vocabulary
 from stylejax.methods.recurrent.config import RecurrentConfig
 from stylejax.training.task import Reads, Rollouts
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from stylejax.config.schema import Config, Length, Rate, Section, Size
-from stylejax.models.recurrent import Cell
+from stylejax.models.recurrent.layers import Cell
 
 
 @dataclass(frozen=True)

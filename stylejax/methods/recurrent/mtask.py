@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from stylejax.data.batches import concatenate, pad
-from stylejax.data.vocabulary import END
+from stylejax.data.batching.batches import concatenate, pad
+from stylejax.data.tokenisers.words import END
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.recurrent.batch import Batch, Plan, Rows
 from stylejax.methods.recurrent.s2s import S2S, s2s

@@ -9,10 +9,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike, UInt32
 
 from stylejax.config.files import Settings
-from stylejax.data.batches import Sentences, map_chunks, pad, row_hashes
-from stylejax.data.packing import lane_per_row
+from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashes
+from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.records import Context
-from stylejax.data.vocabulary import END, START, Vocabulary
+from stylejax.data.tokenisers.words import END, START, Vocabulary
 from stylejax.decoding.search import Step
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.base import NO_DIAL

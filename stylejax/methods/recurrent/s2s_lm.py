@@ -6,9 +6,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
-from stylejax.data.batches import Sentences, pad
-from stylejax.data.packing import lane_per_row
-from stylejax.data.vocabulary import END, Vocabulary
+from stylejax.data.batching.batches import Sentences, pad
+from stylejax.data.batching.packing import lane_per_row
+from stylejax.data.tokenisers.words import END, Vocabulary
 from stylejax.decoding.sampling import mix
 from stylejax.decoding.search import Step
 from stylejax.keys import example_keys, named_key

@@ -1,0 +1,1 @@
+"""Which rows make up a batch, and how they are laid out so that little padding is computed."""

@@ -1,0 +1,1 @@
+"""A user's file as records: tables, JSON, conversations and prose."""

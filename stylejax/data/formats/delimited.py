@@ -1,0 +1,68 @@
+"""CSV and TSV text as rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylejax.data.formats.options import too_long
+from stylejax.errors import UserError
+
+SEPARATORS = "\t,;|"
+
+# A row's first line, and its cells.
+Row = tuple[int, list[str]]
+
+
+def lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def rows(path: Path, text: str, separator: str) -> list[Row]:
+    """Those that are not empty."""
+    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+    found, line = [], 1
+    try:
+        for cells in reader:
+            found.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if separator != "\t" and "field limit" in str(error):
+            raise too_long(f"{path}, line {line}") from None
+        if separator != "\t":
+            raise UserError(
+                f"{path}, line {line} is not valid CSV: {error}. A cell that opens with a "
+                "quotation mark must end with one, and those inside it must be doubled."
+            ) from None
+        found = []
+    if separator == "\t" and (not found or _swallows_tabs(found)):
+        found = [(at, typed.split("\t")) for at, typed in enumerate(text.split("\n"), 1)]
+    return [(line, cells) for line, cells in found if any(map(str.strip, cells))]
+
+
+def _swallows_tabs(found: list[Row]) -> bool:
+    """A spreadsheet quotes its TSV cells, but in a typed file a quotation mark is just text.
+
+    Read as a quote, it fails, or runs over a tab and leaves a row that is short or has two lines.
+    """
+    width = max(2, *(len(row) for _, row in found))
+    return any(
+        "\t" in cell and (len(row) < width or "\n" in cell) for _, row in found for cell in row
+    )
+
+
+def opening(text: str, separator: str, count: int) -> list[Row]:
+    """The first rows that are not empty, each line read alone, as a title may not be valid CSV."""
+    found: list[Row] = []
+    for at, line in enumerate(lines(text), 1):
+        start = [line[: csv.field_size_limit()]]
+        cells = next(csv.reader(start, delimiter=separator, skipinitialspace=True), [])
+        if any(map(str.strip, cells)):
+            found.append((at, cells))
+        if len(found) == count:
+            break
+    return found
+
+
+def filled(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]

@@ -1,0 +1,103 @@
+"""Tables in which no known header was found: they have none, or one with other names."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylejax.data.formats import delimited
+from stylejax.data.formats.columns import USUAL, columns, missing, plain_name
+from stylejax.data.formats.options import Reading
+from stylejax.data.formats.tables import ABOVE_HEADER, usual_separator
+from stylejax.errors import UserError
+
+_SAMPLED = 200
+_LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
+_HEADER_WORDS = {name for names in USUAL.values() for name in names}
+_HEADER_WORDS |= {"id", "speaker", "utterance", "column", "col", "src", "tgt"}
+_GREETINGS = {"hi", "hello", "hey", "good", "morning", "thanks", "yes", "no", "ok", "bye", "you"}
+
+
+def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells: one for style, two for a pair, and with tabs more for earlier turns."""
+    wanted = columns(reading)
+    if not delimited.opening(text, usual_separator(path), 1):
+        return
+    separator = _separator(path, text, len(wanted))
+    _check_top(path, delimited.opening(text, separator, _SAMPLED), reading)
+    rows = delimited.rows(path, text, separator)[bool(reading.data.header) :]
+    reading.account.notes.append(f"{path.name}: columns by position, separated by {separator!r}")
+    # A spreadsheet may have empty columns to the left of the text.
+    margin = min((next(at for at, c in enumerate(row) if c.strip()) for _, row in rows), default=0)
+    for line, row in rows:
+        filled = delimited.filled(row)
+        # Only with tabs can further cells be told from a separator inside unquoted text.
+        turns = separator == "\t" and reading.kind == "dialogue"
+        if len(row) < len(wanted) or (len(filled) > len(wanted) and not turns):
+            raise UserError(
+                f"{path}, line {line} is not a {' and a '.join(wanted)}"
+                f"{f' separated by {separator!r}' * (len(wanted) > 1)}. Put quotes around text "
+                f"that contains {separator!r}. For another layout, add a header with those names."
+            )
+        yield line, filled if len(filled) >= len(wanted) else [*row[margin:], ""][:2]
+
+
+def _separator(path: Path, text: str, width: int) -> str:
+    """The one that cuts the most rows into as many cells as the others, and enough of them."""
+
+    def fit(separator: str) -> tuple[int, bool, bool]:
+        sizes = [len(row) for _, row in delimited.opening(text, separator, _SAMPLED)]
+        enough = [size for size in sizes if size >= width]
+        even = len(enough) if separator == "\t" else max(map(enough.count, enough), default=0)
+        return even, separator == "\t", separator == usual_separator(path)
+
+    if width == 1:
+        return usual_separator(path)
+    second, best = sorted(delimited.SEPARATORS, key=fit)[-2:]
+    if 2 * fit(best)[0] < len(delimited.opening(text, best, _SAMPLED)):
+        return usual_separator(path)
+    if best != "\t" and fit(best)[0] == fit(second)[0]:
+        raise UserError(f"{path} could be separated by {best!r} or by {second!r}. Add a header.")
+    return best
+
+
+def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
+    """Refuse to take a header, or a column of numbers or labels, for text."""
+    wanted, data = columns(reading), reading.data
+    titles = min(ABOVE_HEADER, len(rows) - 1) if len(wanted) > 1 else 0
+    top = next((at for at in range(titles + 1) if len(delimited.filled(rows[at][1])) > 1), 0)
+    (line, first), others = rows[top], [row for _, row in rows[top + 1 :]]
+    named = reading.stream != "test" and any(getattr(data.columns, field) for field in wanted)
+    if named or (data.header and len(delimited.filled(first)) > len(wanted)):
+        raise UserError(missing(str(path), first, wanted))
+    if data.header is None and _is_header(first, others):
+        raise UserError(
+            f"{missing(str(path), first, wanted)}\nIts line {line} looks like a header. "
+            "If it is text, put a header above it, or set data.header=false."
+        )
+    if data.header is False or len(delimited.filled(first)) <= len(wanted):
+        return
+    for column in zip(*map(delimited.filled, others or [first]), strict=False):
+        numbers = all(re.fullmatch(r"[\d:/. T-]+", cell) for cell in column)
+        labels = all(map(_LABEL.fullmatch, column)) and 2 * len(set(column)) <= len(column)
+        if numbers or labels:
+            raise UserError(
+                f"{path} has a column of {'numbers' if numbers else 'labels'}, and no header to "
+                f"say which columns are text. Add one that names the {' and the '.join(wanted)}. "
+                "If all are text, set data.header=false."
+            )
+
+
+def _is_header(first: list[str], others: list[list[str]]) -> bool:
+    """It has only labels, and either a header's words, or words unlike the sentences under it."""
+    if not all(map(_LABEL.fullmatch, first)):
+        return False
+    below = {word for row in others for word in _words(row)}
+    if (_words(first) & _HEADER_WORDS) - below or "_" in "".join(first):
+        return True
+    if _words(first) <= below or _words(first) & _GREETINGS:
+        return False
+    return 2 * sum(not all(map(_LABEL.fullmatch, row)) for row in others) >= max(1, len(others))
+
+
+def _words(row: list[str]) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", plain_name(" ".join(row))))

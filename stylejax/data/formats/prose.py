@@ -1,0 +1,97 @@
+"""Style text as sentences, from a file that has one a line or from running prose."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import regex
+import sentencex
+
+from stylejax.data.formats.options import Reading, check_length
+from stylejax.data.formats.paragraphs import (
+    Line,
+    Skip,
+    body,
+    has_long_lines,
+    paragraphs,
+    wrap_width,
+)
+from stylejax.data.text import quotes
+
+_EMPHASIS = regex.compile(
+    r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
+    r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
+)
+_DASH = regex.compile(r"--+|—")
+# The library takes these words for abbreviations, such as Me. for Maine, and `I.` for an initial.
+_MISSED_END = regex.compile(
+    r"(?<=\b(?:[Nn]o|[Mm]ay|me|miss|ill|art|fed|ore|arc|ark|brig|fig|ll|re|\p{Ll}+ I)\.)"
+    r" (?=\p{Lu}(?!\.))"
+)
+_SPEECH_TAG = regex.compile(r"(?:I|\p{Lu}\p{Ll}{3,}) (?:asked|cried|exclaimed|gasped|shouted)\b")
+
+
+def read_style(path: Path, text: str, reading: Reading) -> list[str]:
+    def skip(line: int, reason: str, part: str) -> None:
+        reading.account.skip(f"{path}, line {line}", reason, part)
+
+    numbered = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for at, line in numbered:
+        check_length(f"{path}, line {at}", line)
+    lines, data = body(numbered, skip), reading.data
+    width, prose = wrap_width(lines), data.prose
+    if prose is None:
+        book = len(lines) < len(numbered)
+        prose = bool(width or book or data.quoted_speech or has_long_lines(lines))
+    layout = "wrapped prose" if width else "prose, a paragraph a line"
+    reading.account.notes.append(f"{path.name}: {layout if prose else 'a sentence a line'}")
+    if not prose:
+        return list(_lines(lines, skip))
+    found = [
+        check_length(f"{path}, line {at}", paragraph)
+        for at, paragraph in paragraphs(lines, width, skip)
+    ]
+    return _sentences(found, data.quoted_speech)
+
+
+def read_cell(place: str, text: str, reading: Reading) -> list[str]:
+    """A table's cell or an object's field is one sentence, unless it is said to be prose."""
+    if reading.data.prose or reading.data.quoted_speech:
+        found = _sentences(regex.split(r"\n\s*\n", text), reading.data.quoted_speech)
+    else:
+        found = [text] * any(map(str.isalnum, text))
+    if not found:
+        reading.account.skip(place, "no sentence to keep", text)
+    return found
+
+
+def _lines(lines: list[Line], skip: Skip) -> Iterator[str]:
+    for at, line in lines:
+        if regex.search(r"[\p{L}\p{N}\p{Emoji_Presentation}]", line):
+            yield from filter(str.strip, line.splitlines())
+        else:
+            skip(at, "no letter or digit", line)
+
+
+def _sentences(passages: list[str], only_speech: bool) -> list[str]:
+    passages = [" ".join(_EMPHASIS.sub("", passage).split()) for passage in passages]
+    if only_speech:
+        marks = quotes.speech_marks(passages)
+        passages = [said for passage in passages for said in quotes.speech(passage, marks)]
+    return [sentence for passage in passages for sentence in _split(quotes.unquoted(passage))]
+
+
+def _split(passage: str) -> list[str]:
+    found: list[list[str]] = []
+    cased = not passage.islower()
+    # Without the spaces, `--Dr.` is not known for a title.
+    segments = sentencex.segment("en", _DASH.sub(r" \g<0> ", passage))
+    for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
+        if not (piece := " ".join(piece.split()).lstrip("-— ")):
+            continue
+        # `Good! said he.` is one sentence, and so is `Why? I asked.`
+        tag = found and found[-1][-1][-1] in "?!" and _SPEECH_TAG.match(piece)
+        if found and (tag or (cased and piece[0].islower()) or not any(map(str.isalnum, piece))):
+            found[-1].append(piece)
+        else:
+            found.append([piece])
+    return [" ".join(pieces) for pieces in found if any(map(str.isalnum, pieces[0]))]

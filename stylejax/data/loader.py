@@ -1,0 +1,174 @@
+"""What the `data.*` keys name, loaded and normalised alike."""
+
+import dataclasses
+import functools
+import logging
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from stylejax.config.schema import DataConfig
+from stylejax.data import locate, serialise
+from stylejax.data.cache import cached_json
+from stylejax.data.corpora import catalogue
+from stylejax.data.formats.options import Account, Reading, Skipped
+from stylejax.data.records import Case, Splits, cases, map_text
+from stylejax.data.splits import fill_splits
+from stylejax.data.text.casing import learn_capitals
+from stylejax.data.text.normalise import normalise
+from stylejax.errors import UserError
+
+TRAINING_STREAMS = ("dialogue", "style", "transfer")
+STREAMS = (*TRAINING_STREAMS, "test")
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Corpora:
+    """Normalised records by stream and split, and the capitals that lower-casing took out."""
+
+    streams: dict[str, Splits]
+    capitals: dict[str, str] | None = None
+    accounts: dict[str, Account] = dataclasses.field(default_factory=dict)
+    _checksums: dict[str, str] = dataclasses.field(default_factory=dict, init=False, compare=False)
+
+    def __getitem__(self, stream: str) -> Splits:
+        return self.streams[stream]
+
+    def responses(self, split: str) -> list[str]:
+        return [record.response for record in self["dialogue"][split]]
+
+    def stylistic(self, split: str) -> list[str]:
+        return [record.text for record in self["style"][split]]
+
+    def checksums(self) -> dict[str, str]:
+        return {
+            stream: self._checksums.get(stream) or serialise.checksum(splits)
+            for stream, splits in self.streams.items()
+        }
+
+
+def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
+    """The same config with absolute paths, once each source is known to exist."""
+    located: Any = _locate(data, [stream for stream in STREAMS if getattr(data, stream)], plain)
+    locate.check_options(data, located)
+    located.pop("plain", None)
+    return dataclasses.replace(data, **located)
+
+
+def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = None) -> Corpora:
+    """`plain` names a further corpus of single sentences, for a judge."""
+    sources = _locate(data, streams, plain)
+    contents = {stream: locate.fingerprint(source) for stream, source in sources.items()}
+    settings = dataclasses.asdict(data) | dict.fromkeys(STREAMS)
+    prepare = functools.partial(_prepare, data, sources)
+    known = all(contents.values())
+    saved = cached_json("corpora", [contents, settings], prepare) if known else prepare()
+    accounts = {
+        stream: Account(notes, [Skipped(*each) for each in skipped])
+        for stream, (notes, skipped) in saved["accounts"].items()
+    }
+    loaded = {stream: serialise.unpack(packed) for stream, packed in saved["streams"].items()}
+    corpora = Corpora(loaded, saved["capitals"], accounts)
+    corpora._checksums.update(saved["checksums"])
+    for stream, account in accounts.items():
+        _warn_of_skipped(stream, account)
+    if caseless := saved["caseless"]:
+        log.warning(
+            "the %s text has no capitals, so case will pass for style. Set data.lowercase=true.",
+            caseless[0],
+        )
+    return corpora
+
+
+def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, list[Case]]:
+    """The name and cases of the test set, or else of the dialogue corpus's own split.
+
+    A test set's references stay exactly as they are in its file.
+    """
+    name = name_cases(data, split)
+    if split == "test" and _test_set(data):
+        return name, _read_cases(name, data)
+    if not corpora["dialogue"][split]:
+        raise UserError(f"{data.dialogue} is too small to have a {split} split.")
+    return name, cases(corpora["dialogue"][split])
+
+
+def name_cases(data: DataConfig, split: str) -> str:
+    return (split == "test" and _test_set(data)) or f"{data.dialogue}[{split}]"
+
+
+def load_test_set(source: str, encoding: str) -> list[Case]:
+    return _read_cases(source, DataConfig(encoding=encoding), "--test")
+
+
+def _test_set(data: DataConfig) -> str | None:
+    return data.test or catalogue.TEST_SETS.get(str(data.dialogue))
+
+
+def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[Case]:
+    reading = Reading("test", data)
+    found = locate.read(source, reading, key)["test"]
+    _warn_of_skipped("test", reading.account)
+    return found
+
+
+def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict[str, str]:
+    given = {stream: getattr(data, stream) for stream in streams}
+    given |= {"plain": plain} if plain else {}
+    return {stream: locate.locate(source, Reading(stream)) for stream, source in given.items()}
+
+
+def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
+    readings = {stream: Reading(stream, data) for stream in sources}
+    # Reading is quick beside the rest, so a mistake in any file is found first.
+    loaded = {stream: locate.read(source, readings[stream]) for stream, source in sources.items()}
+    # A turn stands in many contexts, so most calls repeat an earlier one.
+    tidy = functools.cache(normalise)
+    for stream, splits in loaded.items():
+        conversations = readings[stream].account.conversations
+        filled = splits if stream == "test" else fill_splits(splits, tidy, conversations)
+        loaded[stream] = map_text(tidy, filled)
+    tidy.cache_clear()
+    if data.dialogue_fraction < 1 and "dialogue" in loaded:
+        pairs = loaded["dialogue"]["train"]
+        loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
+    texts = {stream: _training_texts(splits) for stream, splits in loaded.items()}
+    capitals, caseless = None, [stream for stream, some in texts.items() if "".join(some).islower()]
+    if data.lowercase or len(caseless) == sum(map(bool, texts.values())):
+        caseless = []
+    if data.lowercase:
+        capitals = learn_capitals(text for some in texts.values() for text in some)
+        for stream, splits in loaded.items():
+            loaded[stream] = map_text(functools.cache(str.lower), splits)
+    return {
+        "streams": {stream: serialise.pack(splits) for stream, splits in loaded.items()},
+        "checksums": {stream: serialise.checksum(splits) for stream, splits in loaded.items()},
+        "accounts": {key: [it.account.notes, it.account.skipped] for key, it in readings.items()},
+        "capitals": capitals,
+        "caseless": caseless,
+    }
+
+
+def _warn_of_skipped(stream: str, account: Account) -> None:
+    if skipped := account.skipped:
+        log.warning(
+            "left out of the %s text: %s (%s)%s.",
+            stream,
+            *skipped[0][:2],
+            f" and {len(skipped) - 1:,} more (see `stylejax data --skipped`)" * (len(skipped) > 1),
+        )
+
+
+def _part(records: list[Any], fraction: float) -> list[Any]:
+    """The same records whatever the run's seed, and all of those in any smaller fraction."""
+    order = np.random.RandomState(0).permutation(len(records))
+    return [records[at] for at in sorted(order[: math.ceil(fraction * len(records))])]
+
+
+def _training_texts(splits: Splits) -> list[str]:
+    """Each training record's last field: its response, sentence or target."""
+    return [record[-1] for record in splits["train"]]

@@ -1,0 +1,1 @@
+"""Spacing, casing and quoted speech."""

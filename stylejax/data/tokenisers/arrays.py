@@ -1,0 +1,66 @@
+"""Token arrays for whole corpora, made a block at a time and cached."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import safetensors.numpy
+
+from stylejax.data.batching.batches import Sentences, pad
+from stylejax.data.cache import cached
+from stylejax.data.records import Context
+
+# Fewer texts than this, as when generating, are encoded in one go and are not cached.
+BLOCK = 5000
+
+
+class Tokeniser(Protocol):
+    end: int
+
+    def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
+        """Uncut, and without an end token."""
+
+    def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
+        """Uncut, and without an end token."""
+
+    def identity(self) -> str:
+        """All that the ids depend on."""
+
+
+def encode_sentences(words: Tokeniser, texts: Iterable[str], length: int) -> Sentences:
+    def rows(some: Sequence[str]) -> list[list[int]]:
+        whole = words.sentence_ids(some)
+        return [ids[:length] if len(ids) > length else [*ids, words.end] for ids in whole]
+
+    return _encode(words, list(texts), rows, length + 1)
+
+
+def encode_contexts(
+    words: Tokeniser, contexts: Iterable[Context], turns: int, length: int
+) -> Sentences:
+    def rows(some: Sequence[Context]) -> list[list[int]]:
+        return [[*ids[-length:], words.end] for ids in words.context_ids(some)]
+
+    return _encode(words, [context[-turns:] for context in contexts], rows, length + 1)
+
+
+def _encode(
+    words: Tokeniser, texts: list[Any], rows: Callable[[list[Any]], list[list[int]]], width: int
+) -> Sentences:
+    if len(texts) < BLOCK:
+        return pad(rows(texts), width)
+
+    def make() -> bytes:
+        tokens, lengths = np.empty((len(texts), width), np.int32), np.empty(len(texts), np.int32)
+        for start in range(0, len(texts), BLOCK):
+            block = slice(start, start + BLOCK)
+            tokens[block], lengths[block] = pad(rows(texts[block]), width)
+        real = tokens[np.arange(width) < lengths[:, None]]
+        return safetensors.numpy.save({"tokens": real, "lengths": lengths})
+
+    inputs = itertools.chain([words.identity(), words.end, width], texts)
+    saved = safetensors.numpy.load(cached("tokens", inputs, make))
+    tokens, lengths = np.zeros((len(texts), width), np.int32), saved["lengths"]
+    tokens[np.arange(width) < lengths[:, None]] = saved["tokens"]
+    return Sentences(tokens, lengths)

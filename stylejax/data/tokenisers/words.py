@@ -1,0 +1,83 @@
+"""A word-level tokeniser, for the recurrent models."""
+
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.cache import cached_json
+from stylejax.data.records import Context
+from stylejax.data.text.casing import restore_case
+from stylejax.data.text.normalise import join, split
+from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
+
+# `split` never yields these, so no text can pass for one.
+SPECIALS = ("<start>", "<end>", "<unknown>", "<turn>")
+START, END, UNKNOWN, TURN = range(len(SPECIALS))
+
+
+class Vocabulary:
+    """Words by falling frequency. `capitals` is None where the words keep their own case."""
+
+    end = END
+
+    def __init__(self, words: Sequence[str], capitals: Mapping[str, str] | None) -> None:
+        self.words = list(words)
+        self.capitals = capitals
+        self._ids = {word: at for at, word in enumerate(words)}
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None) -> Self:
+        words = cached_json("words", texts, lambda: _by_frequency(texts))[: size - len(SPECIALS)]
+        if capitals is not None:
+            capitals = {word: capitals[word] for word in words if word in capitals}
+        return cls([*SPECIALS, *words], capitals)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**json.loads(path.read_bytes()))
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps({"words": self.words, "capitals": self.capitals}))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, text: str) -> list[int]:
+        return [self._ids.get(word, UNKNOWN) for word in split(text)]
+
+    def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
+        return list(map(self.encode, texts))
+
+    def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
+        return [
+            [token for turn in context for token in (TURN, *self.encode(turn))][1:]
+            for context in contexts
+        ]
+
+    def encode_sentences(self, texts: Iterable[str], length: int) -> Sentences:
+        """Each text's first `length` words. One that was cut has no end token: it did not end."""
+        return encode_sentences(self, texts, length)
+
+    def encode_contexts(self, contexts: Iterable[Context], turns: int, length: int) -> Sentences:
+        """The last `length` tokens of each context's last `turns` turns, and an end token."""
+        return encode_contexts(self, contexts, turns, length)
+
+    def identity(self) -> str:
+        return json.dumps(self.words)
+
+    def look_up(self, ids: Iterable[int]) -> list[str]:
+        return [self.words[token] for token in ids if token != END]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """Ordinary text, with its capitals."""
+        words = self.look_up(ids)
+        return join(words if self.capitals is None else restore_case(words, self.capitals))
+
+
+def _by_frequency(texts: Iterable[str]) -> list[str]:
+    counts = Counter(itertools.chain.from_iterable(map(split, texts)))
+    return sorted(counts, key=lambda word: (-counts[word], word))

@@ -1,0 +1,1 @@
+"""Scores of replies, with intervals and paired tests."""

@@ -1,0 +1,1 @@
+"""MPDL and its baselines, on any transformer backbone."""

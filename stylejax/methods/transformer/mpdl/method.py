@@ -1,0 +1,147 @@
+"""MPDL as the trainer and the commands see it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, PRNGKeyArray
+
+from stylejax.data.batching.batches import Sentences, map_chunks
+from stylejax.errors import UserError
+from stylejax.keys import example_keys, named_key
+from stylejax.losses.dual import discrimination
+from stylejax.methods.base import Port, Representation
+from stylejax.methods.transformer import export
+from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.batch import FORWARD, Batch, Rows, empty
+from stylejax.methods.transformer.mpdl import objective
+from stylejax.methods.transformer.mpdl.config import MpdlConfig
+from stylejax.methods.transformer.mpdl.objective import NEXT_TOKENS, PASSES, Dual, MpdlForward
+from stylejax.methods.transformer.mpdl.rollouts import LOOPS, judge, roll_out, weigh
+from stylejax.models.discriminator import Discriminator
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, in_domain
+from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask, TermFn
+
+_ROLLOUTS_SHOWN = 3
+_CHUNK = 32
+
+
+class MpdlMethod(Gpt2Method):
+    config: MpdlConfig
+    config_type = MpdlConfig
+    title = "MPDL"
+    built_in = (
+        objective.dialogue,
+        objective.transfer,
+        objective.dual_style,
+        objective.dual_context,
+    )
+    passes = PASSES
+    optional = frozenset([*PASSES, NEXT_TOKENS])
+    rolled_out = frozenset(LOOPS)
+
+    # The loss falls whenever the discriminators grow harsher, so it cannot rank checkpoints.
+    selection = "unweighted_loss"
+
+    @classmethod
+    def terms(cls, config: Any) -> Mapping[str, TermFn]:
+        terms = dict(super().terms(config))
+        if not config.data.transfer and "transfer" not in config.loss:
+            del terms["transfer"]
+        return terms
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        discriminator = Discriminator(self.config.model.discriminator_width)
+        summary = jnp.zeros((1, self.architecture.width))
+        return super().init(key) | {
+            group: discriminator.init(named_key(key, group), summary)["params"]
+            for group in self.side_tasks()
+        }
+
+    def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
+        return roll_out(name, self.network, self.config.model, params, rows, keys)
+
+    def forward(
+        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> MpdlForward:
+        fields = self.likelihoods(params, batch, key, reads, training)
+        for name in batch.rollouts:
+            rollout = weigh(name, self.network, self.config.model, params, batch)
+            fields[name] = Dual(rollout, fields[name])
+        if NEXT_TOKENS in reads:
+            name = "response_from_context"
+            keys = example_keys(key, [name], batch.example_index)[name] if training else None
+            pair = in_domain(batch.rows.context, CONTEXT), in_domain(batch.rows.response, PLAIN)
+            fields[NEXT_TOKENS] = self.network.call(params[MODEL][FORWARD], "predict", *pair, keys)
+        return MpdlForward(batch.rows, **fields)
+
+    def side_tasks(self) -> dict[str, SideTask]:
+        rate = self.config.model.discriminator_learning_rate
+        return {
+            loop.discriminator: SideTask(functools.partial(self._discriminate, name), rate)
+            for name, loop in LOOPS.items()
+            if self.config.model.discriminators
+        }
+
+    def measure(self, fwd: MpdlForward) -> Metrics:
+        computed = {name: getattr(fwd, name) for name in PASSES if getattr(fwd, name) is not None}
+        weights = {name: each.rollout.weight for name, each in computed.items() if name in LOOPS}
+        losses = {
+            name: -(each.log_likelihood if name in LOOPS else each).mean()
+            for name, each in computed.items()
+        }
+        return {
+            **{f"weight/{name}": weight.mean() for name, weight in weights.items()},
+            **{f"mapping/{name}": loss for name, loss in losses.items()},
+            self.selection: sum(losses.values(), jnp.zeros(())),
+        }
+
+    def illustrate(self, fwd: MpdlForward) -> list[dict[str, Any]]:
+        shown = []
+        for name in sorted(name for name in LOOPS if getattr(fwd, name) is not None):
+            rollout = getattr(fwd, name).rollout
+            hops = getattr(fwd.rows, PASSES[name].target), rollout.middle, rollout.text
+            routes = zip(*(self.decode(hop) for hop in hops if hop is not None), strict=True)
+            shown += [
+                {"term": name, "weight": round(weight, 3), "route": list(route)}
+                for weight, route in zip(rollout.weight.tolist(), routes, strict=True)
+            ][:_ROLLOUTS_SHOWN]
+        return shown
+
+    def transfer(self, snapshot: Snapshot, sentences: Sequence[str], seed: int) -> list[str]:
+        term = self.config.loss.get("transfer")
+        if not self.config.data.transfer or (term and term.weight == 0):
+            raise UserError("this run did not learn to rewrite. Train one on data.transfer pairs.")
+        return self.rewrite(snapshot.params[MODEL][FORWARD], sentences, seed)
+
+    def port(self, snapshot: Snapshot) -> Port | None:
+        return export.port(self, snapshot)
+
+    def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
+        """The forward decoder's states. Told each text's domain, it would part them trivially."""
+
+        @jax.jit
+        def states(params: Any, sentences: Sentences) -> Array:
+            nothing = empty(len(sentences.lengths))
+            source, target = in_domain(nothing, CONTEXT), in_domain(sentences, PLAIN)
+            return self.network.call(params, "mean_decoder_state", source, target)
+
+        read = functools.partial(states, snapshot.params[MODEL][FORWARD])
+        length = self.config.model.length
+        encoded = {name: self.words.encode_sentences(some, length) for name, some in texts.items()}
+        return Representation(
+            {name: map_chunks(read, _CHUNK, it.lengths, it) for name, it in encoded.items()}
+        )
+
+    def _discriminate(self, name: str, params: Any, fwd: MpdlForward) -> Metrics:
+        """Nothing, until the dual term that it weights is in force."""
+        if (dual := getattr(fwd, name)) is None:
+            return {}
+        real, synthetic = (judge(self.config.model, params, some) for some in dual.rollout.examples)
+        return {
+            "loss": discrimination(real, synthetic),
+            "accuracy": ((real > 0).mean() + (synthetic <= 0).mean()) / 2,
+        }

@@ -1,0 +1,118 @@
+"""SRJT (Zheng et al. 2021): style routing, trained jointly with an inverse dialogue model."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import PRNGKeyArray
+from pydantic import Field
+
+from stylejax.config.files import Settings
+from stylejax.config.schema import Rate
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.tokenisers.subwords import Subwords
+from stylejax.decoding.beam import beam_search
+from stylejax.methods.strategies import SearchConfig, Temperature
+from stylejax.methods.transformer import s2s
+from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.batch import (
+    BACKWARD,
+    FORWARD,
+    Batch,
+    Pass,
+    Passes,
+    Rows,
+    last_hop,
+)
+from stylejax.methods.transformer.config import Gpt2Config, Gpt2ModelConfig
+from stylejax.models.transformer.decoder import Architecture
+from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Conditioning, in_domain
+from stylejax.training.task import MODEL, Params, PerExample, Reads
+
+PASSES: Passes = {
+    **s2s.PASSES,
+    "context_from_response": Pass(BACKWARD, "response", "context"),
+    "stylistic_from_pseudo_context": Pass(FORWARD, "imagined_context", "stylistic"),
+}
+
+
+@dataclass(frozen=True)
+class RoutedConfig(Gpt2ModelConfig):
+    label_smoothing: Rate = 0.1
+    pseudo_beams: Annotated[int, Field(ge=1, le=64)] = 2
+
+    @property
+    def wiring(self) -> Conditioning:
+        return "routed"
+
+
+@dataclass(frozen=True)
+class SRJTDecodeConfig(SearchConfig):
+    temperature: Temperature = 0.8
+
+
+@dataclass(frozen=True)
+class SRJTConfig(Gpt2Config):
+    model: RoutedConfig = RoutedConfig()
+    decode: SRJTDecodeConfig = SRJTDecodeConfig()
+
+
+class Pseudo(NamedTuple):
+    context: Sentences
+    log_likelihood: PerExample
+
+
+class SRJTForward(NamedTuple):
+    """The likelihoods are label-smoothed."""
+
+    rows: Rows
+    response_from_context: PerExample
+    context_from_response: PerExample
+    stylistic_from_pseudo_context: Pseudo
+
+
+def inverse(fwd: SRJTForward, key: PRNGKeyArray) -> PerExample:
+    return -fwd.context_from_response
+
+
+def pseudo(fwd: SRJTForward, key: PRNGKeyArray) -> PerExample:
+    """A style sentence, from the context that the inverse model gives it."""
+    return -fwd.stylistic_from_pseudo_context.log_likelihood
+
+
+class SRJT(Gpt2Method):
+    config: SRJTConfig
+    config_type = SRJTConfig
+    title = "SRJT"
+    built_in = (s2s.dialogue, inverse, pseudo)
+    defaults: ClassVar[Settings] = {
+        "decode": {"strength": 1},
+        "loss": {"pseudo": {"weight": {"end": 0.5, "over": [0.3, 0.6]}}},
+    }
+    passes = PASSES
+    optional = frozenset(passes)
+    rolled_out = frozenset(["stylistic_from_pseudo_context"])
+
+    def __init__(self, config: SRJTConfig, words: Subwords, architecture: Architecture) -> None:
+        super().__init__(config, words, architecture)
+        smoothed = self.network.mapper.clone(label_smoothing=config.model.label_smoothing)
+        self.networks = dict.fromkeys(
+            self.networks, dataclasses.replace(self.network, mapper=smoothed)
+        )
+
+    def forward(
+        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> SRJTForward:
+        values = self.likelihoods(params, batch, key, reads, training)
+        for name, rollout in batch.rollouts.items():
+            values[name] = Pseudo(last_hop(rollout), values[name])
+        return SRJTForward(batch.rows, **values)
+
+    def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
+        source = in_domain(rows.stylistic, STYLED)
+        domain = jnp.full_like(source.domain, CONTEXT)
+        started = self.network.start(params[MODEL][BACKWARD], source, domain)
+        rules = dataclasses.replace(self.network.rules, min_length=1)
+        found = beam_search(*started, rules, self.config.model.pseudo_beams, penalty=1)
+        return found.take(jnp.s_[:, None])

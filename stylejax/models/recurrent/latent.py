@@ -1,0 +1,153 @@
+"""Two encoders into one latent space, and the decoder that they share."""
+
+import math
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.batching.packing import Packing, lane_per_row
+from stylejax.data.tokenisers.words import END, START, UNKNOWN
+from stylejax.models.recurrent.layers import Cell, Stack, State, draw_masks, last_states
+from stylejax.precision import matmul, product
+
+_BLOCK_ROWS = 1024
+
+
+class DecoderState(NamedTuple):
+    layers: list[State]
+    to_input: Float[Array, "rows embedding"]
+    to_output: Float[Array, "rows width"]
+
+
+class LatentModel(nn.Module):
+    """Methods that take `keys`, one per row, apply dropout when they are given."""
+
+    vocabulary_size: int
+    embedding_size: int
+    width: int
+    layers: int
+    cell: Cell = "lstm"
+    dropout: float = 0.0
+    word_dropout: float = 0.0
+    tie_output: bool = False
+    latent_every_step: bool = False
+
+    def setup(self) -> None:
+        stack = self.cell, self.width, self.layers, self.dropout
+        table = self.vocabulary_size, self.embedding_size
+        self.embedding = self.param("embedding", nn.initializers.normal(table[1] ** -0.5), table)
+        self.context_encoder = Stack(*stack)
+        self.sentence_encoder = Stack(*stack)
+        self.decoder = Stack(*stack)
+        self.output_bias = self.param("output_bias", _zipf, self.vocabulary_size)
+        if self.latent_every_step:
+            self.reminder = nn.Dense(
+                self.embedding_size + self.width, use_bias=False, dot_general=matmul
+            )
+        if self.tie_output:
+            self.to_embedding = nn.Dense(self.embedding_size, use_bias=False, dot_general=matmul)
+        else:
+            spread = nn.initializers.normal(self.width**-0.5)
+            self.output = self.param("output", spread, (self.vocabulary_size, self.width))
+
+    def __call__(self, sentences: Sentences) -> Float[Array, " rows"]:
+        """Use every parameter once, for `init`."""
+        packing = lane_per_row(sentences)
+        latent = self.encode_context(sentences, packing) + self.encode_sentence(sentences, packing)
+        return self.log_likelihood(latent, sentences, packing)
+
+    def encode_context(
+        self, contexts: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+    ) -> Float[Array, "rows latent"]:
+        """The paper's Z_S2S."""
+        return self._encode(self.context_encoder, contexts, packing, keys)
+
+    def encode_sentence(
+        self, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+    ) -> Float[Array, "rows latent"]:
+        """The paper's Z_AE."""
+        return self._encode(self.sentence_encoder, sentences, packing, keys)
+
+    def log_likelihood(
+        self,
+        latent: Float[Array, "rows latent"],
+        targets: Sentences,
+        packing: Packing,
+        keys: PRNGKeyArray | None = None,
+    ) -> Float[Array, " rows"]:
+        """Each row's mean log-probability per real token, decoding from its latent."""
+        tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
+        previous = self._drop_words(tokens, keys)[row, position - 1]
+        previous = jnp.where(position > 0, previous, START)
+        to_input, to_output = self._remind(latent)
+        states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys)
+        states = self.decoder.drop(states, packing, keys, self.layers) + to_output[row]
+        features, table = self._readout(states.reshape(-1, self.width))
+        wanted = tokens[row, position].ravel()
+        # Picking the wanted logit out of all logits would cost a second array of their size in
+        # the backward pass.
+        logit = product("rf,rf->r", features, table[wanted]) + self.output_bias[wanted]
+        log_probability = logit - _log_normalisers(features, table, self.output_bias)
+        real = jnp.where(position.ravel() >= 0, log_probability, 0)
+        return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
+
+    def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
+        return DecoderState(self.decoder.start(latent), *self._remind(latent))
+
+    def step(
+        self, state: DecoderState, previous: Int[Array, " rows"]
+    ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
+        """The next token's logits."""
+        layers = self.decoder.step(state.layers, self._embed(previous) + state.to_input)
+        features, table = self._readout(layers[-1][0] + state.to_output)
+        return product("rf,vf->rv", features, table) + self.output_bias, state._replace(
+            layers=layers
+        )
+
+    def _remind(self, latent: Array) -> list[Array]:
+        """What is added to each of the decoder's inputs, and to each of its outputs."""
+        if not self.latent_every_step:
+            return [jnp.zeros((len(latent), size)) for size in (self.embedding_size, self.width)]
+        return jnp.split(self.reminder(latent), [self.embedding_size], axis=-1)
+
+    def _encode(
+        self, encoder: Stack, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None
+    ) -> Array:
+        tokens = self._drop_words(jnp.asarray(sentences.tokens), keys)
+        tokens = tokens[packing.row, packing.position]
+        return last_states(encoder(self._embed(tokens), packing, keys=keys), packing)
+
+    def _drop_words(self, tokens: Array, keys: PRNGKeyArray | None) -> Array:
+        """A decoder that cannot trust its previous word has to use its latent."""
+        if keys is None or not self.word_dropout:
+            return tokens
+        dropped = draw_masks(keys, self.layers + 1, self.word_dropout, tokens.shape[1])
+        return jnp.where(dropped & (tokens != END), UNKNOWN, tokens)
+
+    def _embed(self, tokens: Array) -> Array:
+        return jnp.asarray(self.embedding)[tokens] * self.embedding_size**0.5
+
+    def _readout(self, states: Array) -> tuple[Array, Array]:
+        if self.tie_output:
+            return self.to_embedding(states), self.embedding
+        return states, self.output
+
+
+def _log_normalisers(features: Array, table: Array, bias: Array) -> Float[Array, " rows"]:
+    """The log-sum-exp of each row's logits. In blocks, only one array of all logits is held."""
+    rows, width = features.shape
+    blocks = math.ceil(rows / _BLOCK_ROWS)
+    padded = jnp.pad(features, ((0, -rows % blocks), (0, 0)))
+    return jax.lax.map(
+        lambda block: nn.logsumexp(product("rf,vf->rv", block, table) + bias, axis=-1),
+        padded.reshape(blocks, -1, width),
+    ).ravel()[:rows]
+
+
+def _zipf(key: PRNGKeyArray, size: int) -> Array:
+    """Log-frequencies by rank. Left to learn them, the decoder uses the latent as a constant."""
+    return -jnp.log(jnp.maximum(jnp.arange(size, dtype=jnp.float32), 3))

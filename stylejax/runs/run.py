@@ -1,0 +1,156 @@
+"""A trained model, opened from its run folder or its export."""
+
+import functools
+import operator
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import jax
+
+from stylejax.config.files import listed
+from stylejax.config.schema import MAX_SEED, Config
+from stylejax.data.records import Context
+from stylejax.data.text.normalise import normalise
+from stylejax.decoding.devices import map_devices
+from stylejax.errors import UserError
+from stylejax.methods import METHODS, configure
+from stylejax.methods.base import Candidate, Method, Representation
+from stylejax.runs.exports import ExportFolder
+from stylejax.runs.folder import RunFolder
+from stylejax.training.checkpoints import Checkpoints, Snapshot
+from stylejax.training.task import MODEL, Params
+
+# Sixteen for each token of the longest context that a config allows.
+MAX_CHARACTERS = 16_384
+
+
+class Run:
+    """Get one from `stylejax.load` or `stylejax.train`."""
+
+    def __init__(self, path: Path, step: int, method: Method, snapshot: Snapshot) -> None:
+        self.path, self.step = path, step
+        self.config: Config = method.config
+        self._method, self._snapshot = method, snapshot
+
+    def respond(
+        self, contexts: Iterable[str | Sequence[str]], strength: float | None = None, seed: int = 0
+    ) -> list[str]:
+        """One reply per context. A context is a string, or a list of turns with the oldest first.
+
+        Strength 0 is the plain voice and more is more styled; the default is `decode.strength`.
+        A reply depends only on its own context, the strength and the seed.
+        """
+        strength, seed = self._strength(strength), check_seed(seed)
+        if isinstance(contexts, str) or not isinstance(contexts, Iterable):
+            raise UserError("respond takes a list of contexts. For a single one, pass [context].")
+        prepared = self._prepare(contexts)
+        return self._write(self._method.respond, prepared, strength, seed) if prepared else []
+
+    def candidates(
+        self, context: str | Sequence[str], strength: float | None = None, seed: int = 0
+    ) -> list[Candidate]:
+        """The replies that `respond` ranks for one context, with its choice first.
+
+        A method that does not re-rank has just that one, with no scores.
+        """
+        dials = self._strength(strength), check_seed(seed)
+        return self._method.candidates(self._snapshot, self._prepare([context])[0], *dials)
+
+    def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
+        """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
+        seed = check_seed(seed)
+        several = isinstance(sentences, Iterable) and not isinstance(sentences, str)
+        given = list(sentences) if several else None
+        if given is None or not all(isinstance(sentence, str) for sentence in given):
+            raise UserError("transfer takes a list of strings. For a single one, pass [sentence].")
+        if long := next((each for each in given if len(each) > MAX_CHARACTERS), None):
+            raise UserError(f"{long[:40]!r}... is too long. Rewrite it in shorter pieces.")
+        texts = [normalise(sentence, self.config.data.lowercase) for sentence in given]
+        if not texts:
+            return []
+        rewritten = self._write(self._method.transfer, texts, seed)
+        return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
+    def _write(self, write: Callable[..., list[str]], texts: list[Any], *dials: Any) -> list[str]:
+        def work(params: Params, some: Sequence[Any]) -> list[str]:
+            return write(self._snapshot._replace(params=params), some, *dials)
+
+        return map_devices(work, self._snapshot.params, texts)
+
+    def _strength(self, given: float | None) -> float:
+        if given is None:
+            return self.config.decode.strength
+        try:
+            if isinstance(given, bool | str) or not isinstance(given, SupportsFloat):
+                raise TypeError
+            strength = float(given)
+        except (TypeError, OverflowError):
+            raise UserError(f"strength must be a number, not {reprlib.repr(given)}.") from None
+        self._method.check_strength(strength)
+        return strength
+
+    def _prepare(self, contexts: Iterable[str | Sequence[str]]) -> list[Context]:
+        tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
+        return [tuple(map(tidy, latest_turns(context))) for context in contexts]
+
+    def _represent(self, texts: Mapping[str, Sequence[str]]) -> Representation | None:
+        return self._method.represent(self._snapshot, texts)
+
+    def _count_parameters(self) -> int:
+        return sum(leaf.size for leaf in jax.tree.leaves(self._snapshot.params[MODEL]))
+
+
+def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
+    """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
+    folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
+    settings = export.settings() if export.exists() else folder.settings()
+    if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
+        raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
+    if checkpoint not in ("best", "latest"):
+        raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
+    config = configure(settings, overrides)
+    if export.exists():
+        if checkpoint != "best":
+            raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
+        return Run(export.path, *export.read(config))
+    checkpoints = saved_checkpoints(folder)
+    steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
+    method = METHODS[config.method].load(config, folder.path)
+    step, snapshot = checkpoints.snapshot(steps, jax.eval_shape(method.init, jax.random.key(0)))
+    return Run(folder.path, step, method, snapshot)
+
+
+def saved_checkpoints(folder: RunFolder) -> Checkpoints:
+    if not (checkpoints := Checkpoints(folder.checkpoints)).steps():
+        raise UserError(
+            f"{folder.path} has no checkpoint yet. If it is still training, wait for the first. "
+            "Otherwise run `stylejax train` again to continue it."
+        )
+    return checkpoints
+
+
+def check_seed(seed: int) -> int:
+    try:
+        whole = None if isinstance(seed, bool) else operator.index(seed)
+    except TypeError:
+        whole = None
+    if whole is None:
+        raise UserError(f"seed must be a whole number, not {reprlib.repr(seed)}.")
+    if not 0 <= whole <= MAX_SEED:
+        raise UserError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
+    return whole
+
+
+def latest_turns(context: str | Sequence[str]) -> Context:
+    """The end of a context, up to `MAX_CHARACTERS`, without its blank turns."""
+    turns = [context] if isinstance(context, str) else context
+    if not isinstance(turns, Sequence) or not all(isinstance(turn, str) for turn in turns):
+        raise UserError(f"a context is a string or a list of strings, not {reprlib.repr(context)}.")
+    kept, room = [], MAX_CHARACTERS
+    for turn in filter(None, map(str.strip, reversed(turns))):
+        kept.append(turn[-room:])
+        if (room := room - len(turn)) <= 0:
+            break
+    return tuple(reversed(kept))
