@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tarfile
 from pathlib import Path
 
 import jax
@@ -9,6 +10,12 @@ import numpy as np
 import pytest
 
 import stylejax
+
+
+def unpack(name, folder):
+    """What commit 10a12be saved under that name, with the corpora that it was trained on."""
+    with tarfile.open(Path(__file__).parent / "saved" / "format-1" / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
 
 
 def lines(path):
