@@ -1,4 +1,4 @@
-"""Classifiers that say how likely a text is to be in the style. They have no part in training."""
+"""Models that say whether a text is in the style, or answers its context. None steers training."""
 
 import json
 from pathlib import Path
@@ -8,12 +8,13 @@ from safetensors import SafetensorError
 from stylejax.errors import UserError
 from stylejax.evaluation.judges.base import FORMAT, MANIFEST, Judge
 from stylejax.evaluation.judges.bert import BertJudge
+from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.judges.svm import SvmJudge
 
 JUDGES: dict[str, type[Judge]] = {"bert": BertJudge, "svm": SvmJudge}
 
 
-def load_judge(folder: str | Path) -> Judge:
+def load_judge(folder: str | Path) -> Judge | RelevanceJudge:
     folder = Path(folder)
     try:
         saved = json.loads((folder / MANIFEST).read_bytes())
