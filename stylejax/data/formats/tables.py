@@ -21,6 +21,10 @@ class Header(NamedTuple):
     names: list[str]
     places: list[int]
 
+    def whole(self) -> "Header":
+        """With every column wanted."""
+        return self._replace(places=list(range(len(self.names))))
+
 
 def read_columns(path: Path, encoding: str, names: Sequence[str]) -> Iterator[delimited.Row]:
     """The line number and the named cells of each row that is not empty."""
