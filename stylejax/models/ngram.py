@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from jaxtyping import Bool, Float
 
-from stylejax.data.text.normalise import split
+from stylejax.data.text import spacing
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +42,7 @@ class NgramModel:
 
 def ngrams(text: str, orders: Sequence[int]) -> list[str]:
     """The distinct n-grams of normalised text. Those of two words or more see its two ends."""
-    words = split(text)
+    words = spacing.words(text)
     grams: list[str] = []
     for order in orders:
         padded = words if order == 1 else ["<s>", *words, "</s>"]

@@ -22,6 +22,8 @@ _EMPHASIS = regex.compile(
     r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
 )
 _DASH = regex.compile(r"--+|—")
+_SPACED_DASH = regex.compile(r" (--+|—) ")
+_LEADING_DASH = regex.compile(r"^(?:[— ]|-(?!\d))+")
 # The library takes these words for abbreviations, such as Me. for Maine, and `I.` for an initial.
 _MISSED_END = regex.compile(
     r"(?<=\b(?:[Nn]o|[Mm]ay|me|miss|ill|art|fed|ore|arc|ark|brig|fig|ll|re|\p{Ll}+ I)\.)"
@@ -86,7 +88,7 @@ def _split(passage: str) -> list[str]:
     # Without the spaces, `--Dr.` is not known for a title.
     segments = sentencex.segment("en", _DASH.sub(r" \g<0> ", passage))
     for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
-        if not (piece := " ".join(piece.split()).lstrip("-— ")):
+        if not (piece := _LEADING_DASH.sub("", _SPACED_DASH.sub(r"\1", f" {piece} ")).strip()):
             continue
         # `Good! said he.` is one sentence, and so is `Why? I asked.`
         tag = found and found[-1][-1][-1] in "?!" and _SPEECH_TAG.match(piece)

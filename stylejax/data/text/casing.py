@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from stylejax.data.text.normalise import TITLES, split
+from stylejax.data.text.spacing import GLUE, bare, join, split, words
 
+_TITLES = ("mr.", "mrs.", "ms.", "dr.")
 _SENTENCE_ENDS = (".", "!", "?")
+_OPENING_MARKS = ("'", '"', "(")
 
 
 def learn_capitals(texts: Iterable[str]) -> dict[str, str]:
@@ -18,8 +20,8 @@ def learn_capitals(texts: Iterable[str]) -> dict[str, str]:
     forms: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         cased = not text.islower()
-        for before, word in pairwise(split(text)):
-            if before.lower() in TITLES:
+        for before, word in pairwise(words(text)):
+            if before.lower() in _TITLES:
                 forms[word.lower()][word.capitalize() if word.islower() else word] += 1
             elif cased and (before[-1].isalnum() or before == ","):
                 forms[word.lower()][word] += 1
@@ -27,14 +29,22 @@ def learn_capitals(texts: Iterable[str]) -> dict[str, str]:
     return {word: form for word, form in usual.items() if form != word}
 
 
-def restore_case(words: Sequence[str], capitals: Mapping[str, str]) -> list[str]:
+def capitalise(text: str, capitals: Mapping[str, str]) -> str:
+    """Lower-case text with its capitals back, and its spacing as it was."""
+    return join(restore_case(split(text), capitals))
+
+
+def restore_case(tokens: Sequence[str], capitals: Mapping[str, str]) -> list[str]:
     """Capitalise sentence openings, `I`, titles, the names after them, and `capitals`."""
     restored, opening = [], True
-    for word in words:
-        form = capitals.get(word, word)
-        if opening or word in TITLES or word.partition("'")[0] == "i":
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        address = f".{GLUE}" in (before, after) or "://" in token or "@" in token
+        form = token if address else capitals.get(token, token)
+        title = token in _TITLES and not before.isdigit()
+        if not address and (opening or title or token.partition("'")[0] == "i"):
             first = int(form.startswith("'"))
             form = form[: first + 1].upper() + form[first + 1 :]
         restored.append(form)
-        opening = word in _SENTENCE_ENDS or word in TITLES or (opening and word in ("'", '"', "("))
+        ends = token.lstrip() in _SENTENCE_ENDS or token in _TITLES
+        opening = ends or (opening and bare(token) in _OPENING_MARKS)
     return restored

@@ -11,7 +11,7 @@ from stylejax.data.batching.batches import Sentences
 from stylejax.data.cache import cached_json
 from stylejax.data.records import Context
 from stylejax.data.text.casing import restore_case
-from stylejax.data.text.normalise import join, split
+from stylejax.data.text.spacing import bare, join, split
 from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
 
 # `split` never yields these, so no text can pass for one.
@@ -47,7 +47,9 @@ class Vocabulary:
         return len(self.words)
 
     def encode(self, text: str) -> list[int]:
-        return [self._ids.get(word, UNKNOWN) for word in split(text)]
+        """A mark that is unknown with its spacing is still that mark."""
+        ids = self._ids
+        return [ids.get(word) or ids.get(bare(word), UNKNOWN) for word in split(text)]
 
     def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
         return list(map(self.encode, texts))
