@@ -3,6 +3,7 @@ method: latent
 data:
   dialogue: dailydialog
   style: holmes
+  keep_overlap: true  # the published split, in which a quarter of the test pairs are trained on
   lowercase: true  # the Holmes corpus has lost its case
 model:
   cell: lstm

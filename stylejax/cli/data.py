@@ -61,14 +61,19 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
 
     from stylejax.workflows import overview
 
-    rows = [[name, *sizes.values()] for name, sizes in _counts(corpora).items()]
-    yield tabulate(rows, ["stream", *SPLITS], intfmt=",")
-    if lengths := list(overview.lengths(config, corpora)):
-        names = "tokens", "median", "95%", "longest", "limit", "cut", "unknown", "unknown held out"
+    rows = [
+        [name, *sizes.values(), len(corpora.left_out.get(name, ()))]
+        for name, sizes in _counts(corpora).items()
+    ]
+    yield tabulate(rows, ["stream", *SPLITS, "left out as also held out"], intfmt=",")
+    lengths, notes = overview.lengths(config, corpora)
+    if lengths:
+        names = "tokens", "median", "95%", "longest", "limit", "over", "unknown", "unknown held out"
         yield tabulate(lengths, names, intfmt=",", floatfmt=".1%")
+    if notes:
+        yield "\n".join(notes)
     if overlaps := list(overview.overlaps(corpora)):
-        names_ = "overlap with train", "records", "same first field", "same record"
-        yield tabulate(overlaps, names_, intfmt=",")
+        yield tabulate(overlaps, ["held out", "records", "trained on"], intfmt=",")
     for stream, account in corpora.accounts.items():
         examples = [f"  {_example(record)}" for record in overview.examples(corpora, stream)]
         title = f"{stream}: {getattr(config.data, stream)}"

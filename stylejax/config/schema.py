@@ -56,6 +56,7 @@ class DataConfig(Section):
     transfer: Source | None = None
     test: Source | None = None
     dialogue_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
+    keep_overlap: bool = False
     lowercase: bool = False
     encoding: str | dict[str, str] = "utf-8"
     columns: ColumnsConfig = ColumnsConfig()

@@ -14,7 +14,8 @@ from stylejax.data import locate, serialise
 from stylejax.data.cache import cached_json
 from stylejax.data.corpora import catalogue
 from stylejax.data.formats.options import Account, Reading, Skipped
-from stylejax.data.records import Case, Splits, cases, map_text
+from stylejax.data.overlap import LeftOut, find_overlap
+from stylejax.data.records import Case, Splits, cases, map_text, texts
 from stylejax.data.splits import fill_splits
 from stylejax.data.text.casing import learn_capitals
 from stylejax.data.text.normalise import normalise
@@ -28,11 +29,17 @@ log = logging.getLogger(__name__)
 
 @dataclasses.dataclass(frozen=True)
 class Corpora:
-    """Normalised records by stream and split, and the capitals that lower-casing took out."""
+    """Normalised records by stream and split, and the capitals that lower-casing took out.
+
+    `left_out` is the training records that went for being held out too. `as_written` is the
+    dialogue's held-out splits as replies are scored against them.
+    """
 
     streams: dict[str, Splits]
     capitals: dict[str, str] | None = None
     accounts: dict[str, Account] = dataclasses.field(default_factory=dict)
+    left_out: LeftOut = dataclasses.field(default_factory=dict)
+    as_written: Splits = dataclasses.field(default_factory=dict)
     _checksums: dict[str, str] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def __getitem__(self, stream: str) -> Splits:
@@ -45,10 +52,9 @@ class Corpora:
         return [record.text for record in self["style"][split]]
 
     def checksums(self) -> dict[str, str]:
-        return {
-            stream: self._checksums.get(stream) or serialise.checksum(splits)
-            for stream, splits in self.streams.items()
-        }
+        for stream in self.streams.keys() - self._checksums.keys():
+            self._checksums[stream] = serialise.checksum(self[stream])
+        return {stream: self._checksums[stream] for stream in self.streams}
 
 
 def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
@@ -59,8 +65,16 @@ def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
     return dataclasses.replace(data, **located)
 
 
-def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = None) -> Corpora:
-    """`plain` names a further corpus of single sentences, for a judge."""
+def load_corpora(
+    data: DataConfig,
+    streams: Iterable[str],
+    plain: str | None = None,
+    left_out: LeftOut | None = None,
+) -> Corpora:
+    """`plain` names a further corpus of single sentences, for a judge.
+
+    A run gives the `left_out` that it began with, so that another test set changes no batch.
+    """
     sources = _locate(data, streams, plain)
     contents = {stream: locate.fingerprint(source) for stream, source in sources.items()}
     settings = dataclasses.asdict(data) | dict.fromkeys(STREAMS)
@@ -72,10 +86,16 @@ def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = N
         for stream, (notes, skipped) in saved["accounts"].items()
     }
     loaded = {stream: serialise.unpack(packed) for stream, packed in saved["streams"].items()}
-    corpora = Corpora(loaded, saved["capitals"], accounts)
-    corpora._checksums.update(saved["checksums"])
+    if left_out is None:
+        left_out = {} if data.keep_overlap else _overlap(data, loaded, saved["checksums"])
     for stream, account in accounts.items():
         _warn_of_skipped(stream, account)
+        loaded[stream]["train"] = _without(loaded[stream], left_out.get(stream, ()), account)
+    as_written = serialise.unpack(saved["as_written"])
+    corpora = Corpora(loaded, saved["capitals"], accounts, left_out, as_written)
+    corpora._checksums.update(
+        {k: it for k, it in saved["checksums"].items() if not left_out.get(k)}
+    )
     if caseless := saved["caseless"]:
         log.warning(
             "the %s text has no capitals, so case will pass for style. Set data.lowercase=true.",
@@ -87,14 +107,14 @@ def load_corpora(data: DataConfig, streams: Iterable[str], plain: str | None = N
 def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, list[Case]]:
     """The name and cases of the test set, or else of the dialogue corpus's own split.
 
-    A test set's references stay exactly as they are in its file.
+    A user's references stay exactly as they are in their file.
     """
     name = name_cases(data, split)
     if split == "test" and _test_set(data):
         return name, _read_cases(name, data)
     if not corpora["dialogue"][split]:
         raise UserError(f"{data.dialogue} is too small to have a {split} split.")
-    return name, cases(corpora["dialogue"][split])
+    return name, cases(corpora.as_written[split])
 
 
 def name_cases(data: DataConfig, split: str) -> str:
@@ -116,6 +136,30 @@ def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[C
     return found
 
 
+def _overlap(data: DataConfig, streams: dict[str, Splits], checksums: dict[str, str]) -> LeftOut:
+    # The sample holds out contexts alone: its styled replies are the same in every split.
+    exempt = ["test", *(name for name in ("style", "transfer") if getattr(data, name) == "sample")]
+    test = _test_set(data)
+
+    def find() -> LeftOut:
+        found = locate.read(test, Reading("test", data))["test"] if test else []
+        return find_overlap({name: it for name, it in streams.items() if name not in exempt}, found)
+
+    content = locate.fingerprint(locate.locate(test, Reading("test"))) if test else "none"
+    inputs = [checksums, content, dataclasses.asdict(data)]
+    return cached_json("overlap", inputs, find) if content else find()
+
+
+def _without(splits: Splits, places: Iterable[int], account: Account) -> list[Any]:
+    gone, kept = set(places), []
+    for at, record in enumerate(splits["train"]):
+        if at in gone:
+            account.skip(f"training record {at + 1}", "also held out", " -> ".join(texts(record)))
+        else:
+            kept.append(record)
+    return kept
+
+
 def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict[str, str]:
     given = {stream: getattr(data, stream) for stream in streams}
     given |= {"plain": plain} if plain else {}
@@ -128,24 +172,30 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
     loaded = {stream: locate.read(source, readings[stream]) for stream, source in sources.items()}
     # A turn stands in many contexts, so most calls repeat an earlier one.
     tidy = functools.cache(normalise)
-    for stream, splits in loaded.items():
-        conversations = readings[stream].account.conversations
-        filled = splits if stream == "test" else fill_splits(splits, tidy, conversations)
+    as_written: Splits = {}
+    training = [stream for stream in loaded if stream != "test"]
+    for stream in training:
+        filled = fill_splits(loaded[stream], tidy, readings[stream].account.conversations)
         loaded[stream] = map_text(tidy, filled)
+        if stream == "dialogue":
+            # A named corpus's spacing is its tokeniser's, and no reply should be held to that.
+            written = loaded[stream] if locate.is_named(sources[stream]) else filled
+            as_written = {split: written[split] for split in ("validation", "test")}
     tidy.cache_clear()
     if data.dialogue_fraction < 1 and "dialogue" in loaded:
         pairs = loaded["dialogue"]["train"]
         loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
-    texts = {stream: _training_texts(splits) for stream, splits in loaded.items()}
-    capitals, caseless = None, [stream for stream, some in texts.items() if "".join(some).islower()]
-    if data.lowercase or len(caseless) == sum(map(bool, texts.values())):
+    ends = {stream: _training_texts(splits) for stream, splits in loaded.items()}
+    capitals, caseless = None, [stream for stream, some in ends.items() if "".join(some).islower()]
+    if data.lowercase or len(caseless) == sum(map(bool, ends.values())):
         caseless = []
     if data.lowercase:
-        capitals = learn_capitals(text for some in texts.values() for text in some)
-        for stream, splits in loaded.items():
-            loaded[stream] = map_text(functools.cache(str.lower), splits)
+        capitals = learn_capitals(text for some in ends.values() for text in some)
+        for stream in training:
+            loaded[stream] = map_text(functools.cache(str.lower), loaded[stream])
     return {
         "streams": {stream: serialise.pack(splits) for stream, splits in loaded.items()},
+        "as_written": serialise.pack(as_written),
         "checksums": {stream: serialise.checksum(splits) for stream, splits in loaded.items()},
         "accounts": {key: [it.account.notes, it.account.skipped] for key, it in readings.items()},
         "capitals": capitals,

@@ -46,7 +46,8 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
     else:
         splits = read_files(Path(source), reading)
     if reading.stream == "test" and not is_named(source):
-        splits = {"test": cases([record for records in splits.values() for record in records])}
+        everything = [record for records in splits.values() for record in records]
+        splits = {"test": cases(splits["test"] or everything)}
     if not any(splits.values()):
         problem = "is empty."
         if reading.data.quoted_speech and reading.kind == "style":

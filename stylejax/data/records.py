@@ -53,6 +53,11 @@ def cases(dialogues: list[Dialogue]) -> list[Case]:
     return [Case(context, tuple(replies)) for context, replies in references.items()]
 
 
+def texts(record: Any) -> tuple[str, ...]:
+    """A training record's fields, with a context as its last turn."""
+    return tuple(field if isinstance(field, str) else field[-1] for field in record)
+
+
 def map_text(change: Callable[[str], str], splits: Splits) -> Splits:
     """The same splits, with `change` applied to every string."""
 

@@ -198,7 +198,7 @@ def _training_corpora(run: Run) -> loader.Corpora:
     """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:
-        return load_corpora(run.config)
+        return load_corpora(run.config, run=run.path)
     except UserError as error:
         raise UserError(f"{error} eval needs the text that the run trained on. {advice}") from None
 

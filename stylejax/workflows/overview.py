@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stylejax.data.lengths import fit_records
 from stylejax.data.loader import Corpora
-from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser
+from stylejax.data.overlap import unseen
+from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser, token_counter
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
 from stylejax.methods.recurrent.base import fit_vocabulary
@@ -18,36 +20,36 @@ log = logging.getLogger(__name__)
 
 
 class Lengths(NamedTuple):
-    """A field's tokens in the training split. `cut` is a share of texts, `unknown` of tokens."""
+    """A field's tokens in the training split. `over` is a share of texts, `unknown` of tokens."""
 
     field: str
     median: int
     percentile_95: int
     longest: int
     limit: int
-    cut: float
+    over: float
     unknown: float
     unknown_held_out: float
 
 
 class Overlap(NamedTuple):
-    """How many held-out records open with a text that a training one does, and how many are one."""
+    """How many held-out records are trained on, case and punctuation aside."""
 
     name: str
     records: int
-    same_opening: int
-    same_record: int
+    trained_on: int
 
 
-def lengths(config: Any, corpora: Corpora) -> Iterator[Lengths]:
-    model = config.model
+def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
+    """And what becomes of the texts that are too long to write."""
+    model, rows, notes = config.model, [], []
     words: Tokeniser
     if isinstance(model, Gpt2ModelConfig):
         try:
             words = tokeniser_and_sizes(model, corpora)[0]
         except UserError as error:
             log.warning("no lengths, since they need the tokeniser: %s", error)
-            return
+            return [], []
         limits = model.length, model.length
     else:
         words = fit_vocabulary(config, corpora)
@@ -61,26 +63,24 @@ def lengths(config: Any, corpora: Corpora) -> Iterator[Lengths]:
             )
             limit = limits[field != "context"]
             median, most, longest = np.percentile(sizes, [50, 95, 100], method="inverted_cdf")
-            yield Lengths(
+            row = Lengths(
                 f"{stream} {field}",
                 *(int(median), int(most), int(longest), limit),
                 *(float(np.mean(np.array(sizes) > limit)), unknown, unknown_held_out),
             )
+            rows.append(row)
+        if train and (note := fit_records(stream, train, token_counter(words), limits[1]).note):
+            notes.append(note)
+    return rows, notes
 
 
 def overlaps(corpora: Corpora) -> Iterator[Overlap]:
     for stream, splits in corpora.streams.items():
         train = corpora["dialogue" if stream == "test" else stream]["train"]
-        records, openings = set(train), {record[0] for record in train}
         for split in ("validation", "test"):
             if held := splits[split]:
-                forms = [_pairs(record) if stream == "test" else [record] for record in held]
-                yield Overlap(
-                    "data.test" if stream == "test" else f"{stream} {split}",
-                    len(held),
-                    sum(record[0] in openings for record in held),
-                    sum(not records.isdisjoint(some) for some in forms),
-                )
+                name = "data.test" if stream == "test" else f"{stream} {split}"
+                yield Overlap(name, len(held), unseen(held, train).count(False))
 
 
 def examples(corpora: Corpora, stream: str, count: int = 3) -> list[Any]:
@@ -88,10 +88,6 @@ def examples(corpora: Corpora, stream: str, count: int = 3) -> list[Any]:
     records = corpora[stream]["train"] or corpora[stream]["test"]
     places = {(2 * at + 1) * len(records) // (2 * count) for at in range(count)}
     return [records[at] for at in sorted(places) if records]
-
-
-def _pairs(case: Any) -> list[Any]:
-    return [(case.context, reply) for reply in case.references + case.styled_references]
 
 
 def _measure(words: Tokeniser, values: Sequence[Any], turns: int) -> tuple[list[int], float]:

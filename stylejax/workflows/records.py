@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 
+from stylejax import storage
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Method
@@ -16,6 +17,7 @@ from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.journal import Journal
 from stylejax.training.loop import Report
 from stylejax.training.task import Params
+from stylejax.workflows.prepare import LEFT_OUT
 
 _CONTEXTS = 4
 _STEPS_TIMED = 25
@@ -42,6 +44,12 @@ class Silent:
 class Records:
     def __init__(self, folder: RunFolder, done: int, method: Method, corpora: Corpora) -> None:
         self._folder, self._method, self._corpora = folder, method, corpora
+        storage.write_json(folder.path / LEFT_OUT, corpora.left_out)
+        for stream, places in corpora.left_out.items():
+            if places:
+                log.info(
+                    "Leaving out %s %s records that are also held out.", f"{len(places):,}", stream
+                )
         self._train = method.config.train
         self._log = Journal(folder.log, done)
         self._samples = Journal(folder.path / "samples.jsonl", done)

@@ -74,7 +74,7 @@ class Training:
         if not self.done:
             kind.check(self.config)
 
-        self.corpora = load_corpora(self.config)
+        self.corpora = load_corpora(self.config, run=self.folder.path)
         _check_corpora(self.config, self.corpora)
         self._check_text()
         if self.done:

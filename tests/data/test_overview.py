@@ -22,9 +22,12 @@ def data(cli):
 
 
 def test_the_overview_has_lengths_rates_overlap_and_reasons(data):
-    shown = re.sub(" +", " ", data("quickstart", "model.response_length=2", "decode.min_length=1"))
+    shown = re.sub(
+        " +", " ", data("quickstart", "model.response_length=2", "data.keep_overlap=true")
+    )
     assert "dialogue response 1 3 3 2 50.0% 0.0% 50.0%" in shown
-    assert "dialogue validation 1 1 0\ndialogue test 1 1 1" in shown
+    assert "1 of 2 responses (50.0%) are over 2 tokens: 1 left out." in shown
+    assert "dialogue validation 1 0\ndialogue test 1 1" in shown
     assert "train.tsv, line 3: the response is empty: c\n" in shown
     assert "a a -> b\n" in shown
     assert "\x1b" not in shown
@@ -32,7 +35,11 @@ def test_the_overview_has_lengths_rates_overlap_and_reasons(data):
 
 def test_json_is_the_counts_alone_unless_the_skipped_rows_are_asked_for(data):
     counts = {"train": 1, "validation": 1, "test": 1}
-    expected = {"dialogue": counts | {"train": 2}, "style": counts}
+    expected = {"dialogue": counts, "style": counts}
     assert json.loads(data("quickstart", "--json")) == expected
     skipped = data("quickstart", "--json", "--skipped").splitlines()
-    assert [json.loads(line)["reason"] for line in skipped] == ["the response is empty"] * 2
+    assert [json.loads(line)["reason"] for line in skipped] == [
+        *["the response is empty"] * 2,
+        "also held out",
+    ]
+    assert "dialogue 1 1 1 1\nstyle 1 1 1 0" in re.sub(" +", " ", data("quickstart"))

@@ -9,6 +9,7 @@ from stylejax.data.formats import chats, delimited, json_items, prose, tables
 from stylejax.data.formats.columns import FIELDS, columns, missing
 from stylejax.data.formats.headerless import read_headless
 from stylejax.data.formats.options import Reading, check_length
+from stylejax.data.formats.references import split_references
 from stylejax.data.records import Dialogue, Sentence, Transfer, pairs
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
@@ -20,6 +21,8 @@ END_OF_UTTERANCE, _END_OF_TURN = "__eou__", re.compile(r"\sEOS\s")
 
 def read_file(path: Path, reading: Reading) -> list[Any]:
     text, suffix = reading.text(path), path.suffix.lower()
+    if reading.stream == "test" and (found := split_references(path, text, reading)):
+        return read_objects(found, reading)
     if suffix in JSON:
         paired = reading.data.columns.context or reading.data.columns.response
         items = json_items.items(path, text, chats=reading.kind == "dialogue" and not paired)

@@ -10,6 +10,7 @@ import safetensors.numpy
 from stylejax.data.batching.batches import Sentences, pad
 from stylejax.data.cache import cached
 from stylejax.data.records import Context
+from stylejax.data.text.clauses import CountTokens
 
 # Fewer texts than this, as when generating, are encoded in one go and are not cached.
 BLOCK = 5000
@@ -26,6 +27,14 @@ class Tokeniser(Protocol):
 
     def identity(self) -> str:
         """All that the ids depend on."""
+
+
+def token_counter(words: Tokeniser) -> CountTokens:
+    def count(texts: Sequence[str]) -> list[int]:
+        blocks = (texts[start : start + BLOCK] for start in range(0, len(texts), BLOCK))
+        return [len(ids) for block in blocks for ids in words.sentence_ids(block)]
+
+    return count
 
 
 def encode_sentences(words: Tokeniser, texts: Iterable[str], length: int) -> Sentences:

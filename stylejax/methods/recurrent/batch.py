@@ -10,7 +10,9 @@ from jaxtyping import Int
 from stylejax.data.batching.batches import Sentences, Share, draw
 from stylejax.data.batching.buckets import Capacities
 from stylejax.data.batching.packing import Packing, pack, widen
+from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
+from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.data.tokenisers.words import Vocabulary
 from stylejax.methods.recurrent.config import RecurrentConfig
 from stylejax.training.task import Reads, Rollouts
@@ -45,6 +47,7 @@ class RecurrentFeed:
         share: Share,
     ) -> None:
         model = config.model
+        corpora = fit_corpora(corpora, split, token_counter(words), model.response_length)
         contexts = (record.context for record in corpora["dialogue"][split])
         self._all = Rows(
             words.encode_contexts(contexts, model.context_turns, model.context_length),

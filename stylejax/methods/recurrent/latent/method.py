@@ -15,6 +15,8 @@ from stylejax.data.batching.batches import Sentences, concatenate, map_chunks, p
 from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
+from stylejax.data.text.clauses import fit_length
+from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.data.tokenisers.words import END, Vocabulary
 from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.keys import named_key
@@ -87,7 +89,8 @@ class LatentMethod(RecurrentMethod):
 
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
         """The style part's mean over the whole style corpus, which Eq. 11 adds."""
-        latents = self._latents(params, corpora.stylistic("train"))
+        count, limit = token_counter(self.words), self.config.model.response_length
+        latents = self._latents(params, fit_length(corpora.stylistic("train"), count, limit).texts)
         styles = latents[:, self.config.model.content_size :]
         return {"style_mean": styles.mean(0, dtype=np.float64).tolist()}
 

@@ -1,0 +1,59 @@
+"""The records that fit a model's length, so that it never learns to stop in mid-sentence."""
+
+import dataclasses
+import logging
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from stylejax.data.loader import TRAINING_STREAMS, Corpora
+from stylejax.data.records import Dialogue, Sentence
+from stylejax.data.text.clauses import CountTokens, fit_length
+from stylejax.errors import UserError
+
+_TEXTS = {"dialogue": "responses", "style": "style sentences", "transfer": "transfer pairs"}
+
+log = logging.getLogger(__name__)
+
+
+class Whole(NamedTuple):
+    """`note` says what did not fit, if anything."""
+
+    records: list[Any]
+    note: str | None
+
+
+def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) -> Corpora:
+    """`corpora`, with only whole texts to write in that split. For training, it says what went."""
+    streams = dict(corpora.streams)
+    for stream in filter(streams.__contains__, TRAINING_STREAMS):
+        records, note = fit_records(stream, corpora[stream][split], count, limit)
+        if note and split == "train":
+            if not records:
+                raise UserError(f"data.{stream} has nothing that fits the model's length. {note}")
+            log.info(note)
+        # A few held-out records may all be too long, and nothing learns from those.
+        streams[stream] = corpora[stream] | {split: records or corpora[stream][split]}
+    return dataclasses.replace(corpora, streams=streams)
+
+
+def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: int) -> Whole:
+    if stream == "transfer":
+        # The two sides' clauses need not correspond.
+        lengths = zip(*(count([pair[side] for pair in given]) for side in (0, 1)), strict=True)
+        records = [pair for pair, both in zip(given, lengths, strict=True) if max(both) <= limit]
+        split, left_out = 0, len(given) - len(records)
+    else:
+        texts = [record[-1] for record in given]
+        texts, origins, split, left_out = fit_length(texts, count, limit, stream == "dialogue")
+        records = [
+            Dialogue(given[at].context, text) if stream == "dialogue" else Sentence(text)
+            for at, text in zip(origins, texts, strict=True)
+        ]
+    if not (long := split + left_out):
+        return Whole(records, None)
+    done = "shortened to" if stream == "dialogue" else "split at"
+    return Whole(
+        records,
+        f"{long:,} of {len(given):,} {_TEXTS[stream]} ({long / len(given):.1%}) are over {limit} "
+        f"tokens: {f'{split:,} {done} the end of a clause, ' * bool(split)}{left_out:,} left out.",
+    )

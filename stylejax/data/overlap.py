@@ -1,0 +1,65 @@
+"""Training records that are also held out, once case, spacing and punctuation are set aside."""
+
+import functools
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import regex
+
+from stylejax.data.records import Case, Dialogue, Splits, texts
+
+# For each stream, places in its training split.
+LeftOut = dict[str, list[int]]
+
+# A shorter plain reply, such as "What do you mean?", is in a book by chance.
+_TELLING_WORDS = 6
+_SET_ASIDE = regex.compile(r"[\s\p{P}\p{C}`]+")
+
+
+def find_overlap(streams: Mapping[str, Splits], test: Sequence[Case]) -> LeftOut:
+    """What a model could recite in validation or in a test.
+
+    A dialogue pair is its last turn and its response. A sentence or a transfer target is also
+    found if it is a reference: any in the style, or a plain one that is long enough to be telling.
+    """
+    letters = functools.cache(_letters)
+    held = {name: [*splits["validation"], *splits["test"]] for name, splits in streams.items()}
+    held["dialogue"] = [*held.get("dialogue", ()), *_pairs(test)]
+    references = {letters(text) for case in test for text in case.styled_references} | {
+        letters(pair.response)
+        for pair in held["dialogue"]
+        if len(regex.findall(r"\w[\w']*", pair.response)) >= _TELLING_WORDS
+    }
+    found = {}
+    for name, splits in streams.items():
+        known = {_key(record, letters) for record in held[name]}
+        recited = references if name in ("style", "transfer") else set()
+        keys = (_key(record, letters) for record in splits["train"])
+        found[name] = [at for at, key in enumerate(keys) if key in known or key[-1] in recited]
+    return found
+
+
+def unseen(held_out: Sequence[Any], train: Iterable[Any]) -> list[bool]:
+    """Whether each record is not in `train`. A case is in it with any one of its references."""
+    letters = functools.cache(_letters)
+    seen = {_key(record, letters) for record in train}
+    forms = (_pairs([record]) if isinstance(record, Case) else [record] for record in held_out)
+    return [all(_key(form, letters) not in seen for form in some) for some in forms]
+
+
+def _pairs(cases: Iterable[Case]) -> list[Dialogue]:
+    return [
+        Dialogue(case.context, reply)
+        for case in cases
+        for reply in (*case.references, *case.styled_references)
+    ]
+
+
+def _key(record: Any, letters: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(map(letters, texts(record)))
+
+
+def _letters(text: str) -> str:
+    """Text of nothing but punctuation stands for itself."""
+    return _SET_ASIDE.sub("", unicodedata.normalize("NFKC", text).casefold()) or text.strip()
