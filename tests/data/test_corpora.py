@@ -13,7 +13,7 @@ from stylejax.data.text.normalise import normalise, split
 FILES = {
     "bias_nonc_train.txt": b"pray sit .\ncome in",
     "bias_nonc_vali.txt": b"indeed\n",
-    "bias_nonc_test.txt": b"quite so",
+    "bias_nonc_test.txt": "\n".join(map(str, range(450))).encode(),
 }
 
 
@@ -38,13 +38,14 @@ def publisher(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_corpus_is_downloaded_once(publisher):
+def test_a_corpus_is_downloaded_once_and_needs_no_array_record(publisher, tmp_path):
     expected = {
         "train": [("pray sit .",), ("come in",)],
         "validation": [("indeed",)],
-        "test": [("quite so",)],
+        "test": [(str(at),) for at in range(450)],
     }
     assert builders.load("holmes") == expected
+    assert {file.suffix[:8] for file in tmp_path.glob("tfds/*/*/*-0*")} == {".parquet"}
     publisher.rename(publisher.with_name("gone"))
     assert builders.load("holmes") == expected
 

@@ -1,21 +1,49 @@
 """What the TFDS builders share. They store the text as published, and need no TensorFlow."""
 
 import abc
-from collections.abc import Iterator
+import contextlib
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
+from unittest import mock
 
+import pyarrow
 import tensorflow_datasets as tfds
+from pyarrow import parquet
+from tensorflow_datasets.core import file_adapters
 
 from stylejax.data.corpora.download import Origin, fetch
 
 Example = dict[str, Any]
 
 
+class _ParquetWriter(file_adapters.ParquetFileAdapter):
+    """TFDS 4.9.10's own silently skips most of the examples after the first hundred."""
+
+    @classmethod
+    def write_examples(cls, path: Path, iterator: Iterable[tuple[object, bytes]]) -> None:
+        examples = pyarrow.array([example for _, example in iterator], pyarrow.binary())
+        parquet.write_table(pyarrow.table({"data": examples}), path)
+
+
+def prepare(builder: tfds.core.DatasetBuilder) -> None:
+    """As Parquet, since TFRecord needs TensorFlow, and ArrayRecord is installed on Linux alone."""
+    if not builder.is_prepared():
+        tfds.disable_progress_bar()
+        writer = {file_adapters.FileFormat.PARQUET: _ParquetWriter}
+        # TFDS reports its progress on stdout, which belongs to results.
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            mock.patch.dict(file_adapters.ADAPTER_FOR_FORMAT, writer),
+        ):
+            builder.download_and_prepare(file_format="parquet")
+
+
 class Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """`files` names each split's published files, which `examples` is given in that order."""
 
-    VERSION = tfds.core.Version("1.0.0")
+    VERSION = tfds.core.Version("2.0.0")
 
     corpus: ClassVar[str]
     origin: ClassVar[Origin]

@@ -1,9 +1,7 @@
 """TFDS builders for the public corpora."""
 
-import contextlib
 import json
 import os
-import sys
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
 
-from stylejax.data.corpora.base import Builder, Example
+from stylejax.data.corpora.base import Builder, Example, prepare
 from stylejax.data.corpora.download import Origin
 from stylejax.data.formats.aligned import read_aligned
 from stylejax.data.records import SPLITS, Case, Sentence, Splits, Transfer, pairs
@@ -218,11 +216,8 @@ BUILDERS = {
 
 def load(name: str) -> Splits:
     """Build the corpus under `$TFDS_DATA_DIR` unless it is there already, and read it."""
-    builder = BUILDERS[name](data_dir=os.environ.get("TFDS_DATA_DIR"), file_format="array_record")
-    tfds.disable_progress_bar()
-    # TFDS reports its progress on stdout, which belongs to results.
-    with contextlib.redirect_stdout(sys.stderr):
-        builder.download_and_prepare()
+    builder = BUILDERS[name](data_dir=os.environ.get("TFDS_DATA_DIR"))
+    prepare(builder)
     return {
         split: [record for example in source for record in builder.records(example)]
         for split, source in builder.as_data_source().items()

@@ -1,18 +1,29 @@
 """Any TFDS dataset, given as `tfds:NAME`."""
 
-import contextlib
-import sys
+import ast
+import importlib.util
+import inspect
+import os
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import tensorflow_datasets as tfds
 
+from stylejax.data.corpora.base import prepare
 from stylejax.data.formats.dispatch import read_objects
 from stylejax.data.formats.options import Reading, excerpt
 from stylejax.data.records import SPLITS, Splits
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError
+
+# All that TFDS wants of TensorFlow to unpack an archive.
+_FILE_ACCESS = SimpleNamespace(
+    compat=SimpleNamespace(as_text=os.fsdecode),
+    io=SimpleNamespace(gfile=SimpleNamespace(GFile=open)),
+)
 
 
 def load(name: str, reading: Reading) -> Splits:
@@ -33,12 +44,13 @@ def load(name: str, reading: Reading) -> Splits:
 
 
 def _open(name: str, key: str) -> Mapping[str, Any]:
-    tfds.disable_progress_bar()
     try:
-        # TFDS reports its progress on stdout, which belongs to results.
-        with contextlib.redirect_stdout(sys.stderr):
-            # Given a `data_dir`, it would write a format that needs TensorFlow.
-            return tfds.data_source(name)
+        builder = tfds.builder(name, data_dir=os.environ.get("TFDS_DATA_DIR"))
+        if not builder.is_prepared() and _lacks_tensorflow(builder):
+            raise ImportError("its builder needs TensorFlow. Install that, or give a file instead.")
+        with mock.patch("tensorflow_datasets.core.download.extractor.tf", _FILE_ACCESS):
+            prepare(builder)
+        return builder.as_data_source()
     except tfds.core.DatasetNotFoundError:
         raise UserError(
             f"{key}: TFDS has no dataset {name}, in its catalogue or under $TFDS_DATA_DIR."
@@ -47,6 +59,13 @@ def _open(name: str, key: str) -> Mapping[str, Any]:
     except Exception as error:
         problem = excerpt(f"{type(error).__name__}: {error}", 400)
         raise UserError(f"{key}: TFDS could not load {name}. {problem}") from error
+
+
+def _lacks_tensorflow(builder: tfds.core.DatasetBuilder) -> bool:
+    """TFDS imports it on first use, which is after the download."""
+    code = ast.parse(inspect.getsource(inspect.getmodule(builder) or type(builder)))
+    names = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+    return "tf" in names and not importlib.util.find_spec("tensorflow")
 
 
 def _plain(value: Any) -> Any:
