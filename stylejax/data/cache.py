@@ -8,13 +8,14 @@ import json
 import logging
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+
+from stylejax import storage
 
 # Beyond this, the entries that have gone unused the longest are deleted.
 MOST_BYTES = 4 * 2**30
@@ -77,13 +78,10 @@ def _read(path: Path) -> bytes | None:
 
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.writelines([hashlib.sha256(content).digest(), content])
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with storage.replacing(path) as draft, draft.open("wb") as file:
+        # An entry holds the user's text.
+        draft.chmod(0o600)
+        file.writelines([hashlib.sha256(content).digest(), content])
     # Another process may be pruning too.
     with contextlib.suppress(FileNotFoundError):
         _prune(path.parent)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from stylejax import storage
 from stylejax.data.batching.batches import Sentences
 from stylejax.data.cache import cached_json
 from stylejax.data.records import Context
@@ -38,10 +39,11 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(**json.loads(path.read_bytes()))
+        with storage.parsing(path) as saved:
+            return cls(**json.loads(saved))
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps({"words": self.words, "capitals": self.capitals}))
+        storage.write_json(path, {"words": self.words, "capitals": self.capitals})
 
     def __len__(self) -> int:
         return len(self.words)
