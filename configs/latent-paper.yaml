@@ -16,6 +16,9 @@ model:
   context_turns: 2
   context_length: 90
   response_length: 30
+loss:
+  # Not in the paper. At full weight from the start, this term shrinks every latent to one point.
+  fuse: {weight: {start: 0, end: 1, over: [0.3, 0.6]}}
 train:
   steps: 30000
   batch_size: 128

@@ -1,18 +1,29 @@
 """Presets, YAML files and key=value overrides, merged into one plain mapping."""
 
+import logging
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from stylejax.config.parse import MOST_LEVELS, parse_file, parse_value
+from stylejax.config.parse import MOST_LEVELS, parse_file, parse_text, parse_value
 from stylejax.errors import UserError, suggest
 
 Settings = dict[str, Any]
 
-# (settings, a method's name) -> what that method takes over from them
-Inherit = Callable[[Settings, Any], Settings]
+# (the settings below, those on top) -> what still applies of those below
+Inherit = Callable[[Settings, Settings], Settings]
+
+# A preset's own are of no use with another style.
+OF_A_STYLE = ("data.transfer", "data.test")
+
+# As an argument, these take a name or a path, in which YAML would find a comment or a number.
+TEXT_KEYS = re.compile(
+    r"data\.(dialogue|style|transfer|test|columns\..+|encoding(\..+)?)"
+    r"|\w+\.(pretrained|plain|init_from)"
+)
 
 _SECTIONS = ("data", "model", "loss", "train", "decode", "judge")
 
@@ -20,13 +31,22 @@ _SECTIONS = ("data", "model", "loss", "train", "decode", "judge")
 _PACKAGED = Path(__file__).parent / "presets"
 PRESETS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "configs"
 
+log = logging.getLogger(__name__)
+
 
 def read_settings(
     config: str | Path, overrides: Iterable[str] = (), inherit: Inherit | None = None
 ) -> Settings:
     """The settings of a preset or YAML file, with what it extends below and overrides on top."""
-    below, overrides = _read(_locate(str(config), Path()), (), inherit), listed(overrides)
-    return override(_under(override({}, overrides), below, inherit), overrides)
+    settings: Settings = {}
+    named: set[str] = set()
+    layers = [*_read(_locate(str(config), Path()), ()), (None, override({}, listed(overrides)))]
+    for path, top in layers:
+        if not (path and path.resolve().parent == PRESETS.resolve()):
+            named |= flatten(top).keys()
+        below = _restyled(inherit(settings, top) if inherit else settings, top, named)
+        settings = merge(below, top)
+    return settings
 
 
 def listed(overrides: Iterable[str]) -> list[str]:
@@ -40,7 +60,8 @@ def override(settings: Settings, overrides: Iterable[str]) -> Settings:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise UserError(f"{assignment!r} is not a setting. Write it as key=value.")
-        settings = merge(settings, _nest(key.strip(), parse_value(text, assignment)))
+        parse = parse_text if TEXT_KEYS.fullmatch(key := key.strip()) else parse_value
+        settings = merge(settings, _nest(key, parse(text, assignment)))
     return settings
 
 
@@ -67,7 +88,8 @@ def _locate(name: str, folder: Path) -> Path:
     return path
 
 
-def _read(path: Path, extended_by: tuple[Path, ...], inherit: Inherit | None) -> Settings:
+def _read(path: Path, extended_by: tuple[Path, ...]) -> list[tuple[Path, Settings]]:
+    """Each file's own settings, starting with the one that extends no other."""
     if path.resolve() in extended_by:
         raise UserError(f"{path} extends itself.")
     if len(extended_by) > MOST_LEVELS:
@@ -77,16 +99,24 @@ def _read(path: Path, extended_by: tuple[Path, ...], inherit: Inherit | None) ->
         raise UserError(f"{path} must hold `key: value` lines, such as `extends: quickstart`.")
     settings = _expand(path, written)
     if (parent := settings.pop("extends", None)) is None:
-        return settings
-    below = _read(_locate(str(parent), path.parent), (*extended_by, path.resolve()), inherit)
-    return merge(_under(settings, below, inherit), settings)
+        return [(path, settings)]
+    below = _read(_locate(str(parent), path.parent), (*extended_by, path.resolve()))
+    return [*below, (path, settings)]
 
 
-def _under(top: Settings, below: Settings, inherit: Inherit | None) -> Settings:
-    """What is left of `below`, if `top` changes its method."""
-    if inherit and "method" in top and below.get("method") not in (None, top["method"]):
-        return inherit(below, top["method"])
-    return below
+def _restyled(below: Settings, top: Settings, named: set[str]) -> Settings:
+    """What is left of `below` if `top` has another style. What the user has `named` stays."""
+    old, new = flatten(below), flatten(top)
+    if not new.get("data.style") or old.get("data.style") in (None, new["data.style"]):
+        return below
+    gone = [key for key in OF_A_STYLE if old.get(key) and key not in named and key not in new]
+    if gone:
+        log.warning(
+            "data.style is no longer %s, so the preset's %s left out.",
+            old["data.style"],
+            " and ".join(f"{key}={old[key]}" for key in gone) + (" are" if gone[1:] else " is"),
+        )
+    return override(below, [f"{key}=null" for key in gone])
 
 
 def _expand(path: Path, written: Settings) -> Settings:

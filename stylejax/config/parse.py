@@ -23,6 +23,15 @@ def parse_value(text: str, assignment: str) -> Any:
     return _parse(text, assignment if len(assignment) < 200 else f"{assignment[:200]}...")
 
 
+def parse_text(text: str, assignment: str) -> Any:
+    """A name or a path as it was typed, unless all of it is null, in quotes or in braces."""
+    text = text.strip()
+    enclosed = text[1:] and text[0] + text[-1] in ("''", '""', "{}")
+    if enclosed or text in ("", "~", "null", "Null", "NULL") or len(text) > MOST_BYTES:
+        return parse_value(text, assignment)
+    return text
+
+
 def _parse(source: str | bytes, origin: str) -> Any:
     try:
         _check_limits(source, origin)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field
 
@@ -124,6 +124,10 @@ class DecodeConfig(Section):
     strength: Annotated[float, Field(ge=0, le=MAX_STRENGTH)] = 0.5
     min_length: Length = 1
     no_repeat_ngram: Annotated[int, Field(ge=0, le=16)] = 0
+
+    def without_noise(self) -> Self:
+        """For the likeliest reply, by changing only values that are traced."""
+        return self
 
 
 @dataclass(frozen=True)

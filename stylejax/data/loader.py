@@ -111,7 +111,11 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
     """
     name = name_cases(data, split)
     if split == "test" and _test_set(data):
-        return name, _read_cases(name, data)
+        found = _read_cases(name, data)
+        if not data.test and data.style != name:
+            # A dialogue corpus's own test set has replies in that corpus's style alone.
+            found = [case._replace(styled_references=()) for case in found]
+        return name, found
     if not corpora["dialogue"][split]:
         raise UserError(f"{data.dialogue} is too small to have a {split} split.")
     return name, cases(corpora.as_written[split])

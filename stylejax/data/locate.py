@@ -9,12 +9,21 @@ from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue
 from stylejax.data.formats.columns import FIELDS
-from stylejax.data.formats.folders import list_files, read_files
+from stylejax.data.formats.folders import JSON, TABLE, TEXT, find_layouts, list_files, read_files
 from stylejax.data.formats.options import MOST_FILE_BYTES, Reading
 from stylejax.data.records import SPLITS, Splits, cases
 from stylejax.errors import UserError, suggest
 
 TFDS = "tfds:"
+
+# For each `data.*` key about reading, the kind of stream and the layouts that it applies to.
+_HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
+    **{f"columns.{field}": (kind, (TABLE, JSON)) for kind in FIELDS for field in FIELDS[kind]},
+    "columns.conversation": ("dialogue", (JSON,)),
+    "header": (None, (TABLE,)),
+    "prose": ("style", (TEXT, TABLE, JSON)),
+    "quoted_speech": ("style", (TEXT, TABLE, JSON)),
+}
 
 
 def locate(source: str, reading: Reading, key: str | None = None) -> str:
@@ -75,19 +84,33 @@ def fingerprint(source: str) -> Any:
 def check_options(data: DataConfig, sources: dict[str, str]) -> None:
     """Refuse a key about reading files that none of the located sources would heed."""
     own = {stream: source for stream, source in sources.items() if not is_named(source)}
-    kinds = {Reading(stream).kind for stream in own}
-    needs = {f"columns.{field}": kind for kind, fields in FIELDS.items() for field in fields}
-    needs |= {"columns.conversation": "dialogue", "prose": "style", "quoted_speech": "style"}
     given = {f"columns.{field}": name for field, name in dataclasses.asdict(data.columns).items()}
-    given |= {"prose": data.prose, "quoted_speech": data.quoted_speech}
-    for key, kind in needs.items():
-        if given[key] and kind not in kinds:
-            raise UserError(f"data.{key} applies only when data.{kind} is text of your own.")
+    given |= {key: getattr(data, key) for key in ("header", "prose")}
+    given["quoted_speech"] = data.quoted_speech or None
+    for key, (kind, layouts) in _HEEDED_BY.items():
+        if given[key] is not None and not any(
+            _layouts(source, Reading(stream, data)).intersection(layouts)
+            for stream, source in own.items()
+            if kind in (None, Reading(stream).kind)
+        ):
+            stream = f"data.{kind}" if kind else "a corpus"
+            raise UserError(
+                f"data.{key} applies only when {stream} is {' or '.join(layouts)} of your own."
+            )
+    files = {stream: Path(source) for stream, source in own.items() if not source.startswith(TFDS)}
     if isinstance(data.encoding, dict):
-        files = [file.name for source in own.values() for file in list_files(Path(source))]
-        known = {"dialogue", "style", "transfer", "test", "plain", *files}
+        names = [file.name for path in files.values() for file in list_files(path)]
+        known = {"dialogue", "style", "transfer", "test", "plain", *names}
         for name in data.encoding.keys() - known:
             raise UserError(f"data.encoding: {name} is no stream or file. {suggest(name, known)}")
+        for name in data.encoding.keys() & sources.keys() - files.keys():
+            raise UserError(f"data.encoding.{name} applies only to files of your own.")
+    elif data.encoding != DataConfig.encoding and not files:
+        raise UserError("data.encoding applies only to files of your own.")
+
+
+def _layouts(source: str, reading: Reading) -> set[str]:
+    return {JSON} if source.startswith(TFDS) else find_layouts(Path(source), reading)
 
 
 def _digests(files: list[Path]) -> list[tuple[str, str]]:

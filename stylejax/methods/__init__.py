@@ -10,12 +10,13 @@ from stylejax.config.schema import Config
 from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
 from stylejax.methods.base import Method
+from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.recurrent.latent.method import LatentMethod
 from stylejax.methods.recurrent.latent.stylefusion import StyleFusion
 from stylejax.methods.recurrent.mtask import MTask
 from stylejax.methods.recurrent.s2s import S2S
 from stylejax.methods.recurrent.s2s_lm import S2SLM
-from stylejax.methods.strategies import under_strategy
+from stylejax.methods.strategies import unused_by
 from stylejax.methods.transformer.mpdl.method import MpdlMethod
 from stylejax.methods.transformer.s2s import Gpt2S2S
 from stylejax.methods.transformer.s2s_bt import S2SBT
@@ -39,7 +40,7 @@ METHODS: dict[str, type[Method]] = {
 def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     """Check settings, with overrides on top, against the keys and streams of their method."""
     overrides = listed(overrides)
-    settings = override(under_strategy(settings, override({}, overrides)), overrides)
+    settings = override(_under_decoding(settings, override({}, overrides)), overrides)
     name = settings.get("method")
     method = _find(name)
     config = to_config(method.config_type, merge(method.defaults, settings))
@@ -67,7 +68,23 @@ def resuming(settings: Settings, saved: Settings) -> Settings:
     return merge(kept, settings)
 
 
-def inherit(settings: Settings, name: object) -> Settings:
+def inherit(below: Settings, top: Settings) -> Settings:
+    """What still applies of the settings `below`, once `top` has chosen a method or a decoding."""
+    if "method" in top and below.get("method") not in (None, top["method"]):
+        below = _under_method(below, top["method"])
+    return _under_decoding(below, top)
+
+
+def _under_decoding(below: Settings, top: Settings) -> Settings:
+    inherited, given = below.get("decode"), top.get("decode")
+    if not (isinstance(inherited, dict) and isinstance(given, dict)):
+        return below
+    unused = unused_weights(given.get("candidates"), given.get("relevance_weight"))
+    unused += unused_by(given["strategy"]) if "strategy" in given else []
+    return below | {"decode": {key: it for key, it in inherited.items() if key not in unused}}
+
+
+def _under_method(settings: Settings, name: object) -> Settings:
     """What method `name` can use of another method's settings, when it extends them."""
     method = _find(name)
     sections = typing.get_type_hints(method.config_type)

@@ -2,21 +2,22 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import jax
 from jaxtyping import Array, Int, ScalarLike, UInt32
 from pydantic import Field
 
-from stylejax.config.files import Settings
 from stylejax.config.schema import DecodeConfig, NonNegative
 from stylejax.data.batching.batches import Sentences
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
 
+_COLDEST = 0.01
+
 TopK = Annotated[int, Field(ge=1, le=10**6)]
-Temperature = Annotated[float, Field(ge=0.01)]
+Temperature = Annotated[float, Field(ge=_COLDEST)]
 
 _KEYS_OF = {"sample": ("temperature", "top_k", "top_p"), "beam": ("beams", "length_penalty")}
 
@@ -32,23 +33,19 @@ class SearchConfig(DecodeConfig):
 
     def __post_init__(self) -> None:
         reason = f"when decode.strategy is {self.strategy}"
-        self.refuse("decode", _unused_by(self.strategy), reason)
+        self.refuse("decode", unused_by(self.strategy), reason)
+
+    def without_noise(self) -> Self:
+        return (
+            dataclasses.replace(self, temperature=_COLDEST) if self.strategy == "sample" else self
+        )
 
     def contexts_in(self, rows: int) -> int:
         """How many contexts fill so many of a model's rows."""
         return max(1, rows // self.beams) if self.strategy == "beam" else rows
 
 
-def under_strategy(below: Settings, top: Settings) -> Settings:
-    """`below`, without the keys that a strategy chosen in `top` has no use for."""
-    inherited, given = below.get("decode"), top.get("decode")
-    if not (isinstance(inherited, dict) and isinstance(given, dict) and "strategy" in given):
-        return below
-    unused = _unused_by(given["strategy"])
-    return below | {"decode": {key: it for key, it in inherited.items() if key not in unused}}
-
-
-def _unused_by(strategy: object) -> list[str]:
+def unused_by(strategy: object) -> list[str]:
     return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 

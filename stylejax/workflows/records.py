@@ -1,9 +1,11 @@
 """What a run keeps beside its checkpoints: its log, its speed, and what the model writes."""
 
+import copy
+import dataclasses
 import logging
 import statistics
 from collections import deque
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 
@@ -19,8 +21,10 @@ from stylejax.training.loop import Report
 from stylejax.training.task import Params
 from stylejax.workflows.prepare import LEFT_OUT
 
-_CONTEXTS = 4
+_CONTEXTS, _SHOWN = 16, 4
 _STEPS_TIMED = 25
+
+Item = TypeVar("Item")
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +57,10 @@ class Records:
         self._train = method.config.train
         self._log = Journal(folder.log, done)
         self._samples = Journal(folder.path / "samples.jsonl", done)
-        held_out = list(dict.fromkeys(pair.context for pair in corpora["dialogue"]["validation"]))
-        self._contexts = held_out[:: max(1, len(held_out) // _CONTEXTS)][:_CONTEXTS]
+        # By their last turns, which every model reads.
+        held_out = {pair.context[-1]: pair for pair in corpora["dialogue"]["validation"]}
+        self._pairs = _spread(list(held_out.values()), _CONTEXTS)
+        self._contexts = [pair.context for pair in self._pairs]
         self._seconds: deque[float] = deque(maxlen=_STEPS_TIMED * self._train.rollout_steps)
         self._board = None
         if self._train.tensorboard:
@@ -75,6 +81,7 @@ class Records:
         self._folder.write_speed(self._seconds_per_step(), jax.devices()[0].device_kind)
         log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
         self._replies(Run(self._folder.path, report.step, self._method, snapshot))
+        self._check_replies_vary(snapshot)
         for rollout in self._method.illustrate(forward):
             if f"loss/{rollout['term']}" in report.metrics:
                 route = " -> ".join(rollout["route"])
@@ -96,12 +103,30 @@ class Records:
     def _replies(self, run: Run) -> None:
         strengths = 0.0, run.config.decode.strength
         replies = {strength: run.respond(self._contexts, strength) for strength in strengths}
-        for at, context in enumerate(self._contexts):
+        for at, context in _spread(list(enumerate(self._contexts)), _SHOWN):
             log.info("  > %s", context[-1])
             for strength, texts in replies.items():
                 log.info("    %-4g %s", strength, texts[at])
                 record = {"context": context, "strength": strength, "response": texts[at]}
                 self._samples.write(run.step, record)
+
+    def _check_replies_vary(self, snapshot: Snapshot) -> None:
+        """The loss falls all the same, and sampling would make any model's replies differ."""
+        method, config = copy.copy(self._method), self._method.config
+        # The copy shares the compiled program.
+        method.config = dataclasses.replace(config, decode=config.decode.without_noise())
+        different = len(set(method.respond(snapshot, self._contexts, 0.0, 0)))
+        if 4 * different < len({pair.response for pair in self._pairs}):
+            log.warning(
+                "the replies hardly depend on the context: %d contexts get %d different one%s. "
+                "That is usual at first. If it lasts, lower the learning rate, or bring in later "
+                "a term that may collapse the model, such as loss.fuse.",
+                *(len(self._contexts), different, "s" * (different > 1)),
+            )
+
+
+def _spread(items: list[Item], count: int) -> list[Item]:
+    return items[:: max(1, len(items) // count)][:count]
 
 
 def tensorboard_writer() -> Any:

@@ -1,13 +1,18 @@
+import contextlib
 import dataclasses
 import re
+import typing
 from pathlib import Path
 
 import pytest
 
 from stylejax import UserError
 from stylejax.config.check import to_settings
-from stylejax.config.files import PRESETS, flatten
-from stylejax.config.schema import Ramp
+from stylejax.config.files import PRESETS, TEXT_KEYS, flatten, override
+from stylejax.config.judge import JudgeConfig
+from stylejax.config.schema import Ramp, Source, TermConfig
+from stylejax.data.loader import load_cases
+from stylejax.methods import METHODS, configure
 from stylejax.workflows.prepare import load_config
 
 
@@ -16,7 +21,7 @@ def test_overrides_go_over_a_file_which_goes_over_what_it_extends(tmp_path):
     (tmp_path / "top.yaml").write_text("extends: base.yaml\ntrain: {learning_rate: 1e-5}\nseed: 4")
     config = load_config(tmp_path / "top.yaml", ["seed=7", "loss.fuse.weight={end: 2}"])
     assert (config.seed, config.train.steps, config.train.learning_rate) == (7, 5, 1e-5)
-    assert (config.train.batch_size, config.loss["fuse"].weight) == (128, Ramp(0, 2, (0, 1)))
+    assert (config.train.batch_size, config.loss["fuse"].weight) == (128, Ramp(0, 2, (0.3, 0.6)))
 
 
 def test_another_method_takes_over_only_the_keys_that_it_has():
@@ -28,11 +33,113 @@ def test_another_method_takes_over_only_the_keys_that_it_has():
         load_config("latent-small", ["method=s2s", "model.noise=0"])
 
 
-def test_the_paper_preset_uses_nothing_beyond_the_paper():
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("book.txt", "mine.tsv"):
+        Path(name).write_text("a\tb")
+    Path("book.yaml").write_text("extends: mpdl-small\ndata.style: book.txt")
+    Path("tested.yaml").write_text("extends: mpdl-small\ndata: {test: mine.tsv}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kept", "said"),
+    [
+        (["mpdl-small", "data.style=book.txt"], [], "transfer=shakespeare and data.test=sdgc are"),
+        (["book.yaml"], [], "data.transfer=shakespeare and data.test=sdgc are left out"),
+        (["mpdl-small", "data.test=sdgc", "data.style=book.txt"], ["sdgc"], "shakespeare is left"),
+        (["book.yaml", "data.transfer=mine.tsv"], ["mine.tsv"], "data.test=sdgc"),
+        (["tested.yaml", "data.style=book.txt"], ["mine.tsv"], "transfer=shakespeare is left out"),
+        (["mpdl-small", "data.style=shakespeare"], ["shakespeare", "sdgc"], None),
+        (["mpdl-paper-sdgc"], ["shakespeare", "sdgc"], None),
+    ],
+)
+def test_another_style_drops_the_presets_pairs_and_test_set(folder, caplog, arguments, kept, said):
+    data = load_config(arguments[0], arguments[1:]).data
+    assert [Path(source).name for source in (data.transfer, data.test) if source] == kept
+    assert said in caplog.text if said else not caplog.text
+
+
+def test_another_style_is_not_scored_against_the_samples_styled_references(folder):
+    own, other = (load_config("quickstart", keys).data for keys in ([], ["data.style=book.txt"]))
+    assert len(load_cases(own, None, "test")[1][0].styled_references) == 9
+    assert not any(case.styled_references for case in load_cases(other, None, "test")[1])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Book #2.txt", "Holmes: A Study.txt", "1984", "2024-01-05", "true", "1e3", "- a"),
+        *("[draft] a.txt", "{a} b.txt", "*a", "&a b", "!a", "%a", "@a", "'Tis.txt", "a=b", "> a"),
+    ],
+)
+def test_a_name_is_taken_as_typed(folder, name):
+    Path(name).write_text("a")
+    assert load_config("quickstart", [f"data.style={name}"]).data.style == str(Path(name).resolve())
+
+
+def test_every_name_may_also_be_quoted_or_null():
+    def text_keys(kind, prefix=""):
+        for name, hint in typing.get_type_hints(kind, include_extras=True).items():
+            if dataclasses.is_dataclass(hint):
+                yield from text_keys(hint, f"{prefix}{name}.")
+            elif Source in (hint, *typing.get_args(hint)):
+                yield prefix + name
+
+    kinds = [JudgeConfig, *(method.config_type for method in METHODS.values())]
+    keys = {key for kind in kinds for key in text_keys(kind)}
+    assert "model.pretrained" in keys
+    assert all(map(TEXT_KEYS.fullmatch, keys)), keys
+    given = ["data.style='a: b'", "data.test=null", "data.encoding={style: cp1252}"]
+    assert override({}, given)["data"] == {
+        "style": "a: b",
+        "test": None,
+        "encoding": {"style": "cp1252"},
+    }
+
+
+def test_one_candidate_drops_the_weights_that_it_inherits(tmp_path):
+    saved = to_settings(load_config("quickstart", ["decode.relevance_weight=0.9"]))
+    assert configure(saved, ["decode.candidates=1"]).decode.relevance_weight == 0.5
+    (tmp_path / "a.yaml").write_text("extends: quickstart\ndecode.neural_weight: 0.9")
+    (tmp_path / "b.yaml").write_text("extends: a.yaml\ndecode.candidates: 1")
+    assert load_config(tmp_path / "b.yaml").decode.neural_weight == 0.5
+
+
+@pytest.mark.parametrize(
+    ("stream", "name", "key", "heeded"),
+    [
+        ("style", "a.txt", "columns.text=line", False),
+        ("style", "a.csv", "columns.text=line", True),
+        ("style", "a.txt", "header=true", False),
+        ("dialogue", "a.json", "header=true", False),
+        ("dialogue", "a.jsonl", "header=false", False),
+        ("dialogue", "a.txt", "header=false", True),
+        ("dialogue", "a.csv", "columns.conversation=log", False),
+        ("dialogue", "a.json", "columns.conversation=log", True),
+        ("dialogue", "marked.txt", "columns.response=reply", False),
+        ("test", "a.csv", "columns.response=reply", True),
+        ("dialogue", "a.csv", "prose=false", False),
+        ("dialogue", "a.csv", "encoding.style=cp1252", False),
+        ("dialogue", "sample", "encoding=cp1252", False),
+    ],
+)
+def test_a_key_that_no_file_would_heed_is_refused(folder, stream, name, key, heeded):
+    Path(name).write_text("a __eou__ b __eou__" if name == "marked.txt" else "a\tb")
+    refusal = pytest.raises(UserError, match=f"data.{key.partition('=')[0]} applies only")
+    with contextlib.nullcontext() if heeded else refusal:
+        load_config("quickstart", [f"data.{stream}={name}", f"data.{key}"])
+
+
+def test_the_paper_preset_adds_only_a_late_start_for_fusion_and_keeps_the_published_split():
     config = load_config("latent-paper")
     assert config.model == type(config.model)()
     assert dataclasses.replace(config.decode, radius=None) == type(config.decode)()
-    assert not config.loss
+    assert config.loss == {"fuse": TermConfig(Ramp(0, 1, (0.3, 0.6)))}
+    assert [load_config(name).data.keep_overlap for name in ("s2s", "latent-small")] == [
+        True,
+        False,
+    ]
 
 
 def test_the_mpdl_paper_presets_have_the_papers_numbers():
@@ -55,6 +162,9 @@ def test_the_mpdl_paper_presets_have_the_papers_numbers():
         ("model.cell=rnn", "model.cell should be 'lstm' or 'gru'"),
         ("model.style_size=128", "model.style_size (128) must be less than model.width (128)"),
         ("train.batch_size=1", "train.batch_size must be 2 or more"),
+        ("decode={candidates: 1, relevance_weight: 1}", "weight does not apply with one candidate"),
+        ("decode={candidates: 1, neural_weight: 0}", "weight does not apply with one candidate"),
+        ("decode={relevance_weight: 1, neural_weight: 0}", "neural_weight does not apply"),
         ("data.transfer=sample", "the latent method does not use data.transfer"),
         ("data.style=null", "the latent method needs data.style"),
         ("data.style=homes", "Did you mean holmes?"),

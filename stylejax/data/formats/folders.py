@@ -10,6 +10,8 @@ from stylejax.data.records import SPLITS, Splits
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError
 
+TABLE, JSON, TEXT = "a table", "JSON", "a text file"
+
 _STRUCTURED = (*dispatch.TABLES, *dispatch.JSON)
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|changelog|citation)\b", re.IGNORECASE)
 
@@ -31,6 +33,22 @@ def read_files(path: Path, reading: Reading) -> Splits:
         else:
             splits[split] += dispatch.read_file(file, reading)
     return splits
+
+
+def find_layouts(path: Path, reading: Reading) -> set[str]:
+    """Of the files that `read_files` would read."""
+
+    def layout(file: Path) -> str:
+        if (suffix := file.suffix.lower()) in _STRUCTURED:
+            return JSON if suffix in dispatch.JSON else TABLE
+        # A pipe can be read only once.
+        marked = file.is_file() and dispatch.END_OF_UTTERANCE in reading.text(file)
+        return TEXT if reading.kind == "style" or marked else TABLE
+
+    found = list_files(path)
+    if reading.kind == "transfer" and aligned_files(path, found):
+        return {TEXT}
+    return set(map(layout, _usable(path, found, reading)))
 
 
 def list_files(path: Path) -> list[Path]:

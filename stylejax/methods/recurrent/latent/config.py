@@ -1,6 +1,7 @@
 """The latent method's config keys. The defaults are the paper's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from jaxtyping import Array, ScalarLike
 
@@ -28,12 +29,27 @@ class ModelConfig(RecurrentModelConfig):
         return self.width - self.style_size
 
 
+def unused_weights(candidates: object, relevance_weight: object) -> list[str]:
+    if candidates == 1:
+        return ["relevance_weight", "neural_weight"]
+    return ["neural_weight"] if relevance_weight == 1 else []
+
+
 @dataclass(frozen=True)
 class CandidatesConfig(DecodeConfig):
     candidates: Length = 10
     radius: NonNegative | None = None
     relevance_weight: Fraction = 0.5
     neural_weight: Fraction = 0.5
+
+    def __post_init__(self) -> None:
+        cause = "one candidate" if self.candidates == 1 else "a relevance_weight of 1"
+        self.refuse(
+            "decode", unused_weights(self.candidates, self.relevance_weight), f"with {cause}"
+        )
+
+    def without_noise(self) -> Self:
+        return replace(self, radius=0.0)
 
     def restyle(self, own: Array, mean: Array, strength: ScalarLike) -> Array:
         """The style part that candidates are decoded with."""

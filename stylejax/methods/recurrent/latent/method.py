@@ -97,12 +97,14 @@ class LatentMethod(RecurrentMethod):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        return self.responder(snapshot, contexts, strength, seed)
+        dials = strength, self.config.radius_at(strength), seed
+        return [best.text for (best,) in self.responder.rank(snapshot, contexts, *dials, top=1)]
 
     def candidates(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int
     ) -> list[Candidate]:
-        return self.responder.rank(snapshot, [context], strength, seed)[0]
+        dials = strength, self.config.radius_at(strength), seed
+        return self.responder.rank(snapshot, [context], *dials)[0]
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
         latents = {

@@ -43,16 +43,12 @@ class Responder:
         self.generate = jax.jit(self._generate)
         self.measure = jax.jit(self._measure)
 
-    def __call__(
-        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
-    ) -> list[str]:
-        return [best.text for (best,) in self.rank(snapshot, contexts, strength, seed, top=1)]
-
     def rank(
         self,
         snapshot: Snapshot,
         contexts: Sequence[Context],
         strength: float,
+        radius: float,
         seed: int,
         top: int | None = None,
     ) -> list[list[Candidate]]:
@@ -60,7 +56,7 @@ class Responder:
         count = self.config.decode.candidates
         encoded = encode_contexts(self.config, self.words, contexts)
         style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
-        dials = style_mean, float(strength), self.config.radius_at(strength), seed
+        dials = style_mean, float(strength), radius, seed
         latents, ((tokens, lengths), finished) = map_chunks(
             lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
             max(1, _ROWS // count),
