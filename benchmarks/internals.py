@@ -91,7 +91,7 @@ def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float]
 
     @jax.jit
     def measure(params: Any, parts: Any) -> Any:
-        forward = training.stepper.forward(params, parts, key, method.optional, False)
+        forward = training.trainer.forward(params, parts, key, method.optional, False)
         values = {name: fn(forward, key).mean() for name, fn in method.terms(method.config).items()}
         for group, side in method.side_tasks().items():
             values[group] = side.objective(params[group], forward)["loss"]
@@ -113,7 +113,7 @@ def _only(parts: Any) -> Any:
 
 def _sample(training: Training, params: Any, step: int) -> dict[str, Sentences]:
     return {
-        name: training.stepper.roller(name, params, training.feed, [step - 1], "train")[0]
+        name: training.trainer.roller(name, params, training.feed, [step - 1], "train")[0]
         for name in training.method.rolled_out
     }
 

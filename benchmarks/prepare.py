@@ -73,7 +73,7 @@ def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
     """The wall and CPU seconds of all that training does with the text before its first step."""
     import sklearn.linear_model  # noqa: F401
 
-    from stylejax.data.batching.batches import Share
+    from stylejax.data.batching.batches import HostShard
     from stylejax.methods import METHODS
     from stylejax.workflows.prepare import load_config, load_corpora
 
@@ -85,7 +85,7 @@ def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
     corpora.checksums()
     method = kind.fit(config, corpora)
     for split in ("train", "validation"):
-        method.feed(corpora, split, Share())
+        method.feed(corpora, split, HostShard())
     return time.perf_counter() - wall, time.process_time() - cpu
 
 

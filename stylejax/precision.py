@@ -1,60 +1,86 @@
 """Matrix products in the precision that is in force. Everything around them stays float32."""
 
 import functools
-from typing import Any
+import math
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array
-
-from stylejax.streaming import is_streaming, weights_first
+from jaxtyping import Array, Int
 
 # `with precision("bfloat16"):` applies to whatever is traced inside it.
 precision = jax.make_user_context("float32")
 
+# JAX's default multiplies float32 as TF32 on GPUs, and as bfloat16 on TPUs.
+FLOAT32 = jax.lax.Precision.HIGHEST
 
-def product(spec: str, a: Array, b: Array) -> Array:
-    """`jnp.einsum`, for a `spec` in which each index stands in two or three places."""
-    return jnp.einsum(spec, a, b) if precision.value == "float32" else _rounded(spec, a, b)
+Count = Int[Array, ""] | None
+
+# The shares of its rows that a product is compiled for, if it has more than `_FEW_ROWS`.
+_SHARES, _FEW_ROWS = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256
 
 
-def matmul(inputs: Array, kernel: Array, *_: Any, **__: Any) -> Array:
+def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
+    """`jnp.einsum`, for a `spec` in which each index stands in two or three places.
+
+    `count` says that along the leading index `t`, only so many rows matter. A CPU then skips most
+    of the others. An accelerator would lose more by waiting to learn the count.
+    """
+    if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS:
+        count = None
+    if count is None and precision.value == "float32":
+        return _multiply(spec, "float32", a, b, None)
+    return _product(spec, precision.value, a, b, count)
+
+
+def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
     """`inputs @ kernel`. It can be a Flax `Dense`'s `dot_general`."""
-    flat = inputs.reshape(-1, len(kernel))
-    flat = scores(flat, kernel.T) if is_streaming(len(flat)) else product("ri,io->ro", flat, kernel)
+    flat = product("ri,io->ro", inputs.reshape(-1, len(kernel)), kernel)
     return flat.reshape(*inputs.shape[:-1], kernel.shape[1])
 
 
-def scores(rows: Array, table: Array) -> Array:
-    """`rows @ table.T`."""
-    if is_streaming(len(rows)):
-        return weights_first(functools.partial(product, "oi,ir->or"), table, rows)
-    return product("ri,oi->ro", rows, table)
+def _multiply(spec: str, dtype: str, a: Array, b: Array, count: Count) -> Array:
+    if count is None:
+        a, b, passes = (
+            a.astype(dtype),
+            b.astype(dtype),
+            FLOAT32 if dtype == "float32" else "default",
+        )
+        # GPT-2's logits are about -100, where bfloat16 has steps of 0.5. So sums are not rounded.
+        return jnp.einsum(spec, a, b, precision=passes, preferred_element_type=jnp.float32)
+    _, right, result = _indices(spec)
+
+    def first(rows: int) -> Array:
+        found = _multiply(spec, dtype, a[:rows], b[:rows] if right[0] == "t" else b, None)
+        return jnp.pad(found, ((0, len(a) - rows), (0, 0))) if result[0] == "t" else found
+
+    sizes = [math.ceil(share * len(a)) for share in _SHARES]
+    branches = [functools.partial(first, size) for size in sizes]
+    return jax.lax.switch((count > jnp.array(sizes[:-1])).sum(), branches)
 
 
-def _multiply(spec: str, a: Array, b: Array) -> Array:
-    # GPT-2's logits are about -100, where bfloat16 has steps of 0.5. So sums are not rounded.
-    a, b = a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)
-    return jnp.einsum(spec, a, b, preferred_element_type=jnp.float32)
+# JAX's own gradient would multiply in float32, and would keep arrays for every branch.
+_product = jax.custom_vjp(_multiply, nondiff_argnums=(0, 1))
 
 
-# JAX's own gradient would multiply in float32, since that is what the result is.
-@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
-def _rounded(spec: str, a: Array, b: Array) -> Array:
-    return _multiply(spec, a, b)
+def _forward(
+    spec: str, dtype: str, a: Array, b: Array, count: Count
+) -> tuple[Array, tuple[Array, Array, Count]]:
+    return _multiply(spec, dtype, a, b, count), (a.astype(dtype), b.astype(dtype), count)
 
 
-def _forward(spec: str, a: Array, b: Array) -> tuple[Array, tuple[Array, Array]]:
-    a, b = a.astype(jnp.bfloat16), b.astype(jnp.bfloat16)
-    return _multiply(spec, a, b), (a, b)
-
-
-def _backward(spec: str, kept: tuple[Array, Array], slope: Array) -> tuple[Array, Array]:
-    left, right, result = spec.replace("->", ",").split(",")
+def _backward(
+    spec: str, dtype: str, kept: tuple[Array, Array, Count], slope: Array
+) -> tuple[Array, Array, None]:
+    (left, right, result), (a, b, count) = _indices(spec), kept
     return (
-        _multiply(f"{result},{right}->{left}", slope, kept[1]),
-        _multiply(f"{left},{result}->{right}", kept[0], slope),
+        _multiply(f"{result},{right}->{left}", dtype, slope, b, count),
+        _multiply(f"{left},{result}->{right}", dtype, a, slope, count),
+        None,
     )
 
 
-_rounded.defvjp(_forward, _backward)
+def _indices(spec: str) -> list[str]:
+    return spec.replace("->", ",").split(",")
+
+
+_product.defvjp(_forward, _backward)

@@ -11,12 +11,15 @@ from safetensors import SafetensorError
 
 from stylejax.errors import UserError
 
-_DRAFT = ".stylejax-draft"
+# Of runs, their checkpoints, exports and judges. runs/migrations.py lifts older ones.
+FORMAT = 2
+
+DRAFT = ".stylejax-draft"
 
 
 def draft_of(path: Path) -> Path:
     """A new name beside `path`. A folder that holds nothing but drafts counts as empty."""
-    return path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}{_DRAFT}")
+    return path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}{DRAFT}")
 
 
 @contextlib.contextmanager
@@ -49,14 +52,14 @@ def parsing(path: Path, advice: str = "Restore it from a copy.") -> Iterator[byt
 def check_empty(folder: Path, *ignored: str) -> None:
     """Refuse to write into a folder that holds anything but drafts and `ignored` names."""
     if folder.is_file() or any(
-        path.suffix != _DRAFT and path.name not in ignored for path in folder.glob("*")
+        path.suffix != DRAFT and path.name not in ignored for path in folder.glob("*")
     ):
         raise UserError(f"{folder} is not an empty folder. Choose another, or delete it.")
 
 
-def check_format(folder: Path, found: int, newest: int) -> None:
-    if found > newest:
+def check_format(folder: Path, found: int) -> None:
+    if found > FORMAT:
         raise UserError(
-            f"{folder} has format {found}, and this stylejax reads up to {newest}. "
+            f"{folder} has format {found}, and this stylejax reads up to {FORMAT}. "
             "Upgrade stylejax."
         )

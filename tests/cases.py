@@ -6,7 +6,7 @@ import numpy as np
 import stylejax
 from stylejax.methods import METHODS
 from stylejax.training.devices import Devices
-from stylejax.training.step import Stepper
+from stylejax.training.step import Trainer
 from stylejax.training.terms import resolve_terms
 
 
@@ -21,10 +21,10 @@ def sharpened(trained, *overrides, spread=0.5):
     return run
 
 
-def stepper_and_feed(config, corpora):
+def trainer_and_feed(config, corpora):
     method = METHODS[config.method].fit(config, corpora)
-    feed = method.feed(corpora, "train", Devices(config.train).share)
-    return Stepper(method, resolve_terms(method.terms(config), config.loss), feed), feed
+    feed = method.feed(corpora, "train", Devices(config.train).shard)
+    return Trainer(method, resolve_terms(method.terms(config), config.loss), feed), feed
 
 
 def only_part(parts):

@@ -22,7 +22,7 @@ from filelock import FileLock
 import stylejax
 from stylejax.cli.main import main
 from stylejax.methods import METHODS
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 
 # Tracing makes millions of objects, and the default has them all searched again and again.
 gc.set_threshold(100_000)
@@ -89,7 +89,7 @@ def run_of(tiny, tiny_gpt2, shared):
 
     @functools.cache
     def train(method):
-        config = tiny_gpt2 if issubclass(METHODS[method], Gpt2Method) else tiny
+        config = tiny_gpt2 if issubclass(METHODS[method], TransformerMethod) else tiny
         with FileLock(shared / f"{method}.lock"):
             if (out := shared / method / "run").exists():
                 return stylejax.load(out)

@@ -96,8 +96,6 @@ def print_devices_of(count):
 
 
 def _train(*arguments):
-    if "--coordinator" in arguments:
-        os.environ["JAX_COORDINATOR_BIND_ADDRESS"] = arguments[arguments.index("--coordinator") + 1]
     main(["train", *arguments])
 
 

@@ -87,14 +87,14 @@ def test_unlikelihood_is_finite_where_a_repeat_is_certain():
 def test_it_trains_the_network_that_it_should(request, tmp_path, name, config, moved, left):
     overrides = [f"loss.mine.fn=docs.examples.{name}:{name}"]
     training = Training(request.getfixturevalue(config), overrides, tmp_path)
-    stepper, weights = training.stepper, {"mine": 1.0}
-    params = random_like(stepper.shapes.params, 0.3)
-    parts = training.feed(0, stepper.reads(weights), {})
+    trainer, weights = training.trainer, {"mine": 1.0}
+    params = random_like(trainer.shapes.params, 0.3)
+    parts = training.feed(0, trainer.reads(weights), {})
 
     @jax.jit
     @jax.value_and_grad
     def descend(model, parts):
-        metrics = stepper.objective(params | {"model": model}, parts, weights, KEY, True)[1][0]
+        metrics = trainer.objective(params | {"model": model}, parts, weights, KEY, True)[1][0]
         return metrics["loss/mine"]
 
     before, gradient = jax.device_get(descend(params["model"], parts))

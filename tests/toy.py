@@ -56,12 +56,12 @@ class Toy(Method):
     def save(self, folder):
         pass
 
-    def feed(self, corpora, split, share):
+    def feed(self, corpora, split, shard):
         size = self.config.train.batch_size
 
         def feed(step, reads, rollouts):
             rows = np.random.default_rng(step).normal(size=(size, 64)).astype("f")
-            return jax.tree.map(share.own, Batch(rows, np.arange(size), dict(rollouts)))
+            return jax.tree.map(shard.own, Batch(rows, np.arange(size), dict(rollouts)))
 
         return feed
 

@@ -11,14 +11,16 @@ from stylejax.cli import options, terminal
 @click.command(cls=terminal.Command)
 @click.argument("run")
 @click.argument("out", metavar="DIR", type=click.Path(path_type=Path))
-@click.option("--native", is_flag=True, help="Use stylejax's layout even for an ordinary GPT-2.")
+@click.option(
+    "--native", is_flag=True, help="Use stylejax's layout even if transformers has the model."
+)
 @options.checkpoint
 @options.overrides
 @options.as_json
 def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
     """Write RUN's weights as safetensors, with a model card, into a new or empty DIR.
 
-    A prefix-conditioned MPDL or GPT-2 S2S model becomes a GPT-2 that transformers loads.
+    A prefix-conditioned mpdl or gpt2-s2s run becomes a model that transformers loads.
     """
     from stylejax.workflows import export as workflow
 

@@ -44,6 +44,10 @@ def main() -> None:
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache_folder() / "compiled")
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(MOST_BYTES))
+        # A killed write leaves an entry with no time of use, and JAX then fails every later one.
+        for entry in (cache_folder() / "compiled").glob("*-cache"):
+            if not entry.with_name(entry.name.removesuffix("cache") + "atime").exists():
+                entry.unlink(missing_ok=True)
     sys.unraisablehook = _unless_a_late_write
 
 

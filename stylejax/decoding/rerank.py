@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from stylejax import storage
 from stylejax.data.cache import cached_json
 from stylejax.data.loader import Corpora
 from stylejax.models.ngram import NgramModel, balance, sigmoid
@@ -39,14 +40,17 @@ class NgramClassifiers:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls._from_json(json.loads(path.read_bytes()))
+        with storage.parsing(path) as content:
+            return cls._from_json(json.loads(content))
 
     @classmethod
     def _from_json(cls, saved: dict[str, Any]) -> Self:
         return cls([NgramModel(**model) for model in saved["models"]], saved["accuracies"])
 
     def save(self, path: Path) -> None:
-        path.write_text(json.dumps(self, default=vars))
+        storage.write_json(
+            path, {"models": list(map(vars, self.models)), "accuracies": self.accuracies}
+        )
 
     def probability(self, texts: Sequence[str]) -> Scores:
         """The sum in Eq. 13. Its weights are scaled to total 1, so that it is a probability."""

@@ -20,6 +20,9 @@ Step = Callable[[Any, Int[Array, " rows"]], tuple[Float[Array, "rows vocabulary"
 # (next-token logits, position, which of the first rows these are) -> tokens
 Choose = Callable[[Float[Array, "rows vocabulary"], Array, Int[Array, " rows"]], Array]
 
+# The token before a reply's first, for a model whose state knows what that is.
+FIRST = -1
+
 # With fewer rows than this, a step's time goes on reading the weights.
 _FEWEST_ROWS = 16
 

@@ -54,20 +54,6 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     return config
 
 
-def as_saved(settings: Settings) -> Settings:
-    """A run's or an export's settings, with any keys that are newer than it."""
-    return merge(_find(settings.get("method")).former_defaults, settings)
-
-
-def resuming(settings: Settings, saved: Settings) -> Settings:
-    """Where a default has changed, settings that lack its key take the saved run's value."""
-    if saved["method"] != settings.get("method"):
-        return settings
-    former = _find(saved["method"]).former_defaults
-    kept = {section: {key: saved[section][key] for key in former[section]} for section in former}
-    return merge(kept, settings)
-
-
 def inherit(below: Settings, top: Settings) -> Settings:
     """What still applies of the settings `below`, once `top` has chosen a method or a decoding."""
     if "method" in top and below.get("method") not in (None, top["method"]):

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
 from stylejax.config.files import Settings
 from stylejax.config.schema import MAX_STRENGTH, Config
-from stylejax.data.batching.batches import Share
+from stylejax.data.batching.batches import HostShard
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.errors import UserError
@@ -67,8 +68,6 @@ class Method(Task):
 
     # Settings that stand in for the config classes' defaults.
     defaults: ClassVar[Settings] = {}
-    # What a saved run was trained with if its config lacks the key, where that is not the default.
-    former_defaults: ClassVar[Settings] = {}
 
     # Its name in a report, and the protocol that its paper scored it by.
     title: ClassVar[str]
@@ -90,6 +89,11 @@ class Method(Task):
             raise UserError(f"strength must be {allowed} for {cls.title}, not {strength:g}.")
 
     @classmethod
+    def locate(cls, config: Config) -> Config:
+        """The same config, with absolute paths to whatever its run will need again."""
+        return config
+
+    @classmethod
     def check(cls, config: Config) -> None:
         """Raise what `fit` would, as far as that can be known before the corpora are read."""
 
@@ -108,8 +112,12 @@ class Method(Task):
         """Write what `fit` made into a run folder."""
 
     @abc.abstractmethod
-    def feed(self, corpora: Corpora, split: str, share: Share) -> Feed:
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
         """Batches that depend only on the seed and the step."""
+
+    def shapes(self) -> Params:
+        """Of the parameters that are trained."""
+        return jax.eval_shape(lambda: self.init(jax.random.key(0)))
 
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
         """What `respond` needs to know about the corpora, to be stored with a checkpoint."""

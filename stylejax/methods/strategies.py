@@ -1,23 +1,30 @@
 """The `decode.*` keys of the methods that decode one reply, and the search that they choose."""
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import jax
-from jaxtyping import Array, Int, ScalarLike, UInt32
+import jax.numpy as jnp
+from jaxtyping import Array, ScalarLike, UInt32
 from pydantic import Field
 
 from stylejax.config.schema import DecodeConfig, NonNegative
-from stylejax.data.batching.batches import Sentences
+from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
+from stylejax.trees import Tree
 
 _COLDEST = 0.01
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
+
+# (parameters, sources, strength) -> a step function and its state. Equal ones share a compilation.
+Start = Callable[[Tree, Sentences, ScalarLike], tuple[search.Step, Any]]
 
 _KEYS_OF = {"sample": ("temperature", "top_k", "top_p"), "beam": ("beams", "length_penalty")}
 
@@ -40,33 +47,52 @@ class SearchConfig(DecodeConfig):
             dataclasses.replace(self, temperature=_COLDEST) if self.strategy == "sample" else self
         )
 
-    def contexts_in(self, rows: int) -> int:
-        """How many contexts fill so many of a model's rows."""
-        return max(1, rows // self.beams) if self.strategy == "beam" else rows
-
 
 def unused_by(strategy: object) -> list[str]:
     return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 
-def find_replies(
-    config: SearchConfig,
-    step: search.Step,
-    state: Any,
-    first: Int[Array, " rows"],
-    rules: search.Rules,
-    hashes: UInt32[Array, " rows"],
-    temperature: ScalarLike,
-    seed: ScalarLike,
-) -> Sentences:
-    """A row's noise comes from the seed and its own hash."""
-    rules = dataclasses.replace(
-        rules, min_length=config.min_length, no_repeat_ngram=config.no_repeat_ngram
-    )
-    if config.strategy == "beam":
-        return beam_search(step, state, first, rules, config.beams, config.length_penalty)
-    choose: search.Choose = search.likeliest
-    if config.strategy == "sample":
+class Search:
+    """One reply to each source, so many `rows` of a model at a time, after the token `first`."""
+
+    def __init__(self, config: SearchConfig, rules: search.Rules, first: int, rows: int) -> None:
+        self._config, self._first = config, first
+        self._rules = dataclasses.replace(
+            rules, min_length=config.min_length, no_repeat_ngram=config.no_repeat_ngram
+        )
+        self._chunk = max(1, rows // config.beams) if config.strategy == "beam" else rows
+        self._compiled = jax.jit(self._search, static_argnums=0)
+
+    def __call__(
+        self,
+        start: Start,
+        params: Tree,
+        sources: Sentences,
+        strength: float,
+        temperature: float,
+        seed: int,
+    ) -> Sentences:
+        """A row's noise comes from the seed and its own tokens."""
+        work = functools.partial(self._compiled, start, params, float(strength), temperature, seed)
+        return map_chunks(work, self._chunk, sources.lengths, sources, row_hashes(sources))
+
+    def _search(
+        self,
+        start: Start,
+        params: Tree,
+        strength: ScalarLike,
+        temperature: ScalarLike,
+        seed: ScalarLike,
+        sources: Sentences,
+        hashes: UInt32[Array, " rows"],
+    ) -> Sentences:
+        config, first = self._config, jnp.full(len(hashes), self._first, jnp.int32)
+        given = *start(params, sources, strength), first, self._rules
+        if config.strategy == "beam":
+            return beam_search(*given, config.beams, config.length_penalty)
+        if config.strategy == "greedy":
+            return search.decode(*given).sentences
         keys = jax.vmap(jax.random.fold_in, (None, 0))(jax.random.key(seed), hashes)
-        choose = sampler(keys, temperature, config.top_k, config.top_p)
-    return search.decode(step, state, first, rules, choose).sentences
+        return search.decode(
+            *given, sampler(keys, temperature, config.top_k, config.top_p)
+        ).sentences

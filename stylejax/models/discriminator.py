@@ -4,6 +4,8 @@ import flax.linen as nn
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from stylejax.precision import FLOAT32
+
 
 class Discriminator(nn.Module):
     width: int
@@ -14,5 +16,5 @@ class Discriminator(nn.Module):
         # A few of GPT-2's features are hundreds of times the size of the rest.
         hidden = jnp.arcsinh(summaries)
         for _ in range(2):
-            hidden = nn.leaky_relu(nn.Dense(self.width)(hidden))
-        return nn.Dense(1)(hidden)[:, 0]
+            hidden = nn.leaky_relu(nn.Dense(self.width, precision=FLOAT32)(hidden))
+        return nn.Dense(1, precision=FLOAT32)(hidden)[:, 0]

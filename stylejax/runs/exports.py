@@ -11,18 +11,22 @@ import numpy as np
 import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
 
+from stylejax import storage
 from stylejax.config.files import Settings, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
-from stylejax.methods import METHODS, as_saved
+from stylejax.methods import METHODS
 from stylejax.methods.base import Method, Port
+from stylejax.runs import migrations
 from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import FROZEN
+from stylejax.trees import same_shapes
 
-FORMAT = 1
 MANIFEST = "export.json"
 NATIVE, PORTED = "stylejax", "transformers"
 
 _CONFIG, _WEIGHTS = "config.yaml", "model.safetensors"
+_AGAIN = "Export the run again."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,22 +47,22 @@ class ExportFolder:
         else:
             self._write_weights(flatten_dict(dict(snapshot.params), sep="/"), "flax")
             method.save(self.path)
-        manifest = {"format": FORMAT, "layout": PORTED if port else NATIVE, "step": step}
-        text = json.dumps(manifest | {"statistics": snapshot.statistics}, indent=2)
-        (self.path / MANIFEST).write_text(text + "\n")
+        manifest = {"format": storage.FORMAT, "layout": PORTED if port else NATIVE, "step": step}
+        storage.write_json(self.path / MANIFEST, manifest | {"statistics": snapshot.statistics}, 2)
 
     def settings(self) -> Settings:
-        self._manifest()
-        return as_saved(read_settings(self.path / _CONFIG))
+        found = self._manifest()["format"]
+        return migrations.settings(read_settings(self.path / _CONFIG), found)
 
     def read(self, config: Config) -> tuple[int, Method, Snapshot]:
-        manifest, method = self._manifest(), METHODS[config.method].load(config, self.path)
-        try:
-            flat = safetensors.numpy.load_file(self.path / _WEIGHTS)
-        except safetensors.SafetensorError:
-            raise UserError(f"{self.path / _WEIGHTS} is damaged. Export the run again.") from None
-        params, shapes = unflatten_dict(flat, "/"), jax.eval_shape(method.init, jax.random.key(0))
-        if jax.tree.map(np.shape, params) != jax.tree.map(np.shape, shapes):
+        manifest = self._manifest()
+        with migrations.method_files(self.path, manifest["format"]) as files:
+            method = METHODS[config.method].load(config, files)
+        with storage.parsing(self.path / _WEIGHTS, _AGAIN) as content:
+            flat = migrations.tensors(safetensors.numpy.load(content), manifest["format"])
+        params = unflatten_dict(flat, "/")
+        trained = {group: tree for group, tree in params.items() if group != FROZEN}
+        if not same_shapes(trained, method.shapes()):
             raise UserError(f"{self.path / _WEIGHTS} is not the model that {_CONFIG} describes.")
         return manifest["step"], method, Snapshot(jax.device_put(params), manifest["statistics"])
 
@@ -68,16 +72,10 @@ class ExportFolder:
         (self.path / _WEIGHTS).write_bytes(safetensors.numpy.save(arrays, {"format": framework}))
 
     def _manifest(self) -> dict[str, Any]:
-        try:
-            manifest = json.loads((self.path / MANIFEST).read_bytes())
-            if manifest["format"] > FORMAT:
-                raise UserError(
-                    f"{self.path} has format {manifest['format']}, and this stylejax reads up to "
-                    f"{FORMAT}. Upgrade stylejax."
-                )
-            known = {key: manifest[key] for key in ("layout", "step", "statistics")}
-        except (ValueError, KeyError, TypeError):
-            raise UserError(f"{self.path / MANIFEST} is damaged. Export the run again.") from None
+        with storage.parsing(self.path / MANIFEST, _AGAIN) as content:
+            manifest = json.loads(content)
+            storage.check_format(self.path, manifest["format"])
+            known = {key: manifest[key] for key in ("format", "layout", "step", "statistics")}
         if known["layout"] != NATIVE:
             raise UserError(
                 f"{self.path} was exported for transformers. Give the run's own folder, or an "

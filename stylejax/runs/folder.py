@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import logging
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -10,21 +11,24 @@ from typing import Any
 
 import filelock
 
+from stylejax import storage
 from stylejax.config.check import to_settings
 from stylejax.config.files import Settings, flatten, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.data.loader import STREAMS
 from stylejax.errors import UserError
-from stylejax.methods import as_saved, configure
+from stylejax.methods import METHODS, configure
+from stylejax.methods.base import Method
+from stylejax.runs import migrations
 from stylejax.runs.exports import ExportFolder
-
-FORMAT = 1
+from stylejax.training.checkpoints import Checkpoints
 
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
 
 # The corpora are compared by checksum instead, so their files may move or be read another way.
 _MAY_CHANGE = {
-    f"data.{key}" for key in (*STREAMS, "encoding", "columns", "header", "prose", "quoted_speech")
+    f"data.{key}"
+    for key in (*STREAMS, "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap")
 }
 # These say how far a run goes, or how it is computed or watched.
 _MAY_CHANGE |= {
@@ -34,14 +38,16 @@ _MAY_CHANGE |= {
 
 _LOCK = "train.lock"
 
+log = logging.getLogger(__name__)
+
 
 @dataclasses.dataclass(frozen=True)
 class RunFolder:
     path: Path
 
     @property
-    def checkpoints(self) -> Path:
-        return self.path / "checkpoints"
+    def checkpoints(self) -> Checkpoints:
+        return migrations.AnyCheckpoints(self.path / "checkpoints")
 
     @property
     def judge(self) -> Path:
@@ -65,33 +71,31 @@ class RunFolder:
 
     def write_speed(self, seconds_per_step: float, device: str) -> None:
         """Apart from the log, which is the same however long a step took."""
-        with self._replacing("speed.json") as draft:
-            draft.write_text(json.dumps({"seconds_per_step": seconds_per_step, "device": device}))
+        speed = {"seconds_per_step": seconds_per_step, "device": device}
+        storage.write_json(self.path / "speed.json", speed)
 
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
 
     def manifest(self) -> dict[str, Any]:
-        """The format version, the corpora's checksums and the library versions."""
-        try:
-            manifest = json.loads((self.path / "run.json").read_bytes())
-            newer = manifest["format"] > FORMAT
-        except (OSError, ValueError, KeyError, TypeError):
-            exported = ExportFolder(self.path).exists()
-            cause = "it is an export" if exported else "it has no valid run.json"
+        """The format, the corpora's checksums, the digests of users' terms and library versions."""
+        if not self.exists():
+            cause = "it is an export" if ExportFolder(self.path).exists() else "it has no run.json"
             raise UserError(
                 f"{self.path} is not a run: {cause}. Give the folder that `stylejax train` wrote."
-            ) from None
-        if newer:
-            raise UserError(
-                f"{self.path} has format {manifest['format']}, and this stylejax reads up to "
-                f"{FORMAT}. Upgrade stylejax."
             )
+        with storage.parsing(self.path / "run.json") as content:
+            manifest = json.loads(content)
+            storage.check_format(self.path, manifest["format"])
         return manifest
 
     def settings(self) -> Settings:
-        self.manifest()
-        return as_saved(read_settings(self.path / "config.yaml"))
+        found = self.manifest()["format"]
+        return migrations.settings(read_settings(self.path / "config.yaml"), found)
+
+    def method(self, config: Config) -> Method:
+        with migrations.method_files(self.path, self.manifest()["format"]) as files:
+            return METHODS[config.method].load(config, files)
 
     def has_settings(self) -> bool:
         return self.exists() and (self.path / "config.yaml").exists()
@@ -100,31 +104,51 @@ class RunFolder:
         """Refuse a folder that holds anything but a run of this config."""
         if self.exists():
             self.manifest()
-            if not self.has_settings() and not self.checkpoints.exists():
+            if not self.has_settings() and not self.checkpoints.folder.exists():
                 return
             saved, given = (flatten(to_settings(c)) for c in (configure(self.settings()), config))
+            # Frozen weights may move too, since they are compared by their hash.
+            free = _MAY_CHANGE | ({"model.pretrained"} if given.get("model.lora.rank") else set())
             changes = [
                 f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
                 for key in saved | given
-                if saved.get(key) != given.get(key)
-                and ".".join(key.split(".")[:2]) not in _MAY_CHANGE
+                if saved.get(key) != given.get(key) and ".".join(key.split(".")[:2]) not in free
             ]
             if changes:
                 raise UserError(
                     f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
                     "Choose another --out, or delete that folder."
                 )
-        elif self.path.exists() and (
-            self.path.is_file()
-            or {path.name for path in self.path.iterdir()} - {_LOCK, "run.json.new"}
-        ):
+        else:
+            storage.check_empty(self.path, _LOCK)
+
+    def check_text(self, checksums: dict[str, str]) -> None:
+        if changed := self.changed_streams(checksums):
+            advice = migrations.text_advice(self.manifest()["format"])
             raise UserError(
-                f"{self.path} is not a run, and is not an empty folder. Choose another --out."
+                f"{self.path} holds a run on different {' and '.join(changed)} text. Choose "
+                f"another --out, or delete that folder.{advice}"
+            )
+
+    def check_terms(self, digests: dict[str, str]) -> None:
+        """Refuse users' terms that no longer compute what the run has been trained on."""
+        saved = self.manifest().get("terms", {"digests": {}})
+        changed = [name for name, it in digests.items() if saved["digests"].get(name, it) != it]
+        if changed and saved["jax"] != metadata.version("jax"):
+            log.warning("JAX has changed, so it is not known whether loss.%s has too.", changed[0])
+        elif changed:
+            raise UserError(
+                f"loss.{changed[0]} computes something else than when {self.path} was trained with "
+                "it. Undo the change, or choose another --out."
             )
 
     def changed_streams(self, checksums: dict[str, str]) -> list[str]:
         saved = self.manifest()["data"] if self.exists() else checksums
-        return [f"data.{stream}" for stream in checksums if saved.get(stream) != checksums[stream]]
+        return [
+            f"data.{stream}"
+            for stream in saved | checksums
+            if saved.get(stream) != checksums.get(stream)
+        ]
 
     def check_idle(self) -> None:
         if (self.path / _LOCK).exists():
@@ -144,18 +168,15 @@ class RunFolder:
         with held:
             yield
 
-    def write(self, config: Config, checksums: dict[str, str]) -> None:
+    def write(self, method: Method, checksums: dict[str, str], digests: dict[str, str]) -> None:
         """Start a run, or record a resumed one's new length, paths and devices."""
+        versions = {library: metadata.version(library) for library in _LIBRARIES}
+        manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
         if not self.exists():
-            versions = {library: metadata.version(library) for library in _LIBRARIES}
-            manifest = {"format": FORMAT, "data": checksums, "versions": versions}
-            with self._replacing("run.json") as draft:
-                draft.write_text(json.dumps(manifest, indent=2) + "\n")
-        with self._replacing("config.yaml") as draft:
-            write_settings(to_settings(config), draft)
-
-    @contextlib.contextmanager
-    def _replacing(self, name: str) -> Iterator[Path]:
-        """By a rename, so that an interruption cannot leave half a file."""
-        yield (draft := self.path / f"{name}.new")
-        draft.replace(self.path / name)
+            storage.write_json(self.path / "run.json", manifest, indent=2)
+        with storage.replacing(self.path / "config.yaml") as draft:
+            write_settings(to_settings(method.config), draft)
+        method.save(self.path)
+        # Last, since an older run's files have only now taken this format.
+        latest = {"format": storage.FORMAT, "terms": {"jax": versions["jax"], "digests": digests}}
+        storage.write_json(self.path / "run.json", self.manifest() | latest, indent=2)

@@ -7,20 +7,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, SupportsFloat
 
-import jax
-
-from stylejax.config.files import listed
+from stylejax import trees
+from stylejax.config.files import flatten, listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
-from stylejax.methods import METHODS, configure
+from stylejax.methods import configure
 from stylejax.methods.base import Candidate, Method, Representation
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.folder import RunFolder
 from stylejax.training.checkpoints import Checkpoints, Snapshot
-from stylejax.training.task import MODEL, Params
+from stylejax.training.task import FROZEN, MODEL, Params
 
 # Sixteen for each token of the longest context that a config allows.
 MAX_CHARACTERS = 16_384
@@ -99,14 +98,16 @@ class Run:
         return self._method.represent(self._snapshot, texts)
 
     def _count_parameters(self) -> int:
-        return sum(leaf.size for leaf in jax.tree.leaves(self._snapshot.params[MODEL]))
+        params = self._snapshot.params
+        return trees.count(params[MODEL]) + trees.count(params.get(FROZEN, {}))
 
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
     settings = export.settings() if export.exists() else folder.settings()
-    if fixed := [setting for setting in overrides if not setting.startswith("decode.")]:
+    free = ("decode.", *["model.pretrained="] * bool(flatten(settings).get("model.lora.rank")))
+    if fixed := [setting for setting in overrides if not setting.startswith(free)]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
     if checkpoint not in ("best", "latest"):
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
@@ -117,13 +118,15 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         return Run(export.path, *export.read(config))
     checkpoints = saved_checkpoints(folder)
     steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
-    method = METHODS[config.method].load(config, folder.path)
-    step, snapshot = checkpoints.snapshot(steps, jax.eval_shape(method.init, jax.random.key(0)))
+    method = folder.method(config)
+    step, snapshot = checkpoints.snapshot(steps, method.shapes())
+    if method.freezes and (frozen := method.pretrained()):
+        snapshot.params[FROZEN] = frozen
     return Run(folder.path, step, method, snapshot)
 
 
 def saved_checkpoints(folder: RunFolder) -> Checkpoints:
-    if not (checkpoints := Checkpoints(folder.checkpoints)).steps():
+    if not (checkpoints := folder.checkpoints).steps():
         raise UserError(
             f"{folder.path} has no checkpoint yet. If it is still training, wait for the first. "
             "Otherwise run `stylejax train` again to continue it."

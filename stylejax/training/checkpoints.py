@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 import orbax.checkpoint as ocp
-from jaxtyping import Array, UInt32
+from etils import epath
 
 from stylejax.errors import UserError
+from stylejax.training.devices import sum_over_hosts
 from stylejax.training.step import TrainState
 from stylejax.training.task import Params
+from stylejax.trees import Tree, same_shapes
 
 Statistics = dict[str, list[float]]
 T = TypeVar("T")
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class Snapshot(NamedTuple):
-    """What generation needs of a checkpoint."""
+    """What generation needs of a checkpoint. `params` includes any frozen weights."""
 
     params: Params
     statistics: Statistics
@@ -33,6 +35,7 @@ class Snapshot(NamedTuple):
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
+        self._reported: set[int] = set()
 
     def steps(self) -> list[int]:
         """The latest first."""
@@ -50,65 +53,93 @@ class Checkpoints:
         """The latest sound checkpoint's step, state and unused rollouts."""
 
         def read(step: int) -> tuple[TrainState, list[Any]]:
-            items = self._restore(step, shapes._asdict())
-            unused = self._metrics(step).get("rollouts", [])
-            return TrainState(items["params"], items["optimiser"]), unused
+            return TrainState(**self._restore(step, shapes._asdict())), self.metrics(step)[
+                "rollouts"
+            ]
 
         return self._first_sound(self.steps(), read)
 
     def snapshot(self, steps: Iterable[int], shapes: Params) -> tuple[int, Snapshot]:
         """The first sound one of `steps`, on this host's first device, whichever wrote it."""
-        here = jax.sharding.SingleDeviceSharding(jax.local_devices()[0])
+        mesh = jax.sharding.Mesh(jax.local_devices()[:1], ("device",))
+        here = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
         placed = jax.tree.map(lambda leaf: leaf.update(sharding=here), shapes)
 
         def read(step: int) -> Snapshot:
-            items = self._restore(step, {"params": placed})
-            return Snapshot(items["params"], items["statistics"])
+            params = self._restore(step, {"params": placed})["params"]
+            local = jax.tree.map(lambda leaf: leaf.addressable_data(0), params)
+            return Snapshot(local, self._json(step, "statistics"))
 
         return self._first_sound(steps, read)
+
+    def metrics(self, step: int) -> dict[str, Any]:
+        return self._json(step, "metrics")
+
+    def stored(self, step: int, name: str) -> Tree:
+        """The shapes of one item's arrays."""
+        return ocp.StandardCheckpointHandler().metadata(self._item(step, name)).tree
+
+    def read(self, step: int, shapes: Tree) -> Tree:
+        """The items that `shapes` names, each array with the sharding that it gives."""
+        self.check_fit(self.stored(step, "params"), shapes["params"])
+        items = {name: ocp.args.StandardRestore(it) for name, it in shapes.items()}
+        reader = ocp.Checkpointer(ocp.CompositeCheckpointHandler())
+        return dict(reader.restore(self.folder / str(step), args=ocp.args.Composite(**items)))
+
+    def check_fit(self, stored: Tree, wanted: Params) -> None:
+        if not same_shapes(stored, wanted):
+            raise UserError(
+                f"the weights in {self.folder} are sound, but are not the model that config.yaml "
+                "describes. If its model.* keys were edited, put them back."
+            )
+
+    def _item(self, step: int, name: str) -> epath.Path:
+        return epath.Path(self.folder / str(step) / name)
 
     def _first_sound(self, steps: Iterable[int], read: Callable[[int], T]) -> tuple[int, T]:
         for step in steps:
             try:
                 return step, read(step)
-            except (MemoryError, jax.errors.JaxRuntimeError):
+            except (MemoryError, jax.errors.JaxRuntimeError, UserError):
                 raise
             # Orbax and TensorStore raise all sorts, down to a plain Exception.
             except Exception as error:
-                log.warning(
-                    "the checkpoint of step %d is damaged, and is passed over. (%.200s)",
-                    step,
-                    error,
-                )
+                self._report(step, error)
         raise UserError(
             f"every checkpoint in {self.folder} is damaged. Restore one from a copy, or delete "
             "that folder to train from the start."
         )
 
-    def _restore(self, step: int, arrays: dict[str, Any]) -> Any:
-        items: dict[str, Any] = {name: ocp.args.StandardRestore(it) for name, it in arrays.items()}
-        items["statistics"] = ocp.args.JsonRestore()
-        reader = ocp.Checkpointer(ocp.CompositeCheckpointHandler())
-        restored = reader.restore(self.folder / str(step), args=ocp.args.Composite(**items))
+    def _restore(self, step: int, shapes: Tree) -> Tree:
+        saved, restored = self.metrics(step)["checksums"], self.read(step, shapes)
         # TensorStore checks its index, but not the numbers.
-        for name, saved in self._metrics(step).get("checksums", {}).items():
-            if name in arrays and saved != int(checksum(restored[name])):
-                raise ValueError(f"the checksum of {name} is wrong")
+        if wrong := [name for name in shapes if saved[name] != checksum(restored[name])]:
+            raise ValueError(f"the checksum of {wrong[0]} is wrong")
         return restored
 
-    def _metrics(self, step: int) -> dict[str, Any]:
-        # The file is `metadata`, or `metrics` where Orbax's own manager wrote it.
-        (file,) = (self.folder / str(step) / "metrics").glob("met*")
-        return json.loads(file.read_bytes())
+    def _json(self, step: int, name: str) -> dict[str, Any]:
+        return json.loads((self.folder / str(step) / name / "metadata").read_bytes())
 
     def _loss(self, step: int) -> float:
         try:
-            return float(self._metrics(step)[LOSS])
-        except (OSError, ValueError, KeyError, TypeError):
-            return float("inf")
+            loss = self.metrics(step)[LOSS]
+            return np.inf if loss is None else float(loss)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            # A trainer may have pruned it a moment ago.
+            if (self.folder / str(step)).exists():
+                self._report(step, error)
+            return np.inf
+
+    def _report(self, step: int, error: Exception) -> None:
+        if step not in self._reported:
+            self._reported.add(step)
+            message = "the checkpoint of step %d is damaged, and is passed over. (%.200s)"
+            log.warning(message, step, error)
 
 
-@jax.jit
-def checksum(arrays: Any) -> UInt32[Array, ""]:
+def checksum(arrays: object) -> int:
     """The sum of all the bits' words, which is the same however the arrays are sharded."""
-    return jnp.stack([leaf.view(jnp.uint32).sum() for leaf in jax.tree.leaves(arrays)]).sum()
+    leaves = jax.tree.leaves(arrays)
+    shards = (it.data for leaf in leaves for it in leaf.addressable_shards if it.replica_id == 0)
+    own = sum(int(np.asarray(it).view(np.uint32).sum(dtype=np.uint32)) for it in shards) % 2**32
+    return own if leaves[0].is_fully_addressable else sum_over_hosts(own)

@@ -5,6 +5,7 @@ the results are gathered, so a term sees the whole batch and never knows how it 
 """
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from stylejax.config.schema import TrainConfig
-from stylejax.data.batching.batches import Share
+from stylejax.data.batching.batches import HostShard
 from stylejax.errors import UserError
 
 _AXIS = "data"
@@ -37,7 +38,7 @@ class Devices:
                 f"{train.batch_size - spare + parts}, or lower train.devices or train.accumulate."
             )
         each, host = parts // jax.process_count(), jax.process_index()
-        self.share = Share(parts, range(host * each, (host + 1) * each))
+        self.shard = HostShard(parts, range(host * each, (host + 1) * each))
 
     def shardings(self, shapes: Any) -> Any:
         """With `train.shard`, each array is cut along its longest axis that divides."""
@@ -53,7 +54,7 @@ class Devices:
     def place(self, batch: Any) -> Any:
         """Start moving this host's parts to its devices."""
         if self._train.parallel == "pmap":
-            local = len(self.share.mine) // self._train.accumulate
+            local = len(self.shard.mine) // self._train.accumulate
             return jax.tree.map(lambda leaf: leaf.reshape(local, -1, *leaf.shape[1:]), batch)
         return jax.make_array_from_process_local_data(NamedSharding(self._mesh, _CUT), batch)
 
@@ -103,7 +104,7 @@ class Devices:
 
     def local(self, arrays: Any) -> Any:
         """Whole, on this host's first device. Every host must call this."""
-        if self._train.shard:
+        if not all(leaf.is_fully_replicated for leaf in jax.tree.leaves(arrays)):
             arrays = self._make_whole(arrays)
         return jax.tree.map(lambda leaf: leaf.addressable_data(0), arrays)
 
@@ -119,8 +120,16 @@ def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> 
     # The run saves itself on SIGTERM, and needs no second handler of that signal.
     jax.config.update("jax_enable_preemption_service", False)
     detection = None if None in (coordinator, hosts, host) else "deactivate"
+    # By default JAX listens on every interface, whatever address it was given.
+    bound = os.environ.get("JAX_COORDINATOR_BIND_ADDRESS", coordinator)
     try:
-        jax.distributed.initialize(coordinator, hosts, host, cluster_detection_method=detection)
+        jax.distributed.initialize(
+            coordinator,
+            hosts,
+            host,
+            cluster_detection_method=detection,
+            coordinator_bind_address=bound,
+        )
     except ValueError as error:
         raise UserError(
             f"could not find the other hosts ({error}) Outside Slurm or a TPU pod, give all of "
@@ -131,6 +140,13 @@ def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> 
 def is_first_host() -> bool:
     """The one that writes the run's files."""
     return jax.process_index() == 0
+
+
+def sum_over_hosts(value: int) -> int:
+    """Of 32-bit words. Every host must call this."""
+    if jax.process_count() == 1:
+        return value
+    return int(multihost_utils.process_allgather(np.uint32(value)).sum(dtype=np.uint32))
 
 
 def highest_on_any_host(value: int) -> int:

@@ -12,11 +12,11 @@ import jax
 import numpy as np
 
 from stylejax.errors import UserError
+from stylejax.training.batches import Batches
 from stylejax.training.checkpoints import Checkpoints, Snapshot, Statistics
 from stylejax.training.saver import Saver
 from stylejax.training.signals import deferred_signals
-from stylejax.training.step import Moment, Stepper
-from stylejax.training.supply import Supply
+from stylejax.training.step import Trainer
 from stylejax.training.task import Feed, Metrics, Params
 
 log = logging.getLogger(__name__)
@@ -46,16 +46,16 @@ class Loop:
     """Making one restores the latest sound checkpoint, or else initialises."""
 
     def __init__(
-        self, stepper: Stepper, feed: Feed, validation_feed: Feed, checkpoints: Checkpoints
+        self, trainer: Trainer, feed: Feed, validation_feed: Feed, checkpoints: Checkpoints
     ) -> None:
-        self._stepper, self._train = stepper, stepper.config.train
+        self._trainer, self._train = trainer, trainer.config.train
         self._validation_feed, self._checkpoints = validation_feed, checkpoints
-        self._supply = Supply(stepper, feed, "train", self._train.rollout_steps)
+        self._batches = Batches(trainer, feed, "train", self._train.rollout_steps)
         if checkpoints.steps():
-            self.done, (self._state, unused) = checkpoints.resume(stepper.shapes)
-            self._supply.restore(unused)
+            self.done, (self._state, unused) = checkpoints.resume(trainer.shapes)
+            self._batches.restore(unused)
         else:
-            self.done, self._state = 0, stepper.init()
+            self.done, self._state = 0, trainer.init()
 
     def steps(self, recorder: Recorder, traces: Path) -> Iterator[Report]:
         """To `train.steps`, or until a signal, which takes its course once everything is closed."""
@@ -79,12 +79,12 @@ class Loop:
                     report.metrics.update(measured)
                 recorder.stepped(report)
                 if (stopping := told_to_stop()) or due:
-                    params = self._stepper.devices.local(self._state.params)
+                    params = self._trainer.devices.local(self._state.params | self._trainer.frozen)
                     snapshot = Snapshot(params, recorder.summarise(params))
                     if due:
                         recorder.validated(report, snapshot, forward)
-                    loss = report.metrics.get(f"validation/{self._stepper.task.selection}")
-                    saver.save(step, self._state, snapshot.statistics, loss, self._supply.unused())
+                    loss = report.metrics.get(f"validation/{self._trainer.task.selection}")
+                    saver.save(step, self._state, snapshot.statistics, loss, self._batches.unused())
                     del params, snapshot
                 if stopping:
                     saver.wait()
@@ -93,12 +93,12 @@ class Loop:
                 yield report
 
     def _take(self, step: int) -> Report:
-        stepper, began = self._stepper, time.perf_counter()
-        now = Moment(step, stepper.weights(step))
+        trainer, began = self._trainer, time.perf_counter()
+        weights = trainer.weights(step)
         with jax.profiler.StepTraceAnnotation("train", step_num=step):
-            batch = self._supply.take(self._state.params, step - 1, stepper.reads(now.weights))
-            self._state, measured = stepper.update(self._state, batch, now)
-            self._supply.prefetch(step, stepper.reads(stepper.weights(step + 1)))
+            batch = self._batches.take(self._state.params, step - 1, weights)
+            self._state, measured = trainer.update(self._state, batch, step, weights)
+            self._batches.prefetch(step, trainer.weights(step + 1))
             return Report(step, _fetch(measured, step), time.perf_counter() - began)
 
     def _validate(self, step: int) -> tuple[dict[str, float], Any]:
@@ -106,14 +106,14 @@ class Loop:
 
         With the losses comes the last batch's forward pass.
         """
-        stepper, params, batches = self._stepper, self._state.params, []
-        supply = Supply(stepper, self._validation_feed, "validation")
-        weights = stepper.weights(self._train.steps)
+        trainer, params, each = self._trainer, self._state.params, []
+        batches = Batches(trainer, self._validation_feed, "validation")
+        weights = trainer.weights(self._train.steps)
         for index in range(self._train.validation_batches):
-            batch = supply.take(params, index, stepper.reads(weights))
-            measured, forward = stepper.validate(params, batch, Moment(index, weights))
-            batches.append(_fetch(measured, step))
-        means = {name: float(np.mean([each[name] for each in batches])) for name in batches[0]}
+            batch = batches.take(params, index, weights)
+            measured, forward = trainer.validate(params, batch, index, weights)
+            each.append(_fetch(measured, step))
+        means = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
         return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import orbax.checkpoint as ocp
 
 from stylejax.errors import UserError
+from stylejax.storage import FORMAT
 from stylejax.training.checkpoints import LOSS, Checkpoints, Statistics, checksum
 from stylejax.training.devices import is_first_host
 from stylejax.training.step import TrainState
@@ -65,11 +66,13 @@ class Saver:
         """Returns once the state is copied, so the next step may overwrite it."""
         self.wait()
         arrays = state._asdict()
-        checksums = {name: int(checksum(it)) for name, it in arrays.items()}
+        checksums = {name: checksum(it) for name, it in arrays.items()}
         items = _Items(
             **{name: ocp.args.StandardSave(it) for name, it in arrays.items()},
             statistics=ocp.args.JsonSave(statistics),
-            metrics=ocp.args.JsonSave({LOSS: loss, "checksums": checksums, "rollouts": rollouts}),
+            metrics=ocp.args.JsonSave(
+                {"format": FORMAT, LOSS: loss, "checksums": checksums, "rollouts": rollouts}
+            ),
         )
         with self._explaining(step):
             self._writer.save(self._folder / str(step), args=items)

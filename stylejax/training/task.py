@@ -8,11 +8,16 @@ from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
 from stylejax.data.batching.batches import Sentences
+from stylejax.trees import Tree
 
 # The parameter group that the terms train. Any other group belongs to a `SideTask`.
 MODEL = "model"
 
-Params = dict[str, Any]
+# Pretrained weights that a task reads, and that are never differentiated, donated or saved.
+FROZEN = "frozen"
+
+# By group.
+Params = dict[str, Tree]
 Metrics = dict[str, Scalar]
 PerExample = Float[Array, " batch"]
 
@@ -20,6 +25,7 @@ PerExample = Float[Array, " batch"]
 Reads = frozenset[str]
 
 # By the field that needs them. For each example of the whole batch, a sentence per hop.
+# While no term in force reads that field, they have no tokens.
 Rollouts = Mapping[str, Sentences]
 
 # (forward pass, key) -> a value per example, or a scalar
@@ -34,11 +40,12 @@ class SideTask(NamedTuple):
     """A classifier or discriminator, trained beside the model with an optimiser of its own.
 
     `objective` maps its parameter group and the detached forward pass to metrics, of which "loss"
-    is minimised. It returns none in a step that gives it nothing to learn from.
+    is minimised. If it `needs` an optional field, it waits while no term in force reads that.
     """
 
-    objective: Callable[[Any, Any], Metrics]
+    objective: Callable[[Tree, Any], Metrics]
     learning_rate: float
+    needs: str | None = None
 
 
 class Task(abc.ABC):
@@ -50,6 +57,9 @@ class Task(abc.ABC):
     # them that need rollouts.
     optional: ClassVar[Reads] = frozenset()
     rolled_out: ClassVar[Reads] = frozenset()
+
+    # Whether the `pretrained` weights stay in use, as the group `FROZEN`.
+    freezes = False
 
     # The metric whose lowest validation value marks the best checkpoint.
     selection: ClassVar[str] = "loss"
@@ -63,9 +73,13 @@ class Task(abc.ABC):
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters, by group."""
 
-    def warm_start(self, params: Params) -> Params:
-        """Fresh parameters with any pretrained ones in their place. Unlike `init`, not jitted."""
-        return params
+    def pretrained(self) -> Tree | None:
+        """Any weights to start from."""
+        return None
+
+    def warm_start(self, params: Params, pretrained: Tree) -> Params:
+        """Fresh parameters with the pretrained ones in their place. It is traced, as `init` is."""
+        raise NotImplementedError
 
     def roll_out(self, name: str, params: Params, rows: Any, keys: PRNGKeyArray) -> Sentences:
         """The text that the field `name` needs, sampled with a key per example and no gradient."""

@@ -2,8 +2,7 @@
 
 import contextlib
 import functools
-import importlib
-import pkgutil
+import hashlib
 import sys
 import sysconfig
 import traceback
@@ -14,13 +13,17 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Array
 
+from stylejax.config.imports import import_function
 from stylejax.config.schema import Ramp, TermConfig
 from stylejax.errors import UserError, suggest
 from stylejax.training.task import Reads, TermFn
 
 # Starts a config's `fn` for a function that no other process could import.
 _GIVEN = "<given in Python>"
+
+_KEY = jax.eval_shape(lambda: jax.random.key(0))
 
 
 class Term(NamedTuple):
@@ -76,9 +79,7 @@ def inspect_term(name: str, fn: TermFn, forward: Any, batch_size: int) -> Reads:
     reads: set[str] = set()
     try:
         # JAX would not trace `fn` itself a second time, and needs it to be hashable.
-        result = jax.eval_shape(
-            lambda *given: fn(*given), _watch(forward, reads), jax.random.key(0)
-        )
+        result = jax.eval_shape(lambda *given: fn(*given), _watch(forward, reads), _KEY)
     except Exception as error:
         raise UserError(f"loss.{name} failed{_explain(error)}") from error
     shape = getattr(result, "shape", type(result).__name__)
@@ -90,6 +91,24 @@ def inspect_term(name: str, fn: TermFn, forward: Any, batch_size: int) -> Reads:
     if not any(jnp.issubdtype(result.dtype, real) for real in (jnp.floating, jnp.integer, bool)):
         raise UserError(f"loss.{name} must return real numbers, but it returned {result.dtype}.")
     return frozenset(reads)
+
+
+def digest_term(name: str, fn: TermFn, forward: Any, reads: Reads) -> str:
+    """A hash of what a term and its gradient compute, whatever the names, comments and helpers."""
+
+    def term(read: dict[str, Any], key: Array) -> Any:
+        def value(read: dict[str, Any]) -> Array:
+            return jnp.mean(fn(forward._replace(**read), key), dtype=float)
+
+        found, slopes = jax.value_and_grad(value, allow_int=True)(read)
+        return found, [it for it in jax.tree.leaves(slopes) if it.dtype != jax.dtypes.float0]
+
+    try:
+        traced = jax.jit(term).trace({field: getattr(forward, field) for field in reads}, _KEY)
+        program = traced.lower(lowering_platforms=("cpu",)).as_text()
+    except Exception as error:
+        raise UserError(f"loss.{name} failed{_explain(error)}") from error
+    return hashlib.sha256(f"{sorted(reads)} {program}".encode()).hexdigest()[:16]
 
 
 def _watch(forward: Any, reads: set[str]) -> Any:
@@ -159,18 +178,4 @@ def _import(name: str, location: str) -> TermFn:
             f"loss.{name}.fn was given in Python, and cannot be imported. "
             f'Give it again, as in stylejax.train(..., terms={{"{name}": ...}}).'
         )
-    sys.path.insert(0, folder := str(Path.cwd()))
-    # A notebook may have written the file a moment ago.
-    importlib.invalidate_caches()
-    try:
-        fn = pkgutil.resolve_name(location)
-    except Exception as error:
-        raise UserError(
-            f"loss.{name}.fn: cannot import {location} ({type(error).__name__}: {error}). "
-            "Give it as module:function, from the working folder or an installed package."
-        ) from error
-    finally:
-        sys.path.remove(folder)
-    if not callable(fn):
-        raise UserError(f"loss.{name}.fn: {location} is not a function. Give module:function.")
-    return fn
+    return import_function(location, f"loss.{name}.fn")

@@ -57,6 +57,8 @@ def _facts(run: Run, settings: Settings, port: Port | None) -> dict[str, str]:
     if flat.get("model.pretrained"):
         taken = "Started from" if flat.get("model.load_weights") else "Tokeniser and sizes from"
         facts[taken] = flat["model.pretrained"]
+    if rank := flat.get("model.lora.rank"):
+        facts["Adapter"] = f"LoRA of rank {rank}" + (", merged into the weights" if port else "")
     for stream in TRAINING_STREAMS:
         if source := flat.get(f"data.{stream}"):
             facts[f"`data.{stream}`"] = source if isinstance(source, str) else json.dumps(source)

@@ -13,8 +13,8 @@ from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser, token_counter
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
 from stylejax.methods.recurrent.base import fit_vocabulary
-from stylejax.methods.transformer.config import Gpt2ModelConfig
-from stylejax.methods.transformer.start import tokeniser_and_sizes
+from stylejax.methods.transformer.config import BackboneConfig
+from stylejax.methods.transformer.start import fit_prompt
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +44,9 @@ def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
     """And what becomes of the texts that are too long to write."""
     model, rows, notes = config.model, [], []
     words: Tokeniser
-    if isinstance(model, Gpt2ModelConfig):
+    if isinstance(model, BackboneConfig):
         try:
-            words = tokeniser_and_sizes(model, corpora)[0]
+            words = fit_prompt(model, corpora)
         except UserError as error:
             log.warning("no lengths, since they need the tokeniser: %s", error)
             return [], []

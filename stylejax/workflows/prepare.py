@@ -6,23 +6,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from stylejax import storage
-from stylejax.config.files import Settings, read_settings
+from stylejax.config.files import read_settings
 from stylejax.config.schema import Config
 from stylejax.data import loader
 from stylejax.errors import UserError
-from stylejax.methods import configure, inherit, resuming
+from stylejax.methods import METHODS, configure, inherit
 
 # In a run folder: the training records that it leaves out, for being held out too.
 LEFT_OUT = "left_out.json"
 
 
-def load_config(
-    config: str | Path, overrides: Iterable[str] = (), saved: Settings | None = None
-) -> Config:
-    """`saved` is the settings of a run that this config is to resume."""
-    settings = read_settings(config, overrides, inherit)
-    checked = configure(resuming(settings, saved) if saved else settings, overrides)
-    return dataclasses.replace(checked, data=loader.resolve(checked.data))
+def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
+    checked = configure(read_settings(config, overrides, inherit), overrides)
+    located = dataclasses.replace(checked, data=loader.resolve(checked.data))
+    return METHODS[checked.method].locate(located)
 
 
 def load_corpora(

@@ -28,7 +28,6 @@ from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
 from stylejax.methods import METHODS
 from stylejax.runs.folder import RunFolder
-from stylejax.training.checkpoints import Checkpoints
 from stylejax.workflows import report
 from stylejax.workflows.choose import Rule, try_grids
 from stylejax.workflows.evaluate import Options
@@ -152,4 +151,4 @@ class Reproduction:
 
 def _is_finished(job: Job) -> bool:
     steps = load_config(job.preset, job.overrides).train.steps
-    return Checkpoints(RunFolder(job.folder).checkpoints).latest() == steps
+    return RunFolder(job.folder).checkpoints.latest() == steps

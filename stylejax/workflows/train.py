@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 
+from stylejax import trees
 from stylejax.config.files import listed
 from stylejax.config.schema import Config
 from stylejax.data.loader import Corpora, load_cases
@@ -16,10 +17,9 @@ from stylejax.errors import UserError
 from stylejax.methods import METHODS
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
-from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.devices import Devices, highest_on_any_host, is_first_host
 from stylejax.training.loop import Loop, Report
-from stylejax.training.step import Stepper
+from stylejax.training.step import Trainer
 from stylejax.training.task import MODEL
 from stylejax.training.terms import describe_terms, resolve_terms
 from stylejax.workflows.prepare import load_config, load_corpora
@@ -59,15 +59,14 @@ class Training:
         loss, functions = describe_terms({} if terms is None else terms)
         given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
-        saved = self.folder.settings() if self.folder.has_settings() else None
-        self.config = load_config(config, [*listed(overrides), *given], saved)
+        self.config = load_config(config, [*listed(overrides), *given])
         kind, train = METHODS[self.config.method], self.config.train
         resolved = resolve_terms(kind.terms(self.config), self.config.loss, functions)
         if train.rollout_steps > 1 and not kind.rolled_out:
             raise UserError(f"train.rollout_steps does not apply: {kind.title} has no rollouts.")
         if train.tensorboard:
             tensorboard_writer()
-        self._share = Devices(train).share
+        self._shard = Devices(train).shard
         if is_first_host():
             self.folder.check_idle()
         self.done = self._check_folder()
@@ -76,13 +75,15 @@ class Training:
 
         self.corpora = load_corpora(self.config, run=self.folder.path)
         _check_corpora(self.config, self.corpora)
-        self._check_text()
+        self.folder.check_text(self.corpora.checksums())
         if self.done:
-            self.method = kind.load(self.config, self.folder.path)
+            self.method = self.folder.method(self.config)
         else:
             self.method = kind.fit(self.config, self.corpora)
-        self.feed = self.method.feed(self.corpora, "train", self._share)
-        self.stepper = Stepper(self.method, resolved, self.feed)
+        self.feed = self.method.feed(self.corpora, "train", self._shard)
+        self.trainer = Trainer(self.method, resolved, self.feed)
+        if self.done:
+            self.folder.check_terms(self.trainer.digests)
 
     def steps(self) -> Iterator[Report]:
         # No host writes until all have read the folder.
@@ -92,13 +93,10 @@ class Training:
                 held.enter_context(self.folder.lock())
                 # Another trainer may have come and gone since the first checks.
                 self._check_folder()
-                self._check_text()
-                self.folder.write(self.config, self.corpora.checksums())
-                if not self.done:
-                    self.method.save(self.folder.path)
-            validation_feed = self.method.feed(self.corpora, "validation", self._share)
-            checkpoints = Checkpoints(self.folder.checkpoints)
-            loop = Loop(self.stepper, self.feed, validation_feed, checkpoints)
+                self.folder.check_text(self.corpora.checksums())
+                self.folder.write(self.method, self.corpora.checksums(), self.trainer.digests)
+            validation_feed = self.method.feed(self.corpora, "validation", self._shard)
+            loop = Loop(self.trainer, self.feed, validation_feed, self.folder.checkpoints)
             highest_on_any_host(0)
             self.done = loop.done
             self._announce()
@@ -110,7 +108,7 @@ class Training:
     def _check_folder(self) -> int:
         """The step of its latest checkpoint."""
         self.folder.check_usable(self.config)
-        done = Checkpoints(self.folder.checkpoints).latest() or 0
+        done = self.folder.checkpoints.latest() or 0
         if done > self.config.train.steps:
             raise UserError(
                 f"{self.folder.path} has already taken {done} steps, more than train.steps. "
@@ -118,20 +116,13 @@ class Training:
             )
         return done
 
-    def _check_text(self) -> None:
-        if changed := self.folder.changed_streams(self.corpora.checksums()):
-            raise UserError(
-                f"{self.folder.path} holds a run on different {' and '.join(changed)} text. "
-                "Choose another --out, or delete that folder."
-            )
-
     def _announce(self) -> None:
         steps = self.config.train.steps
         if self.done == steps:
             log.info("%s has already taken all %d steps.", self.folder.path, steps)
             return
-        size = sum(leaf.size for leaf in jax.tree.leaves(self.stepper.shapes.params[MODEL]))
-        count, kind = self.stepper.devices.count, jax.default_backend().upper()
+        size = trees.count(self.trainer.shapes.params[MODEL])
+        count, kind = self.trainer.devices.count, jax.default_backend().upper()
         log.info(
             "Training %s parameters on %d %s device%s.", f"{size:,}", count, kind, "s" * (count > 1)
         )

@@ -39,7 +39,7 @@ def test_pytorch_gives_our_greedy_replies_by_the_model_cards_code(run_of, export
     assert tokeniser.tokenize("<|context|> a<|plain|>") == ["<|context|>", "Ġa", "<|plain|>"]
     # Ids say more than text does, where random weights choose bytes that make no character.
     tokeniser.decode = lambda ids, **_: decoded.append(ids.tolist()) or ""
-    run._method.words.decode = list
+    run._method.prompt.words.decode = list
     contexts = [["An older turn.", normalise(text)] for text in CONTEXTS]
     for voice in ("<|plain|>", "<|styled|>"):
         for context in contexts:

@@ -53,7 +53,7 @@ def test_the_blend_meets_the_two_pure_voices_and_no_strength_compiles_anew(mpdl)
     run = sharpened(mpdl)
     plain, styled = run.respond(CONTEXTS, 0), run.respond(CONTEXTS, 1)
     assert run.respond(CONTEXTS, 1e-6) == plain != styled == run.respond(CONTEXTS, 1 - 1e-6)
-    assert run._method.responder.generate._cache_size() == 2
+    assert run._method.search._compiled._cache_size() == 2
 
 
 def test_transfer_rewrites_a_line_per_line_and_loses_no_text_silently(mpdl, trained, cli):
@@ -79,7 +79,7 @@ def test_eval_gives_the_papers_keys(mpdl, cli):
     ("arguments", "message"),
     [
         (["mpdl-small", "model.pretrained=./absent"], "./absent is neither a folder"),
-        (["mpdl-small", "model.pretrained=./bert"], "is a bert, not a GPT-2"),
+        (["mpdl-small", "model.pretrained=./bert"], "is a bert, not a gpt2 or llama or qwen2"),
         (["mpdl-small", "model.pretrained=./relu"], "has activation_function=relu"),
         (["mpdl-small", "model.pretrained=./bare"], "has no model.safetensors"),
         (["mpdl-small", "model.pretrained=./bare", "model.length=600"], "needs 1202 positions"),

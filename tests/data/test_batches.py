@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stylejax.data.batching.batches import draw
-from stylejax.data.batching.buckets import Capacities
+from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import pack
 
 
@@ -31,7 +31,7 @@ def test_packing_holds_each_token_once_and_in_order_with_little_padding(seed):
 
 def test_a_thousand_batches_share_a_few_shapes():
     needs = np.random.default_rng(0).integers(1, 20, (1000, 3, 32)).sum(-1)
-    capacities = Capacities(needs.__getitem__)
+    capacities = Buckets(needs.__getitem__)
     held = np.array([capacities.hold(need) for need in needs])
     assert (held >= needs).all()
     assert len(np.unique(held, axis=0)) == 2

@@ -48,18 +48,17 @@ def test_a_mixture_is_s2s_at_0_and_ignores_the_context_at_1(run_of, mixed, plain
 
 def test_s2s_bt_rewrites_the_reply_of_s2s_and_sees_nothing_else(run_of, monkeypatch):
     both, s2s = (sharpened(run_of(name)) for name in ("s2s-bt", "gpt2-s2s"))
-    params, responder, calls = both._snapshot.params["model"], both._method.responder, []
+    params, write, calls = both._snapshot.params["model"], both._method.write, []
     plain = sharing_weights(s2s, {"forward": params["forward"]}).respond(CONTEXTS)
     assert both.respond(CONTEXTS, 0) == plain
 
-    def record(network, sources, *others):
-        calls.append((network, both._method.decode(sources)))
-        return responder(network, sources, *others)
+    def record(params, network, sources, *others):
+        calls.append((network, both._method.prompt.texts(sources)))
+        return write(params, network, sources, *others)
 
-    monkeypatch.setattr(both._method, "responder", record)
+    monkeypatch.setattr(both._method, "write", record)
     assert both.respond(CONTEXTS, 1) != plain
-    assert calls[-1][0] is params["rewriter"]
-    assert calls[-1][1] == plain
+    assert calls[-1] == ("rewriter", plain)
 
 
 def test_stylefusions_strength_is_its_sampling_radius(run_of):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import reference
-from cases import only_part, random_like, stepper_and_feed
+from cases import only_part, random_like, trainer_and_feed
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence
 from stylejax.workflows.prepare import load_config
@@ -34,29 +34,29 @@ def build(*overrides):
     config = load_config("small.yaml", overrides)
     streams = {"dialogue": DIALOGUES, "style": SENTENCES}
     corpora = Corpora({name: {"train": it, "validation": it} for name, it in streams.items()})
-    return stepper_and_feed(config, corpora)
+    return trainer_and_feed(config, corpora)
 
 
 def prepare(*overrides):
-    stepper, feed = build(*overrides)
-    params = random_like(stepper.shapes.params, 0.7)
-    return stepper, params, only_part(feed(0, stepper.reads(stepper.weights(1)), {}))
+    trainer, feed = build(*overrides)
+    params = random_like(trainer.shapes.params, 0.7)
+    return trainer, params, only_part(feed(0, trainer.reads(trainer.weights(1)), {}))
 
 
 def as_parts(batch):
     return jax.tree.map(lambda leaf: leaf[None], batch)
 
 
-def objective(stepper, params, batch):
-    gradient = jax.grad(stepper.objective, has_aux=True)
-    arguments = params, as_parts(batch), stepper.weights(1), KEY, True
+def objective(trainer, params, batch):
+    gradient = jax.grad(trainer.objective, has_aux=True)
+    arguments = params, as_parts(batch), trainer.weights(1), KEY, True
     gradients, (metrics, _) = jax.jit(gradient, static_argnums=4)(*arguments)
     return gradients, metrics
 
 
-def terms(stepper, params, batch):
-    metrics = jax.jit(stepper.objective, static_argnums=4)(
-        params, as_parts(batch), stepper.weights(1), KEY, True
+def terms(trainer, params, batch):
+    metrics = jax.jit(trainer.objective, static_argnums=4)(
+        params, as_parts(batch), trainer.weights(1), KEY, True
     )[1][0]
     return {key[5:]: value for key, value in metrics.items() if key.startswith("loss/")}
 
@@ -69,14 +69,14 @@ def reconstruction(model, encoder, sources, targets):
 
 
 def test_s2s_is_eq_7_undiluted_and_has_no_sentence_encoder():
-    stepper, params, batch = prepare("method=s2s")
+    trainer, params, batch = prepare("method=s2s")
     expected = reconstruction(params["model"], "context_encoder", *batch.rows[:2])
-    assert terms(stepper, params, batch) == pytest.approx({"s2s": expected}, rel=1e-4)
+    assert terms(trainer, params, batch) == pytest.approx({"s2s": expected}, rel=1e-4)
     assert "sentence_encoder" not in params["model"]
 
 
 def test_s2s_lm_adds_a_language_model_that_reads_the_style_alone():
-    stepper, params, batch = prepare("method=s2s-lm")
+    trainer, params, batch = prepare("method=s2s-lm")
     dialogue, alone = params["model"]["dialogue"], params["model"]["language_model"]
     sentences = batch.rows.stylistic.unpadded()
     expected = {
@@ -85,31 +85,31 @@ def test_s2s_lm_adds_a_language_model_that_reads_the_style_alone():
             [reference.log_likelihood(alone, np.zeros(7), row) for row in sentences]
         ),
     }
-    assert terms(stepper, params, batch) == pytest.approx(expected, rel=1e-4)
+    assert terms(trainer, params, batch) == pytest.approx(expected, rel=1e-4)
 
 
 def test_mtask_adds_half_of_each_auto_encoders_loss_on_the_same_decoder():
-    stepper, params, batch = prepare("method=mtask")
+    trainer, params, batch = prepare("method=mtask")
     model, (context, response, stylistic) = params["model"], batch.rows
     expected = {
         "s2s": reconstruction(model, "context_encoder", context, response),
         "autoencode": 0.5 * reconstruction(model, "sentence_encoder", response, response)
         + 0.5 * reconstruction(model, "sentence_encoder", stylistic, stylistic),
     }
-    assert terms(stepper, params, batch) == pytest.approx(expected, rel=1e-4)
+    assert terms(trainer, params, batch) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(
     ("name", "kept"), [("latent", 5), ("stylefusion", 7)], ids=["Eq. 7-10", "Eq. 1-6, undiluted"]
 )
 def test_every_term_equals_numpy(name, kept):
-    stepper, params, batch = prepare(f"method={name}", "model.noise=0")
+    trainer, params, batch = prepare(f"method={name}", "model.noise=0")
     model, (contexts, responses, sentences) = params["model"], (s.unpadded() for s in batch.rows)
     x = np.array([reference.encode(model, "context_encoder", row) for row in contexts])
     y = np.array([reference.encode(model, "sentence_encoder", row) for row in responses])
     s = np.array([reference.encode(model, "sentence_encoder", row) for row in sentences])
     u = np.array(
-        jax.jit(lambda: stepper.forward(params, as_parts(batch), KEY, frozenset(), True).mix)()
+        jax.jit(lambda: trainer.forward(params, as_parts(batch), KEY, frozenset(), True).mix)()
     )
 
     def nll(contents, corpus, targets):
@@ -126,15 +126,15 @@ def test_every_term_equals_numpy(name, kept):
         "smooth_conv": nll(conv, y, responses).mean(),
         "smooth_style": np.mean(u * nll(style, y, responses) + (1 - u) * nll(style, s, sentences)),
     }
-    metrics = objective(stepper, params, batch)[1]
+    metrics = objective(trainer, params, batch)[1]
     assert {name: metrics[f"loss/{name}"] for name in expected} == pytest.approx(expected, rel=1e-4)
     assert metrics["loss"] == pytest.approx(sum(expected.values()), rel=1e-4)
     assert len(set(u)) == 4
 
 
 def test_duplicate_sentences_leave_every_gradient_finite_and_every_parameter_learning():
-    stepper, params, batch = prepare()
-    for path, gradient in jax.tree.leaves_with_path(objective(stepper, params, batch)[0]):
+    trainer, params, batch = prepare()
+    for path, gradient in jax.tree.leaves_with_path(objective(trainer, params, batch)[0]):
         assert np.isfinite(gradient).all(), path
         assert np.any(gradient), path
 
@@ -148,8 +148,8 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
 
     prepared = [prepare(f"model.noise={noise}", "model.width=202") for noise in (0, 0.1)]
     monkeypatch.setattr("stylejax.models.recurrent.latent.LatentModel.log_likelihood", record)
-    for stepper, params, batch in prepared:
-        stepper.forward(params, as_parts(batch), KEY, stepper.task.optional, True)
+    for trainer, params, batch in prepared:
+        trainer.forward(params, as_parts(batch), KEY, trainer.task.optional, True)
     s2s, conv, towards_response, towards_stylistic = noise = decoded[1] - decoded[0]
     assert not s2s.any()
     assert not noise[..., 200:].any()
@@ -159,9 +159,9 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
 
 
 def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
-    stepper, params, batch = prepare("loss.smooth_style.weight=0", "loss.smooth_conv.weight=0")
+    trainer, params, batch = prepare("loss.smooth_style.weight=0", "loss.smooth_conv.weight=0")
     assert (batch.packings["decoder"].position >= 0).sum() == batch.rows.response.lengths.sum()
-    fewer, everything = objective(stepper, params, batch)[1], objective(*prepare())[1]
+    fewer, everything = objective(trainer, params, batch)[1], objective(*prepare())[1]
     assert [name for name in fewer if "loss/" in name] == ["loss/fuse", "loss/s2s"]
     assert fewer["loss/s2s"] == pytest.approx(float(everything["loss/s2s"]), rel=1e-5)
 
@@ -169,9 +169,9 @@ def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
 def test_accumulating_gives_the_whole_batchs_gradient_though_its_examples_are_coupled():
     gradients = []
     for parts in (1, 4):
-        stepper, feed = build(f"train.accumulate={parts}", "model.dropout=0.2")
-        params, weights = random_like(stepper.shapes.params, 0.7), stepper.weights(1)
-        gradient = jax.jit(jax.grad(stepper.objective, has_aux=True), static_argnums=4)
-        batch = feed(0, stepper.reads(weights), {})
+        trainer, feed = build(f"train.accumulate={parts}", "model.dropout=0.2")
+        params, weights = random_like(trainer.shapes.params, 0.7), trainer.weights(1)
+        gradient = jax.jit(jax.grad(trainer.objective, has_aux=True), static_argnums=4)
+        batch = feed(0, trainer.reads(weights), {})
         gradients.append(gradient(params, batch, weights, KEY, True)[0])
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-5), *gradients)

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
+from stylejax.models.transformer.decoder import GPT2
 
 from stylejax import UserError
 from stylejax.data.batching.batches import pad
@@ -15,7 +16,6 @@ from stylejax.data.batching.layout import lay_out
 from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.decoding.search import Rules, decode
 from stylejax.models.transformer import gpt2
-from stylejax.models.transformer.decoder import GPT2
 from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Mapper, in_domain
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")

@@ -11,6 +11,7 @@ import stylejax
 from outcomes import assert_same_losses, checkpoints
 from processes import Process, print_devices_of, signal_after_step, train, train_on_two_hosts
 from stylejax.runs.folder import RunFolder
+from stylejax.training.devices import join_hosts
 
 pytestmark = pytest.mark.usefixtures("_toy")
 
@@ -63,6 +64,15 @@ def test_a_mistake_that_one_host_finds_ends_both(tmp_path):
     assert first.status == 2
     assert "another process is training" in first.stderr
     assert second.status not in (0, -SIGKILL)
+
+
+def test_host_0_listens_only_where_it_was_told_to(monkeypatch):
+    calls = []
+    monkeypatch.delenv("JAX_COORDINATOR_BIND_ADDRESS", raising=False)
+    monkeypatch.setattr("jax.config.update", lambda *_: None)
+    monkeypatch.setattr("jax.distributed.initialize", lambda *_, **options: calls.append(options))
+    join_hosts("127.0.0.1:29500", 2, 0)
+    assert calls[0]["coordinator_bind_address"] == "127.0.0.1:29500"
 
 
 def test_a_batch_that_does_not_divide_is_refused(tmp_path):

@@ -19,7 +19,7 @@ from tensorboardX.proto.event_pb2 import Event
 import stylejax
 from outcomes import assert_identical, checkpoints, lines
 from processes import kill_before, signal_after_step, train
-from stylejax.runs.folder import FORMAT
+from stylejax.storage import FORMAT
 from stylejax.training.saver import Saver
 from stylejax.workflows.train import Training
 
@@ -132,6 +132,12 @@ def test_a_run_whose_every_checkpoint_is_damaged_is_not_started_afresh(unbroken,
     result = cli("train", *TOY)
     assert (result.exit_code, logged("run")) == (2, logged(unbroken))
     assert "every checkpoint in" in result.stderr
+
+
+def test_a_best_checkpoint_that_has_lost_its_loss_is_not_passed_over_in_silence(unbroken, caplog):
+    (shutil.copytree(unbroken, Path("run")) / "checkpoints/2/metrics/metadata").write_text('{"val')
+    assert stylejax.load("run").step != 2
+    assert "step 2 is damaged" in caplog.text
 
 
 def test_a_damaged_line_of_the_log_is_named(unbroken, cli):

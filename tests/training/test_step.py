@@ -12,7 +12,7 @@ from stylejax.config.schema import Config, Ramp, TermConfig, TrainConfig
 from stylejax.training import schedules
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.loop import Loop
-from stylejax.training.step import Moment, Stepper
+from stylejax.training.step import Trainer
 from stylejax.training.task import SideTask, Task
 from stylejax.training.terms import resolve_terms
 from stylejax.workflows.records import Silent
@@ -26,6 +26,9 @@ def jitter(fwd, key):
 
 def matrix(fwd, key):
     return jnp.ones((2, 2))
+
+def imaginary(fwd, key):
+    return jnp.sqrt(-fwd.place)
 
 def cliff(fwd, key):
     return 0 * jnp.sqrt(jax.lax.stop_gradient(fwd.place) - 2.75)
@@ -72,17 +75,17 @@ def feed(step, reads, rollouts):
     return BATCH
 
 
-def stepper_of(task):
-    return Stepper(task, resolve_terms(task.terms(task.config), task.config.loss), feed)
+def trainer_of(task):
+    return Trainer(task, resolve_terms(task.terms(task.config), task.config.loss), feed)
 
 
 def first_step(task):
-    stepper = stepper_of(task)
-    return stepper.update(stepper.init(), BATCH, Moment(1, stepper.weights(1)))
+    trainer = trainer_of(task)
+    return trainer.update(trainer.init(), BATCH, 1, trainer.weights(1))
 
 
 def steps(task, folder):
-    loop = Loop(stepper_of(task), feed, feed, Checkpoints(folder / "checkpoints"))
+    loop = Loop(trainer_of(task), feed, feed, Checkpoints(folder / "checkpoints"))
     return loop.steps(Silent(), folder / "profile")
 
 
@@ -108,11 +111,12 @@ def test_a_users_term_gets_its_own_noise_and_leaves_the_others_alone():
     assert before["loss/noisy"] == after["loss/noisy"] != after["loss/added"]
 
 
-def test_optional_work_waits_for_the_term_that_reads_it():
-    stepper = stepper_of(Toy({"noisy": TermConfig(Ramp(0, 2, (0.5, 0.9)))}, steps=10))
-    weights = [stepper.weights(step) for step in (5, 6, 10)]
-    assert [some.get("noisy") for some in weights] == [None, pytest.approx(0.5), 2]
-    assert [stepper.reads(some) for some in weights] == [set(), {"costly"}, {"costly"}]
+def test_a_term_is_idle_until_its_ramp_starts():
+    trainer = trainer_of(Toy({"noisy": TermConfig(Ramp(0, 2, (0.5, 0.9)))}, steps=10))
+    weights = [trainer.weights(step) for step in (5, 6, 10)]
+    assert [some["noisy"] for some in weights] == [0, pytest.approx(0.5), 2]
+    assert (trainer.reads(["square"]), trainer.reads(weights[0])) == (set(), {"costly"})
+    assert "loss/noisy" not in trainer.update(trainer.init(), BATCH, 5, weights[0])[1]
 
 
 @pytest.mark.parametrize(
@@ -125,16 +129,52 @@ def test_optional_work_waits_for_the_term_that_reads_it():
 )
 def test_a_bad_term_fails_at_once_by_name(name, fn, message):
     with pytest.raises(UserError, match=message):
-        stepper_of(Toy({name: TermConfig(fn=fn)}))
+        trainer_of(Toy({name: TermConfig(fn=fn)}))
 
 
 def test_the_state_is_donated_and_a_changing_weight_compiles_once():
-    stepper = stepper_of(Toy({"noisy": TermConfig(Ramp(1, 2))}))
-    state = first = stepper.init()
+    trainer = trainer_of(Toy({"noisy": TermConfig(Ramp(0, 2, (0.001, 1)))}))
+    state = first = trainer.init()
     for step in (1, 2, 3):
-        state, _ = stepper.update(state, BATCH, Moment(step, stepper.weights(step)))
+        state, _ = trainer.update(state, BATCH, step, trainer.weights(step))
     assert first.params["model"].is_deleted()
-    assert stepper.update._cache_size() == 1
+    assert trainer._compiled_update._cache_size() == 1
+
+
+def test_an_idle_term_cannot_spoil_the_gradient():
+    task = Toy({"mine": TermConfig(Ramp(0, 1, (0.5, 1)), "users_terms:imaginary")})
+    assert first_step(task)[0].params["model"] == pytest.approx(2.9, rel=1e-4)
+
+
+def test_a_side_task_that_waited_starts_as_a_fresh_adam_does_at_the_schedules_rate():
+    class Waiting(Toy):
+        def side_tasks(self):
+            return {"chaser": super().side_tasks()["chaser"]._replace(needs="costly")}
+
+    loss = {"noisy": TermConfig(Ramp(0, 1, (0.6, 1)))}
+    trainer = trainer_of(Waiting(loss, steps=400, schedule="linear", learning_rate=1e-4))
+    state = trainer.init()
+    for step in range(1, 241):
+        state, metrics = trainer.update(state, BATCH, step, trainer.weights(step))
+    assert (state.params["chaser"], "chaser/loss" in metrics) == (0, False)
+    state, metrics = trainer.update(state, BATCH, 241, trainer.weights(241))
+    assert "chaser/loss" in metrics
+    assert state.params["chaser"] == pytest.approx(0.5 * (1 - 240 / 400), rel=1e-4)
+
+
+def test_weight_decay_spares_biases_and_scales_that_are_stacked_by_layer():
+    class Stacked(Toy):
+        def init(self, key):
+            model = dict.fromkeys(["kernel", "bias", "scale"], jnp.ones((2, 2)))
+            return super().init(key) | {"model": model}
+
+        def forward(self, params, batch, key, reads, training):
+            return Forward(batch.ones, batch.ones)
+
+    found = first_step(Stacked(weight_decay=1))[0].params["model"]
+    assert {name: it[0, 0] for name, it in found.items()} == pytest.approx(
+        {"kernel": 0.9, "bias": 1, "scale": 1}
+    )
 
 
 def test_the_best_checkpoint_outlives_later_ones(tmp_path):

@@ -15,8 +15,8 @@ from cases import random_like
 from stylejax import UserError
 from stylejax.config.schema import Ramp, TermConfig
 from stylejax.methods.recurrent.latent import objective
-from stylejax.training.step import Stepper
-from stylejax.training.terms import Term, describe_terms, inspect_term, resolve_terms
+from stylejax.training.step import Trainer
+from stylejax.training.terms import Term, describe_terms, digest_term, inspect_term, resolve_terms
 from stylejax.workflows.train import Training
 
 
@@ -120,7 +120,7 @@ def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_the
         }
 
     training = Training(tiny, [], "new", given := terms(2))
-    assert training.stepper.terms == {
+    assert training.trainer.terms == {
         "mine 🙂": (given["mine 🙂"]["fn"], Ramp(1, 4, (0.5, 1))),
         "fuse": (scaled, Ramp(0.1, 1, (0.3, 0.6))),  # the preset's weight
         "s2s": (objective.s2s, 0.5),
@@ -128,12 +128,43 @@ def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_the
     }
 
     # Another run's checkpoints stand in for this one's.
-    dataclasses.replace(training.folder, path=run).write(training.config, {})
+    dataclasses.replace(training.folder, path=run).write(training.method, {}, {})
     assert Training(tiny, [], run, terms(2)).done == 6
     with pytest.raises(UserError, match=r'fn was ".* scaled\(by=2\)", now ".* scaled\(by=3\)"'):
         Training(tiny, [], run, terms(3))
     assert "was given in Python" in cli("train", run / "config.yaml", "--out", run).stderr
     assert stylejax.load(run, checkpoint="latest").step == 6
+
+
+def test_a_terms_digest_follows_what_it_computes_and_not_how_it_is_written():
+    def renamed(forward, key):
+        doubled = 2 * forward.cheap
+        return doubled + 1
+
+    terms = [
+        renamed,
+        lambda fwd, key: 2 * fwd.cheap + 1,
+        lambda fwd, key: 2 * fwd.cheap + 2,
+        lambda fwd, key: 2 * fwd.cheap + np.array([1, 1, 2], "f"),
+        lambda fwd, key: 2 * fwd.cheap + np.array([1, 1, 3], "f"),
+        lambda fwd, key: 2 * jax.lax.stop_gradient(fwd.cheap) + 1,
+        lambda fwd, key: 2 * fwd.costly + 1,
+    ]
+    first, *others = (
+        digest_term("it", fn, FORWARD, inspect_term("it", fn, FORWARD, 3)) for fn in terms
+    )
+    assert first == others[0]
+    assert len(set(others)) == len(others)
+
+
+def test_a_run_is_not_resumed_with_a_term_whose_body_has_changed(tiny, run):
+    training = Training(tiny, [], "new", {"mine": lambda fwd, key: fwd.mix})
+    dataclasses.replace(training.folder, path=run).write(
+        training.method, {}, training.trainer.digests
+    )
+    assert Training(tiny, [], run, {"mine": lambda fwd, key: fwd.mix}).done == 6
+    with pytest.raises(UserError, match=r"loss\.mine computes something else"):
+        Training(tiny, [], run, {"mine": lambda fwd, key: -fwd.mix})
 
 
 def test_a_term_of_weight_0_is_not_even_imported():
@@ -158,17 +189,17 @@ def test_added_terms_leave_the_others_first_values_alone(request, tmp_path, conf
         "a_pass": Term(lambda fwd, key: getattr(fwd, field), 1),
         "a_constant": Term(lambda fwd, key: 2.0, 1),
     }
-    more = Stepper(training.method, added | dict(training.stepper.terms), training.feed)
+    more = Trainer(training.method, added | dict(training.trainer.terms), training.feed)
     params = random_like(more.shapes.params, 0.3)
 
-    def first_values(stepper):
-        weights = stepper.weights(1)
-        parts = training.feed(0, stepper.reads(weights), {})
-        measure = jax.jit(lambda *given: stepper.objective(*given, True)[1][0])
+    def first_values(trainer):
+        weights = {name: it for name, it in trainer.weights(1).items() if it}
+        parts = training.feed(0, trainer.reads(weights), {})
+        measure = jax.jit(lambda *given: trainer.objective(*given, True)[1][0])
         metrics = jax.device_get(measure(params, parts, weights, jax.random.key(0)))
         return {name: metrics[f"loss/{name}"].item() for name in weights}
 
-    before, after = first_values(training.stepper), first_values(more)
-    assert field not in training.stepper.reads(before)
+    before, after = first_values(training.trainer), first_values(more)
+    assert field not in training.trainer.reads(before)
     assert all(after.pop(name) for name in added)
     assert after == pytest.approx(before, rel=1e-6)

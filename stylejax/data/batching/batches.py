@@ -3,13 +3,13 @@
 import functools
 import operator
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Int, UInt32
+from jaxtyping import Array, Bool, Int, UInt32
 
 from stylejax.keys import stable_hash
 
@@ -23,11 +23,14 @@ class Sentences(NamedTuple):
     def take(self, rows: Any) -> "Sentences":
         return Sentences(self.tokens[rows], self.lengths[rows])
 
+    def real(self) -> Bool[Array, "rows width"]:
+        return jnp.arange(self.tokens.shape[1]) < self.lengths[:, None]
+
     def unpadded(self) -> list[list[int]]:
         return [row[:length].tolist() for row, length in zip(*self, strict=True)]
 
 
-class Share(NamedTuple):
+class HostShard(NamedTuple):
     """How many equal parts a batch is cut into, and which of them this host feeds."""
 
     parts: int = 1
@@ -70,6 +73,17 @@ def draw(
     )
 
 
+def draw_rows(
+    streams: Mapping[str, Mapping[str, Sentences]], seed: int, batch_size: int, step: int
+) -> dict[str, Sentences]:
+    """Every field's rows in the whole of batch `step`. A stream's fields are drawn together."""
+    return {
+        name: field.take(draw(seed, stream, len(field.lengths), batch_size, step))
+        for stream, fields in streams.items()
+        for name, field in fields.items()
+    }
+
+
 def map_chunks(
     fn: Callable[..., Any], size: int, lengths: Int[np.ndarray, " rows"], *arrays: Any
 ) -> Any:
@@ -79,7 +93,7 @@ def map_chunks(
     """
     order, results = np.argsort(-lengths, kind="stable"), []
     for rows in np.split(order, range(size, len(order), size)):
-        full = min(each for each in (size, size // 4, size // 16) if each >= len(rows))
+        full = min(each for each in (size, size // 4, 1) if each >= len(rows))
         rows = np.pad(rows, (0, full - len(rows)), mode="edge")
         results.append(fn(*jax.tree.map(operator.itemgetter(rows), arrays)))
     return jax.tree.map(lambda *parts: np.concatenate(parts)[np.argsort(order)], *results)

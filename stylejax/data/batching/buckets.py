@@ -7,14 +7,14 @@ import numpy as np
 
 _GROWTH = 1.25
 
-# So many batches set the first rung, which then holds about nine batches in ten.
+# So many batches set the smallest bucket, which then holds about nine batches in ten.
 _TYPICAL_BATCHES = 32
 
 
-class Capacities:
-    """A ladder of sizes. `needs` gives a step's own, one for each array that varies.
+class Buckets:
+    """Sizes that rise by a quarter. `needs` gives a step's own, one for each array that varies.
 
-    A batch too full for the first rung moves all its arrays up together, so shapes do not multiply.
+    A batch too full for the smallest moves all its arrays up together, so shapes do not multiply.
     """
 
     def __init__(self, needs: Callable[[int], Sequence[int]]) -> None:

@@ -10,19 +10,20 @@ from jaxtyping import Array, Bool, Int
 
 
 class Layout(NamedTuple):
-    """Where each listed token stands in the rows, and the reverse."""
+    """Where each listed token stands in the rows, and the reverse. The first `count` are real."""
 
     real: Bool[Array, "rows columns"]
     place: Int[Array, "rows columns"]
     row: Int[Array, " tokens"]
     column: Int[Array, " tokens"]
+    count: Int[Array, ""]  # type: ignore[assignment]
 
     def to_list(self, padded: Array) -> Array:
-        return padded[self.row, self.column]
+        return jnp.asarray(padded).at[self.row, self.column].get(mode="promise_in_bounds")
 
     def to_rows(self, listed: Array) -> Array:
         """Padding gets some real token's values, and must be masked."""
-        return listed[self.place]
+        return listed.at[self.place].get(mode="promise_in_bounds")
 
     def row_means(self, listed: Array) -> Array:
         """Each row's mean over its real tokens, or 0 if it has none."""
@@ -33,6 +34,12 @@ class Layout(NamedTuple):
 def lay_out(real: Bool[Array, "rows columns"], capacity: int | None = None) -> Layout:
     """`capacity` must be at least the number of real tokens. By default it is all of the cells."""
     capacity = real.size if capacity is None else min(capacity, real.size)
-    row, column = jnp.nonzero(real, size=capacity)
+    cells = jnp.argsort(~real.ravel(), stable=True)[:capacity]
     place = jnp.maximum(jnp.cumsum(real).reshape(real.shape) - 1, 0)
-    return Layout(real, place, row, column)
+    return Layout(real, place, *jnp.divmod(cells, real.shape[1]), real.sum())
+
+
+def one_each(rows: int) -> Layout:
+    """A single token in every row, as when decoding."""
+    row = jnp.arange(rows)
+    return Layout(jnp.ones((rows, 1), bool), row[:, None], row, 0 * row, jnp.int32(rows))

@@ -17,7 +17,8 @@ BLOCK = 5000
 
 
 class Tokeniser(Protocol):
-    end: int
+    @property
+    def end(self) -> int: ...
 
     def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
         """Uncut, and without an end token."""

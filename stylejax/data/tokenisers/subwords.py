@@ -1,4 +1,4 @@
-"""A byte-level BPE tokeniser, for GPT-2."""
+"""A transformer's tokeniser: a pretrained one, or a byte-level BPE fitted to the corpora."""
 
 import itertools
 import json
@@ -8,12 +8,10 @@ from typing import Self
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from stylejax.data.batching.batches import Sentences
+from stylejax import storage
 from stylejax.data.cache import cached
-from stylejax.data.records import Context
-from stylejax.data.text.casing import restore_case
-from stylejax.data.text.normalise import join, normalise, split
-from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
+from stylejax.data.text.casing import capitalise
+from stylejax.data.text.normalise import normalise
 
 _END = "<|endoftext|>"
 _TOKENISER, _EXTRAS = "tokenizer.json", "subwords.json"
@@ -37,29 +35,28 @@ class Subwords:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        extras = json.loads((folder / _EXTRAS).read_bytes())
-        return cls(Tokenizer.from_buffer((folder / _TOKENISER).read_bytes()), **extras)
+        with storage.parsing(folder / _TOKENISER) as content:
+            tokeniser = Tokenizer.from_buffer(content)
+        with storage.parsing(folder / _EXTRAS) as content:
+            return cls(tokeniser, **json.loads(content))
 
     def save(self, folder: Path) -> None:
-        (folder / _TOKENISER).write_text(self.tokeniser.to_str(), encoding="utf-8")
-        (folder / _EXTRAS).write_text(json.dumps({"end": self.end, "capitals": self.capitals}))
+        with storage.replacing(folder / _TOKENISER) as draft:
+            draft.write_text(self.tokeniser.to_str(), encoding="utf-8")
+        storage.write_json(folder / _EXTRAS, {"end": self.end, "capitals": self.capitals})
 
     def __len__(self) -> int:
         return self.tokeniser.get_vocab_size()
 
-    def encode_sentences(self, texts: Iterable[str], length: int) -> Sentences:
-        """Each text's first `length` tokens. One that was cut has no end token: it did not end."""
-        return encode_sentences(self, texts, length)
-
-    def encode_contexts(self, contexts: Iterable[Context], turns: int, length: int) -> Sentences:
-        """The last `length` tokens of each context's last `turns` turns, and an end token."""
-        return encode_contexts(self, contexts, turns, length)
+    def encode(self, texts: Iterable[str]) -> list[list[int]]:
+        rows = self.tokeniser.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [row.ids for row in rows]
 
     def decode(self, ids: Sequence[int]) -> str:
         """Ordinary text on one line. Bytes that make no character are left out."""
         text = self.tokeniser.decode([token for token in ids if token != self.end])
         text = normalise(text.replace("\ufffd", ""))
-        return text if self.capitals is None else join(restore_case(split(text), self.capitals))
+        return text if self.capitals is None else capitalise(text, self.capitals)
 
     def unprintable(self, size: int) -> tuple[int, ...]:
         """Which of a model's `size` tokens are special, unused, or hold a control code."""
@@ -69,18 +66,6 @@ class Subwords:
             for token, text in enumerate(texts)
             if token != self.end and not (text and text.isprintable())
         )
-
-    def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
-        # With a space in front, a word has the same tokens at the start as anywhere else.
-        spaced = [f" {text}" if text else "" for text in texts]
-        rows = self.tokeniser.encode_batch_fast(spaced, add_special_tokens=False)
-        return [row.ids for row in rows]
-
-    def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
-        return self.sentence_ids(map("\n ".join, contexts))
-
-    def identity(self) -> str:
-        return self.tokeniser.to_str()
 
 
 def _train(texts: Iterable[str], size: int) -> bytes:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
+from stylejax import storage
 from stylejax.errors import UserError
-from stylejax.evaluation.judges.base import FORMAT, MANIFEST, Judge
+from stylejax.evaluation.judges.base import MANIFEST, Judge
 from stylejax.evaluation.judges.bert import BertJudge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.judges.svm import SvmJudge
@@ -18,11 +19,7 @@ def load_judge(folder: str | Path) -> Judge | RelevanceJudge:
     folder = Path(folder)
     try:
         saved = json.loads((folder / MANIFEST).read_bytes())
-        if saved["format"] > FORMAT:
-            raise UserError(
-                f"{folder} has format {saved['format']}, and this stylejax reads up to "
-                f"{FORMAT}. Upgrade stylejax."
-            )
+        storage.check_format(folder, saved["format"])
         return JUDGES[saved["kind"]].read(saved, folder)
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):
         raise UserError(

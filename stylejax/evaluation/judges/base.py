@@ -1,7 +1,6 @@
 """What every judge does, and the text that one learns from."""
 
 import abc
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -9,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from jaxtyping import Bool, Float
 
+from stylejax import storage
 from stylejax.config.judge import JudgeConfig
 from stylejax.data.loader import Corpora
 from stylejax.data.records import SPLITS
@@ -16,7 +16,6 @@ from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 from stylejax.models.ngram import balance
 
-FORMAT = 1
 MANIFEST = "judge.json"
 
 
@@ -73,9 +72,8 @@ class Judge(abc.ABC):
     def save(self, folder: Path) -> None:
         """The manifest comes last, so a folder that has one is whole."""
         folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{MANIFEST}.new"
-        draft.write_text(json.dumps({"format": FORMAT, "kind": self.kind} | self.write(folder)))
-        draft.replace(folder / MANIFEST)
+        manifest = {"format": storage.FORMAT, "kind": self.kind} | self.write(folder)
+        storage.write_json(folder / MANIFEST, manifest)
 
 
 def is_judge(folder: Path) -> bool:

@@ -23,9 +23,11 @@ from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.evaluation.judges.base import Judge, Labelled
 from stylejax.models.ngram import sigmoid
-from stylejax.models.transformer import bert
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.encoder import BertClassifier
+from stylejax.models.transformer.architecture import Architecture
+from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.encoder import BertClassifier, pretrained_classifier
+from stylejax.models.transformer.hub import ENCODERS, Pretrained
+from stylejax.runs import migrations
 
 _WEIGHTS, _TOKENISER = "weights.safetensors", "tokenizer.json"
 
@@ -56,15 +58,17 @@ class BertJudge(Judge):
     @classmethod
     def check(cls, config: JudgeConfig) -> None:
         name, length = config.pretrained, config.judge.length
-        if length > (positions := bert.load_architecture(name).positions):
+        if length > (positions := Backbone(_source(config).config).architecture.positions):
             raise UserError(f"judge.length is {length}, and {name} has {positions} positions.")
 
     @classmethod
     def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
-        name, random = config.pretrained, np.random.default_rng(config.seed)
-        sizes = bert.load_architecture(name)
-        params = jax.device_put(bert.load_weights(name, sizes, random))
-        tokeniser = bert.load_tokeniser(name)
+        source, random = _source(config), np.random.default_rng(config.seed)
+        sizes, tokeniser = (
+            Backbone(source.config).architecture,
+            source.tokeniser().backend_tokenizer,
+        )
+        params = jax.device_put(pretrained_classifier(source, random))
         judge = cls(sizes, params, tokeniser, config.judge.length, config.data.lowercase)
         judge._train(config, splits["train"].capped(config.judge.examples or BERT_EXAMPLES), random)
         test = splits["test"].capped(_HELD_OUT_MOST)
@@ -73,11 +77,12 @@ class BertJudge(Judge):
 
     @classmethod
     def read(cls, manifest: dict[str, Any], folder: Path) -> Self:
-        params = jax.device_put(unflatten_dict(load_file(folder / _WEIGHTS), sep="/"))
+        manifest, tensors = migrations.judge(manifest, load_file(folder / _WEIGHTS))
+        params = jax.device_put(unflatten_dict(tensors, sep="/"))
         tokeniser = Tokenizer.from_buffer((folder / _TOKENISER).read_bytes())
         sizes = Architecture(**manifest["architecture"])
         judge = cls(sizes, params, tokeniser, manifest["length"], manifest["lowercase"])
-        judge.accuracy = manifest["accuracy"]
+        judge.accuracy, judge.signature = manifest["accuracy"], manifest["signature"]
         return judge
 
     def write(self, folder: Path) -> dict[str, Any]:
@@ -88,6 +93,7 @@ class BertJudge(Judge):
             "length": self.length,
             "lowercase": self.lowercase,
             "accuracy": self.accuracy,
+            "signature": self.signature,
         }
 
     @functools.cached_property
@@ -149,6 +155,10 @@ class BertJudge(Judge):
                 raise UserError("the judge's loss stopped being finite. Lower judge.learning_rate.")
             if step % every == 0:
                 log.info("Step %d of %d: loss %.3f", step, steps, np.mean(losses[-every:]))
+
+
+def _source(config: JudgeConfig) -> Pretrained:
+    return Pretrained(config.pretrained, "judge.pretrained", ENCODERS)
 
 
 def _deal(

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.metrics.bootstrap import Tally
-from stylejax.models.transformer.gpt2 import load_tokeniser
+from stylejax.models.transformer.hub import Pretrained
 
 # Each context's tokenised references.
 References = list[list[str]]
@@ -125,7 +125,7 @@ def _distincts(replies: list[str]) -> dict[str, float]:
 
 @functools.cache
 def _gpt2() -> Tokenizer:
-    return load_tokeniser(_GPT2)[0]
+    return Pretrained(_GPT2).tokeniser().backend_tokenizer
 
 
 PROTOCOLS = {

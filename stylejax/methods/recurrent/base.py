@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from stylejax.data.batching.batches import Sentences, Share
+from stylejax.data.batching.batches import HostShard, Sentences
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN, Vocabulary
@@ -49,8 +49,8 @@ class RecurrentMethod(Method):
     def save(self, folder: Path) -> None:
         self.words.save(folder / VOCABULARY)
 
-    def feed(self, corpora: Corpora, split: str, share: Share) -> Feed:
-        return RecurrentFeed(self.config, self.words, corpora, split, self.plan, share)
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
+        return RecurrentFeed(self.config, self.words, corpora, split, self.plan, shard)
 
     @abc.abstractmethod
     def plan(self, reads: Reads) -> Plan:

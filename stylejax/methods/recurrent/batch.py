@@ -7,8 +7,8 @@ import jax
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batching.batches import Sentences, Share, draw
-from stylejax.data.batching.buckets import Capacities
+from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
+from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import Packing, pack, widen
 from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
@@ -44,52 +44,49 @@ class RecurrentFeed:
         corpora: Corpora,
         split: str,
         plan: Callable[[Reads], Plan],
-        share: Share,
+        shard: HostShard,
     ) -> None:
         model = config.model
         corpora = fit_corpora(corpora, split, token_counter(words), model.response_length)
         contexts = (record.context for record in corpora["dialogue"][split])
-        self._all = Rows(
-            words.encode_contexts(contexts, model.context_turns, model.context_length),
-            words.encode_sentences(corpora.responses(split), model.response_length),
-            words.encode_sentences(corpora.stylistic(split), model.response_length),
-        )
+        length = model.response_length
+        self._streams = {
+            "dialogue": {
+                "context": words.encode_contexts(
+                    contexts, model.context_turns, model.context_length
+                ),
+                "response": words.encode_sentences(corpora.responses(split), length),
+            },
+            "style": {"stylistic": words.encode_sentences(corpora.stylistic(split), length)},
+        }
         self._seed, self._size, self._plan = config.seed, config.train.batch_size, plan
-        self._share = share
-        self._capacities: dict[Reads, Capacities] = {}
+        self._shard = shard
+        self._buckets: dict[Reads, Buckets] = {}
 
     def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
-        plan, own = self._plan(reads), self._share.own
-        if reads not in self._capacities:
-            self._capacities[reads] = Capacities(lambda early: _lanes(self._pack(early, plan)))
-        parts = self._pack(step, plan)
-        lanes = self._capacities[reads].hold(_lanes(parts))
-        widened = [list(map(widen, parts[at], lanes)) for at in self._share.mine]
+        plan, rows = self._plan(reads), self._draw(self._seed, step)
+        if reads not in self._buckets:
+            # By one seed's batches, so that all seeds share their compiled steps.
+            self._buckets[reads] = Buckets(lambda at: _lanes(self._pack(self._draw(0, at), plan)))
+        parts = self._pack(rows, plan)
+        lanes = self._buckets[reads].hold(_lanes(parts))
+        widened = [list(map(widen, parts[at], lanes)) for at in self._shard.mine]
         packings = jax.tree.map(lambda *leaves: np.stack(leaves), *widened)
-        rows = Rows(
-            *(getattr(self._all, name).take(own(at)) for name, at in self._draw(step).items())
-        )
-        return Batch(rows, own(np.arange(self._size)), dict(zip(plan, packings, strict=True)))
+        own, index = jax.tree.map(self._shard.own, (rows, np.arange(self._size)))
+        return Batch(own, index, dict(zip(plan, packings, strict=True)))
 
-    def _draw(self, step: int) -> dict[str, np.ndarray]:
-        """For each field of `Rows`, which of the corpus's are in the whole batch."""
-        pairs = draw(self._seed, "dialogue", len(self._all.context.lengths), self._size, step)
-        sentences = draw(self._seed, "style", len(self._all.stylistic.lengths), self._size, step)
-        return {"context": pairs, "response": pairs, "stylistic": sentences}
+    def _draw(self, seed: int, step: int) -> Rows:
+        return Rows(**draw_rows(self._streams, seed, self._size, step))
 
-    def _pack(self, step: int, plan: Plan) -> list[list[Packing]]:
-        """Other hosts' parts too, from their lengths alone, since all must have one shape."""
-        lengths = {
-            name: self._share.cut(getattr(self._all, name).lengths[drawn])
-            for name, drawn in self._draw(step).items()
-        }
+    def _pack(self, rows: Rows, plan: Plan) -> list[list[Packing]]:
+        """Other hosts' parts too, since all must have one shape."""
 
         def together(fields: list[str], part: int) -> Packing:
-            widest = self._all.context if "context" in fields else self._all.response
-            each = np.array([lengths[field][part] for field in fields], np.int32)
-            return pack(each.ravel(), time=widest.tokens.shape[1])
+            widest = rows.context if "context" in fields else rows.response
+            each = [self._shard.cut(getattr(rows, field).lengths)[part] for field in fields]
+            return pack(np.array(each, np.int32).ravel(), time=widest.tokens.shape[1])
 
-        parts = range(self._share.parts)
+        parts = range(self._shard.parts)
         return [[together(fields, part) for fields in plan.values()] for part in parts]
 
 

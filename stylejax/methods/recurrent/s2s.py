@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-import jax
-import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike, UInt32
+from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashes
+from stylejax.data.batching.batches import Sentences, pad
 from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.records import Context
 from stylejax.data.tokenisers.words import END, START, Vocabulary
@@ -19,7 +17,7 @@ from stylejax.methods.base import NO_DIAL
 from stylejax.methods.recurrent import base
 from stylejax.methods.recurrent.batch import Batch, Plan, Rows
 from stylejax.methods.recurrent.config import RecurrentConfig
-from stylejax.methods.strategies import SearchConfig, find_replies
+from stylejax.methods.strategies import Search, SearchConfig
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Params, PerExample, Reads, TermFn
 
@@ -52,7 +50,7 @@ class S2S(base.RecurrentMethod):
 
     def __init__(self, config: S2SConfig, words: Vocabulary) -> None:
         super().__init__(config, words)
-        self.generate = jax.jit(self._generate)
+        self.search = Search(config.decode, base.reply_rules(config), START, _ROWS)
 
     def plan(self, reads: Reads) -> Plan:
         return {"context": ["context"], "decoder": ["response"]}
@@ -83,14 +81,8 @@ class S2S(base.RecurrentMethod):
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         encoded = base.encode_contexts(self.config, self.words, contexts)
-        dials = float(strength), self.config.decode.temperature, seed
-        replies = map_chunks(
-            lambda *chunk: self.generate(snapshot.params[MODEL], *chunk, *dials),
-            self.config.decode.contexts_in(_ROWS),
-            encoded.lengths,
-            encoded,
-            row_hashes(encoded),
-        )
+        dials = strength, self.config.decode.temperature, seed
+        replies = self.search(self.start, snapshot.params[MODEL], encoded, *dials)
         return [self.words.decode(ids) for ids in replies.unpadded()]
 
     def start(self, params: Any, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
@@ -98,18 +90,3 @@ class S2S(base.RecurrentMethod):
         model: Any = self.model.bind({"params": params})
         latents = model.encode_context(contexts, lane_per_row(contexts))
         return base.decoder_step(self.model, params), model.start(latents)
-
-    def _generate(
-        self,
-        params: Any,
-        contexts: Sentences,
-        hashes: UInt32[Array, " rows"],
-        strength: ScalarLike,
-        temperature: ScalarLike,
-        seed: ScalarLike,
-    ) -> Sentences:
-        step, state = self.start(params, contexts, strength)
-        first, rules = jnp.full(len(hashes), START, jnp.int32), base.reply_rules(self.config)
-        return find_replies(
-            self.config.decode, step, state, first, rules, hashes, temperature, seed
-        )

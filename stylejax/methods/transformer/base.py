@@ -1,64 +1,89 @@
-"""The tokeniser, networks and batches of every GPT-2 method."""
+"""The prompt, networks and batches of every transformer method."""
 
 import dataclasses
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import PRNGKeyArray
+from jaxtyping import PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import Sentences, Share, pad
+from stylejax.data.batching.batches import HostShard, Sentences
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.tokenisers.subwords import Subwords
-from stylejax.decoding.search import Rules
+from stylejax.decoding.sampling import blend
+from stylejax.decoding.search import FIRST, Rules, Step
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.base import Method
+from stylejax.methods.strategies import Search
 from stylejax.methods.transformer import start
-from stylejax.methods.transformer.batch import FORWARD, Batch, Gpt2Feed, Passes, last_hop
-from stylejax.methods.transformer.config import Gpt2Config
+from stylejax.methods.transformer.batch import (
+    FORWARD,
+    Batch,
+    Passes,
+    TransformerFeed,
+    by_network,
+    last_hop,
+)
+from stylejax.methods.transformer.config import TransformerConfig
 from stylejax.methods.transformer.network import Network
-from stylejax.methods.transformer.responder import Responder
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, Mapper, in_domain
+from stylejax.methods.transformer.prompts import Prompt
+from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Feed, Params, Reads
+from stylejax.trees import Tree
 
-_ARCHITECTURE = "architecture.json"
+# Rows per jitted call: each step reads all the weights, however few rows share them.
+_ROWS = 64
 
 
-class Gpt2Method(Method):
+class TransformerMethod(Method):
     """It has a network for each name in `passes`. The one called `FORWARD` gives the replies."""
 
-    config: Gpt2Config
+    config: TransformerConfig
     streams: ClassVar[tuple[str, ...]] = ("dialogue", "style")
     optional_streams: ClassVar[tuple[str, ...]] = ("transfer",)
     protocol = "mpdl"
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
-    former_defaults: ClassVar[Settings] = {"model": {"normalise_source": False}}
     passes: ClassVar[Passes]
 
-    def __init__(self, config: Gpt2Config, words: Subwords, architecture: Architecture) -> None:
-        self.config, self.words, self.architecture = config, words, architecture
-        model = config.model
-        self.network = Network(
-            Mapper(
-                architecture,
-                words.end,
-                model.wiring,
-                model.dropout,
-                model.remat,
-                model.normalise_source,
-            ),
-            Rules(words.end, model.length, 0, words.unprintable(architecture.vocabulary_size)),
+    def __init__(self, config: TransformerConfig, prompt: Prompt, backbone: Backbone) -> None:
+        self.config, self.prompt, self.backbone = config, prompt, backbone
+        model, sizes = config.model, backbone.architecture
+        self.freezes = model.lora.rank > 0
+        self.networks = {
+            name: Network(name, self.module(name), model.lora.rank, model.length + 1)
+            for name, _, _ in self.passes.values()
+        }
+        banned = prompt.words.unprintable(sizes.vocabulary_size)
+        self.rules = Rules(prompt.end, model.length, 0, banned)
+        self.search = Search(config.decode, self.rules, FIRST, _ROWS)
+
+    def module(self, name: str) -> Seq2Seq:
+        """The network of that name."""
+        model, form = self.config.model, self.prompt.format
+        return Seq2Seq(
+            self.backbone.architecture,
+            self.prompt.end,
+            model.wiring,
+            tuple(form.opening),
+            tuple(form.closing),
+            model.dropout,
+            model.remat,
+            model.normalise_source,
         )
-        self.networks = {each.network: self.network for each in self.passes.values()}
-        self.responder = Responder(config.decode, self.network)
+
+    @classmethod
+    def locate(cls, config: Any) -> Any:
+        """A run with an adapter must find its backbone from any working folder."""
+        model = config.model
+        if model.lora.rank and (folder := Path(model.pretrained).expanduser()).is_dir():
+            model = dataclasses.replace(model, pretrained=str(folder.resolve()))
+        return dataclasses.replace(config, model=model)
 
     @classmethod
     def check(cls, config: Any) -> None:
@@ -66,35 +91,34 @@ class Gpt2Method(Method):
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
-        return cls(config, *start.tokeniser_and_sizes(config.model, corpora))
+        prompt = start.fit_prompt(config.model, corpora)
+        return cls(config, prompt, start.fit_backbone(config.model, prompt))
 
     @classmethod
     def load(cls, config: Any, folder: Path) -> Self:
-        sizes = json.loads((folder / _ARCHITECTURE).read_bytes())
-        return cls(config, Subwords.load(folder), Architecture(**sizes))
+        prompt = Prompt.load(folder, config.model.context_turns, config.model.length)
+        return cls(config, prompt, Backbone.load(folder))
 
     def save(self, folder: Path) -> None:
-        self.words.save(folder)
-        (folder / _ARCHITECTURE).write_text(json.dumps(dataclasses.asdict(self.architecture)))
+        self.prompt.save(folder)
+        self.backbone.save(folder)
 
-    def feed(self, corpora: Corpora, split: str, share: Share) -> Feed:
-        return Gpt2Feed(self.config, self.words, corpora, split, self.passes, share)
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
+        return TransformerFeed(self.config, self.prompt, corpora, split, self.passes, shard)
 
     def init(self, key: PRNGKeyArray) -> Params:
         # The networks start alike, as they do from a pretrained model.
-        text, key = in_domain(pad([[0]], 1), CONTEXT), named_key(key, MODEL)
-        fresh = {each: each.mapper.init(key, text, text) for each in set(self.networks.values())}
-        return {MODEL: {name: fresh[each]["params"] for name, each in self.networks.items()}}
+        return {MODEL: {name: it.init(named_key(key, MODEL)) for name, it in self.networks.items()}}
 
-    def warm_start(self, params: Params) -> Params:
-        model = self.config.model
-        if not (model.pretrained and model.load_weights):
-            return params
-        loaded = {
-            name: start.pretrained_network(model.pretrained, each.mapper, params[MODEL][name])
-            for name, each in self.networks.items()
+    def pretrained(self) -> Tree | None:
+        name = self.config.model.pretrained
+        return self.backbone.weights(name) if name and self.config.model.load_weights else None
+
+    def warm_start(self, params: Params, pretrained: Tree) -> Params:
+        fresh = params[MODEL].items()
+        return params | {
+            MODEL: {at: self.networks[at].warm_start(it, pretrained) for at, it in fresh}
         }
-        return params | {MODEL: jax.tree.map(jnp.array, loaded)}
 
     def likelihoods(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
@@ -104,33 +128,62 @@ class Gpt2Method(Method):
         texts |= {self.passes[name].source: last_hop(it) for name, it in batch.rollouts.items()}
         keys = example_keys(key, list(self.passes), batch.example_index) if training else None
         values: dict[str, Any] = dict.fromkeys(self.passes)
-        for name, passes in batch.rows.by_network(self.passes, reads).items():
-            values |= self.networks[name].likelihoods(
-                params[MODEL][name], passes, texts, batch.rooms[name], keys
-            )
+        for name, passes in by_network(self.passes, reads, batch.rows.plain is not None).items():
+            capacity = batch.capacities[name]
+            values |= self.networks[name].likelihoods(params, passes, texts, capacity, keys)
         return values
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        params, sources = snapshot.params[MODEL][FORWARD], self.encode(contexts)
-        return self.decode(self.responder(params, sources, CONTEXT, strength, seed))
+        sources = self.prompt.contexts(contexts)
+        return self.prompt.texts(
+            self.write(snapshot.params, FORWARD, sources, CONTEXT, strength, seed)
+        )
 
-    def rewrite(self, params: Any, sentences: Sequence[str], seed: int) -> list[str]:
-        """By the network whose parameters are given."""
-        length = self.config.model.length
-        sources = self.words.encode_sentences(sentences, length)
+    def rewrite(
+        self, params: Params, network: str, sentences: Sequence[str], seed: int
+    ) -> list[str]:
+        sources = self.prompt.sentences(sentences)
         for sentence, ids in zip(sentences, sources.unpadded(), strict=True):
-            if ids[-1] != self.words.end:
+            if ids[-1] != self.prompt.end:
                 raise UserError(
-                    f"{sentence[:40]!r}... has more than this run's {length} tokens, and its end "
-                    "would be lost. Rewrite it in shorter pieces."
+                    f"{sentence[:40]!r}... has more than this run's {self.prompt.length} tokens, "
+                    "and its end would be lost. Rewrite it in shorter pieces."
                 )
-        return self.decode(self.responder(params, sources, PLAIN, 1, seed))
+        return self.prompt.texts(self.write(params, network, sources, PLAIN, 1, seed))
 
-    def encode(self, contexts: Sequence[Context]) -> Sentences:
-        model = self.config.model
-        return self.words.encode_contexts(contexts, model.context_turns, model.length)
+    def write(
+        self,
+        params: Params,
+        network: str,
+        sources: Sentences,
+        domain: int,
+        strength: float,
+        seed: int,
+    ) -> Sentences:
+        """`domain` is that of the sources. Strengths 0 and 1 take one pass, and others two."""
+        voices = _Voices(self.networks[network], domain, blended=strength not in (0, 1))
+        return self.search(voices, params, sources, strength, self.config.decode.temperature, seed)
 
-    def decode(self, sentences: Sentences) -> list[str]:
-        return [self.words.decode(ids) for ids in jax.device_get(sentences).unpadded()]
+
+@dataclasses.dataclass(frozen=True)
+class _Voices:
+    """Starts a search in one of a network's two voices, or in a blend of them."""
+
+    network: Network
+    domain: int
+    blended: bool
+
+    def __call__(
+        self, params: Params, sources: Sentences, strength: ScalarLike
+    ) -> tuple[Step, Any]:
+        source, rows = in_domain(sources, self.domain), len(sources.lengths)
+        if not self.blended:
+            voices = jnp.full(rows, jnp.where(strength == 0, PLAIN, STYLED), jnp.int32)
+            return self.network.start(params, source, voices)
+        doubled = jax.tree.map(lambda part: jnp.repeat(part, 2, axis=0), source)
+        step, state = self.network.start(
+            params, doubled, jnp.tile(jnp.array([PLAIN, STYLED]), rows)
+        )
+        return blend(step, strength), state

@@ -1,33 +1,34 @@
-"""The GPT-2 methods' batches, with room for the mappings that are in use."""
+"""The transformer methods' batches: their rows, the passes over them, and their fixed shapes."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Int
 
-from stylejax.data.batching.batches import Sentences, Share, draw, pad
-from stylejax.data.batching.buckets import Capacities
+from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
+from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
-from stylejax.data.tokenisers.subwords import Subwords
-from stylejax.methods.transformer.config import Gpt2Config
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Room
+from stylejax.data.text.clauses import fit_length
+from stylejax.data.tokenisers.arrays import token_counter
+from stylejax.methods.transformer.config import TransformerConfig
+from stylejax.methods.transformer.prompts import Prompt
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Capacity
 from stylejax.training.task import Reads, Rollouts
 
 FORWARD, BACKWARD = "forward", "backward"
 
 # The fields of `Rows`, and the two kinds of rollout.
 DOMAIN_OF = {
-    "context": CONTEXT,
-    "response": PLAIN,
-    "plain": PLAIN,
-    "styled": STYLED,
-    "stylistic": STYLED,
-    "nothing": CONTEXT,
-    "imagined_context": CONTEXT,
-    "imagined_styled": STYLED,
+    **dict.fromkeys(["context", "last_turn", "nothing", "imagined_context"], CONTEXT),
+    **dict.fromkeys(["response", "plain"], PLAIN),
+    **dict.fromkeys(["styled", "stylistic", "imagined_styled"], STYLED),
 }
+
+# A batch's tokens are listed in arrays that hold so many standard deviations above their mean.
+_HEADROOM = 5
 
 
 class Pass(NamedTuple):
@@ -42,33 +43,40 @@ Passes = Mapping[str, Pass]
 
 
 class Rows(NamedTuple):
-    """A dialogue pair, a style sentence and, if there are any, a transfer pair per example."""
+    """A dialogue pair, a style sentence and, if there are any, a transfer pair per example.
+
+    A network reads a `context`, which keeps its end. It writes a `last_turn`, from the start.
+    """
 
     context: Sentences
     response: Sentences
     stylistic: Sentences
-    plain: Sentences | None = None
-    styled: Sentences | None = None
+    plain: Sentences | None
+    styled: Sentences | None
+    last_turn: Sentences
 
     @property
     def nothing(self) -> Sentences:
         """A language model's source."""
         return empty(len(self.context.lengths))
 
-    def by_network(self, passes: Passes, reads: Reads) -> dict[str, Passes]:
-        """The passes that some term reads, and that these rows have the text for."""
-        grouped: dict[str, dict[str, Pass]] = {}
-        for name, each in passes.items():
-            if name in reads and getattr(self, each.target) is not None:
-                grouped.setdefault(each.network, {})[name] = each
-        return dict(grouped)
-
 
 class Batch(NamedTuple):
+    """A capacity of None lists every cell, padding and all."""
+
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
-    rooms: dict[str, Room]
+    capacities: dict[str, Capacity | None]
     rollouts: Rollouts
+
+
+def by_network(passes: Passes, reads: Reads, has_pairs: bool) -> dict[str, Passes]:
+    """The passes that some term reads, and that there is text for."""
+    grouped: dict[str, dict[str, Pass]] = {}
+    for name, each in passes.items():
+        if name in reads and (has_pairs or each.target not in ("plain", "styled")):
+            grouped.setdefault(each.network, {})[name] = each
+    return dict(grouped)
 
 
 def last_hop(rollout: Sentences) -> Sentences:
@@ -76,69 +84,71 @@ def last_hop(rollout: Sentences) -> Sentences:
 
 
 def empty(rows: int) -> Sentences:
-    return pad([[]] * rows, 1)
+    return Sentences(np.zeros((rows, 1), np.int32), np.zeros(rows, np.int32))
 
 
-class Gpt2Feed:
+class TransformerFeed:
+    """Shapes depend on the corpora's lengths, and not on the seed, the step or the rollouts."""
+
     def __init__(
         self,
-        config: Gpt2Config,
-        words: Subwords,
+        config: TransformerConfig,
+        prompt: Prompt,
         corpora: Corpora,
         split: str,
         passes: Passes,
-        share: Share,
+        shard: HostShard,
     ) -> None:
-        turns, length = config.model.context_turns, config.model.length
-        contexts = (record.context for record in corpora["dialogue"][split])
+        count = token_counter(prompt)
+        corpora = fit_corpora(corpora, split, count, prompt.length)
+        contexts = [record.context for record in corpora["dialogue"][split]]
+        turns = [context[-1] for context in contexts]
+        fitted = fit_length(turns, count, prompt.length, only_opening=True)
+        whole = dict(zip(fitted.origins, fitted.texts, strict=True))
         self._streams = {
-            "dialogue": [
-                words.encode_contexts(contexts, turns, length),
-                words.encode_sentences(corpora.responses(split), length),
-            ],
-            "style": [words.encode_sentences(corpora.stylistic(split), length)],
+            "dialogue": {
+                "context": prompt.contexts(contexts),
+                "last_turn": prompt.sentences(whole.get(*each) for each in enumerate(turns)),
+                "response": prompt.sentences(corpora.responses(split)),
+            },
+            "style": {"stylistic": prompt.sentences(corpora.stylistic(split))},
         }
         if config.data.transfer:
-            sides = zip(*corpora["transfer"][split], strict=True)
-            self._streams["transfer"] = [words.encode_sentences(side, length) for side in sides]
-        self._seed, self._size = config.seed, config.train.batch_size
-        self._passes, self._share = passes, share
-        self._capacities: dict[Reads, Capacities] = {}
+            plain, styled = map(prompt.sentences, zip(*corpora["transfer"][split], strict=True))
+            self._streams["transfer"] = {"plain": plain, "styled": styled}
+        self._config, self._passes, self._shard = config, passes, shard
+        self._typical: dict[tuple[str, ...], int] = {}
 
     def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
-        if reads not in self._capacities:
-            self._capacities[reads] = Capacities(lambda early: self._count(early, reads, {}))
-        own = self._share.own
-        rows = Rows(*(field.take(own(drawn)) for field, drawn in self._draw(step)))
-        sizes = iter(self._capacities[reads].hold(self._count(step, reads, rollouts)))
-        networks = rows.by_network(self._passes, reads)
-        rooms = {network: Room(next(sizes), next(sizes)) for network in networks}
-        return Batch(rows, own(np.arange(self._size)), rooms, jax.tree.map(own, rollouts))
+        size = self._config.train.batch_size
+        drawn = draw_rows(self._streams, self._config.seed, size, step)
+        networks = by_network(self._passes, reads, "plain" in drawn)
+        capacities = {name: self._capacity(passes, drawn) for name, passes in networks.items()}
+        if None in capacities.values():
+            capacities = dict.fromkeys(networks)
+        rows = Rows._make(map(drawn.get, Rows._fields))
+        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacities, rollouts))
 
-    def _draw(self, step: int) -> list[tuple[Sentences, np.ndarray]]:
-        """Each field of `Rows` in the corpus, and which of its rows are in the whole batch."""
-        return [
-            (field, draw(self._seed, stream, len(field.lengths), self._size, step))
-            for stream, fields in self._streams.items()
-            for field in fields
+    def _capacity(self, passes: Passes, drawn: Mapping[str, Sentences]) -> Capacity | None:
+        """The usual one, unless any host's part of this batch is too full for it."""
+        _, sources, targets = zip(*passes.values(), strict=True)
+        sizes, longest = [], self._config.model.length + 1
+        examples = self._config.train.batch_size // self._shard.parts
+        for fields in (sources, targets, sources + targets):
+            known = tuple(field for field in fields if field in drawn)
+            if known not in self._typical:
+                self._typical[known] = self._bound(known, examples)
+            tokens = sum((self._shard.cut(drawn[field].lengths).sum(1) for field in known), 0)
+            if np.max(tokens) > self._typical[known]:
+                return None
+            rollouts = sum(field.startswith("imagined") for field in fields)
+            sizes.append(self._typical[known] + rollouts * examples * longest)
+        return Capacity(*sizes)
+
+    def _bound(self, fields: Sequence[str], examples: int) -> int:
+        totals = [
+            np.atleast_1d(sum(stream[field].lengths for field in fields if field in stream))
+            for stream in self._streams.values()
         ]
-
-    def _count(self, step: int, reads: Reads, rollouts: Rollouts) -> list[int]:
-        """Each network's source and target tokens, in whichever host's part has the most."""
-        known = Rows(*(field.lengths[drawn] for field, drawn in self._draw(step)))
-        # Until they are sampled, rollouts are expected to be as long as their domain's real text.
-        expected = {"imagined_context": known.context, "imagined_styled": known.stylistic}
-        lengths = known._asdict() | expected | {"nothing": np.zeros(self._size, int)}
-        lengths |= {
-            self._passes[name].source: last_hop(it).lengths for name, it in rollouts.items()
-        }
-
-        def most(fields: list[str]) -> int:
-            total = np.sum([lengths[field] for field in fields], axis=0)
-            return int(self._share.cut(total).sum(1).max())
-
-        return [
-            most([getattr(each, side) for each in passes.values()])
-            for passes in known.by_network(self._passes, reads).values()
-            for side in ("source", "target")
-        ]
+        mean, variance, most = (examples * sum(map(it, totals)) for it in (np.mean, np.var, np.max))
+        return int(min(most, math.ceil(mean + _HEADROOM * variance**0.5)))

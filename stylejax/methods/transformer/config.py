@@ -1,4 +1,4 @@
-"""The config keys of every GPT-2 method. Where Li et al. 2021 give a value, it is the default."""
+"""The config keys of every transformer method. Li et al. 2021's values are the defaults."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -11,9 +11,15 @@ from stylejax.models.transformer.seq2seq import Conditioning
 
 
 @dataclass(frozen=True)
-class Gpt2ModelConfig(Section):
+class LoraConfig(Section):
+    rank: Annotated[int, Field(ge=0, le=1024)] = 0
+
+
+@dataclass(frozen=True)
+class BackboneConfig(Section):
     pretrained: Source | None = "microsoft/DialoGPT-small"
     load_weights: bool = True
+    lora: LoraConfig = LoraConfig()
     vocabulary_size: Annotated[int, Field(ge=257, le=10**6)] = 2000
     width: Size = 128
     layers: Annotated[int, Field(ge=1, le=64)] = 2
@@ -30,6 +36,13 @@ class Gpt2ModelConfig(Section):
             self.refuse("model", sizes, "to a pretrained model, which has its own")
         else:
             self.refuse("model", ["load_weights"], "without model.pretrained")
+        if not (self.pretrained and self.load_weights):
+            self.lora.refuse("model.lora", ["rank"], "without pretrained weights to adapt")
+        if self.lora.rank and self.wiring == "cross":
+            raise ValueError(
+                "model.lora.rank adapts a model's own layers, and cross-attention adds new ones. "
+                "Set model.conditioning=prefix."
+            )
         if self.width % self.heads:
             raise ValueError(
                 f"model.width ({self.width}) must be a multiple of model.heads ({self.heads})."
@@ -40,14 +53,13 @@ class Gpt2ModelConfig(Section):
         """How a network reads its source."""
         raise NotImplementedError
 
-    @property
-    def positions(self) -> int:
-        """The longest sequence: a reply and its first token, after any prefix."""
-        return self.length + 1 + (self.length + 1 if self.wiring == "prefix" else 1)
+    def positions(self, markup: int = 2) -> int:
+        """The longest sequence, given the number of tokens that a prompt has around its turns."""
+        return self.length * (2 if self.wiring == "prefix" else 1) + markup
 
 
 @dataclass(frozen=True)
-class MapperConfig(Gpt2ModelConfig):
+class Seq2SeqConfig(BackboneConfig):
     conditioning: Literal["cross", "prefix"] = "cross"
 
     @property
@@ -56,8 +68,8 @@ class MapperConfig(Gpt2ModelConfig):
 
 
 @dataclass(frozen=True)
-class Gpt2Config(Config):
-    model: Gpt2ModelConfig = MapperConfig()
+class TransformerConfig(Config):
+    model: BackboneConfig = Seq2SeqConfig()
     decode: SearchConfig = SearchConfig()
 
     def __post_init__(self) -> None:
@@ -66,5 +78,5 @@ class Gpt2Config(Config):
 
 
 @dataclass(frozen=True)
-class BaselineConfig(Gpt2Config):
-    model: MapperConfig = MapperConfig()
+class BaselineConfig(TransformerConfig):
+    model: Seq2SeqConfig = Seq2SeqConfig()

@@ -1,69 +1,109 @@
-"""A `Mapper` as functions of its parameters."""
+"""One of a method's networks, as functions of all the method's parameters."""
 
 import dataclasses
 import functools
 from collections.abc import Mapping
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
-from stylejax.data.batching.batches import Sentences
-from stylejax.decoding.search import Rules, Step
+from stylejax.data.batching.batches import Sentences, pad
+from stylejax.decoding.search import FIRST, Step
+from stylejax.keys import named_key
 from stylejax.methods.transformer.batch import DOMAIN_OF, Passes
-from stylejax.models.transformer.seq2seq import Mapper, Room, Text, in_domain, stack
-from stylejax.streaming import streamed
-from stylejax.training.task import PerExample
-
-# The shares of a padded source's cells that are compiled for. A small source is read whole.
-_SHARES = 0.4, 0.7
-_SMALL_SOURCE = 256
+from stylejax.models.transformer import lora
+from stylejax.models.transformer.architecture import INITIAL_STD
+from stylejax.models.transformer.backbone import with_cross_attention
+from stylejax.models.transformer.lora import ADAPTER
+from stylejax.models.transformer.seq2seq import (
+    CONTEXT,
+    Capacity,
+    DecoderState,
+    Seq2Seq,
+    Text,
+    in_domain,
+    stack,
+)
+from stylejax.training.task import FROZEN, MODEL, Params, PerExample
+from stylejax.trees import Tree
 
 
 @dataclasses.dataclass(frozen=True)
 class Network:
-    """`rules` has what holds for every output, a rollout or a reply."""
+    """It trains its `domains` and either a `backbone` of its own or, with a `rank`, an adapter
+    of the frozen one that all the networks share. It decodes for at most `steps`."""
 
-    mapper: Mapper
-    rules: Rules
+    name: str
+    module: Seq2Seq
+    rank: int
+    steps: int
 
-    def call(self, params: Any, method: str, *arguments: Any) -> Any:
-        return self.mapper.apply({"params": params}, *arguments, method=method)
+    def init(self, key: PRNGKeyArray) -> Tree:
+        text = in_domain(pad([[0]], 1), CONTEXT)
+        own = dict(self.module.init(key, text, text)["params"])
+        if not self.rank:
+            return own
+        adapter = lora.init(named_key(key, ADAPTER), self.module.architecture, self.rank)
+        return {"domains": own["domains"], ADAPTER: adapter}
 
-    def read(self, params: Any, method: str, source: Text, *arguments: Any) -> Any:
-        """`call`, with the least of a few rooms that holds `source`. It is not for gradients."""
-        cells = source.sentences.tokens.size
-        sizes = [int(share * cells) for share in _SHARES if cells > _SMALL_SOURCE]
-        calls = [
-            functools.partial(self.call, params, method, source, *arguments, Room(size, 0))
-            for size in (*sizes, cells)
-        ]
-        return jax.lax.switch((source.sentences.lengths.sum() > jnp.array(sizes)).sum(), calls)
+    def warm_start(self, own: Tree, pretrained: Tree) -> Tree:
+        if self.module.conditioning == "cross":
+            return own | {"backbone": with_cross_attention(pretrained, self.module.architecture)}
+        if self.module.conditioning == "prefix":
+            # Here the domains are tokens, and must be as distinct from the start as words are.
+            own = own | {"domains": own["domains"] * pretrained["words"].std() / INITIAL_STD}
+        return own if self.rank else own | {"backbone": pretrained}
+
+    def call(self, params: Params, method: str, *arguments: object) -> Any:
+        """One of `Seq2Seq`'s methods."""
+        own = params[MODEL][self.name]
+        variables = {"params": own}
+        if self.rank:
+            shared = {"domains": own["domains"], "backbone": params[FROZEN]}
+            variables = {"params": shared, ADAPTER: {"backbone": own[ADAPTER]}}
+        return self.module.apply(variables, *arguments, method=method)
+
+    def merged(self, params: Params) -> Tree:
+        """Its backbone, with any adapter added in."""
+        own = params[MODEL][self.name]
+        if self.rank:
+            return lora.merge(params[FROZEN], own[ADAPTER], self.module.architecture)
+        return own["backbone"]
 
     def start(
-        self, params: Any, source: Text, domain: Int[Array, " rows"]
-    ) -> tuple[Step, Any, Int[Array, " rows"]]:
-        """The step function, state and first tokens that a search takes."""
-        state = self.read(params, "start", source, domain, self.rules.max_length + 1)
-        first = self.call(params, "first_token", jnp.asarray(domain))
-        step = streamed(lambda own, *given: self.call(own, "step", *given), params, len(first))
-        return step, state, first
+        self, params: Params, source: Text, domain: Int[Array, " rows"]
+    ) -> tuple[Step, tuple[DecoderState, Array]]:
+        """The step function and state that a search takes.
+
+        Each voice may start from a token of its own, so the state holds that, to stand for `FIRST`.
+        """
+        apply = functools.partial(self.call, params)
+
+        def step(held: tuple[DecoderState, Array], previous: Array) -> tuple[Array, Any]:
+            state, first = held
+            logits, state = apply("step", state, jnp.where(previous == FIRST, first, previous))
+            return logits, (state, first)
+
+        return step, (apply("start", source, domain, self.steps), apply("first_token", domain))
 
     def likelihoods(
         self,
-        params: Any,
+        params: Params,
         passes: Passes,
         texts: Mapping[str, Sentences],
-        room: Room,
+        capacity: Capacity | None,
         keys: Mapping[str, PRNGKeyArray] | None,
     ) -> dict[str, PerExample]:
         """All the passes run as one batch, so that the network's gradient is written once."""
-        _, sources, targets = zip(*passes.values(), strict=True)
-        source, target = (
-            stack([in_domain(texts[name], DOMAIN_OF[name]) for name in side])
-            for side in (sources, targets)
-        )
+        sources, targets = [], []
+        for _, source, target in passes.values():
+            wanted = texts[target]
+            if source.startswith("imagined"):
+                # A rollout that was not sampled has no tokens, and its pass then costs nothing.
+                wanted = wanted._replace(lengths=wanted.lengths * (texts[source].lengths > 0))
+            sources.append(in_domain(texts[source], DOMAIN_OF[source]))
+            targets.append(in_domain(wanted, DOMAIN_OF[target]))
         dropout = jnp.concatenate([keys[name] for name in passes]) if keys else None
-        values = self.call(params, "__call__", source, target, room, dropout)
+        values = self.call(params, "__call__", stack(sources), stack(targets), capacity, dropout)
         return dict(zip(passes, values.reshape(len(passes), -1), strict=True))

@@ -1,4 +1,4 @@
-"""S2S on GPT-2: MPDL's forward network, trained on dialogue alone."""
+"""S2S on a transformer: MPDL's forward network, trained on dialogue alone."""
 
 from typing import Any, ClassVar, NamedTuple
 
@@ -7,7 +7,7 @@ from jaxtyping import PRNGKeyArray
 from stylejax.config.files import Settings
 from stylejax.methods.base import NO_DIAL, Port
 from stylejax.methods.transformer import export
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Batch, Pass, Passes, Rows
 from stylejax.methods.transformer.config import BaselineConfig
 from stylejax.training.checkpoints import Snapshot
@@ -25,7 +25,7 @@ def dialogue(fwd: Any, key: PRNGKeyArray) -> PerExample:
     return -fwd.response_from_context
 
 
-class Gpt2S2S(Gpt2Method):
+class Gpt2S2S(TransformerMethod):
     config_type = BaselineConfig
     title = "S2S (GPT-2)"
     built_in = (dialogue,)

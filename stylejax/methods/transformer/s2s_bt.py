@@ -11,12 +11,12 @@ from jaxtyping import PRNGKeyArray
 from stylejax.data.records import Context
 from stylejax.methods.base import Dial
 from stylejax.methods.transformer import s2s
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Batch, Pass, Passes, Rows
 from stylejax.methods.transformer.config import BaselineConfig
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Params, PerExample, Reads
+from stylejax.training.task import Params, PerExample, Reads
 
 REWRITER = "rewriter"
 PASSES: Passes = {**s2s.PASSES, "styled_from_plain": Pass(REWRITER, "plain", "styled")}
@@ -32,7 +32,7 @@ def transfer(fwd: S2SBTForward, key: PRNGKeyArray) -> PerExample:
     return -fwd.styled_from_plain
 
 
-class S2SBT(Gpt2Method):
+class S2SBT(TransformerMethod):
     config_type = BaselineConfig
     title = "S2S+BT (supervised substitute)"
     streams = ("dialogue", "style", "transfer")
@@ -50,11 +50,12 @@ class S2SBT(Gpt2Method):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        params = snapshot.params[MODEL]
-        replies = self.responder(params[FORWARD], self.encode(contexts), CONTEXT, 0, seed)
+        replies = self.write(
+            snapshot.params, FORWARD, self.prompt.contexts(contexts), CONTEXT, 0, seed
+        )
         if strength:
-            replies = self.responder(params[REWRITER], replies, PLAIN, 1, seed)
-        return self.decode(replies)
+            replies = self.write(snapshot.params, REWRITER, replies, PLAIN, 1, seed)
+        return self.prompt.texts(replies)
 
     def transfer(self, snapshot: Snapshot, sentences: Sequence[str], seed: int) -> list[str]:
-        return self.rewrite(snapshot.params[MODEL][REWRITER], sentences, seed)
+        return self.rewrite(snapshot.params, REWRITER, sentences, seed)

@@ -1,6 +1,5 @@
-"""SLM (Niu and Bansal 2018) on GPT-2: S2S, mixed with a language model of the style."""
+"""SLM (Niu and Bansal 2018) on a transformer: S2S, mixed with a language model of the style."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -8,22 +7,18 @@ import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
+from stylejax.data.batching.batches import Sentences
 from stylejax.data.records import Context
-from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.decoding.sampling import mix
 from stylejax.decoding.search import Step
 from stylejax.methods.base import Dial
-from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer import s2s
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Batch, Pass, Passes, Rows, empty
 from stylejax.methods.transformer.config import BaselineConfig
-from stylejax.methods.transformer.network import Network
-from stylejax.methods.transformer.responder import Responder, primed
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Text, in_domain
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Params, PerExample, Reads
+from stylejax.training.task import Params, PerExample, Reads
 
 LANGUAGE_MODEL = "language_model"
 PASSES: Passes = {
@@ -42,27 +37,7 @@ def language_model(fwd: SLMForward, key: PRNGKeyArray) -> PerExample:
     return -fwd.stylistic_from_nothing
 
 
-class MixingResponder(Responder):
-    """It takes both networks' parameters."""
-
-    def __init__(self, config: SearchConfig, network: Network, language_model: Network) -> None:
-        super().__init__(config, network)
-        self.language_model = language_model
-
-    def is_pure(self, strength: float) -> bool:
-        return False
-
-    def start(
-        self, params: Any, source: Text, strength: ScalarLike, pure: bool
-    ) -> tuple[Step, Any]:
-        rows = len(source.domain)
-        plain = primed(*self.network.start(params[FORWARD], source, jnp.full(rows, PLAIN)))
-        nothing, voice = in_domain(empty(rows), CONTEXT), jnp.full(rows, STYLED)
-        styled = primed(*self.language_model.start(params[LANGUAGE_MODEL], nothing, voice))
-        return mix(plain[0], styled[0], strength), (plain[1], styled[1])
-
-
-class SLM(Gpt2Method):
+class SLM(TransformerMethod):
     config_type = BaselineConfig
     title = "SLM"
     built_in = (s2s.dialogue, language_model)
@@ -71,12 +46,10 @@ class SLM(Gpt2Method):
     passes = PASSES
     optional = frozenset(passes)
 
-    def __init__(self, config: BaselineConfig, words: Subwords, architecture: Architecture) -> None:
-        super().__init__(config, words, architecture)
-        # After an empty prefix, a network is an ordinary GPT-2.
-        ordinary = self.network.mapper.clone(conditioning="prefix")
-        self.networks[LANGUAGE_MODEL] = dataclasses.replace(self.network, mapper=ordinary)
-        self.responder = MixingResponder(config.decode, self.network, self.networks[LANGUAGE_MODEL])
+    def module(self, name: str) -> Seq2Seq:
+        """After an empty source, a network with a prefix is an ordinary language model."""
+        usual = super().module(name)
+        return usual.clone(conditioning="prefix") if name == LANGUAGE_MODEL else usual
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
@@ -86,5 +59,19 @@ class SLM(Gpt2Method):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        params, sources = snapshot.params[MODEL], self.encode(contexts)
-        return self.decode(self.responder(params, sources, CONTEXT, strength, seed))
+        sources, dials = self.prompt.contexts(contexts), (self.config.decode.temperature, seed)
+        found = self.search(self._mixture, snapshot.params, sources, strength, *dials)
+        return self.prompt.texts(found)
+
+    def _mixture(
+        self, params: Params, sources: Sentences, strength: ScalarLike
+    ) -> tuple[Step, Any]:
+        rows = len(sources.lengths)
+        plain, styled = (
+            self.networks[name].start(params, in_domain(source, CONTEXT), jnp.full(rows, voice))
+            for name, source, voice in (
+                (FORWARD, sources, PLAIN),
+                (LANGUAGE_MODEL, empty(rows), STYLED),
+            )
+        )
+        return mix(plain[0], styled[0], strength), (plain[1], styled[1])

@@ -11,11 +11,11 @@ from pydantic import Field
 from stylejax.config.files import Settings
 from stylejax.config.schema import Rate
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.decoding.beam import beam_search
+from stylejax.decoding.search import FIRST
 from stylejax.methods.strategies import SearchConfig, Temperature
 from stylejax.methods.transformer import s2s
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import (
     BACKWARD,
     FORWARD,
@@ -25,20 +25,19 @@ from stylejax.methods.transformer.batch import (
     Rows,
     last_hop,
 )
-from stylejax.methods.transformer.config import Gpt2Config, Gpt2ModelConfig
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Conditioning, in_domain
-from stylejax.training.task import MODEL, Params, PerExample, Reads
+from stylejax.methods.transformer.config import BackboneConfig, TransformerConfig
+from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Conditioning, Seq2Seq, in_domain
+from stylejax.training.task import Params, PerExample, Reads
 
 PASSES: Passes = {
     **s2s.PASSES,
-    "context_from_response": Pass(BACKWARD, "response", "context"),
+    "context_from_response": Pass(BACKWARD, "response", "last_turn"),
     "stylistic_from_pseudo_context": Pass(FORWARD, "imagined_context", "stylistic"),
 }
 
 
 @dataclass(frozen=True)
-class RoutedConfig(Gpt2ModelConfig):
+class RoutedConfig(BackboneConfig):
     label_smoothing: Rate = 0.1
     pseudo_beams: Annotated[int, Field(ge=1, le=64)] = 2
 
@@ -53,7 +52,7 @@ class SRJTDecodeConfig(SearchConfig):
 
 
 @dataclass(frozen=True)
-class SRJTConfig(Gpt2Config):
+class SRJTConfig(TransformerConfig):
     model: RoutedConfig = RoutedConfig()
     decode: SRJTDecodeConfig = SRJTDecodeConfig()
 
@@ -81,7 +80,7 @@ def pseudo(fwd: SRJTForward, key: PRNGKeyArray) -> PerExample:
     return -fwd.stylistic_from_pseudo_context.log_likelihood
 
 
-class SRJT(Gpt2Method):
+class SRJT(TransformerMethod):
     config: SRJTConfig
     config_type = SRJTConfig
     title = "SRJT"
@@ -94,12 +93,8 @@ class SRJT(Gpt2Method):
     optional = frozenset(passes)
     rolled_out = frozenset(["stylistic_from_pseudo_context"])
 
-    def __init__(self, config: SRJTConfig, words: Subwords, architecture: Architecture) -> None:
-        super().__init__(config, words, architecture)
-        smoothed = self.network.mapper.clone(label_smoothing=config.model.label_smoothing)
-        self.networks = dict.fromkeys(
-            self.networks, dataclasses.replace(self.network, mapper=smoothed)
-        )
+    def module(self, name: str) -> Seq2Seq:
+        return super().module(name).clone(label_smoothing=self.config.model.label_smoothing)
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
@@ -112,7 +107,8 @@ class SRJT(Gpt2Method):
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         source = in_domain(rows.stylistic, STYLED)
         domain = jnp.full_like(source.domain, CONTEXT)
-        started = self.network.start(params[MODEL][BACKWARD], source, domain)
-        rules = dataclasses.replace(self.network.rules, min_length=1)
-        found = beam_search(*started, rules, self.config.model.pseudo_beams, penalty=1)
+        started = self.networks[BACKWARD].start(params, source, domain)
+        rules = dataclasses.replace(self.rules, min_length=1)
+        first = jnp.full_like(domain, FIRST)
+        found = beam_search(*started, first, rules, self.config.model.pseudo_beams, penalty=1)
         return found.take(jnp.s_[:, None])

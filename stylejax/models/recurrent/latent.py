@@ -12,6 +12,7 @@ from stylejax.data.batching.batches import Sentences
 from stylejax.data.batching.packing import Packing, lane_per_row
 from stylejax.data.tokenisers.words import END, START, UNKNOWN
 from stylejax.models.recurrent.layers import Cell, Stack, State, draw_masks, last_states
+from stylejax.models.softmax import log_probability
 from stylejax.precision import matmul, product
 
 _BLOCK_ROWS = 1024
@@ -87,12 +88,8 @@ class LatentModel(nn.Module):
         states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys)
         states = self.decoder.drop(states, packing, keys, self.layers) + to_output[row]
         features, table = self._readout(states.reshape(-1, self.width))
-        wanted = tokens[row, position].ravel()
-        # Picking the wanted logit out of all logits would cost a second array of their size in
-        # the backward pass.
-        logit = product("rf,rf->r", features, table[wanted]) + self.output_bias[wanted]
-        log_probability = logit - _log_normalisers(features, table, self.output_bias)
-        real = jnp.where(position.ravel() >= 0, log_probability, 0)
+        each = _log_probabilities(features, tokens[row, position].ravel(), table, self.output_bias)
+        real = jnp.where(position.ravel() >= 0, each, 0)
         return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
 
     def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
@@ -137,14 +134,15 @@ class LatentModel(nn.Module):
         return states, self.output
 
 
-def _log_normalisers(features: Array, table: Array, bias: Array) -> Float[Array, " rows"]:
-    """The log-sum-exp of each row's logits. In blocks, only one array of all logits is held."""
-    rows, width = features.shape
-    blocks = math.ceil(rows / _BLOCK_ROWS)
-    padded = jnp.pad(features, ((0, -rows % blocks), (0, 0)))
+def _log_probabilities(
+    features: Array, wanted: Array, table: Array, bias: Array
+) -> Float[Array, " rows"]:
+    """In blocks, so that only one array of all the logits is held."""
+    rows, blocks = len(features), math.ceil(len(features) / _BLOCK_ROWS)
+    features = jnp.pad(features, ((0, -rows % blocks), (0, 0))).reshape(blocks, -1, table.shape[1])
     return jax.lax.map(
-        lambda block: nn.logsumexp(product("rf,vf->rv", block, table) + bias, axis=-1),
-        padded.reshape(blocks, -1, width),
+        lambda block: log_probability(product("rf,vf->rv", block[0], table) + bias, block[1], 0),
+        (features, jnp.pad(wanted, (0, -rows % blocks)).reshape(blocks, -1)),
     ).ravel()[:rows]
 
 

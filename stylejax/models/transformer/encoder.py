@@ -1,48 +1,31 @@
-"""BERT (Devlin et al. 2019), with a head that gives each text one logit."""
+"""BERT (Devlin et al. 2019) over padded rows, and a head that gives each text one logit."""
 
 import flax.linen as nn
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+import numpy as np
+from jaxtyping import Array, Float, Int
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import Layout, lay_out
-from stylejax.models.transformer.decoder import Architecture, Attention, Listed
+from stylejax.data.batching.layout import lay_out
+from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
+from stylejax.models.transformer.hub import Pretrained
+from stylejax.models.transformer.stack import Transformer
+from stylejax.precision import matmul
+from stylejax.trees import Tree
 
 
-class Block(nn.Module):
-    architecture: Architecture
-
-    @nn.compact
-    def __call__(self, states: Listed, layout: Layout) -> Listed:
-        sizes, attention = self.architecture, Attention(self.architecture, name="attention")
-        states += attention(
-            states, layout, attention.remember(states, layout), layout.real[:, None]
-        )
-        states = _norm(sizes, "attention_norm")(states)
-        hidden = nn.gelu(nn.Dense(sizes.inner_width, name="expand")(states), approximate=False)
-        states += nn.Dense(sizes.width, name="contract")(hidden)
-        return _norm(sizes, "feed_forward_norm")(states)
-
-
-class Bert(nn.Module):
-    """It reads one segment, with no dropout."""
-
-    architecture: Architecture
-
-    @nn.compact
-    def __call__(
-        self, texts: Sentences, capacity: int | None = None
-    ) -> Float[Array, "rows columns width"]:
-        """The last layer's states. `capacity` is at least the number of real tokens."""
-        sizes, tokens = self.architecture, jnp.asarray(texts.tokens)
-        layout = lay_out(jnp.arange(tokens.shape[1]) < texts.lengths[:, None], capacity)
-        states = nn.Embed(sizes.vocabulary_size, sizes.width, name="words")(layout.to_list(tokens))
-        states += nn.Embed(sizes.positions, sizes.width, name="positions")(layout.column)
-        states += self.param("segment", nn.initializers.zeros, sizes.width)
-        states = _norm(sizes, "embedding_norm")(states)
-        for at in range(sizes.layers):
-            states = Block(sizes, name=f"blocks_{at}")(states, layout)
-        return layout.to_rows(states)
+def encode(
+    bert: Transformer,
+    texts: Sentences,
+    capacity: int | None = None,
+    segments: Int[Array, "rows columns"] | None = None,
+) -> Float[Array, "rows columns width"]:
+    """The last layer's states. `capacity` is at least the number of real tokens."""
+    layout = lay_out(texts.real(), capacity)
+    embedded = bert.embed(
+        layout.to_list(texts.tokens), 0 if segments is None else layout.to_list(segments)
+    )
+    return layout.to_rows(bert(embedded, layout)[0])
 
 
 class BertClassifier(nn.Module):
@@ -50,10 +33,23 @@ class BertClassifier(nn.Module):
 
     @nn.compact
     def __call__(self, texts: Sentences, capacity: int | None = None) -> Float[Array, " rows"]:
-        first = Bert(self.architecture, name="bert")(texts, capacity)[:, 0]
-        pooled = jnp.tanh(nn.Dense(self.architecture.width, name="pooler")(first))
-        return nn.Dense(1, name="head")(pooled)[:, 0]
+        first = encode(Transformer(self.architecture, name="backbone"), texts, capacity)[:, 0]
+        pooler = nn.Dense(self.architecture.width, dot_general=matmul, name="pooler")
+        return nn.Dense(1, dot_general=matmul, name="head")(jnp.tanh(pooler(first)))[:, 0]
 
 
-def _norm(sizes: Architecture, name: str) -> nn.LayerNorm:
-    return nn.LayerNorm(sizes.epsilon, use_fast_variance=False, name=name)
+def pretrained_classifier(source: Pretrained, random: np.random.Generator) -> Tree:
+    """Parameters for `BertClassifier`. The head is new, and so is the pooler if it is missing."""
+    sizes, stored = source.family.architecture(source.config), source.tensors(source.family)
+
+    def fresh(width: int) -> Tree:
+        kernel = INITIAL_STD * random.standard_normal((sizes.width, width), np.float32)
+        return {"kernel": kernel, "bias": np.zeros(width, np.float32)}
+
+    pooler = fresh(sizes.width)
+    if "pooler.dense.weight" in stored:
+        pooler = {
+            "kernel": stored["pooler.dense.weight"]().T,
+            "bias": stored["pooler.dense.bias"](),
+        }
+    return {"backbone": source.weights(source.family, sizes), "pooler": pooler, "head": fresh(1)}

@@ -1,81 +1,67 @@
-"""A pretrained GPT-2's sizes, tokeniser and weights."""
+"""GPT-2 (Radford et al. 2019), and so DialoGPT."""
 
-import functools
-from typing import Any
+from stylejax.models.transformer.architecture import Architecture
+from stylejax.models.transformer.family import Family, HubConfig
 
-import numpy as np
-from tokenizers import Tokenizer
 
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.hub import Family
+def architecture(config: HubConfig) -> Architecture:
+    width, heads = config["n_embd"], config["n_head"]
+    return Architecture(
+        vocabulary_size=config["vocab_size"],
+        positions=config["n_positions"],
+        width=width,
+        inner_width=config["n_inner"] or 4 * width,
+        layers=config["n_layer"],
+        heads=heads,
+        key_value_heads=heads,
+        head_width=width // heads,
+        epsilon=config["layer_norm_epsilon"],
+        tied=config["tie_word_embeddings"],
+    )
+
+
+def config_for(
+    vocabulary_size: int,
+    positions: int,
+    width: int,
+    layers: int,
+    heads: int,
+    inner_width: int | None = None,
+    epsilon: float = 1e-5,
+) -> HubConfig:
+    return {
+        "architectures": ["GPT2LMHeadModel"],
+        "model_type": "gpt2",
+        "vocab_size": vocabulary_size,
+        "n_positions": positions,
+        "n_embd": width,
+        "n_inner": inner_width,
+        "n_layer": layers,
+        "n_head": heads,
+        "layer_norm_epsilon": epsilon,
+        "tie_word_embeddings": True,
+    }
+
 
 GPT2 = Family(
-    key="model.pretrained",
-    title="GPT-2",
-    model_type="gpt2",
+    architecture,
     fixed={
         "activation_function": "gelu_new",
         "scale_attn_weights": True,
         "scale_attn_by_inverse_layer_idx": False,
-        "tie_word_embeddings": True,
     },
-    examples="distilbert/distilgpt2, openai-community/gpt2 or microsoft/DialoGPT-small",
+    names={
+        "words": ("wte",),
+        "head": ("lm_head",),
+        "positions": ("wpe",),
+        "norm": ("ln_f",),
+        "blocks/attention_norm": ("h.{}.ln_1",),
+        "blocks/qkv": ("h.{}.attn.c_attn",),
+        "blocks/output": ("h.{}.attn.c_proj",),
+        "blocks/feed_forward_norm": ("h.{}.ln_2",),
+        "blocks/expand": ("h.{}.mlp.c_fc",),
+        "blocks/contract": ("h.{}.mlp.c_proj",),
+    },
+    prefix="transformer.",
+    transposed=False,
 )
-
-
-def load_architecture(name: str) -> Architecture:
-    from transformers import GPT2Config
-
-    config: Any = GPT2Config.from_dict(GPT2.config(name))
-    return Architecture(
-        vocabulary_size=config.vocab_size,
-        positions=config.n_positions,
-        width=config.n_embd,
-        inner_width=config.n_inner or 4 * config.n_embd,
-        layers=config.n_layer,
-        heads=config.n_head,
-        epsilon=config.layer_norm_epsilon,
-    )
-
-
-def load_tokeniser(name: str) -> tuple[Tokenizer, int]:
-    """The tokeniser and its end token."""
-    loaded = GPT2.tokeniser(name, "eos_token_id")
-    return loaded.backend_tokenizer, loaded.eos_token_id
-
-
-def load_weights(name: str, architecture: Architecture, crossed: bool) -> dict[str, Any]:
-    """Parameters for `GPT2`. Cross-attention starts as a copy of its layer's self-attention."""
-    stored = {key.removeprefix("transformer."): value for key, value in GPT2.weights(name).items()}
-    # The two are tied, and some files keep only the head.
-    if "lm_head.weight" in stored:
-        stored.setdefault("wte.weight", stored["lm_head.weight"])
-
-    tensor = functools.partial(GPT2.tensor, name, stored)
-
-    def part(key: str, weight: str, columns: slice = slice(None)) -> dict[str, np.ndarray]:
-        pair = {weight: tensor(f"{key}.weight"), "bias": tensor(f"{key}.bias")}
-        return {role: value[..., columns] for role, value in pair.items()}
-
-    def block(key: str) -> dict[str, Any]:
-        norm = part(f"{key}.ln_1", "scale")
-        attention = {
-            "query": part(f"{key}.attn.c_attn", "kernel", slice(architecture.width)),
-            "key_value": part(f"{key}.attn.c_attn", "kernel", slice(architecture.width, None)),
-            "output": part(f"{key}.attn.c_proj", "kernel"),
-        }
-        return {
-            "attention_norm": norm,
-            "attention": attention,
-            **({"cross_norm": norm, "cross": attention} if crossed else {}),
-            "feed_forward_norm": part(f"{key}.ln_2", "scale"),
-            "expand": part(f"{key}.mlp.c_fc", "kernel"),
-            "contract": part(f"{key}.mlp.c_proj", "kernel"),
-        }
-
-    return {
-        "words": tensor("wte.weight"),
-        "positions": tensor("wpe.weight"),
-        **{f"blocks_{at}": block(f"h.{at}") for at in range(architecture.layers)},
-        "final_norm": part("ln_f", "scale"),
-    }

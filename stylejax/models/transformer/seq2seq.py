@@ -1,52 +1,58 @@
-"""One GPT-2 that maps text from any domain to any other (Li et al. 2021, Eq. 5-6)."""
+"""One transformer that maps text from any domain to any other (Li et al. 2021, Eq. 5-6)."""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import Layout, lay_out
-from stylejax.models.transformer.decoder import (
-    GPT2,
-    INITIAL_SPREAD,
-    Architecture,
-    Cache,
-    Listed,
-    Memory,
-)
+from stylejax.data.batching.layout import Layout, lay_out, one_each
+from stylejax.models.softmax import log_probability
+from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
+from stylejax.models.transformer.attention import Cache, Listed, Memory
+from stylejax.models.transformer.block import Encoded
+from stylejax.models.transformer.stack import Transformer
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 
+# In an `opening` or a `closing`, these stand for the tokens of the two domains.
+SOURCE, TARGET = -1, -2
+
 Conditioning = Literal["cross", "prefix", "routed"]
+
+# Folded into a row's key, so that the decoder's dropout differs from the encoder's. No position,
+# which is what the encoder folds in, is this large.
+_DECODER = 2**30
 
 
 class Text(NamedTuple):
     """Sentences, and the domain of each."""
 
     sentences: Sentences
-    domain: Int[Any, " rows"]
+    domain: Int[Array, " rows"]
 
 
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
-class Room:
-    """At least as many places as a pass has real source and target tokens."""
+class Capacity:
+    """The most real tokens that a batch has in its sources, in its targets, and in both."""
 
     sources: int
     targets: int
+    both: int
 
 
 class DecoderState(NamedTuple):
-    cache: Cache
-    source: Memory | None
+    cache: Cache | None
+    source: Memory | None = None
+    style: Float[Array, "rows width"] | None = None
 
 
-def in_domain(sentences: Sentences, domain: Any) -> Text:
+def in_domain(sentences: Sentences, domain: ArrayLike) -> Text:
     return Text(sentences, jnp.full(len(sentences.lengths), domain, jnp.int32))
 
 
@@ -54,19 +60,20 @@ def stack(texts: Sequence[Text]) -> Text:
     return jax.tree.map(lambda *parts: jnp.concatenate(parts), *texts)
 
 
-class Mapper(nn.Module):
-    """With `cross`, the GPT-2 is both encoder and decoder. With `prefix` it reads one sequence:
-    the source's domain, the source, the target's domain, and the target. `routed` is SRJT's: the
-    decoder reads the encoder with its own attention, and every block adds the target's domain.
+class Seq2Seq(nn.Module):
+    """With `prefix` it reads one sequence: the opening, the source, the closing and the target.
+    With `cross`, the backbone is both encoder and decoder. `routed` is SRJT's: the decoder reads
+    the encoder with its own attention, and every block adds the target's domain.
 
-    Only `routed` reads a source's end token. Past the vocabulary, a token id names a domain.
-    With `normalise_source` each block's own norm stands in for the encoder's final one, whose
-    output is on a scale that pretrained attention never saw.
+    Past the vocabulary, a token id names a domain. With `normalise_source` each block's own norm
+    stands in for the encoder's final one, whose output is on a scale that attention never saw.
     """
 
     architecture: Architecture
     end: int
     conditioning: Conditioning = "cross"
+    opening: tuple[int, ...] = (SOURCE,)
+    closing: tuple[int, ...] = (TARGET,)
     dropout: float = 0.0
     remat: bool = False
     normalise_source: bool = True
@@ -74,132 +81,144 @@ class Mapper(nn.Module):
 
     def setup(self) -> None:
         self.crossed = self.conditioning == "cross"
-        self.gpt2 = GPT2(self.architecture, self.crossed, self.dropout, self.remat)
+        self.backbone = Transformer(self.architecture, self.crossed, self.dropout, self.remat)
         shape = len(DOMAINS), self.architecture.width
-        self.domains = self.param("domains", nn.initializers.normal(INITIAL_SPREAD), shape)
+        self.domains = self.param("domains", nn.initializers.normal(INITIAL_STD), shape)
 
     def __call__(
-        self, source: Text, target: Text, room: Room | None = None, keys: PRNGKeyArray | None = None
+        self,
+        source: Text,
+        target: Text,
+        capacity: Capacity | None = None,
+        keys: PRNGKeyArray | None = None,
     ) -> Float[Array, " rows"]:
         """Each target's mean log-probability per real token. `keys`, one per row, add dropout."""
-        states, layout = self._decode(source, target, room, keys)
-        wanted = layout.to_list(jnp.asarray(target.sentences.tokens))
-        return layout.row_means(self.gpt2.log_probability(states, wanted, self.label_smoothing))
+        states, layout = self._decode(source, target, capacity, keys)
+        logits, wanted = (
+            self.backbone.logits(states, layout),
+            layout.to_list(target.sentences.tokens),
+        )
+        return layout.row_means(log_probability(logits, wanted, self.label_smoothing))
 
     def predict(
         self, source: Text, target: Text, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows columns vocabulary"]:
         """Every word's log-probability at each of the target's positions."""
         states, layout = self._decode(source, target, None, keys)
-        return layout.to_rows(nn.log_softmax(self.gpt2.logits(states)))
+        return layout.to_rows(nn.log_softmax(self.backbone.logits(states, layout)))
 
     def mean_decoder_state(self, source: Text, target: Text) -> Float[Array, "rows width"]:
         states, layout = self._decode(source, target, None, None)
         return layout.row_means(states)
 
-    def summarise(self, source: Text, room: Room | None = None) -> Float[Array, "rows width"]:
-        """The mean of the encoder's states over each source's real tokens."""
+    def summarise(self, source: Text) -> Float[Array, "rows width"]:
+        """The mean of the encoder's states over each source's words."""
         if self.conditioning != "prefix":
-            states, layout = self._encode(source, room, None)
-            states = self.gpt2.final_norm(states) if self.normalise_source else states
-            return layout.row_means(states)
-        prefix, real = self._prefix(source)
-        layout = lay_out(real, room.sources + len(real) if room else None)
-        states = self.gpt2(self._embed(layout.to_list(prefix)), layout)[0]
-        return layout._replace(real=real.at[:, 0].set(False)).row_means(states)
+            states, layout, normalise = self._encode(source, None, None)
+            return layout.row_means(self.backbone.norm(states) if normalise else states)
+        tokens, real = self._frame(source, jnp.full_like(source.domain, PLAIN), self.opening, ())
+        layout = lay_out(real)
+        states = self.backbone(self._embed(layout.to_list(tokens)), layout)[0]
+        return layout._replace(real=real.at[:, : len(self.opening)].set(False)).row_means(states)
 
-    def start(
-        self, source: Text, domain: Int[Array, " rows"], steps: int, room: Room | None = None
-    ) -> DecoderState:
+    def start(self, source: Text, domain: Int[Array, " rows"], steps: int) -> DecoderState:
         """Read the source once, for up to `steps` calls of `step`."""
         if self.conditioning != "prefix":
-            cache = self.gpt2.empty_cache(len(domain), steps)
-            return DecoderState(cache, self._remember(source, domain, room, None))
-        prefix, real = self._prefix(source)
-        cache = self.gpt2.empty_cache(len(domain), real.shape[1] + steps)
-        layout = lay_out(real, room.sources + len(real) if room else None)
-        return DecoderState(self.gpt2(self._embed(layout.to_list(prefix)), layout, cache)[1], None)
+            encoded, style = self._condition(source, domain, None, None)
+            cache = Cache.empty(self.architecture, len(domain), steps)
+            return DecoderState(cache, self.backbone.remember(encoded), style)
+        tokens, real = self._frame(source, domain, self.opening, self.closing[:-1])
+        layout = lay_out(real)
+        empty = Cache.empty(self.architecture, len(domain), real.shape[1] + steps)
+        return DecoderState(self.backbone(self._embed(layout.to_list(tokens)), layout, empty)[1])
 
     def first_token(self, domain: Int[Array, " rows"]) -> Int[Array, " rows"]:
-        return jnp.full_like(domain, self.end) if self.crossed else self._token(domain)
+        last = {"cross": self.end, "routed": TARGET, "prefix": self.closing[-1]}[self.conditioning]
+        return self._token(domain) if last == TARGET else jnp.full_like(domain, last)
 
     def step(
         self, state: DecoderState, previous: Int[Array, " rows"]
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
-        rows = jnp.arange(len(previous))
-        layout = Layout(jnp.ones((len(rows), 1), bool), rows[:, None], rows, jnp.zeros_like(rows))
-        states, cache = self.gpt2(self._embed(previous), layout, *state)
-        return self.gpt2.logits(states), state._replace(cache=cache)
+        layout = one_each(len(previous))
+        states, cache = self.backbone(self._embed(previous), layout, *state)
+        return self.backbone.logits(states, layout), state._replace(cache=cache)
 
     def _decode(
-        self, source: Text, target: Text, room: Room | None, keys: PRNGKeyArray | None
+        self, source: Text, target: Text, capacity: Capacity | None, keys: PRNGKeyArray | None
     ) -> tuple[Listed, Layout]:
         """The last layer's state before each of the target's tokens."""
-        tokens, real = jnp.asarray(target.sentences.tokens), _real(target.sentences)
+        tokens, real = target.sentences.tokens, target.sentences.real()
         previous = jnp.column_stack([self.first_token(target.domain), tokens[:, :-1]])
-        layout = lay_out(real, room.targets if room else None)
+        layout = lay_out(real, capacity.targets if capacity else None)
         if self.conditioning != "prefix":
-            memory = self._remember(source, target.domain, room, keys)
+            encoded, style = self._condition(source, target.domain, capacity, keys)
             keys = None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, _DECODER)
             embedded = self._embed(layout.to_list(previous))
-            return self.gpt2(embedded, layout, source=memory, keys=keys)[0], layout
-        prefix, in_prefix = self._prefix(source)
-        capacity = room.sources + len(tokens) + room.targets if room else None
-        whole = lay_out(jnp.column_stack([in_prefix, real]), capacity)
+            return self.backbone(embedded, layout, None, encoded, style, keys)[0], layout
+        prefix, in_prefix = self._frame(source, target.domain, self.opening, self.closing[:-1])
+        most = (
+            capacity.both + len(tokens) * len(self.opening + self.closing[1:]) if capacity else None
+        )
+        whole = lay_out(jnp.column_stack([in_prefix & real[:, :1], real]), most)
         embedded = self._embed(whole.to_list(jnp.column_stack([prefix, previous])))
-        states = self.gpt2(embedded, whole, keys=keys)[0]
+        states = self.backbone(embedded, whole, keys=keys)[0]
         return states[layout.to_list(whole.place[:, prefix.shape[1] :])], layout
 
     def _encode(
-        self, source: Text, room: Room | None, keys: PRNGKeyArray | None
-    ) -> tuple[Listed, Layout]:
-        """Eq. 5."""
-        real = self._words(source) if self.crossed else _real(source.sentences)
-        layout = lay_out(real, room.sources if room else None)
-        embedded = self._embed(layout.to_list(jnp.asarray(source.sentences.tokens)))
+        self, source: Text, capacity: Capacity | None, keys: PRNGKeyArray | None
+    ) -> Encoded:
+        """Eq. 5. Here the domains are no tokens, and SRJT closes a source in any format."""
+        opening, closing = (
+            tuple(it for it in part if it >= 0) for part in (self.opening, self.closing)
+        )
+        tokens, real = self._frame(source, source.domain, opening, closing)
+        if not (self.crossed or closing):
+            real = real.at[:, len(opening) :].set(source.sentences.real())
+        most = capacity.sources + len(real) * len(opening + closing) if capacity else None
+        layout = lay_out(real & (source.sentences.lengths > 0)[:, None], most)
+        embedded = self._embed(layout.to_list(tokens))
         if self.crossed:
             embedded += self._embed(self._token(source.domain)[layout.row])
-        states, _ = self.gpt2(embedded, layout, keys=keys, final_norm=not self.normalise_source)
-        return states, layout
+        states, _ = self.backbone(embedded, layout, keys=keys, final_norm=not self.normalise_source)
+        return Encoded(states, layout, self.normalise_source)
 
-    def _remember(
-        self, source: Text, domain: Array, room: Room | None, keys: PRNGKeyArray | None
-    ) -> Memory:
-        """Eq. 6."""
-        states, layout = self._encode(source, room, keys)
+    def _condition(
+        self, source: Text, domain: Array, capacity: Capacity | None, keys: PRNGKeyArray | None
+    ) -> tuple[Encoded, Float[Array, "rows width"] | None]:
+        """Eq. 6: the target's domain is one more slot of the source, or else SRJT's style."""
+        encoded, named = self._encode(source, capacity, keys), self._embed(self._token(domain))
         if not self.crossed:
-            style = self._embed(self._token(domain))
-            return self.gpt2.remember(states, layout, self.normalise_source)._replace(style=style)
-        rows = jnp.arange(len(domain))
+            return encoded, named
+        rows, layout = one_each(len(domain)), encoded.layout
         extended = Layout(
-            real=jnp.column_stack([jnp.ones(len(rows), bool), layout.real]),
-            place=jnp.column_stack([rows, len(rows) + layout.place]),
-            row=jnp.concatenate([rows, layout.row]),
-            column=jnp.concatenate([jnp.zeros_like(rows), 1 + layout.column]),
+            real=jnp.column_stack([rows.real, layout.real]),
+            place=jnp.column_stack([rows.place, rows.count + layout.place]),
+            row=jnp.concatenate([rows.row, layout.row]),
+            column=jnp.concatenate([rows.column, 1 + layout.column]),
+            count=rows.count + layout.count,
         )
-        slots = jnp.concatenate([self._embed(self._token(domain)), states])
-        return self.gpt2.remember(slots, extended, self.normalise_source)
+        return Encoded(jnp.concatenate([named, encoded.states]), extended, encoded.normalise), None
 
-    def _prefix(self, source: Text) -> tuple[Array, Array]:
-        tokens = jnp.column_stack([self._token(source.domain), source.sentences.tokens])
-        return tokens, jnp.column_stack([jnp.ones(len(tokens), bool), self._words(source)])
+    def _frame(
+        self, source: Text, domain: Array, opening: tuple[int, ...], closing: tuple[int, ...]
+    ) -> tuple[Int[Array, "rows columns"], Bool[Array, "rows columns"]]:
+        """The source, less its end token, between an opening and a closing."""
+        (tokens, lengths), rows = source.sentences, len(domain)
+        last = jnp.arange(tokens.shape[1]) == lengths[:, None] - 1
+        words = source.sentences.real() & ~(last & (tokens == self.end))
+        fixed = jnp.array([opening + closing], jnp.int32)
+        fixed = jnp.where(fixed == TARGET, self._token(domain)[:, None], fixed)
+        fixed = jnp.where(fixed == SOURCE, self._token(source.domain)[:, None], fixed)
 
-    def _words(self, source: Text) -> Bool[Array, "rows columns"]:
-        return _real(source.sentences) & (source.sentences.tokens != self.end)
+        def around(outer: Array, inner: Array) -> Array:
+            return jnp.column_stack([outer[:, : len(opening)], inner, outer[:, len(opening) :]])
+
+        return around(fixed, tokens), around(jnp.ones((rows, fixed.shape[1]), bool), words)
 
     def _token(self, domain: Array) -> Array:
-        return self.architecture.vocabulary_size + jnp.asarray(domain)
+        return self.architecture.vocabulary_size + domain
 
     def _embed(self, tokens: Array) -> Listed:
         domain = tokens - self.architecture.vocabulary_size
         named = jnp.asarray(self.domains)[jnp.maximum(domain, 0)]
-        return jnp.where(domain[:, None] >= 0, named, self.gpt2.embed(tokens * (domain < 0)))
-
-
-# Folded into a row's key, so that the decoder's dropout differs from the encoder's. No position,
-# which is what the encoder folds in, is this large.
-_DECODER = 2**30
-
-
-def _real(sentences: Sentences) -> Bool[Array, "rows columns"]:
-    return jnp.arange(sentences.tokens.shape[1]) < jnp.asarray(sentences.lengths)[:, None]
+        return jnp.where(domain[:, None] >= 0, named, self.backbone.embed(tokens * (domain < 0)))

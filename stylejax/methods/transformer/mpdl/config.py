@@ -5,11 +5,11 @@ from typing import Literal
 
 from stylejax.config.schema import Positive, Size
 from stylejax.methods.strategies import TopK
-from stylejax.methods.transformer.config import Gpt2Config, MapperConfig
+from stylejax.methods.transformer.config import Seq2SeqConfig, TransformerConfig
 
 
 @dataclass(frozen=True)
-class ModelConfig(MapperConfig):
+class ModelConfig(Seq2SeqConfig):
     rollout_top_k: TopK = 20
     discriminators: bool = True
     discriminator_width: Size = 256
@@ -24,7 +24,7 @@ class ModelConfig(MapperConfig):
 
 
 @dataclass(frozen=True)
-class MpdlConfig(Gpt2Config):
+class MpdlConfig(TransformerConfig):
     model: ModelConfig = ModelConfig()
 
     def __post_init__(self) -> None:

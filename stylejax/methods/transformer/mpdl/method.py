@@ -14,7 +14,7 @@ from stylejax.keys import example_keys, named_key
 from stylejax.losses.dual import discrimination
 from stylejax.methods.base import Port, Representation
 from stylejax.methods.transformer import export
-from stylejax.methods.transformer.base import Gpt2Method
+from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Batch, Rows, empty
 from stylejax.methods.transformer.mpdl import objective
 from stylejax.methods.transformer.mpdl.config import MpdlConfig
@@ -23,13 +23,14 @@ from stylejax.methods.transformer.mpdl.rollouts import LOOPS, judge, roll_out, w
 from stylejax.models.discriminator import Discriminator
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, in_domain
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask, TermFn
+from stylejax.training.task import Metrics, Params, Reads, SideTask, TermFn
+from stylejax.trees import Tree
 
 _ROLLOUTS_SHOWN = 3
 _CHUNK = 32
 
 
-class MpdlMethod(Gpt2Method):
+class MpdlMethod(TransformerMethod):
     config: MpdlConfig
     config_type = MpdlConfig
     title = "MPDL"
@@ -55,33 +56,34 @@ class MpdlMethod(Gpt2Method):
 
     def init(self, key: PRNGKeyArray) -> Params:
         discriminator = Discriminator(self.config.model.discriminator_width)
-        summary = jnp.zeros((1, self.architecture.width))
+        summary = jnp.zeros((1, self.backbone.architecture.width))
         return super().init(key) | {
             group: discriminator.init(named_key(key, group), summary)["params"]
             for group in self.side_tasks()
         }
 
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
-        return roll_out(name, self.network, self.config.model, params, rows, keys)
+        loop, top_k = LOOPS[name], self.config.model.rollout_top_k
+        return roll_out(loop, self.networks[loop.sampler], self.rules, top_k, params, rows, keys)
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> MpdlForward:
         fields = self.likelihoods(params, batch, key, reads, training)
-        for name in batch.rollouts:
-            rollout = weigh(name, self.network, self.config.model, params, batch)
+        for name, hops in batch.rollouts.items():
+            rollout = weigh(LOOPS[name], self.networks, self.config.model, params, batch.rows, hops)
             fields[name] = Dual(rollout, fields[name])
         if NEXT_TOKENS in reads:
             name = "response_from_context"
             keys = example_keys(key, [name], batch.example_index)[name] if training else None
             pair = in_domain(batch.rows.context, CONTEXT), in_domain(batch.rows.response, PLAIN)
-            fields[NEXT_TOKENS] = self.network.call(params[MODEL][FORWARD], "predict", *pair, keys)
+            fields[NEXT_TOKENS] = self.networks[FORWARD].call(params, "predict", *pair, keys)
         return MpdlForward(batch.rows, **fields)
 
     def side_tasks(self) -> dict[str, SideTask]:
         rate = self.config.model.discriminator_learning_rate
         return {
-            loop.discriminator: SideTask(functools.partial(self._discriminate, name), rate)
+            loop.discriminator: SideTask(functools.partial(self._discriminate, name), rate, name)
             for name, loop in LOOPS.items()
             if self.config.model.discriminators
         }
@@ -104,10 +106,11 @@ class MpdlMethod(Gpt2Method):
         for name in sorted(name for name in LOOPS if getattr(fwd, name) is not None):
             rollout = getattr(fwd, name).rollout
             hops = getattr(fwd.rows, PASSES[name].target), rollout.middle, rollout.text
-            routes = zip(*(self.decode(hop) for hop in hops if hop is not None), strict=True)
+            routes = zip(*(self.prompt.texts(hop) for hop in hops if hop is not None), strict=True)
             shown += [
                 {"term": name, "weight": round(weight, 3), "route": list(route)}
                 for weight, route in zip(rollout.weight.tolist(), routes, strict=True)
+                if rollout.text.lengths.any()
             ][:_ROLLOUTS_SHOWN]
         return shown
 
@@ -115,7 +118,7 @@ class MpdlMethod(Gpt2Method):
         term = self.config.loss.get("transfer")
         if not self.config.data.transfer or (term and term.weight == 0):
             raise UserError("this run did not learn to rewrite. Train one on data.transfer pairs.")
-        return self.rewrite(snapshot.params[MODEL][FORWARD], sentences, seed)
+        return self.rewrite(snapshot.params, FORWARD, sentences, seed)
 
     def port(self, snapshot: Snapshot) -> Port | None:
         return export.port(self, snapshot)
@@ -124,23 +127,20 @@ class MpdlMethod(Gpt2Method):
         """The forward decoder's states. Told each text's domain, it would part them trivially."""
 
         @jax.jit
-        def states(params: Any, sentences: Sentences) -> Array:
+        def states(params: Params, sentences: Sentences) -> Array:
             nothing = empty(len(sentences.lengths))
             source, target = in_domain(nothing, CONTEXT), in_domain(sentences, PLAIN)
-            return self.network.call(params, "mean_decoder_state", source, target)
+            return self.networks[FORWARD].call(params, "mean_decoder_state", source, target)
 
-        read = functools.partial(states, snapshot.params[MODEL][FORWARD])
-        length = self.config.model.length
-        encoded = {name: self.words.encode_sentences(some, length) for name, some in texts.items()}
+        read = functools.partial(states, snapshot.params)
+        encoded = {name: self.prompt.sentences(some) for name, some in texts.items()}
         return Representation(
             {name: map_chunks(read, _CHUNK, it.lengths, it) for name, it in encoded.items()}
         )
 
-    def _discriminate(self, name: str, params: Any, fwd: MpdlForward) -> Metrics:
-        """Nothing, until the dual term that it weights is in force."""
-        if (dual := getattr(fwd, name)) is None:
-            return {}
-        real, synthetic = (judge(self.config.model, params, some) for some in dual.rollout.examples)
+    def _discriminate(self, name: str, params: Tree, fwd: MpdlForward) -> Metrics:
+        examples = getattr(fwd, name).rollout.examples
+        real, synthetic = (judge(self.config.model, params, some) for some in examples)
         return {
             "loss": discrimination(real, synthetic),
             "accuracy": ((real > 0).mean() + (synthetic <= 0).mean()) / 2,

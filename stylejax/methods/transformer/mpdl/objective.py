@@ -11,7 +11,7 @@ from stylejax.training.task import PerExample
 
 PASSES: Passes = {
     "response_from_context": Pass(FORWARD, "context", "response"),
-    "context_from_response": Pass(BACKWARD, "response", "context"),
+    "context_from_response": Pass(BACKWARD, "response", "last_turn"),
     "styled_from_plain": Pass(FORWARD, "plain", "styled"),
     "plain_from_styled": Pass(BACKWARD, "styled", "plain"),
     **{name: loop.closing for name, loop in LOOPS.items()},

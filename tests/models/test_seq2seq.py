@@ -1,4 +1,5 @@
 import dataclasses
+import operator
 
 import jax
 import jax.numpy as jnp
@@ -9,10 +10,10 @@ from scipy.special import log_softmax, softmax
 from cases import random_like
 from stylejax.data.batching.batches import pad
 from stylejax.decoding.search import mean_log_probability
-from stylejax.models.transformer.decoder import Architecture
-from stylejax.models.transformer.seq2seq import Mapper, Room, Text
+from stylejax.models.transformer.architecture import Architecture
+from stylejax.models.transformer.seq2seq import Capacity, Seq2Seq, Text
 
-SIZES = Architecture(vocabulary_size=11, positions=20, width=8, inner_width=12, layers=2, heads=2)
+SIZES = Architecture(11, 20, 8, 12, layers=2, heads=2, key_value_heads=2, head_width=4)
 SOURCES, TARGETS = [[3, 4, 5, 0], [0], [6, 6, 0]], [[7, 0], [8, 9, 10, 1, 0], [0]]
 KEYS = jax.random.split(jax.random.key(0), 3)
 
@@ -24,32 +25,32 @@ def texts(rows=slice(None), width=6):
 
 @pytest.fixture(scope="module", params=["cross", "prefix", "routed"])
 def model(request):
-    mapper = Mapper(SIZES, 0, request.param, dropout=0.2)
-    return mapper, random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
+    module = Seq2Seq(SIZES, 0, request.param, dropout=0.2)
+    return module, random_like(jax.eval_shape(module.init, KEYS[0], *texts()), 0.5)
 
 
 def test_cached_and_uncached_decoding_agree(model):
-    (mapper, params), (source, target) = model, texts()
+    (module, params), (source, target) = model, texts()
 
     def step(state, previous):
-        return mapper.apply(params, state, previous, method="step")
+        return module.apply(params, state, previous, method="step")
 
     @jax.jit
     def stepped(source, target):
-        state = mapper.apply(params, source, target.domain, 6, method="start")
-        first = mapper.apply(params, target.domain, method="first_token")
+        state = module.apply(params, source, target.domain, 6, method="start")
+        first = module.apply(params, target.domain, method="first_token")
         return mean_log_probability(step, state, first, target.sentences)
 
     np.testing.assert_allclose(
-        stepped(source, target), jax.jit(mapper.apply)(params, source, target), rtol=1e-5
+        stepped(source, target), jax.jit(module.apply)(params, source, target), rtol=1e-5
     )
 
 
 @pytest.mark.parametrize("dropout", [False, True])
-def test_neither_padding_nor_room_nor_other_rows_change_a_likelihood(model, dropout):
+def test_neither_padding_nor_capacity_nor_other_rows_change_a_likelihood(model, dropout):
     apply, params = jax.jit(model[0].apply), model[1]
-    room = Room(8 if model[0].conditioning == "routed" else 5, 8)
-    tight = apply(params, *texts(), room, KEYS if dropout else None)
+    capacity = Capacity(8 if model[0].conditioning == "routed" else 5, 8, 13)
+    tight = apply(params, *texts(), capacity, KEYS if dropout else None)
     for row in (slice(at, at + 1) for at in range(3)):
         alone = apply(params, *texts(row, width=9), None, KEYS[row] if dropout else None)
         np.testing.assert_allclose(alone, tight[row], rtol=1e-5)
@@ -67,8 +68,8 @@ def routed_in_numpy(gpt2, embedded, source=None, style=None):
         return x @ layer["kernel"] + layer["bias"]
 
     def attend(layer, x, memory, mask):
-        heads = np.split(dense(layer["key_value"], memory), 4, -1)
-        queries = np.split(dense(layer["query"], x), 2, -1)
+        heads = np.split(dense(layer["qkv"], memory), 6, -1)[2:]
+        queries = np.split(dense(layer["qkv"], x), 6, -1)[:2]
         mixed = [
             softmax(query @ key.T / 2 + mask, -1) @ value
             for query, key, value in zip(queries, heads[:2], heads[2:], strict=True)
@@ -76,38 +77,39 @@ def routed_in_numpy(gpt2, embedded, source=None, style=None):
         return dense(layer["output"], np.hstack(mixed))
 
     x = embedded + gpt2["positions"][: len(embedded)]
-    for block in (gpt2["blocks_0"], gpt2["blocks_1"]):
+    for at in range(2):
+        block = jax.tree.map(operator.itemgetter(at), gpt2["blocks"])
         inputs = norm(block["attention_norm"], x)
-        update = attend(block["attention"], inputs, inputs, -1e9 * (1 - np.tri(len(x))))
+        update = attend(block, inputs, inputs, -1e9 * (1 - np.tri(len(x))))
         if source is not None:
             memory = norm(block["attention_norm"], source)
-            update = (update + attend(block["attention"], inputs, memory, 0) + style) / 3
+            update = (update + attend(block, inputs, memory, 0) + style) / 3
         x = x + update
         h = dense(block["expand"], norm(block["feed_forward_norm"], x))
         h = h / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (h + 0.044715 * h**3)))
         x = x + dense(block["contract"], h)
-    return x if source is None else norm(gpt2["final_norm"], x)
+    return x if source is None else norm(gpt2["norm"], x)
 
 
 def test_style_routing_with_label_smoothing_equals_numpy():
-    mapper = Mapper(SIZES, 0, "routed", label_smoothing=0.1)
-    params = random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
-    gpt2, styles, expected = params["params"]["gpt2"], params["params"]["domains"], []
+    module = Seq2Seq(SIZES, 0, "routed", label_smoothing=0.1)
+    params = random_like(jax.eval_shape(module.init, KEYS[0], *texts()), 0.5)
+    gpt2, styles, expected = params["params"]["backbone"], params["params"]["domains"], []
     for source, target, style in zip(SOURCES, TARGETS, styles[[2, 0, 1]], strict=True):
         encoded = routed_in_numpy(gpt2, gpt2["words"][source])
         inputs = np.vstack([style, gpt2["words"][target[:-1]]])
         scores = log_softmax(routed_in_numpy(gpt2, inputs, encoded, style) @ gpt2["words"].T, -1)
         expected.append(np.sum(scores * (0.9 * np.eye(11)[target] + 0.1 / 11), -1).mean())
-    np.testing.assert_allclose(jax.jit(mapper.apply)(params, *texts()), expected, rtol=1e-4)
+    np.testing.assert_allclose(jax.jit(module.apply)(params, *texts()), expected, rtol=1e-4)
 
 
 def test_rematerialisation_changes_no_gradient(model):
-    mapper = model[0].clone(architecture=dataclasses.replace(SIZES, layers=1))
-    params = random_like(jax.eval_shape(mapper.init, KEYS[0], *texts()), 0.5)
+    module = model[0].clone(architecture=dataclasses.replace(SIZES, layers=1))
+    params = random_like(jax.eval_shape(module.init, KEYS[0], *texts()), 0.5)
 
-    def gradient(mapper):
-        return jax.jit(jax.grad(lambda p: jnp.sum(mapper.apply(p, *texts(), None, KEYS))))(params)
+    def gradient(module):
+        return jax.jit(jax.grad(lambda p: jnp.sum(module.apply(p, *texts(), None, KEYS))))(params)
 
-    plain, saving = gradient(mapper), gradient(mapper.clone(remat=True))
+    plain, saving = gradient(module), gradient(module.clone(remat=True))
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), plain, saving)
     assert all(np.isfinite(leaf).all() and leaf.any() for leaf in jax.tree.leaves(plain))

@@ -5,13 +5,16 @@ import jax
 import numpy as np
 import pytest
 
-from cases import only_part, random_like, stepper_and_feed
+from cases import only_part, random_like, trainer_and_feed
 from stylejax.data.batching.batches import pad
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, in_domain
-from stylejax.training.supply import Supply
+from stylejax.training.batches import Batches
 from stylejax.workflows.prepare import load_config, load_corpora
 
-SMALL = "model={width: 8, heads: 2, vocabulary_size: 300, length: 7}", "train.batch_size=3"
+SMALL = (
+    "model={width: 8, heads: 2, vocabulary_size: 300, length: 7, context_turns: 2}",
+    "train.batch_size=3",
+)
 CROSS = "model.conditioning=cross"
 KEY = jax.random.key(0)
 
@@ -20,14 +23,14 @@ KEY = jax.random.key(0)
 def prepare(*overrides):
     """Every term in force, on two networks that differ."""
     config = load_config("mpdl-tiny", [*SMALL, *overrides])
-    stepper, feed = stepper_and_feed(config, load_corpora(config))
-    method, weights = stepper.task, stepper.weights(config.train.steps)
-    params, reads = random_like(stepper.shapes.params, 0.4), stepper.reads(weights)
-    objective = functools.partial(stepper.objective, key=KEY, training=True)
+    trainer, feed = trainer_and_feed(config, load_corpora(config))
+    method, weights = trainer.task, trainer.weights(config.train.steps)
+    params, reads = random_like(trainer.shapes.params, 0.4), trainer.reads(weights)
+    objective = functools.partial(trainer.objective, key=KEY, training=True)
     measure = jax.jit(objective)
 
     def parts_for(params):
-        return jax.device_get(Supply(stepper, feed, "train").take(params, 0, reads))
+        return jax.device_get(Batches(trainer, feed, "train").take(params, 0, weights))
 
     def run(params):
         return measure(params, parts_for(params), weights)[1][::-1]
@@ -41,10 +44,10 @@ class Alone:
     """A network on one unpadded example at a time, with no cache, packing or batching."""
 
     def __init__(self, case, network):
-        self.mapper = case.method.networks[network].mapper
+        self.module = case.method.networks[network].module
         self.params = case.params["model"][network]
-        self.end = case.method.words.end
-        self.apply = jax.jit(self.mapper.apply, static_argnames="method")
+        self.end = case.method.prompt.end
+        self.apply = jax.jit(self.module.apply, static_argnames="method")
 
     def text(self, row, domain):
         return in_domain(pad([row], 8), domain)
@@ -92,17 +95,28 @@ def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrid
     case = prepare("model.rollout_top_k=1", *overrides)
     (fwd, metrics), rows = jax.device_get(case.run(case.params)), case.batch.rows
     forward, backward = Alone(case, "forward"), Alone(case, "backward")
-    allowed = sorted(set(range(300)) - set(case.method.network.rules.banned))
+    allowed = sorted(set(range(300)) - set(case.method.rules.banned))
 
-    def both_ways(first, first_domain, second, second_domain):
+    def both_ways(first, first_domain, second, second_domain, rebuilt):
         there = forward.nll(first, first_domain, second, second_domain)
-        return np.mean(there + backward.nll(second, second_domain, first, first_domain))
+        return np.mean(there + backward.nll(second, second_domain, rebuilt, first_domain))
 
-    expected = {"loss/dialogue": both_ways(rows.context, CONTEXT, rows.response, PLAIN)}
+    expected = {
+        "loss/dialogue": both_ways(rows.context, CONTEXT, rows.response, PLAIN, rows.last_turn)
+    }
     if rows.plain:
-        expected["loss/transfer"] = both_ways(rows.plain, PLAIN, rows.styled, STYLED)
+        expected["loss/transfer"] = both_ways(rows.plain, PLAIN, rows.styled, STYLED, rows.plain)
     for term, sampler, learner, text, home, away, real, critic in [
-        ("dual_style", backward, forward, rows.stylistic, STYLED, CONTEXT, rows.context, "context"),
+        (
+            "dual_style",
+            backward,
+            forward,
+            rows.stylistic,
+            STYLED,
+            CONTEXT,
+            rows.last_turn,
+            "context",
+        ),
         ("dual_context", forward, backward, rows.context, CONTEXT, STYLED, rows.stylistic, "style"),
     ]:
         start = (sampler.greedy(text, home, PLAIN, allowed), PLAIN) if rows.plain else (text, home)
@@ -114,7 +128,8 @@ def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrid
         if "model.negatives=printed" in overrides:
             negative = judge(sampler.summaries(rows.response, PLAIN))
         positive = judge(learner.summaries(real, away))
-        expected[f"loss/{term}"] = np.mean(weight * learner.nll(rollout, away, text, home))
+        rebuilt = rows.last_turn if home == CONTEXT else text
+        expected[f"loss/{term}"] = np.mean(weight * learner.nll(rollout, away, rebuilt, home))
         expected[f"weight/{term}"] = weight.mean()
         expected[f"{critic}_discriminator/loss"] = -np.mean(np.log(positive * (1 - negative)))
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
@@ -135,7 +150,7 @@ def gradient():
 
     def values(params):
         fwd = case.method.forward(params, case.batch, KEY, case.reads, True)
-        terms = {name: term.fn(fwd, KEY).mean() for name, term in case.stepper.terms.items()}
+        terms = {name: term.fn(fwd, KEY).mean() for name, term in case.trainer.terms.items()}
         passes = {name: getattr(fwd, name).mean() for name in case.reads if "_from_" in name}
         sides = case.objective(params, case.parts, case.weights)[1][0]
         held = fwd.dual_style.rollout.weight.sum() + fwd.dual_context.rollout.weight.sum()
@@ -192,12 +207,12 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
     forward, inverse = Alone(case, "forward"), Alone(case, "backward")
     expected = {
         "loss/dialogue": forward.nll(rows.context, CONTEXT, rows.response, PLAIN).mean(),
-        "loss/inverse": inverse.nll(rows.response, PLAIN, rows.context, CONTEXT).mean(),
+        "loss/inverse": inverse.nll(rows.response, PLAIN, rows.last_turn, CONTEXT).mean(),
         "loss/pseudo": forward.nll(pseudo, CONTEXT, rows.stylistic, STYLED).mean(),
     }
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
-    assert forward.mapper.label_smoothing == inverse.mapper.label_smoothing == 0.1
-    assert (case.stepper.weights(1).get("pseudo"), case.weights["pseudo"]) == (None, 0.5)
+    assert forward.module.label_smoothing == inverse.module.label_smoothing == 0.1
+    assert (case.trainer.weights(1)["pseudo"], case.weights["pseudo"]) == (0, 0.5)
 
     def contexts_with_another(network):
         other = random_like(case.params["model"][network], 0.9)
@@ -212,15 +227,21 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
 
 def test_rollouts_wait_for_their_terms_and_a_window_of_them_is_sampled_at_once(monkeypatch):
     case, calls = prepare(CROSS), []
-    roller, window = case.stepper.roller, Supply(case.stepper, case.feed, "train", window=3)
-    monkeypatch.setattr(case.stepper, "roller", lambda *a: calls.append(list(a[3])) or roller(*a))
-    window.take(case.params, 3, case.stepper.reads(case.stepper.weights(1)))
+    sampler, window = case.trainer.sampler, Batches(case.trainer, case.feed, "train", window=3)
+    sample = type(sampler).__call__
+    monkeypatch.setattr(
+        type(sampler), "__call__", lambda *a: calls.append(list(a[4])) or sample(*a)
+    )
+    idle = window.take(case.params, 3, case.trainer.weights(1)).rollouts
     assert not calls
-    reads = frozenset(["dual_style"])
-    together = [window.take(case.params, index, reads).rollouts for index in (4, 5)]
+    assert not any(hops.lengths.any() for hops in idle.values())
+    weights = case.weights | {"dual_context": 0}
+    together = [window.take(case.params, index, weights).rollouts for index in (4, 5)]
     assert calls == [[3, 4, 5]]
     # With the weights held still, that changes no example's rollout.
-    alone = [Supply(case.stepper, case.feed, "train").take(case.params, at, reads) for at in (4, 5)]
+    alone = [
+        Batches(case.trainer, case.feed, "train").take(case.params, at, weights) for at in (4, 5)
+    ]
     jax.tree.map(np.testing.assert_array_equal, together, [batch.rollouts for batch in alone])
 
 
@@ -229,9 +250,9 @@ def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty(
     params = jax.tree.map(np.copy, case.params)
     assert set(params) == {"model"}
     # Whatever it reads, the backward network now ends at once.
-    gpt2 = params["model"]["backward"]["gpt2"]
-    gpt2["final_norm"] = {"scale": np.zeros(8, "f"), "bias": np.ones(8, "f")}
-    gpt2["words"][case.method.words.end] = 9
+    gpt2 = params["model"]["backward"]["backbone"]
+    gpt2["norm"] = {"scale": np.zeros(8, "f"), "bias": np.ones(8, "f")}
+    gpt2["words"][case.method.prompt.end] = 9
     metrics = case.run(params)[1]
     assert (metrics["weight/dual_style"], metrics["loss/dual_style"]) == (0, 0)
     assert metrics["weight/dual_context"] == 1

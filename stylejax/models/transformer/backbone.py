@@ -1,0 +1,77 @@
+"""The transformer that a run starts from, and what the run records of it."""
+
+import dataclasses
+import functools
+import json
+from pathlib import Path
+from typing import Self
+
+import jax.numpy as jnp
+
+from stylejax import storage
+from stylejax.errors import UserError
+from stylejax.models.transformer.architecture import Architecture
+from stylejax.models.transformer.family import Family, HubConfig
+from stylejax.models.transformer.hub import FAMILIES, Pretrained
+from stylejax.trees import Tree
+
+BACKBONE = "backbone.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class Backbone:
+    """`config` is transformers'. `revision` and `sha256` identify any pretrained weights."""
+
+    config: HubConfig
+    revision: str | None = None
+    sha256: str | None = None
+
+    @classmethod
+    def of(cls, model: Pretrained) -> Self:
+        tied = model.config["tie_word_embeddings"] and not model.has_own_head()
+        return cls(model.config | {"tie_word_embeddings": tied}, model.commit(), model.digest())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with storage.parsing(folder / BACKBONE) as content:
+            loaded = cls(**json.loads(content))
+            assert loaded.architecture
+        return loaded
+
+    def save(self, folder: Path) -> None:
+        storage.write_json(folder / BACKBONE, dataclasses.asdict(self), indent=2)
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.config["model_type"]]
+
+    @functools.cached_property
+    def architecture(self) -> Architecture:
+        return self.family.architecture(self.config)
+
+    def weights(self, name: str) -> Tree:
+        """The very weights that were recorded, from the hub or the folder `name`."""
+        model = Pretrained(name, revision=self.revision)
+        wanted = f"the weights that this run adapts (SHA-256 {str(self.sha256)[:12]}...)"
+        advice = "Restore them, or say where they are with model.pretrained=FOLDER."
+        try:
+            digest = model.digest()
+        except UserError:
+            place = f"{name} at revision {self.revision}" if self.revision else name
+            raise UserError(f"could not get {wanted} from {place}. {advice}") from None
+        if digest != self.sha256:
+            raise UserError(f"{name} has changed, and no longer holds {wanted}. {advice}")
+        return model.weights(self.family, self.architecture)
+
+
+def with_cross_attention(params: Tree, sizes: Architecture) -> Tree:
+    """It starts as a copy of each layer's self-attention."""
+    blocks, edge = params["blocks"], [sizes.heads * sizes.head_width]
+    halves = {role: jnp.split(value, edge, axis=-1) for role, value in blocks["qkv"].items()}
+    cross = {
+        "cross_norm": blocks["attention_norm"],
+        "cross_query": {role: pair[0] for role, pair in halves.items()},
+        "cross_key_value": {role: pair[1] for role, pair in halves.items()},
+        "cross_output": blocks["output"],
+    }
+    return params | {"blocks": blocks | cross}

@@ -1,0 +1,119 @@
+"""A transformer: embeddings, and a scan over blocks, so that depth costs no compile time."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stylejax.data.batching.layout import Layout, one_each
+from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
+from stylejax.models.transformer.attention import Cache, Listed, Memory, rotation
+from stylejax.models.transformer.block import KEPT, Block, Encoded, Shared, drop, norm
+from stylejax.models.transformer.lora import ADAPTER
+from stylejax.precision import product
+from stylejax.trees import Tree
+
+
+class Transformer(nn.Module):
+    """`crossed` adds cross-attention. With `remat`, the backward pass keeps only blocks' inputs."""
+
+    architecture: Architecture
+    crossed: bool = False
+    dropout: float = 0.0
+    remat: bool = False
+
+    def setup(self) -> None:
+        sizes, normal = self.architecture, nn.initializers.normal(INITIAL_STD)
+        self.words = self.param("words", normal, (sizes.vocabulary_size, sizes.width))
+        self.head = self.words if sizes.tied else self.param("head", normal, self.words.shape)
+        if not sizes.rotary:
+            self.positions = self.param("positions", normal, (sizes.positions, sizes.width))
+        if sizes.segments:
+            self.segments = self.param("segments", normal, (sizes.segments, sizes.width))
+        self.norm = norm(sizes)
+        if self.is_initializing():
+            self.param("blocks", self._init_blocks)
+
+    def __call__(
+        self,
+        embedded: Listed,
+        layout: Layout,
+        cache: Cache | None = None,
+        source: Encoded | Memory | None = None,
+        style: Float[Array, "rows width"] | None = None,
+        keys: PRNGKeyArray | None = None,
+        final_norm: bool = True,
+    ) -> tuple[Listed, Cache | None]:
+        """The last layer's states, and any cache with these tokens in it.
+
+        Positions count real tokens only, so padding may stand anywhere. `keys`, one per row, turn
+        on dropout.
+        """
+        sizes, real, columns = self.architecture, layout.real, jnp.arange(layout.real.shape[1])
+        if cache is not None:
+            real = jax.lax.dynamic_update_slice_in_dim(cache.memory.real, real, cache.filled, 1)
+            cache = cache._replace(memory=cache.memory._replace(real=real))
+            columns += cache.filled
+        earlier = real[:, None] & (jnp.arange(real.shape[1]) <= columns[:, None])
+        position = layout.to_list(jnp.maximum(earlier.sum(-1) - 1, 0))
+        keys = keys if self.dropout else None
+        keys = None if keys is None else jax.vmap(jax.random.fold_in)(keys[layout.row], position)
+        visible = real[:, None] if sizes.encoder else earlier
+        shared = Shared(layout, visible, rotation(sizes, position), source, style, keys)
+
+        states = embedded if sizes.rotary else embedded + jnp.asarray(self.positions)[position]
+        states = drop(self.norm(states) if sizes.encoder else states, keys, 0, self.dropout)
+
+        def layer(carry: tuple[Listed, Cache | None], own: tuple[Tree, Array]) -> object:
+            return self._block().apply(own[0], carry, own[1], shared)
+
+        policy = None if self.remat else jax.checkpoint_policies.save_only_these_names(KEPT)
+        (states, cache), _ = jax.lax.scan(
+            jax.checkpoint(layer, prevent_cse=False, policy=policy),
+            (states, cache),
+            (self._layers(), jnp.arange(sizes.layers)),
+        )
+        states = self.norm(states) if final_norm and not sizes.encoder else states
+        return states, cache and cache._replace(filled=cache.filled + len(columns))
+
+    def embed(
+        self, tokens: Int[Array, " tokens"], segments: Int[Array, " tokens"] | int = 0
+    ) -> Listed:
+        words = jnp.asarray(self.words)[tokens]
+        return words + jnp.asarray(self.segments)[segments] if self.architecture.segments else words
+
+    def logits(self, states: Listed, layout: Layout) -> Float[Array, "tokens vocabulary"]:
+        return product("tw,vw->tv", states, self.head, layout.count)
+
+    def remember(self, source: Encoded) -> Memory:
+        """Each layer's view of a source, for a decoder that will read it many times."""
+        keys, values = jax.lax.map(
+            lambda own: self._block().apply(own, source, method="remember"), self._layers()
+        )
+        return Memory(keys.swapaxes(0, 1), values.swapaxes(0, 1), source.layout.real)
+
+    def _block(self) -> Block:
+        return Block(self.architecture, self.crossed, self.dropout, parent=None)
+
+    def _layers(self) -> Tree:
+        """A `Block`'s variables, with the layers along the first axis of each."""
+        return {name: self.get_variable(name, "blocks", {}) for name in ("params", ADAPTER)}
+
+    def _init_blocks(self, key: PRNGKeyArray) -> Tree:
+        states, layout = jnp.zeros((1, self.architecture.width)), one_each(1)
+        shared = Shared(layout, layout.real[None], None, Encoded(states, layout, True), None, None)
+
+        def one(key: PRNGKeyArray) -> Tree:
+            return dict(self._block().init(key, (states, None), 0, shared)["params"])
+
+        return jax.vmap(one)(jax.random.split(key, self.architecture.layers))
+
+
+def shapes_of(sizes: Architecture) -> Tree:
+    """Of a `Transformer`'s parameters."""
+
+    def init() -> Tree:
+        states, layout = jnp.zeros((1, sizes.width)), one_each(1)
+        return dict(Transformer(sizes).init(jax.random.key(0), states, layout)["params"])
+
+    return jax.eval_shape(init)

@@ -1,0 +1,20 @@
+"""Parameters are nested dictionaries of arrays."""
+
+from typing import Any, TypeAlias
+
+import jax
+
+# Its depth differs by key, which no recursive type lets mypy index.
+Tree: TypeAlias = dict[str, Any]
+
+
+def count(tree: Tree) -> int:
+    return sum(leaf.size for leaf in jax.tree.leaves(tree))
+
+
+def same_shapes(one: object, other: object) -> bool:
+    return jax.tree.map(_shape, one) == jax.tree.map(_shape, other)
+
+
+def _shape(leaf: jax.ShapeDtypeStruct) -> tuple[int, ...]:
+    return tuple(leaf.shape)
