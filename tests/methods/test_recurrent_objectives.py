@@ -10,6 +10,7 @@ from stylejax.workflows.prepare import load_config
 
 SMALL = """
 extends: latent-paper
+loss: {fuse: {weight: 1}}
 model: {embedding_size: 5, width: 7, style_size: 2, context_length: 6, response_length: 4}
 train: {batch_size: 4}
 """
