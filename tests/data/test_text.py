@@ -11,6 +11,7 @@ from stylejax.data.tokenisers.words import END, SPECIALS, TURN, UNKNOWN, Vocabul
 TYPED = [
     *Path(__file__).with_name("typed.txt").read_text("utf-8").splitlines(),
     "Run `git add . && ls ../src` first, then set x = '' or y = a[1:].",
+    "Press ? for help or the ! key and 'd ; )",
     "Bonjour, comment vas-tu ? Bien !",
     "Well ... I think . . . maybe..",
     'She said "no" (twice) and "(why?)", at a ratio of 3 : 1.',
@@ -55,7 +56,8 @@ def test_typed_text_stays_as_typed_in_training_data(cli):
 @pytest.mark.parametrize("kind", [Vocabulary, Subwords])
 def test_typed_text_stays_as_typed_in_a_reply(kind):
     words = kind.fit(TYPED, 1000, None)
-    assert [words.decode(ids) for ids in words.sentence_ids(TYPED)] == TYPED
+    rows = words.encode(TYPED) if kind is Subwords else words.sentence_ids(TYPED)
+    assert [words.decode(ids) for ids in rows] == TYPED
 
 
 def test_putting_capitals_back_changes_nothing_else():

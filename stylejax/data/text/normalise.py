@@ -15,9 +15,11 @@ _COLOUR = regex.compile(r"\x1b\[[\d;]*m")
 
 _CLITIC = r"(?i:s|t|m|d|ll|ve|re)\b(?!')"
 _NEVER_TYPED = regex.compile(rf" (?:,(?= |$)|(?<!\. )\.$|n't\b|(?<=\w )' {_CLITIC})")
+_MENTIONS = r"\b(?i:the|and|or|press|type|use)"
 # People write these too, as in `git add . first.` or in French, but then other marks touch a word.
 _SELDOM_TYPED = regex.compile(
-    rf" (?:[?!]+|(?<!\. )\.(?! \.)|(?<=\p{{L}} )[;:])(?= |$)|(?<=\w) '{_CLITIC}"
+    rf" (?:(?:[?!]+|(?<!\. )\.(?! \.)|(?<=\p{{L}} )[;:])(?:$|(?= [^)])(?<!{_MENTIONS} \S+))"
+    rf"|(?<=\w )(?<!{_MENTIONS} )'{_CLITIC})"
 )
 _TOUCHING = regex.compile(r"[,.?!](?= |$)(?<=[\w)\"]{2}.)(?<!\b(?i:mrs?|ms|dr)\.)")
 

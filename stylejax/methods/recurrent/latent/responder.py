@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, ScalarLike, UInt32
 from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
 from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.records import Context
-from stylejax.data.text.normalise import join
+from stylejax.data.text.spacing import join
 from stylejax.data.tokenisers.words import START, Vocabulary
 from stylejax.decoding import rerank, search
 from stylejax.decoding.candidates import sample_sphere
