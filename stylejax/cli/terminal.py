@@ -4,19 +4,38 @@ import contextlib
 import json
 import logging
 import os
-import re
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import click
 from tqdm import tqdm
 
+from stylejax.data.text.controls import CONTROLS
 from stylejax.errors import UserError
+
+_INSTEAD = {
+    "responses": "For several files, use `stylejax compare`.",
+    "strengths": "Put commas between several, as in 0,0.5.",
+    "seeds": "Put commas between several, as in 0,1.",
+}
 
 
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click would keep the last of an option's values, and drop the others in silence."""
+        try:
+            *_, given = self.make_parser(ctx).parse_args(list(args))
+            for option, times in Counter(given).items():
+                if times > 1 and isinstance(option, click.Option) and _takes_one(option):
+                    hint = _INSTEAD.get(option.name or "", "Give it once.")
+                    ctx.fail(f"{option.opts[0]} takes one value, and was given {times}. {hint}")
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            raise click.UsageError(_inert(error.format_message()), ctx) from None
+
     def invoke(self, ctx: click.Context) -> Any:
         log, handler = logging.getLogger("stylejax"), _Notices()
         log.setLevel(logging.INFO)
@@ -82,9 +101,21 @@ def show_json(value: Any) -> None:
 
 
 class _Notices(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         label = "warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(label + _inert(record.getMessage()), file=sys.stderr)
+        if (text := label + _inert(record.getMessage())) not in self._said:
+            tqdm.write(text, file=sys.stderr)
+        # A command may load one corpus several times.
+        if label and record.name.startswith("stylejax.data"):
+            self._said.add(text)
+
+
+def _takes_one(option: click.Option) -> bool:
+    return not (option.multiple or option.is_flag)
 
 
 def _show_error(error: Exception) -> None:
@@ -93,4 +124,4 @@ def _show_error(error: Exception) -> None:
 
 def _inert(text: str) -> str:
     """Text from a user's file must not be able to drive the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda code: repr(code[0])[1:-1], text)
+    return CONTROLS.sub(lambda code: ascii(code[0])[1:-1], text)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stylejax.data.text.controls import one_line
+
 
 class Number(NamedTuple):
     """`spread` is a standard deviation over seeds, and `interval` is from the bootstrap."""
@@ -135,6 +137,4 @@ def to_cells(table: Table) -> Iterator[list[str | float | None]]:
 
 
 def _plain(cell: Cell) -> str:
-    """On one line, with no control codes."""
-    text = " ".join(cell.shown()) if isinstance(cell, Number) else cell or ""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+    return one_line(" ".join(cell.shown()) if isinstance(cell, Number) else cell or "")
