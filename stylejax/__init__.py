@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stylejax.methods.recurrent.latent.objective import LatentForward
     from stylejax.methods.transformer.mpdl.objective import MpdlForward
     from stylejax.runs.run import Run, load
+    from stylejax.workflows.evaluate import evaluate
     from stylejax.workflows.export import export
     from stylejax.workflows.score import score
     from stylejax.workflows.train import train
@@ -20,6 +21,7 @@ __all__ = [
     "MpdlForward",
     "Run",
     "UserError",
+    "evaluate",
     "export",
     "load",
     "score",
@@ -32,6 +34,7 @@ _HOMES = {
     "LatentForward": "methods.recurrent.latent.objective",
     "MpdlForward": "methods.transformer.mpdl.objective",
     "Run": "runs.run",
+    "evaluate": "workflows.evaluate",
     "export": "workflows.export",
     "load": "runs.run",
     "score": "workflows.score",

@@ -1,13 +1,10 @@
 """`stylejax eval`."""
 
-import logging
 from typing import Any
 
 import click
 
 from stylejax.cli import options, terminal
-
-log = logging.getLogger(__name__)
 
 
 @click.command("eval", cls=terminal.Command)
@@ -21,6 +18,7 @@ log = logging.getLogger(__name__)
     help="The references and target voice.  [default: 1, but 0 at strength 0]",
 )
 @options.judges
+@options.metrics
 @options.protocol
 @options.split
 @options.seed
@@ -32,21 +30,21 @@ def evaluate(
     strengths: list[float] | None,
     style: int | None,
     judges: tuple[str, ...],
+    metrics: tuple[str, ...],
     as_json: bool,
     **others: Any,
 ) -> None:
     """Reply to the test set at several strengths, score the replies, and save both in RUN.
 
-    Given no --judge, it fits a linear SVM on first use and keeps it as RUN/judge.
+    Given no --judge of style, it fits a linear SVM on first use and keeps it as RUN/judge.
     """
-    from stylejax.evaluation.display import plot_trade_off, table
-    from stylejax.evaluation.judges import load_judge
-    from stylejax.workflows.evaluate import Evaluator, Options
+    from stylejax.evaluation.display import table
+    from stylejax.evaluation.metrics.custom import load_metrics
+    from stylejax.evaluation.metrics.scorer import load_judges
+    from stylejax.workflows.evaluate import Options, evaluation_of
 
-    evaluator = Evaluator(run, Options(judges=list(map(load_judge, judges)), **others))
-    result = evaluator.evaluate(strengths, style)
-    plot_trade_off(result, result.folder / "trade-off.png")
-    log.info("The responses, scores and plot are in %s.", result.folder)
+    chosen = Options(judges=load_judges(judges), metrics=load_metrics(metrics), **others)
+    result = evaluation_of(run, strengths, style, chosen)
     rows = list(result.scores.values())
     if as_json:
         terminal.show_json(rows)

@@ -5,12 +5,13 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from stylejax.cli import options, terminal
-from stylejax.cli.lines import arriving
+from stylejax.cli.lines import arriving, name_of
 from stylejax.errors import UserError
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     "--input",
     "file",
     type=click.File("rb"),
-    help="A context a line, with tabs between turns; - is stdin.",
+    help="A context a line, with tabs between turns; or CSV or JSON. - is stdin.",
 )
 @click.option(
     "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of --input."
@@ -67,6 +68,7 @@ def generate(
     as_json: bool,
 ) -> None:
     """Print one reply per context, as the contexts arrive."""
+    from stylejax.data.formats.contexts import read_contexts
     from stylejax.runs.run import load
 
     if task == "transfer" and strength is not None:
@@ -81,7 +83,10 @@ def generate(
     if task == "transfer":
         model.transfer([""], seed)
 
-    lines = arriving(file, encoding, "Name its encoding with --encoding.") if file else ()
+    lines: Iterable[list[str]] = ()
+    if file:
+        groups = arriving(file, encoding, "Name its encoding with --encoding.")
+        lines = read_contexts(Path(name_of(file)), groups, rewrite=task == "transfer")
     numbers, refused = itertools.count(1), 0
     for some in _batches(itertools.chain([texts], lines)):
         replies: Iterable[str | UserError]

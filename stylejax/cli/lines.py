@@ -12,9 +12,13 @@ _BLOCK = 2**16
 log = logging.getLogger(__name__)
 
 
+def name_of(file: io.BufferedIOBase) -> str:
+    return str(getattr(file, "name", "<stdin>"))
+
+
 def arriving(file: io.BufferedIOBase, encoding: str, advice: str) -> Iterator[list[str]]:
     """The whole lines of each read. Only a line feed ends one, as for `wc` and `paste`."""
-    name = str(getattr(file, "name", "<stdin>"))
+    name = name_of(file)
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else encoding)()
     unfinished: list[str] = []

@@ -6,6 +6,7 @@ import sys
 import click
 
 from stylejax.cli.chat import chat
+from stylejax.cli.compare import compare
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
 from stylejax.cli.export import export
@@ -27,6 +28,7 @@ from stylejax.data.cache import MOST_BYTES, cache_folder
         export,
         evaluate,
         score,
+        compare,
         data,
         judge,
         report,

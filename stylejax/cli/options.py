@@ -1,5 +1,6 @@
 """The options that several commands have."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -23,6 +24,13 @@ judges = click.option(
 )
 limit = click.option(
     "--limit", type=click.IntRange(min=1), metavar="N", help="Use the first N contexts."
+)
+metrics = click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="MODULE:FN",
+    help="Add fn(contexts, responses, references), a number per reply. May be repeated.",
 )
 out = click.option(
     "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where to write."
@@ -55,3 +63,32 @@ strengths = click.option(
 strength = click.option(
     "--strength", type=float, help="0 is the plain voice.  [default: decode.strength]"
 )
+
+
+def scoring(command: Callable[..., None]) -> Callable[..., None]:
+    """How replies from files are scored."""
+    each = [
+        click.option(
+            "--test", required=True, metavar="TEST", help="A test set's name, file or folder."
+        ),
+        click.option(
+            "--style",
+            type=click.IntRange(0, 1),
+            default=1,
+            show_default=True,
+            metavar="0|1",
+            help="The references and target voice.",
+        ),
+        protocol,
+        judges,
+        metrics,
+        click.option(
+            "--style-corpus",
+            metavar="CORPUS",
+            help="The style text, for copy_rate and stray_name_rate.",
+        ),
+        click.option("--encoding", default="utf-8", show_default=True, help="Of all your files."),
+    ]
+    for option in reversed(each):
+        command = option(command)
+    return command

@@ -31,16 +31,16 @@ def report(
 ) -> None:
     """Compare runs on one HTML page, with Markdown, CSV and LaTeX tables beside it.
 
-    All are evaluated alike, reusing what is saved. Runs that differ only in seed are averaged.
+    All are evaluated alike, reusing what is saved. Seeds of one system are averaged.
     """
-    from stylejax.evaluation.judges import load_judge
+    from stylejax.evaluation.metrics.scorer import load_judges
     from stylejax.methods import METHODS, configure
     from stylejax.runs.folder import RunFolder
     from stylejax.workflows import report as workflow
     from stylejax.workflows.evaluate import Options
 
     protocol = protocol or METHODS[configure(RunFolder(runs[0]).settings()).method].protocol
-    shared = Options(protocol, list(map(load_judge, judges)), **others)
+    shared = Options(protocol, load_judges(judges), **others)
     entries = workflow.group(runs, shared, strengths)
     show_files(out, workflow.report("stylejax report", entries, shared, out), as_json)
 

@@ -25,6 +25,7 @@ def _seeds(context: click.Context, option: click.Parameter, text: str) -> list[i
 @click.option("--seeds", default="0", show_default=True, metavar="A,B,...", callback=_seeds)
 @click.option("--only", multiple=True, metavar="NAME", help="Just this run. May be repeated.")
 @options.limit
+@options.judges
 @click.option("--protocol", help="Report by another than the paper's, in report-PROTOCOL.")
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: runs/PAPER-study-SIZE]"
@@ -37,6 +38,7 @@ def reproduce(
     seeds: list[int],
     only: tuple[str, ...],
     limit: int | None,
+    judges: tuple[str, ...],
     protocol: str | None,
     out: Path | None,
     as_json: bool,
@@ -45,5 +47,5 @@ def reproduce(
     from stylejax.workflows.reproduce import Reproduction
 
     out = out or Path("runs", f"{paper}-study-{size}")
-    reproduction = Reproduction(paper, size, seeds, only, overrides, out, protocol)
+    reproduction = Reproduction(paper, size, seeds, only, overrides, out, protocol, judges)
     show_files(reproduction.report_folder, reproduction.run(follow, limit), as_json)

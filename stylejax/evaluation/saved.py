@@ -3,14 +3,18 @@
 import dataclasses
 import functools
 import json
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from stylejax import storage
+from stylejax.data.text.controls import one_line
+from stylejax.errors import UserError
 from stylejax.evaluation.metrics.bootstrap import Resampled
-from stylejax.evaluation.metrics.scorer import Scored, Scores
+from stylejax.evaluation.metrics.scorer import VERSION, Scored, Scores
 
 _SCORES, _RESAMPLES, _CONTEXTS = "scores.json", "resamples.npz", "contexts.txt"
 
@@ -20,7 +24,17 @@ class Evaluation:
     folder: Path
 
     def is_complete(self) -> bool:
-        return (self.folder / _SCORES).is_file() and (self.folder / _RESAMPLES).is_file()
+        """Whether it can be used again. One that is damaged, or was scored otherwise, cannot."""
+        try:
+            with storage.parsing(self.folder / _SCORES) as content:
+                saved = json.loads(content)
+                if saved["settings"]["version"] != VERSION:
+                    return False
+                counts = {len(self.replies(row["strength"])) for row in saved["scores"]}
+                whole = counts == {len(self.contexts())} == {saved["settings"]["n"]}
+        except UserError:
+            return False
+        return whole and zipfile.is_zipfile(self.folder / _RESAMPLES)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -36,9 +50,14 @@ class Evaluation:
         return self._saved["model_free"]
 
     @property
-    def references(self) -> Scores | None:
-        """The test set's own replies, scored as a system's, if it has them in both styles."""
+    def references(self) -> Scores:
+        """Each context's first reference, scored as a system's reply."""
         return self._saved["references"]
+
+    def landmarks(self, metric: str) -> dict[str, Scores]:
+        """The rows to set a model's beside: those that need none, and the references."""
+        rows = self.model_free | {"the references": self.references}
+        return {name: row for name, row in rows.items() if metric in row}
 
     def contexts(self) -> list[str]:
         return _read_lines(self.folder / _CONTEXTS)
@@ -53,11 +72,11 @@ class Evaluation:
     def begin(self, contexts: Sequence[Sequence[str]]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / _SCORES).unlink(missing_ok=True)
-        lines = ["\t".join(" ".join(turn.split()) for turn in turns) for turns in contexts]
+        lines = ["\t".join(map(one_line, turns)) for turns in contexts]
         _write_lines(self.folder / _CONTEXTS, lines)
 
     def write_replies(self, strength: float, replies: Sequence[str]) -> None:
-        _write_lines(self._replies_path(strength), replies)
+        _write_lines(self._replies_path(strength), list(map(one_line, replies)))
 
     def finish(self, scored: Mapping[float, Scored], **others: Any) -> None:
         """The scores are written last and at once, so a folder that has them is whole."""
@@ -68,9 +87,7 @@ class Evaluation:
         }
         np.savez_compressed(self.folder / _RESAMPLES, **arrays)
         rows = [{"strength": strength} | each.scores for strength, each in scored.items()]
-        draft = self.folder / f"{_SCORES}.new"
-        draft.write_text(json.dumps(others | {"scores": rows}, indent=2) + "\n")
-        draft.replace(self.folder / _SCORES)
+        storage.write_json(self.folder / _SCORES, others | {"scores": rows}, indent=2)
 
     @functools.cached_property
     def _saved(self) -> dict[str, Any]:

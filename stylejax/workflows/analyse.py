@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from stylejax import storage
 from stylejax.data.loader import Corpora
 from stylejax.evaluation.analysis import Analysis, map_domains, map_parts, probe
 from stylejax.runs.folder import RunFolder
@@ -13,17 +14,16 @@ from stylejax.runs.run import Run
 _HELD_OUT, _TRAINING = 1000, 4000
 
 # Raise it whenever an analysis changes, so that saved ones are made again.
-_VERSION = 2
+_VERSION = 3
 
 
 def analyse(run: Run, corpora: Corpora) -> Analysis:
     path = RunFolder(run.path).evaluations / f"analysis-{run.step}-v{_VERSION}.json"
     if not path.is_file():
         path.parent.mkdir(exist_ok=True)
-        draft = path.with_suffix(".new")
-        draft.write_text(json.dumps(_analyse(run, corpora)._asdict()))
-        draft.replace(path)
-    return Analysis(**json.loads(path.read_bytes()))
+        storage.write_json(path, _analyse(run, corpora)._asdict())
+    with storage.parsing(path, "Delete it, and it will be made again.") as content:
+        return Analysis(**json.loads(content))
 
 
 def _analyse(run: Run, corpora: Corpora) -> Analysis:

@@ -1,25 +1,34 @@
 """Generating for a test set at several strengths, scoring the replies, and saving both."""
 
+import copy
 import dataclasses
 import functools
 import hashlib
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from stylejax.config.check import to_settings
-from stylejax.config.files import override
+from stylejax.config.files import listed, override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import Config
-from stylejax.data import loader
+from stylejax.data import loader, overlap
 from stylejax.errors import UserError
-from stylejax.evaluation.judges import load_judge
-from stylejax.evaluation.judges.base import Judge, is_judge, label
+from stylejax.evaluation.display import plot_trade_off
+from stylejax.evaluation.judges.base import is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.overlap import find_protocol
-from stylejax.evaluation.metrics.scorer import Scorer, Scores, name_judges, references
+from stylejax.evaluation.metrics.custom import Metric, load_metrics
+from stylejax.evaluation.metrics.protocols import find_protocol
+from stylejax.evaluation.metrics.scorer import (
+    VERSION,
+    Judges,
+    Scorer,
+    Scores,
+    load_judges,
+    sort_judges,
+)
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.saved import Evaluation
 from stylejax.methods import METHODS, configure
@@ -27,7 +36,8 @@ from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, check_seed, load, saved_checkpoints
 from stylejax.workflows.prepare import load_corpora
 
-_PATH_KEYS = (*(f"data.{key}=" for key in loader.STREAMS), "data.encoding", "data.columns")
+_SOURCE_KEYS = tuple(f"data.{key}=" for key in loader.TRAINING_STREAMS)
+_PATH_KEYS = (*_SOURCE_KEYS, "data.test=", "data.encoding", "data.columns")
 
 log = logging.getLogger(__name__)
 
@@ -37,46 +47,95 @@ class Options:
     """What all the runs of a comparison are evaluated with."""
 
     protocol: str = "sacrebleu"
-    judges: Sequence[Judge] = ()
+    judges: Judges = ()
     limit: int | None = None
     split: str = "test"
     seed: int = 0
     checkpoint: str = "best"
     overrides: Sequence[str] = ()
+    metrics: dict[str, Metric] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         find_protocol(self.protocol)
         check_seed(self.seed)
+        if self.limit is not None and not (isinstance(self.limit, int) and self.limit > 0):
+            raise UserError(f"limit must be a whole number above 0, not {self.limit!r}.")
+        if self.split not in ("test", "validation"):
+            raise UserError(f"split must be test or validation, not {self.split!r}.")
         if self.split != "test" and any(each.startswith("data.test=") for each in self.overrides):
             raise UserError(
                 f"--split {self.split} is the dialogue corpus's, and ignores data.test."
             )
 
 
+def evaluate(
+    run: str | Path | Run,
+    *,
+    strengths: Iterable[float] | None = None,
+    style: int | None = None,
+    protocol: str = "sacrebleu",
+    judges: Iterable[str | Path] = (),
+    metrics: Iterable[str | Metric] = (),
+    limit: int | None = None,
+    split: str = "test",
+    seed: int = 0,
+    checkpoint: str = "best",
+    overrides: Iterable[str] = (),
+) -> list[Scores]:
+    """Reply to the test set and score that, as `stylejax eval`. Each strength has a row."""
+    judged, own, overrides = load_judges(judges), load_metrics(metrics), listed(overrides)
+    options = Options(protocol, judged, limit, split, seed, checkpoint, overrides, own)
+    return list(evaluation_of(run, strengths, style, options).scores.values())
+
+
+def evaluation_of(
+    run: str | Path | Run, strengths: Iterable[float] | None, style: int | None, options: Options
+) -> Evaluation:
+    if style not in (None, 0, 1):
+        raise UserError(f"style must be 0 or 1, not {style!r}.")
+    if isinstance(strengths, str) or not isinstance(strengths, Iterable | None):
+        raise UserError("strengths is a list of numbers. For a single one, pass [strength].")
+    saved = Evaluator(run, options).evaluate(() if strengths is None else list(strengths), style)
+    plot_trade_off(saved, saved.folder / "trade-off.png")
+    log.info("The responses, scores and plot are in %s.", saved.folder)
+    return saved
+
+
 class Evaluator:
     """A run, with its corpora and its test set."""
 
-    def __init__(self, path: str | Path, options: Options) -> None:
-        self.run, self.options = _open(path, options), options
+    def __init__(self, run: str | Path | Run, options: Options) -> None:
+        self.run, self.options = _open(run, options), options
         self.folder, self.method = RunFolder(self.run.path), METHODS[self.run.config.method]
-        self.corpora = _training_corpora(self.run)
+        self.corpora = training_corpora(self.run.config, self.run.path)
         self._checksums = self.corpora.checksums()
         self._changed = self.folder.changed_streams(self._checksums)
+        # Its checksums are of the text as it was read then, so they cannot tell if the file is.
+        self._is_old = self.folder.manifest()["format"] == 1
         if self._changed:
-            streams = " and ".join(self._changed)
-            log.warning("%s is no longer the text that the run trained on.", streams)
+            log.warning(
+                "%s is no longer the text that the run trained on%s.",
+                " and ".join(self._changed),
+                ", or is read differently since the run was made" * self._is_old,
+            )
         self.test, cases = loader.load_cases(self.run.config.data, self.corpora, options.split)
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
-        self._model_free = functools.cache(self._score_model_free)
+        self._landmarks = functools.cache(self._score_landmarks)
+
+    @property
+    def can_judge(self) -> bool:
+        """Whether the run has a judge of its own, or the text to fit one."""
+        return is_judge(self.folder.judge) or self._is_old or not self._changed
 
     @functools.cached_property
-    def judges(self) -> Sequence[Judge]:
-        judges = self.options.judges or [self._own_judge()]
-        if not self.options.judges:
-            log.info("The judge's held-out accuracy is %.3f.", judges[0].accuracy)
-        return judges
+    def judges(self) -> Judges:
+        if sort_judges(given := self.options.judges)[0]:
+            return given
+        own = self._own_judge()
+        log.info("The judge's held-out accuracy is %.3f.", own[0].accuracy)
+        return [*own, *given]
 
     def decode_with(self, overrides: Sequence[str]) -> None:
         """From now on, reply with these `decode` keys on top of the options' own."""
@@ -84,40 +143,39 @@ class Evaluator:
         self.run = _open(self.run.path, dataclasses.replace(self.options, overrides=overrides))
 
     def evaluate(
-        self, strengths: Sequence[float] | None, style: int | None, reuse: bool = False
+        self, strengths: Sequence[float], style: int | None, reuse: bool = False
     ) -> Evaluation:
         """With `reuse`, replies and scores that are already saved are not made again."""
-        strengths = [float(strength) for strength in strengths or self.method.dial.sweep]
         for strength in strengths:
-            self.method.check_strength(strength)
+            self.run.respond([], strength)
+        strengths = list(dict.fromkeys(map(float, strengths or self.method.dial.sweep)))
+        styles, relevance = sort_judges(self.judges)
         judges = {
             name: {"signature": judge.signature, "accuracy": judge.accuracy}
-            for name, judge in name_judges(self.judges).items()
+            for name, judge in [*styles.items(), ("relevance", relevance)]
+            if judge
         }
-        scoring = {"style": style, "protocol": self.options.protocol, "judges": judges}
-        scoring["corpora"] = _digest(self._checksums)
+        scoring: dict[str, Any] = {"style": style, "protocol": self.options.protocol}
+        scoring |= {"judges": judges, "metrics": list(self.options.metrics)}
+        scoring["corpora"] = digest(self._checksums)
         settings = self._generation() | {"strengths": strengths} | scoring
         # Named for the settings, so that a quick look never overwrites a full evaluation.
-        saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{_digest(settings)}")
+        saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{digest(settings)}")
         if reuse and saved.is_complete():
             return saved
 
         def target(strength: float) -> int:
             return int(strength > 0) if style is None else style
 
+        # These come first, so that a faulty metric fails before the model has done any work.
+        landmarks = self._landmarks(target(max(strengths)))
         saved.begin([case.context for case in self.cases])
         scored = {}
         for strength in strengths:
             replies = self.replies(strength, reuse)
             saved.write_replies(strength, replies)
             scored[strength] = self._scorer(target(strength))(replies)
-        voice = target(max(strengths))
-        saved.finish(
-            scored,
-            settings=settings,
-            model_free=self._model_free(voice),
-            references=self._score_references(self._scorer(voice)),
-        )
+        saved.finish(scored, settings=settings, **landmarks)
         return saved
 
     def replies(self, strength: float, reuse: bool) -> list[str]:
@@ -134,37 +192,63 @@ class Evaluator:
     def _generation(self) -> dict[str, Any]:
         """All that decides the replies at a given strength."""
         return {
+            "version": VERSION,
             "test": self.test,
             "n": len(self.cases),
-            "cases": _digest(self.cases),
+            "cases": digest(self.cases),
             "step": self.run.step,
             "seed": self.options.seed,
             "decode": to_settings(self.run.config)["decode"],
         }
 
+    @functools.cached_property
+    def _unseen(self) -> list[int]:
+        """The cases that the run did not train on, if it trained on any."""
+        fresh = overlap.unseen(self.cases, self.corpora["dialogue"]["train"])
+        if all(fresh):
+            return []
+        log.warning(
+            "the run trained on %d of these %d test pairs.%s",
+            fresh.count(False),
+            len(fresh),
+            " The others are also scored apart, as unseen." * any(fresh),
+        )
+        return [at for at, is_fresh in enumerate(fresh) if is_fresh]
+
+    @functools.cached_property
+    def _style_text(self) -> list[str]:
+        """With its capitals, which tell its names."""
+        data, corpora = self.run.config.data, self.corpora
+        if data.lowercase:
+            cased = dataclasses.replace(data, lowercase=False)
+            corpora = loader.load_corpora(cased, ["style"], left_out=corpora.left_out)
+        return corpora.stylistic("train")
+
     def _make_scorer(self, style: int) -> Scorer:
-        corpus = self.corpora.stylistic("train")
-        return Scorer(self.cases, self.options.protocol, style, self.judges, corpus)
+        protocol, metrics = self.options.protocol, self.options.metrics
+        text = self._style_text
+        return Scorer(self.cases, protocol, style, self.judges, text, metrics, self._unseen)
 
-    def _score_model_free(self, style: int) -> dict[str, Scores]:
-        free = model_free_replies(self.cases, self.corpora)
-        return {name: self._scorer(style)(replies).scores for name, replies in free.items()}
+    def _score_landmarks(self, style: int) -> dict[str, Scores]:
+        """The rows that need no model, and the references, with no metric that they would match."""
+        scorer, free = self._scorer(style), model_free_replies(self.cases, self.corpora)
+        rows = {name: scorer(replies, baselines=False).scores for name, replies in free.items()}
+        own = scorer(scorer.first_references, baselines=False).scores
+        left_out = "bleu", "chrf", "mean", "intervals", "unseen"
+        kept = [it for it in own if not (it.startswith(left_out) or it in self.options.metrics)]
+        return {"model_free": rows, "references": {key: own[key] for key in kept}}
 
-    def _score_references(self, scorer: Scorer) -> Scores | None:
-        """Without the overlaps, since a reference matches itself."""
-        if not self.has_both_styles:
-            return None
-        scores = scorer([references(case, scorer.style)[0] for case in self.cases]).scores
-        overlaps = "bleu", "chrf", "mean", "intervals"
-        return {key: value for key, value in scores.items() if not key.startswith(overlaps)}
-
-    def _own_judge(self) -> Judge:
+    def _own_judge(self) -> Judges:
+        if not self.can_judge:
+            raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
         if not is_judge(folder := self.folder.judge):
-            if self._changed:
-                raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
-            log.info("Fitting a linear SVM judge, to keep in %s.", folder)
-            SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora)).save(folder)
-        return load_judge(folder)
+            log.info("Fitting a linear SVM judge.")
+            judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
+            # Text that was named just now, and does not match, may not be the run's at all.
+            if self._changed and any(it.startswith(_SOURCE_KEYS) for it in self.options.overrides):
+                return [judge]
+            judge.save(folder)
+        return load_judges([folder])
 
 
 def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Config]:
@@ -177,31 +261,40 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
         except UserError as error:
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
         saved_checkpoints(RunFolder(run))
-    tests = {loader.name_cases(it.data, options.split): run for run, it in configs.items()}
+    tests: dict[str, str] = {}
+    for run, config in configs.items():
+        corpora = training_corpora(config, run)
+        name, cases = loader.load_cases(config.data, corpora, options.split)
+        tests.setdefault(digest(cases), f"{run} on {name}")
     if len(tests) > 1:
-        each = ", and ".join(f"{run} on {test}" for test, run in tests.items())
+        each = ", and ".join(tests.values())
         raise UserError(f"these runs are tested differently: {each}. Use --set data.test=TEST.")
     return configs
 
 
-def _open(path: str | Path, options: Options) -> Run:
-    """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
-    RunFolder(Path(path)).manifest()
-    paths = [each for each in options.overrides if each.startswith(_PATH_KEYS)]
-    others = [each for each in options.overrides if each not in paths]
-    run = load(path, checkpoint=options.checkpoint, overrides=others)
-    run.config = configure(override(to_settings(run.config), paths))
-    return run
-
-
-def _training_corpora(run: Run) -> loader.Corpora:
+def training_corpora(config: Config, run: Path | None) -> loader.Corpora:
     """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:
-        return load_corpora(run.config, run=run.path)
+        return load_corpora(config, run=run)
     except UserError as error:
         raise UserError(f"{error} eval needs the text that the run trained on. {advice}") from None
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
+
+
+def _open(given: str | Path | Run, options: Options) -> Run:
+    """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
+    RunFolder(given.path if isinstance(given, Run) else Path(given)).manifest()
+    paths = [each for each in options.overrides if each.startswith(_PATH_KEYS)]
+    others = [each for each in options.overrides if each not in paths]
+    if not isinstance(given, Run):
+        run = load(given, checkpoint=options.checkpoint, overrides=others)
+    elif others or options.checkpoint != "best":
+        raise UserError("an open run keeps its checkpoint and decoding. Give its path instead.")
+    else:
+        run = copy.copy(given)
+    run.config = configure(override(to_settings(run.config), paths))
+    return run

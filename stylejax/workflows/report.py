@@ -3,19 +3,30 @@
 import dataclasses
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from stylejax.config.check import to_settings
 from stylejax.config.files import flatten
 from stylejax.config.schema import Config
+from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError
+from stylejax.evaluation.metrics.scorer import Judges, sort_judges
 from stylejax.evaluation.report.page import check_folder, write_report
 from stylejax.evaluation.report.systems import MAIN, Comparison, Setting, System, Trial
-from stylejax.methods import METHODS
+from stylejax.methods import METHODS, configure
+from stylejax.runs.folder import RunFolder
 from stylejax.workflows.analyse import analyse
-from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
+from stylejax.workflows.evaluate import Evaluator, Options, check_comparable, training_corpora
+
+# These say how a run is computed or watched, and not what it learns.
+_INCIDENTAL = {
+    "model.remat",
+    *(f"train.{key}" for key in ("parallel", "devices", "shard", "accumulate")),
+    *(f"train.{key}" for key in ("profile", "tensorboard", "log_every")),
+    *(f"train.{key}" for key in ("checkpoint_every", "validation_batches")),
+}
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +45,13 @@ class Entry(NamedTuple):
 def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | None) -> list[Entry]:
     """A system is named for its method or, if another has that too, for its first run."""
     configs = check_comparable(runs, options)
+    texts = _training_texts(configs)
     groups: dict[str, dict[tuple[int, float], Path]] = {}
     for run, config in configs.items():
-        seeds, place = (
-            groups.setdefault(_recipe(config), {}),
-            (config.seed, config.data.dialogue_fraction),
-        )
+        seeds = groups.setdefault(_recipe(run, config, texts[run]), {})
+        place = config.seed, config.data.dialogue_fraction
         if place in seeds:
-            raise UserError(f"{seeds[place]} and {run} have the same config and seed. Give one.")
+            raise UserError(f"{seeds[place]} and {run} are one system with one seed. Give one.")
         seeds[place] = run
     members = [list(seeds.values()) for seeds in groups.values()]
     methods = [METHODS[configs[some[0]].method] for some in members]
@@ -58,13 +68,14 @@ def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | N
 def report(title: str, entries: Sequence[Entry], options: Options, out: Path) -> list[str]:
     """Returns the names of the files. Whatever was evaluated before is not evaluated again."""
     check_folder(out)
+    if not sort_judges(options.judges)[0]:
+        runs = [run for entry in entries for run in entry.runs]
+        options = dataclasses.replace(options, judges=_shared_judges(runs, options))
     systems = []
     for entry in entries:
         trials = []
         for run in entry.runs:
             evaluator = open_entry(entry, run, options)
-            # Given no judges, all share the first run's own.
-            options = dataclasses.replace(options, judges=evaluator.judges)
             trials.append(measure(entry, evaluator))
         strength = evaluator.run.config.decode.strength
         systems.append(System(entry.label, strength, entry.tables, trials, entry.tried))
@@ -96,7 +107,41 @@ def measure(entry: Entry, evaluator: Evaluator) -> Trial:
     )
 
 
-def _recipe(config: Config) -> str:
-    settings = flatten(to_settings(config))
-    del settings["seed"], settings["data.dialogue_fraction"]
-    return json.dumps(settings, sort_keys=True)
+def _shared_judges(runs: Sequence[Path], options: Options) -> Judges:
+    """With the SVM of the first run that has one, or still has the text to fit one."""
+    for run in runs:
+        if (evaluator := Evaluator(run, options)).can_judge:
+            break
+    return evaluator.judges
+
+
+def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, list[str | None]]:
+    """Each run's checksums. That of a fraction of the dialogue gives way to that of the whole."""
+    saved = {run: RunFolder(run).manifest()["data"] for run in configs}
+    wholes = {}
+    for run, config in configs.items():
+        part = saved[run]["dialogue"]
+        # The whole can be known only while the text is still what the run had.
+        if config.data.dialogue_fraction < 1 and _checksum(config, run) == part:
+            test = configure(RunFolder(run).settings()).data.test
+            data = dataclasses.replace(config.data, dialogue_fraction=1.0, test=test)
+            wholes[part] = _checksum(dataclasses.replace(config, data=data), None)
+    return {
+        run: [wholes.get(it, it) for it in map(checksums.get, TRAINING_STREAMS)]
+        for run, checksums in saved.items()
+    }
+
+
+def _checksum(config: Config, run: Path | None) -> str:
+    return training_corpora(config, run).checksums()["dialogue"]
+
+
+def _recipe(run: Path, config: Config, checksums: Sequence[str | None]) -> str:
+    """All that seeds share. The checksums stand for where the text was and how it was read."""
+    settings = {
+        key: value
+        for key, value in flatten(to_settings(config)).items()
+        if not (key == "seed" or key in _INCIDENTAL or key.startswith("data."))
+    }
+    terms = RunFolder(run).manifest().get("terms", {}).get("digests", {})
+    return json.dumps([settings, config.data.lowercase, checksums, terms], sort_keys=True)

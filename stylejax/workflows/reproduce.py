@@ -20,10 +20,13 @@ from typing import Any, NamedTuple
 import jax
 from ruamel.yaml import YAML
 
+from stylejax.config.files import OF_A_STYLE, flatten, override, read_settings
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.judges import JUDGES, load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge
-from stylejax.evaluation.metrics.overlap import find_protocol
+from stylejax.evaluation.judges.relevance import RelevanceJudge
+from stylejax.evaluation.metrics.protocols import find_protocol
+from stylejax.evaluation.metrics.scorer import load_judges
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
 from stylejax.methods import METHODS
@@ -46,7 +49,10 @@ class Job(NamedTuple):
 
 
 class Reproduction:
-    """Making one checks every config, and whatever `out` already holds."""
+    """Making one checks every config, and whatever `out` already holds.
+
+    `judges` are folders of further judges, which report beside the study's own.
+    """
 
     def __init__(
         self,
@@ -57,13 +63,16 @@ class Reproduction:
         overrides: Sequence[str],
         out: Path,
         protocol: str | None = None,
+        judges: Sequence[str] = (),
     ) -> None:
         if other := [each for each in overrides if not each.startswith(("data.", "train."))]:
             raise UserError(f"{other[0]}: only data.* and train.* keys apply to all of the runs.")
         self.study = YAML(typ="safe").load(Path(__file__).with_name("studies") / f"{paper}.yaml")
         self.size, self.overrides, self.out = size, overrides, out
+        self._dropped: set[str] = set()
         self.protocol = protocol or self.study["protocol"]
         find_protocol(self.protocol)
+        self.judges = load_judges(judges)
         usual = self.protocol == self.study["protocol"]
         self.report_folder = out / ("report" if usual else f"report-{self.protocol}")
         runs = {
@@ -83,6 +92,8 @@ class Reproduction:
             if name in (only or runs)
             for fraction in [None, *fractions * run.get("fractions", False)]
         ]
+        if keys := " and ".join(sorted(self._dropped)):
+            log.warning("data.style is your own, so the study's %s will not be used.", keys)
         for job in self.jobs:
             RunFolder(job.folder).check_usable(load_config(job.preset, job.overrides))
         check_folder(self.report_folder)
@@ -97,7 +108,7 @@ class Reproduction:
             METHODS[config.method].check(config)
             load_corpora(config, with_test=True)
         judges = [self._judge(name) for name in self.study["sizes"][self.size]["judges"]]
-        options = Options(self.protocol, judges, limit)
+        options = Options(self.protocol, [*judges, *self.judges], limit)
         systems = [it for it, system in self.study["systems"].items() if self._runs(system)]
         entry = functools.cache(self._entry)
         for job in unfinished:
@@ -116,7 +127,12 @@ class Reproduction:
         run = self.study["runs"][name]
         preset, *base = self.study["sizes"][self.size]["bases"][run["base"]]
         own = [*base, *run.get("set", ()), *run.get(self.size, ())]
-        pairs = load_config(preset, own).data.transfer
+        usual, named = flatten(read_settings(preset, own)), flatten(override({}, self.overrides))
+        if named.get("data.style", usual["data.style"]) != usual["data.style"]:
+            dropped = [key for key in OF_A_STYLE if usual.get(key) and key not in named]
+            own += [f"{key}=null" for key in dropped]
+            self._dropped.update(dropped)
+        pairs = usual.get("data.transfer")
         given = [it for it in self.overrides if pairs or not it.startswith("data.transfer=")]
         less = [f"data.dialogue_fraction={fraction}"] if fraction else []
         folder = self.out / "runs" / (f"{name}-data-{fraction}" if fraction else name)
@@ -136,7 +152,7 @@ class Reproduction:
         strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
         return report.Entry(label, runs, strengths, decode, tables, tried)
 
-    def _judge(self, name: str) -> Judge:
+    def _judge(self, name: str) -> Judge | RelevanceJudge:
         folder = self.out / "judges" / name
         if not is_judge(folder):
             first = self._job(next(iter(self.study["runs"])), 0, None)

@@ -1,16 +1,62 @@
-"""Scoring any system's replies, with no run."""
+"""Scoring and comparing any systems' replies, with no run."""
 
-from collections.abc import Iterable, Sequence
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from stylejax.config.schema import DataConfig
 from stylejax.data import loader
-from stylejax.data.formats import tables
+from stylejax.data.formats.replies import read_replies
+from stylejax.data.records import Case
 from stylejax.errors import UserError
-from stylejax.evaluation.judges import load_judge
-from stylejax.evaluation.metrics.overlap import find_protocol
-from stylejax.evaluation.metrics.scorer import Scorer
+from stylejax.evaluation.metrics.bootstrap import paired_p_value
+from stylejax.evaluation.metrics.custom import Metric, load_metrics
+from stylejax.evaluation.metrics.protocols import find_protocol
+from stylejax.evaluation.metrics.scorer import Scorer, Scores, load_judges
+
+
+@dataclasses.dataclass(frozen=True)
+class Scoring:
+    """A test set, and how replies to it are scored."""
+
+    test: str | Path
+    style: int = 1
+    protocol: str = "sacrebleu"
+    judges: Iterable[str | Path] = ()
+    style_corpus: str | Path | None = None
+    encoding: str = "utf-8"
+    metrics: Iterable[str | Metric] = ()
+
+    def __post_init__(self) -> None:
+        if self.style not in (0, 1):
+            raise UserError(f"style must be 0 or 1, not {self.style!r}.")
+        find_protocol(self.protocol)
+
+    @functools.cached_property
+    def cases(self) -> list[Case]:
+        return loader.load_test_set(str(self.test), self.encoding)
+
+    @functools.cached_property
+    def scorer(self) -> Scorer:
+        judges, metrics, corpus = load_judges(self.judges), load_metrics(self.metrics), None
+        if self.style_corpus:
+            data = DataConfig(style=str(self.style_corpus), encoding=self.encoding)
+            corpus = loader.load_corpora(data, ["style"]).stylistic("train")
+        return Scorer(self.cases, self.protocol, self.style, judges, corpus, metrics)
+
+    def read(self, path: Path) -> list[str]:
+        replies = read_replies(path, self.encoding, [case.context for case in self.cases])
+        return self.check(replies, f"{path}: ")
+
+    def check(self, replies: Sequence[str], place: str = "") -> list[str]:
+        if len(replies) != len(self.cases):
+            raise UserError(
+                f"{place}there are {len(replies)} responses, and {self.test} has {len(self.cases)} "
+                "contexts. Give one for each, in order. `stylejax score --test TEST --contexts` "
+                "lists them."
+            )
+        return [reply.strip() for reply in replies]
 
 
 def score(
@@ -22,35 +68,23 @@ def score(
     judges: Iterable[str | Path] = (),
     style_corpus: str | Path | None = None,
     encoding: str = "utf-8",
-) -> dict[str, Any]:
+    metrics: Iterable[str | Metric] = (),
+) -> Scores:
     """Score a reply to each context of `test`, a corpus's name or a file, as `stylejax score`."""
     if isinstance(responses, str | Path) or not all(isinstance(it, str) for it in responses):
         raise UserError("score takes a list of strings, with a reply for each context.")
-    if isinstance(judges, str | Path):
-        raise UserError("judges is a list of folders. For a single one, pass [folder].")
-    if style not in (0, 1):
-        raise UserError(f"style must be 0 or 1, not {style!r}.")
-    find_protocol(protocol)
-    cases = loader.load_test_set(str(test), encoding)
-    if len(responses) != len(cases):
-        raise UserError(
-            f"there are {len(responses)} responses, and {test} has {len(cases)} contexts. Give "
-            "one for each, in order. `stylejax score --test TEST --contexts` lists them."
-        )
-    corpus = None
-    if style_corpus:
-        data = DataConfig(style=str(style_corpus), encoding=encoding)
-        corpus = loader.load_corpora(data, ["style"]).stylistic("train")
-    loaded = [load_judge(folder) for folder in judges]
-    replies = [response.rstrip("\r\n") for response in responses]
-    return Scorer(cases, protocol, style, loaded, corpus)(replies).scores
+    scoring = Scoring(test, style, protocol, judges, style_corpus, encoding, metrics)
+    replies = scoring.check(responses)
+    return scoring.scorer(replies).scores
 
 
-def read_responses(path: Path, encoding: str, test: str) -> list[str]:
-    """An empty line is an empty reply, unless it comes after the last context's."""
-    if path.suffix.lower() in tables.SUFFIXES:
-        return tables.read_field(path, encoding, "response")
-    text = tables.read_text(path, encoding)
-    lines = text.removesuffix("\n").split("\n") if text else []
-    count = len(loader.load_test_set(test, encoding))
-    return lines if any(map(str.strip, lines[count:])) else lines[:count]
+def compare(systems: Mapping[str, Sequence[str]], scorer: Scorer) -> list[Scores]:
+    """Each system's scores, with the p-values of its differences from the first."""
+    scored = {name: scorer(replies) for name, replies in systems.items()}
+    first = next(iter(scored.values()))
+    rows = []
+    for name, each in scored.items():
+        tested = [] if each is first else each.resampled
+        p = {key: paired_p_value(each.resampled[key], first.resampled[key]) for key in tested}
+        rows.append({"system": name} | each.scores | {"p": p})
+    return rows

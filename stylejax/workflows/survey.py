@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.data.text.casing import learn_capitals, restore_case
-from stylejax.data.text.normalise import join, normalise, split
+from stylejax import storage
+from stylejax.data.text.casing import capitalise, learn_capitals
+from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.scorer import references
 from stylejax.evaluation.survey import sheets, summary
@@ -33,8 +34,7 @@ def export(
     runs = list(check_comparable(runs, options))
     if design == "pairwise" and len(runs) < 2:
         raise UserError("a pairwise survey needs two different runs or more.")
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UserError(f"{out} is not an empty folder. Choose another --out.")
+    storage.check_empty(out)
     random, replies = np.random.default_rng(options.seed), {}
     first = Evaluator(runs[0], options)
     drawn = random.permutation(len(first.cases))[: contexts or _SIZES[design][0]]
@@ -52,7 +52,7 @@ def export(
 
     def disguise(text: str) -> str:
         """Neither its case nor its spacing may tell who wrote a reply."""
-        return join(restore_case(split(normalise(text, lowercase=True)), capitals))
+        return capitalise(normalise(text, lowercase=True), capitals)
 
     sheets.write_sheets(
         out,

@@ -17,7 +17,9 @@ from stylejax.workflows.reproduce import Reproduction
 )
 def test_the_best_setting_reaches_the_floor_or_comes_nearest(floors, chosen):
     figures = {"wild": (50, 1), "dull": (20, 3), "fair": (30, 2)}
-    tried = [Setting([name], {"distinct": it}, merit) for name, (it, merit) in figures.items()]
+    tried = [
+        Setting([name], {"distinct": it}, criterion) for name, (it, criterion) in figures.items()
+    ]
     assert [each.overrides for each in mark_best(tried, floors) if each.chosen] == [[chosen]]
 
 
@@ -34,14 +36,16 @@ def test_a_study_chooses_on_validation_and_tests_only_what_it_chose(cli):
         f"min_length={length} strength={strength}" for length in (9, 2) for strength in (0, 0.6)
     ]
     bleu, style = ([float(row[key]) for row in tried] for key in ("bleu", "style_intensity"))
-    merits = [bleu[0], bleu[1] * style[1] / 100, bleu[2], bleu[3] * style[3] / 100]
-    assert [float(row["merit"]) for row in tried] == pytest.approx(merits)
+    criteria = [bleu[0], bleu[1] * style[1] / 100, bleu[2], bleu[3] * style[3] / 100]
+    assert [float(row["criterion"]) for row in tried] == pytest.approx(criteria)
     (chosen,) = [row for row in tried if row["chosen"]]
-    assert chosen is tried[np.argmax(merits)]
+    assert chosen is tried[np.argmax(criteria)]
 
     saved = Path("study/runs/s2s-lm/seed-0/eval").glob("*/scores.json")
     settings = [json.loads(path.read_bytes())["settings"] for path in saved]
     assert {(it["test"], it["n"]) for it in settings} == {("sample", 5), ("sample[validation]", 40)}
+    for each in settings:
+        assert list(each["judges"]) == ["svm" if each["test"] == "sample" else "selector"]
     tested = [it["decode"] for it in settings if it["test"] == "sample"]
     names = {f"min_length={it['min_length']} strength={it['strength']:g}" for it in tested}
     assert names == {chosen["decode"]}

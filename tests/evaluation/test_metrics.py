@@ -1,5 +1,6 @@
 import dataclasses
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ import sacrebleu
 
 from stylejax.data.records import Case
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.overlap import plain_words
+from stylejax.evaluation.metrics import ngrams
+from stylejax.evaluation.metrics.bootstrap import interval, resample
+from stylejax.evaluation.metrics.protocols import plain_words
 from stylejax.evaluation.metrics.scorer import Scorer
 from stylejax.models.ngram import NgramModel
 
@@ -97,3 +100,55 @@ def test_a_resample_scores_as_sacrebleu_scores_the_same_contexts():
         drawn = drawing.randint(20, size=20)
         expected = sacrebleu.corpus_bleu(replies[drawn].tolist(), [references[drawn].tolist()])
         assert value == pytest.approx(expected.score)
+
+
+def test_chrf_and_each_replys_own_scores_are_sacrebleus_on_odd_texts():
+    random = np.random.default_rng(0)
+
+    def text(least):
+        return " ".join(random.choice(["a", "bc", "def"], random.integers(least, 7)))
+
+    cases = [Case(("x",), (text(1), text(1), text(1))) for _ in range(60)]
+    replies, scorer = [text(0) for _ in cases], Scorer(cases, "sacrebleu", 0)
+    streams = list(zip(*(case.references for case in cases), strict=True))
+    scores = scorer(replies).scores
+    assert scores["chrf"] == pytest.approx(sacrebleu.corpus_chrf(replies, streams).score)
+    assert scores["bleu"] == pytest.approx(sacrebleu.corpus_bleu(replies, streams).score)
+    for own, reply, case in zip(scorer.each(replies), replies, cases, strict=True):
+        assert own["bleu"] == pytest.approx(sacrebleu.sentence_bleu(reply, case.references).score)
+        assert own["chrf"] == pytest.approx(sacrebleu.sentence_chrf(reply, case.references).score)
+
+
+@pytest.mark.parametrize("protocol", ["sacrebleu", "latent"])
+def test_memory_grows_with_the_references_and_not_with_contexts_times_references(protocol):
+    def peak(contexts, references):
+        cases = [Case(("x",), ("a",))] * contexts + [Case(("y",), ("b",) * references)]
+        tracemalloc.start()
+        Scorer(cases, protocol, 0)
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    assert peak(1500, 1500) < 1.2 * (peak(1500, 1) + peak(1, 1500))
+
+
+def test_distincts_interval_covers_what_other_test_sets_of_that_size_give():
+    random = np.random.default_rng(0)
+
+    def draw():
+        replies = [" ".join(map(str, random.zipf(1.3, random.integers(2, 12)))) for _ in range(100)]
+        return ngrams.distinct(replies, "dist_2", 2)
+
+    values = [draw().whole()["dist_2"] for _ in range(300)]
+    ends = np.array([interval(resample([draw()])["dist_2"]) for _ in range(40)])
+    assert np.mean((ends[:, 0] < np.mean(values)) & (np.mean(values) < ends[:, 1])) >= 0.9
+    assert np.diff(ends).mean() == pytest.approx(2 * 1.96 * np.std(values), rel=0.25)
+
+
+def test_the_unseen_part_scores_as_a_test_set_of_its_own():
+    replies = ["pray sit down here", "a b c d", "pray a b c", "go to bed now"]
+    cases = [Case((reply[::-1],), (f"{reply} e",)) for reply in replies]
+    unseen = Scorer(cases, "sacrebleu", 1, [JUDGE], unseen=[1, 2])(replies).scores["unseen"]
+    alone = Scorer(cases[1:3], "sacrebleu", 1, [JUDGE])(replies[1:3]).scores
+    for key in ("bleu", "dist_1", "style_intensity"):
+        assert (unseen[key], unseen["intervals"][key]) == (alone[key], alone["intervals"][key])

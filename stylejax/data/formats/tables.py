@@ -1,15 +1,15 @@
-"""Tables with a header, and the one-column files that `score` reads."""
+"""Tables with a header, and tables of one column."""
 
+import contextlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stylejax.data.formats import delimited, json_items
+from stylejax.data.formats import delimited
 from stylejax.data.formats.columns import Columns, find
-from stylejax.data.formats.options import read_text
+from stylejax.data.formats.options import excerpt, read_text
 from stylejax.errors import UserError
-
-SUFFIXES = (".tsv", ".csv", ".jsonl")
 
 # A header may have this many rows above it, such as a title.
 ABOVE_HEADER = 5
@@ -34,17 +34,22 @@ def read_columns(path: Path, encoding: str, names: Sequence[str]) -> Iterator[de
     return under_header(path, text, header)
 
 
-def read_field(path: Path, encoding: str, name: str) -> list[str]:
-    """One key of each JSON line, or one column of a table that has a header."""
-    if path.suffix.lower() != ".jsonl":
-        return [value for _, (value,) in read_columns(path, encoding, [name])]
-    values = []
-    for place, item in json_items.items(path, read_text(path, encoding)):
-        found = json_items.pick(place, item, {name: (name,)})
-        if not (found and isinstance(found[0], str)):
-            raise UserError(f'{place} needs "{name}", as text.')
-        values += found
-    return values
+def lone_column(path: Path, text: str, name: str) -> list[delimited.Row]:
+    """The rows of a table with no header, which must then have no other column than `name`."""
+    for separator in delimited.SEPARATORS:
+        rows = [row for _, row in delimited.opening(text, separator, 200)]
+        if 2 * sum(len(row) > 1 for row in rows) > len(rows):
+            raise UserError(
+                f"{path} needs a header with a {name} column (its first row is: "
+                f"{excerpt(', '.join(rows[0]))}). If it is plain lines, name it .txt."
+            )
+    return _lone_cells(path, text)
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that a copy from a page or a chat leaves around it."""
+    fenced = re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text)
+    return fenced[1] if fenced else text
 
 
 def find_header(path: Path, text: str, wanted: Columns) -> Header | None:
@@ -67,7 +72,8 @@ def under_header(path: Path, text: str, header: Header) -> Iterator[delimited.Ro
     # Empty lines stand in for the header and what is above it, to keep the lines' numbers.
     below = "\n" * header.line + "".join(text.split("\n", header.line)[header.line :])
     names = [name.strip() for name in header.names]
-    for line, row in delimited.rows(path, below, header.separator):
+    rows = delimited.rows(path, below, header.separator) if names[1:] else _lone_cells(path, below)
+    for line, row in rows:
         if delimited.filled(row[len(names) :]):
             raise UserError(
                 f"{path}, line {line} has more cells than the header. "
@@ -77,3 +83,12 @@ def under_header(path: Path, text: str, header: Header) -> Iterator[delimited.Ro
         # Files that were joined end to end repeat their header.
         if any(row[at].strip().removeprefix("\ufeff") != names[at] for at in header.places):
             yield line, [row[at] for at in header.places]
+
+
+def _lone_cells(path: Path, text: str) -> list[delimited.Row]:
+    """With one column, a comma needs no quotes, and gets none where the separator is another."""
+    with contextlib.suppress(UserError):
+        rows = delimited.rows(path, text, ",")
+        if all(len(row) == 1 for _, row in rows):
+            return rows
+    return [(line, ["\t".join(row)]) for line, row in delimited.rows(path, text, "\t")]

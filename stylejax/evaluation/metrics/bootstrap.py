@@ -12,13 +12,20 @@ Resampled = Float[np.ndarray, " resamples"]
 
 
 class Tally(NamedTuple):
-    """What is counted in each context, and the scores that follow from the columns' sums."""
+    """What is counted in each context, and the scores that follow from the columns' sums.
+
+    `alone` scores one context's counts, where `score` would not suit so little text.
+    """
 
     counts: Float[np.ndarray, "contexts columns"]
     score: Callable[[np.ndarray], dict[str, float]]
+    alone: Callable[[np.ndarray], dict[str, float]] | None = None
 
     def whole(self) -> dict[str, float]:
         return self.score(self.counts.sum(0))
+
+    def of(self, at: int) -> dict[str, float]:
+        return (self.alone or self.score)(self.counts[at])
 
 
 def ratio(name: str, above: Sequence[float] | np.ndarray, below: Sequence[float] = ()) -> Tally:

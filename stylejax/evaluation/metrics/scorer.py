@@ -1,20 +1,43 @@
 """Scores of replies against references, by protocol. docs/evaluation.md defines each one."""
 
-from collections.abc import Collection, Sequence
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import sacrebleu
 
 from stylejax.data.records import Case
-from stylejax.evaluation.judges.base import Judge
+from stylejax.errors import UserError
+from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges.relevance import RelevanceJudge
+from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
-from stylejax.evaluation.metrics.overlap import find_protocol, plain_words
+from stylejax.evaluation.metrics.names import Names
+from stylejax.evaluation.metrics.protocols import find_protocol, plain_words
 
 Scores = dict[str, Any]
 
-STYLE_METRICS = ("style_intensity", "style_accuracy")
+# Raise it whenever the same replies would score otherwise. Saved evaluations are then made again.
+VERSION = 2
+
+
+class StyleJudge(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def signature(self) -> str: ...
+
+    @property
+    def accuracy(self) -> float: ...
+
+    def probability(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+Judges = Sequence[StyleJudge | RelevanceJudge]
 
 
 class Scored(NamedTuple):
@@ -23,96 +46,159 @@ class Scored(NamedTuple):
 
 
 class Scorer:
-    """Scores any system's replies to one test set. `style` is the voice that they aim for."""
+    """Scores any system's replies to one test set. `style` is the voice that they aim for.
+
+    If `unseen` lists some of the cases, by their places, those are also scored apart.
+    """
 
     def __init__(
         self,
         cases: Sequence[Case],
         protocol: str,
         style: int,
-        judges: Sequence[Judge] = (),
-        style_corpus: Collection[str] | None = None,
+        judges: Judges = (),
+        style_corpus: Sequence[str] | None = None,
+        metrics: Mapping[str, custom.Metric] | None = None,
+        unseen: Sequence[int] = (),
     ) -> None:
-        self.protocol, self.style, self.judges = protocol, style, name_judges(judges)
+        self.protocol, self.style, self._unseen = protocol, style, list(unseen)
+        self._judges, self._relevance = sort_judges(judges)
+        self._metrics = metrics or {}
         self._rules = rules = find_protocol(protocol)
-        tokenised = [list(map(rules.tokenise, references(case, style))) for case in cases]
+        self.contexts = [case.context for case in cases]
+        self.references = [references(case, style) for case in cases]
+        self.first_references = [next(iter(some), "") for some in self.references]
+        tokenised = [list(map(rules.tokenise, some)) for some in self.references]
         self._overlaps = [overlap(tokenised) for overlap in rules.overlaps]
-        self._contexts = [{pair for turn in c.context for pair in _bigrams(turn)} for c in cases]
+        self._said = [{pair for turn in it for pair in _bigrams(turn)} for it in self.contexts]
         self._corpus = None if style_corpus is None else set(map(plain_words, style_corpus))
+        self._names = None if style_corpus is None else Names.find(style_corpus)
 
     @property
     def signature(self) -> str:
-        judges = "+".join(judge.signature for judge in self.judges.values()) or "none"
+        judges = filter(None, [*self._judges.values(), self._relevance])
         return (
             f"protocol:{self.protocol}|tok:{self._rules.tokeniser}|style:{self.style}"
-            f"|judge:{judges}|sacrebleu:{sacrebleu.__version__}"
+            f"|judge:{'+'.join(judge.signature for judge in judges) or 'none'}"
+            f"|sacrebleu:{sacrebleu.__version__}|version:{VERSION}"
         )
 
-    def __call__(self, replies: Sequence[str]) -> Scored:
-        tokenised = [self._rules.tokenise(reply) for reply in replies]
-        shuffled = [tokenised[at] for at in np.random.default_rng(0).permutation(len(replies))]
-        chance = self._overlaps[0](shuffled)
+    def __call__(self, replies: Sequence[str], baselines: bool = True) -> Scored:
+        """`baselines` adds the relevance of the same replies shuffled, and of the references."""
+        order = np.random.default_rng(0).permutation(len(replies))
+        shuffled = [replies[at] for at in order]
+        chance = self._overlaps[0](self._tokenise(shuffled))
         tallies = [
-            *(overlap(tokenised) for overlap in self._overlaps),
+            *self._tallies(replies),
             Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
-            *self._rates([plain_words(reply) for reply in replies]),
-            *self._verdicts(replies),
         ]
-        whole = self._derive({key: it for tally in tallies for key, it in tally.whole().items()})
+        if self._relevance and baselines:
+            tallies.append(ratio("relevance_shuffled", self._answers(shuffled)))
+            tallies.append(ratio("relevance_references", self._references_answer))
+        scores, resampled = self._summarise(tallies, replies)
+        if part := self._unseen:
+            some = [tally._replace(counts=tally.counts[part]) for tally in tallies]
+            scores["unseen"] = self._summarise(some, [replies[at] for at in part]).scores
+        return Scored(scores | {"signature": self.signature}, resampled)
+
+    def each(self, replies: Sequence[str]) -> list[Scores]:
+        """Each reply's own scores."""
+        tallies = self._tallies(replies)
+        rows = [_merge(tally.of(at) for tally in tallies) for at in range(len(replies))]
+        return [{key: float(it) for key, it in self._derive(row).items()} for row in rows]
+
+    def _tallies(self, replies: Sequence[str]) -> list[Tally]:
+        """What each reply earns by itself. A user's metric comes first, since it may well fail."""
+        given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
+        tallies = [custom.measure(name, fn, *given) for name, fn in self._metrics.items()]
+        tallies += [overlap(tokenised) for overlap in self._overlaps]
+        tallies += self._rates(replies)
+        for name, judge in self._judges.items():
+            styled = judge.probability(replies)
+            tallies.append(ratio(f"style_intensity/{name}", 100 * styled))
+            tallies.append(ratio(f"style_accuracy/{name}", 100 * ((styled > 0.5) == self.style)))
+        if self._relevance:
+            tallies.append(ratio("relevance", self._answers(replies)))
+        return tallies
+
+    def _summarise(self, tallies: list[Tally], replies: Sequence[str]) -> Scored:
+        tallies = [*tallies, *(count(self._tokenise(replies)) for count in self._rules.diversity)]
+        whole = self._derive(_merge(tally.whole() for tally in tallies))
         resampled = self._derive(resample(tallies))
         scores = {
             "n": len(replies),
             **{key: float(value) for key, value in whole.items()},
-            **self._rules.diversity(tokenised),
             "intervals": {key: list(interval(values)) for key, values in resampled.items()},
-            "signature": self.signature,
         }
         return Scored(scores, resampled)
 
-    def _rates(self, texts: list[str]) -> list[Tally]:
+    def _tokenise(self, replies: Sequence[str]) -> list[str]:
+        return list(map(self._rules.tokenise, replies))
+
+    def _rates(self, replies: Sequence[str]) -> list[Tally]:
+        texts = list(map(plain_words, replies))
         words = [text.split() for text in texts]
         echoes = [
-            [pair in context for pair in pairwise(some)]
-            for some, context in zip(words, self._contexts, strict=True)
+            [pair in said for pair in pairwise(some)]
+            for some, said in zip(words, self._said, strict=True)
         ]
         rates = [
             ratio("echo_rate", list(map(sum, echoes)), list(map(len, echoes))),
             ratio("empty_rate", [not some for some in words]),
             ratio("length", list(map(len, words))),
         ]
-        if self._corpus is not None:
+        if self._corpus is not None and self._names is not None:
+            strays = map(self._names.strays, replies, self.contexts)
             rates.append(ratio("copy_rate", [text in self._corpus for text in texts]))
+            rates.append(ratio("stray_name_rate", list(map(bool, strays))))
         return rates
 
-    def _verdicts(self, replies: Sequence[str]) -> list[Tally]:
-        verdicts = []
-        for name, judge in self.judges.items():
-            styled = judge.probability(replies)
-            verdicts.append(ratio(f"style_intensity/{name}", 100 * styled))
-            verdicts.append(ratio(f"style_accuracy/{name}", 100 * ((styled > 0.5) == self.style)))
-        return verdicts
+    def _answers(self, replies: Sequence[str]) -> np.ndarray:
+        assert self._relevance
+        return 100 * self._relevance.probability(self.contexts, replies)
+
+    @functools.cached_property
+    def _references_answer(self) -> np.ndarray:
+        return self._answers(self.first_references)
 
     def _derive(self, scores: Scores) -> Scores:
-        """Add the first judge's scores under the plain names. Values may be arrays."""
-        if not self.judges:
+        """Add the first style judge's scores under the plain names. Values may be arrays."""
+        if not self._judges:
             return scores
-        first = next(iter(self.judges))
-        scores = scores | {metric: scores[f"{metric}/{first}"] for metric in STYLE_METRICS}
+        first = next(iter(self._judges))
+        plain = {key: scores[f"{key}/{first}"] for key in ("style_intensity", "style_accuracy")}
         if self.protocol == "latent":
-            style, bleu = scores["style_intensity"] / 100, scores["bleu_4"]
-            scores["mean"] = 2 * style * bleu / np.maximum(style + bleu, np.finfo(float).tiny)
-        return scores
+            style, bleu = plain["style_intensity"] / 100, scores["bleu_4"]
+            plain["mean"] = 2 * style * bleu / np.maximum(style + bleu, np.finfo(float).tiny)
+        return scores | plain
 
 
-def name_judges(judges: Sequence[Judge]) -> dict[str, Judge]:
-    """By kind, or by signature where two are of one kind."""
-    kinds = [judge.kind for judge in judges]
-    return {each.kind if kinds.count(each.kind) == 1 else each.signature: each for each in judges}
+def load_judges(folders: Iterable[str | Path]) -> Judges:
+    if isinstance(folders, str | Path):
+        raise UserError("judges is a list of folders. For a single one, pass [folder].")
+    judges = list(map(load_judge, folders))
+    sort_judges(judges)
+    return judges
+
+
+def sort_judges(judges: Judges) -> tuple[dict[str, StyleJudge], RelevanceJudge | None]:
+    """Those of style, by kind or, among two of a kind, by signature. And that of relevance."""
+    relevance = [each for each in judges if isinstance(each, RelevanceJudge)]
+    if relevance[1:]:
+        raise UserError("give one relevance judge at a time.")
+    style = [each for each in judges if not isinstance(each, RelevanceJudge)]
+    kinds = [each.kind for each in style]
+    named = {each.kind if kinds.count(each.kind) == 1 else each.signature: each for each in style}
+    return named, next(iter(relevance), None)
 
 
 def references(case: Case, style: int) -> list[str]:
     chosen = (style and case.styled_references) or case.references
     return [reference for reference in chosen if reference.strip()]
+
+
+def _merge(parts: Iterable[dict[str, float]]) -> Scores:
+    return {key: value for part in parts for key, value in part.items()}
 
 
 def _bigrams(text: str) -> list[tuple[str, str]]:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stylejax.evaluation.display import digits
 from stylejax.evaluation.metrics.bootstrap import RESAMPLES, interval, paired_p_value
+from stylejax.evaluation.metrics.keys import digits
 from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.published import Section, published
 from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
 from stylejax.evaluation.report.tables import Cell, Number, Table
 from stylejax.evaluation.saved import Evaluation
 
-_CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "empty_rate", "length"
+_CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 _WEIGHED = "style_intensity", "bleu", "bleu_2", "bleu_shuffled", "dist_2", "distinct", "echo_rate"
 _SPREADS = (
     "A figure is the mean over seeds, ± their standard deviation if there are several. Brackets "
@@ -42,12 +42,11 @@ def _results(comparison: Comparison, style: int) -> Table | None:
             label = f"{system.label}, {strength:g}" if strength or strengths[1:] else system.label
             rows.append(_scored(comparison, label, system.result(style, strength)))
     evaluation = comparison.evaluations[style]
-    others = [_free(comparison, [evaluation])]
-    if evaluation.references:
-        label = "Model-written" if comparison.settings["test"] == "sample" else "Human"
-        others.append(
-            ("The test set's replies", [_fixed(comparison, label, evaluation.references)])
-        )
+    writers = "Model-written" if comparison.settings["test"] == "sample" else "Human"
+    others = [
+        _free(comparison, [evaluation]),
+        ("The test set's replies", [_fixed(comparison, writers, evaluation.references)]),
+    ]
     voice = "styled" if style else "plain"
     title = f"Results for the {voice} voice" if both else "Results"
     note = f"A number after a system's name is its strength. {_SPREADS}"
@@ -157,15 +156,16 @@ def _choices(comparison: Comparison) -> Table | None:
             "system": system.label,
             "decode": " ".join(each.removeprefix("decode.") for each in setting.overrides),
             **_numbers(setting.scores, _WEIGHED),
-            "merit": Number(setting.merit, 3),
+            "criterion": Number(setting.criterion, 3),
             "chosen": "yes" * setting.chosen,
         }
         for system in comparison.systems
         for setting in system.tried
     ]
     note = (
-        "Each system's first seed, on the dialogue corpus's validation split, judged by the run's "
-        "own SVM. Merit is BLEU, times style intensity over 100 unless the strength is 0."
+        "Each system's first seed, on the dialogue corpus's validation split, with a classifier "
+        "that reports nothing else. The criterion is BLEU, times style intensity over 100 "
+        "unless the strength is 0."
     )
     return _table(comparison, "choices", "Decoding settings tried", note, rows)
 
@@ -189,8 +189,9 @@ def _replies(comparison: Comparison) -> Table:
 
 def _metrics(comparison: Comparison) -> list[str]:
     protocol = comparison.protocol
-    judged = {protocol.style: comparison.headlines[1:]}
-    return [key for name in (*protocol.columns, *_CHECKS) for key in judged.get(name, [name])]
+    judged = {protocol.style: comparison.styles}
+    keys = [key for name in (*protocol.columns, *_CHECKS) for key in judged.get(name, [name])]
+    return ["relevance", "relevance_shuffled"] * comparison.has_relevance + keys
 
 
 def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cell]:
@@ -211,7 +212,8 @@ def _free(comparison: Comparison, evaluations: Sequence[Evaluation]) -> Section:
 
     def mean(name: str) -> Scores:
         rows = [evaluation.model_free[name] for evaluation in evaluations]
-        return {it: np.mean([row[it] for row in rows]) for it in _metrics(comparison)}
+        keys = [key for key in _metrics(comparison) if key in rows[0]]
+        return {key: np.mean([row[key] for row in rows]) for key in keys}
 
     return "No model", [_fixed(comparison, name, mean(name)) for name in evaluations[0].model_free]
 

@@ -40,30 +40,29 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
 
 
 def _trade_off(comparison: Comparison) -> Plot:
-    figure, (by_style, by_bleu, both) = _panels(3, 3, height=4.2)
-    bleu = comparison.protocol.bleu
+    figure, (by_style, by_fit, both) = _panels(3, 3, height=4.2)
+    fit = comparison.fit
     for at, system in enumerate(comparison.listed(MAIN)):
         strengths = system.strengths(1)
         results = [system.result(1, strength) for strength in strengths]
-        style, overlap = (
-            [it.number(key).value for it in results] for key in ("style_intensity", bleu)
-        )
+        style, fits = ([it.number(key).value for it in results] for key in ("style_intensity", fit))
         look = {"color": f"C{at}", "marker": _MARKERS[at % len(_MARKERS)], "clip_on": False}
         by_style.plot(strengths, style, **look)
-        by_bleu.plot(strengths, overlap, **look)
-        both.plot(style, overlap, label=system.label, **look)
-    for (name, row), marker in zip(
-        comparison.evaluations[1].model_free.items(), "x+1", strict=False
-    ):
-        both.plot(row["style_intensity"], row[bleu], marker, color="k", label=name, clip_on=False)
+        by_fit.plot(strengths, fits, **look)
+        both.plot(style, fits, label=system.label, **look)
+    landmarks = comparison.evaluations[1].landmarks(fit)
+    for (name, row), marker in zip(landmarks.items(), "x+1*", strict=False):
+        both.plot(row["style_intensity"], row[fit], marker, color="k", label=name, clip_on=False)
     by_style.set(xlabel="strength", ylabel="style intensity", ylim=(0, 100))
-    by_bleu.set(xlabel="strength", ylabel=bleu, ylim=(0, None))
-    both.set(xlabel="style intensity", ylabel=bleu, xlim=(0, 100), ylim=(0, None))
+    by_fit.set(xlabel="strength", ylabel=fit, ylim=(0, None))
+    both.set(xlabel="style intensity", ylabel=fit, xlim=(0, 100), ylim=(0, None))
+    overlap = "overlap with the references (the styled ones, where there are both)"
     note = (
-        "Style by the first judge, and overlap with the references (the styled ones, where there "
-        "are both). Each method's strength has its own scale, so compare them in the last panel."
+        f"Style by the first judge, and {fit if comparison.has_relevance else overlap}. Each "
+        "method's strength has its own scale, so compare them in the last panel."
     )
-    return _finish(figure, both, "trade-off", "Style against relevance", note)
+    title = f"Style against {'relevance' if comparison.has_relevance else 'BLEU'}"
+    return _finish(figure, both, "trade-off", title, note)
 
 
 def _mds(comparison: Comparison) -> Plot | None:
@@ -105,7 +104,8 @@ def _data_size(comparison: Comparison) -> Plot | None:
     if not (systems := [system for system in comparison.systems if system.fractions[1:]]):
         return None
     metrics = [key for key in comparison.protocol.columns if key.startswith("bleu")]
-    figure, panels = _panels(len(metrics), 2, height=3.6)
+    metrics += ["relevance"] * comparison.has_relevance
+    figure, panels = _panels(len(metrics), 3, height=3.6)
     for axes, metric in zip(panels, metrics, strict=True):
         for system, marker in zip(systems, _MARKERS * len(systems), strict=False):
             pairs = [system.seeds(fraction)[0].pairs for fraction in system.fractions]
@@ -114,7 +114,7 @@ def _data_size(comparison: Comparison) -> Plot | None:
             axes.plot(pairs, values, marker=marker, label=system.label)
         axes.set(xlabel="dialogue pairs", ylabel=metric, xlim=(0, None), ylim=(0, None))
     note = "In the styled voice, after the same number of steps."
-    return _finish(figure, panels[0], "data-size", "Relevance by amount of dialogue", note)
+    return _finish(figure, panels[0], "data-size", "Scores by amount of dialogue", note)
 
 
 def _training(comparison: Comparison) -> Plot:

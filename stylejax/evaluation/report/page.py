@@ -5,7 +5,7 @@ import json
 from html import escape
 from pathlib import Path
 
-from stylejax.errors import UserError
+from stylejax import storage
 from stylejax.evaluation.report import tables as formats
 from stylejax.evaluation.report.comparisons import tables
 from stylejax.evaluation.report.figures import Plot, plots
@@ -20,9 +20,9 @@ _CONTENTS = "report.json"
 
 
 def check_folder(folder: Path) -> None:
-    is_report = (folder / _CONTENTS).is_file()
-    if folder.exists() and not is_report and (folder.is_file() or any(folder.iterdir())):
-        raise UserError(f"{folder} is not a report, nor an empty folder. Choose another --out.")
+    """Refuse all but an empty folder and an earlier report."""
+    if not _earlier_files(folder):
+        storage.check_empty(folder)
 
 
 def write_report(comparison: Comparison, folder: Path) -> list[str]:
@@ -31,12 +31,11 @@ def write_report(comparison: Comparison, folder: Path) -> list[str]:
     names = [f"{table.name}.{suffix}" for table in made for suffix in ("md", "csv", "tex")]
     names = [PAGE, *names, *(f"{plot.name}.png" for plot in drawn)]
     folder.mkdir(parents=True, exist_ok=True)
-    contents = folder / _CONTENTS
-    earlier = json.loads(contents.read_bytes())["files"] if contents.exists() else []
+    earlier = _earlier_files(folder)
     for path in folder.iterdir():
         if path.name in earlier:
             path.unlink()
-    contents.write_text(json.dumps({"files": names}, indent=2) + "\n")
+    storage.write_json(folder / _CONTENTS, {"files": names}, indent=2)
     for table in made:
         (folder / f"{table.name}.md").write_text(formats.to_markdown(table), encoding="utf-8")
         (folder / f"{table.name}.tex").write_text(formats.to_latex(table), encoding="utf-8")
@@ -47,6 +46,13 @@ def write_report(comparison: Comparison, folder: Path) -> list[str]:
     parts: list[Table | Plot] = [*made[:results], drawn[0], *made[results:-1], *drawn[1:], made[-1]]
     (folder / PAGE).write_text(_page(comparison, parts), encoding="utf-8")
     return names
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    if not (folder / _CONTENTS).is_file():
+        return []
+    with storage.parsing(folder / _CONTENTS, "Choose another --out.") as content:
+        return json.loads(content)["files"]
 
 
 def _page(comparison: Comparison, parts: list[Table | Plot]) -> str:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stylejax.evaluation.analysis import Analysis
-from stylejax.evaluation.display import digits
 from stylejax.evaluation.metrics.bootstrap import Resampled, interval
-from stylejax.evaluation.metrics.overlap import Protocol, find_protocol
+from stylejax.evaluation.metrics.keys import digits
+from stylejax.evaluation.metrics.protocols import Protocol, find_protocol
 from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.tables import Number
 from stylejax.evaluation.saved import Evaluation
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
 
     overrides: Sequence[str]
     scores: Scores
-    merit: float
+    criterion: float
     chosen: bool = False
 
 
@@ -101,10 +101,25 @@ class Comparison:
         return find_protocol(self.settings["protocol"])
 
     @property
+    def has_relevance(self) -> bool:
+        return "relevance" in self.settings["judges"]
+
+    @property
+    def styles(self) -> list[str]:
+        """The protocol's measure of style, by each judge."""
+        judges = [name for name in self.settings["judges"] if name != "relevance"]
+        return [f"{self.protocol.style}/{name}" for name in judges]
+
+    @property
+    def fit(self) -> str:
+        """The best measure at hand of whether replies answer their contexts."""
+        return "relevance" if self.has_relevance else self.protocol.bleu
+
+    @property
     def headlines(self) -> list[str]:
         """The metrics that get intervals and tests."""
-        judged = [f"{self.protocol.style}/{name}" for name in self.settings["judges"]]
-        return [self.protocol.bleu, *judged]
+        distinct = "distinct" if "distinct" in self.protocol.columns else "dist_2"
+        return list(dict.fromkeys([self.fit, self.protocol.bleu, *self.styles, distinct]))
 
     def listed(self, table: str) -> list[System]:
         return [system for system in self.systems if table in system.tables]
