@@ -52,7 +52,7 @@ def test_relevance_stands_beside_the_same_replies_shuffled_and_the_references(co
     arguments = "score", "--responses", "half.txt", "--judge", "initial"
     scores = json.loads(command(*arguments, "--json").stdout)
     assert [scores["relevance"], scores["relevance_references"]] == pytest.approx([50, 80])
-    assert 20 <= scores["relevance_shuffled"] < 26
+    assert scores["relevance_shuffled"] == pytest.approx(20)
     expected = stats.norm.interval(0.95, 50, 30 / 26**0.5)
     assert scores["intervals"]["relevance"] == pytest.approx(expected, abs=2.5)
     assert "|judge:relevance-initial|" in scores["signature"]

@@ -86,14 +86,15 @@ class Scorer:
     def __call__(self, replies: Sequence[str], baselines: bool = True) -> Scored:
         """`baselines` adds the relevance of the same replies shuffled, and of the references."""
         order = np.random.default_rng(0).permutation(len(replies))
-        shuffled = [replies[at] for at in order]
-        chance = self._overlaps[0](self._tokenise(shuffled))
+        chance = self._overlaps[0](self._tokenise([replies[at] for at in order]))
         tallies = [
             *self._tallies(replies),
             Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
         ]
         if self._relevance and baselines:
-            tallies.append(ratio("relevance_shuffled", self._answers(shuffled)))
+            # Round a ring, so that even in a small test set no reply keeps its own context.
+            passed_on = [replies[at] for at in np.roll(order, 1)[np.argsort(order)]]
+            tallies.append(ratio("relevance_shuffled", self._answers(passed_on)))
             tallies.append(ratio("relevance_references", self._references_answer))
         scores, resampled = self._summarise(tallies, replies)
         if part := self._unseen:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stylejax.errors import UserError
+from stylejax import storage
 from stylejax.evaluation.spreadsheet import write_csv
 from stylejax.keys import stable_hash
 
@@ -95,7 +95,7 @@ def write_sheets(
         *(f"  {example}" for example in examples),
     ]
     (folder / SHEETS / "instructions.txt").write_text("\n".join(instructions) + "\n", "utf-8")
-    (folder / KEY).write_text(json.dumps(Key(design, list(replies), items)._asdict()))
+    storage.write_json(folder / KEY, Key(design, list(replies), items)._asdict())
 
 
 def fingerprint(texts: Sequence[str]) -> int:
@@ -104,10 +104,7 @@ def fingerprint(texts: Sequence[str]) -> int:
 
 
 def read_key(folder: Path) -> Key:
-    try:
-        key = Key(**json.loads((folder / KEY).read_bytes()))
-        return key._replace(items={name: Item(*item) for name, item in key.items.items()})
-    except (OSError, ValueError, TypeError, AttributeError):
-        raise UserError(
-            f"{folder} has no valid {KEY}. Give the folder that `stylejax survey export` wrote."
-        ) from None
+    advice = "Give the folder that `stylejax survey export` wrote."
+    with storage.parsing(folder / KEY, advice) as content:
+        key = Key(**json.loads(content))
+        return key._replace(items={name: Item(*it) for name, it in dict(key.items).items()})
