@@ -14,7 +14,10 @@ from stylejax.cli.terminal import Command, show, show_json
 @options.out
 @options.as_json
 def judge(config: str, overrides: tuple[str, ...], out: Path, as_json: bool) -> None:
-    """Train a style judge on CONFIG's corpora: BERT, or with judge.kind=svm a linear SVM."""
+    """Train a judge on CONFIG's corpora: of style (BERT, or judge.kind=svm), or of relevance.
+
+    With judge.kind=relevance, it learns from the dialogues whether a reply answers its context.
+    """
     from stylejax.workflows.judge import train_judge
 
     trained = train_judge(config, overrides, out)

@@ -1,31 +1,45 @@
 """The config keys of `stylejax judge`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from stylejax.config.schema import DataConfig, Positive, Section, Seed, Source
 
-# On two cores, BERT-base learns from so many in about 20 minutes.
-BERT_EXAMPLES = 20_000
+
+class FineTuningOptions(NamedTuple):
+    examples: int
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    length: int
+
+
+# On two cores, BERT-base takes about 20 minutes with these, and the relevance judge about 30.
+_DEFAULTS = {
+    "bert": FineTuningOptions(20_000, 1, 32, 5e-5, 64),
+    "relevance": FineTuningOptions(70_000, 1, 96, 2e-4, 40),
+}
 
 
 @dataclass(frozen=True)
 class JudgeOptions(Section):
-    kind: Literal["bert", "svm"] = "bert"
+    kind: Literal["bert", "svm", "relevance"] = "bert"
     plain: Source | None = None
     examples: Annotated[int, Field(ge=2)] | None = None
     pretrained: Source | None = None
-    epochs: Annotated[int, Field(ge=1, le=100)] = 1
-    batch_size: Annotated[int, Field(ge=2, le=1024)] = 32
-    learning_rate: Positive = 5e-5
-    length: Annotated[int, Field(ge=3, le=512)] = 64
+    epochs: Annotated[int, Field(ge=1, le=100)] | None = None
+    batch_size: Annotated[int, Field(ge=2, le=1024)] | None = None
+    learning_rate: Positive | None = None
+    length: Annotated[int, Field(ge=3, le=512)] | None = None
 
     def __post_init__(self) -> None:
         if self.kind == "svm":
             keys = "pretrained", "epochs", "batch_size", "learning_rate", "length"
             self.refuse("judge", keys, "to an SVM")
+        if self.kind == "relevance":
+            self.refuse("judge", ["plain"], "to a relevance judge")
 
 
 @dataclass(frozen=True)
@@ -34,7 +48,19 @@ class JudgeConfig(Section):
     data: DataConfig = DataConfig()
     judge: JudgeOptions = JudgeOptions()
 
+    def __post_init__(self) -> None:
+        if self.judge.kind == "relevance":
+            self.data.refuse("data", ["keep_overlap"], "to a relevance judge")
+
     @property
     def pretrained(self) -> str:
+        if self.judge.kind == "relevance":
+            return self.judge.pretrained or "sentence-transformers/all-MiniLM-L6-v2"
         case = "uncased" if self.data.lowercase else "cased"
         return self.judge.pretrained or f"google-bert/bert-base-{case}"
+
+    @property
+    def options(self) -> FineTuningOptions:
+        """Those given, and the kind's own defaults for the rest."""
+        defaults = _DEFAULTS[self.judge.kind]._asdict()
+        return FineTuningOptions(**{k: getattr(self.judge, k) or it for k, it in defaults.items()})

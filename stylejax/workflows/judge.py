@@ -1,9 +1,11 @@
 """Training a judge on the corpora that a config names."""
 
+import dataclasses
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from stylejax import storage
 from stylejax.config.check import to_config
 from stylejax.config.files import flatten, override, read_settings
 from stylejax.config.judge import JudgeConfig
@@ -11,6 +13,9 @@ from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
 from stylejax.evaluation.judges.base import Judge, Labelled, label
+from stylejax.evaluation.judges.conversations import Conversations, gather
+from stylejax.evaluation.judges.encoder import source_of
+from stylejax.evaluation.judges.relevance import RelevanceJudge
 
 # The sections of a run's config that mean nothing to a judge.
 _FOR_RUNS = ("method", "model", "loss", "train", "decode")
@@ -18,14 +23,21 @@ _FOR_RUNS = ("method", "model", "loss", "train", "decode")
 log = logging.getLogger(__name__)
 
 
-def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> Judge:
+def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> Judge | RelevanceJudge:
     checked = judge_config(config, list(overrides))
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UserError(f"{out} is not an empty folder. Choose another --out, or delete it.")
-    splits = labelled_text(checked)
+    storage.check_empty(out)
+    return fit_judge(checked, out)
+
+
+def fit_judge(config: JudgeConfig, out: Path) -> Judge | RelevanceJudge:
+    text = conversations(config) if config.judge.kind == "relevance" else _labelled(config)
     # A folder that cannot be written should say so before the training, not after it.
     out.mkdir(parents=True, exist_ok=True)
-    judge = JUDGES[checked.judge.kind].fit(checked, splits)
+    judge: Judge | RelevanceJudge
+    if isinstance(text, Conversations):
+        judge = RelevanceJudge.fit(config, text)
+    else:
+        judge = JUDGES[config.judge.kind].fit(config, text)
     judge.save(out)
     return judge
 
@@ -34,26 +46,39 @@ def judge_config(
     config: str | Path, overrides: list[str], below: Iterable[str] = ()
 ) -> JudgeConfig:
     """`below` are overrides that count as part of `config`."""
-    settings = {key: it for key, it in read_settings(config, below).items() if key not in _FOR_RUNS}
+    settings = read_settings(config, [*below, *overrides])
+    settings = {key: it for key, it in settings.items() if key not in _FOR_RUNS}
     checked = to_config(JudgeConfig, override(settings, overrides))
-    data, plain = checked.data, checked.judge.plain
+    data, plain, relevance = checked.data, checked.judge.plain, checked.judge.kind == "relevance"
     given = {key for key, value in flatten(override({}, overrides)).items() if value}
-    if data.transfer and (plain or given & {"data.dialogue", "data.style"}):
+    unread = {"data.style"} if relevance else {"data.style", "data.dialogue"}
+    if data.transfer and (plain or given & unread):
         raise UserError(
-            "a judge learns from the two sides of data.transfer, and would ignore the other "
-            "corpora. Set data.transfer=null."
+            "a judge learns the style from the two sides of data.transfer, and would ignore the "
+            "other corpora. Set data.transfer=null."
         )
-    if not (data.transfer or (data.style and (plain or data.dialogue))):
+    if relevance and not data.dialogue:
+        raise UserError("a relevance judge needs data.dialogue, such as data.dialogue=dailydialog.")
+    if not (relevance or data.transfer or (data.style and (plain or data.dialogue))):
         raise UserError(
             "a judge needs data.transfer, or else data.style and either data.dialogue or "
             "judge.plain."
         )
     loader.resolve(data, plain)
-    JUDGES[checked.judge.kind].check(checked)
+    if checked.judge.kind != "svm":
+        source_of(checked)
     return checked
 
 
-def labelled_text(config: JudgeConfig) -> dict[str, Labelled]:
+def conversations(config: JudgeConfig) -> Conversations:
+    data = dataclasses.replace(config.data, lowercase=True)
+    voice = ["transfer"] if data.transfer else ["style"] if data.style else []
+    log.info("Learning what answers what in %s.", data.dialogue)
+    corpora = loader.load_corpora(data, ["dialogue", *voice])
+    return gather(corpora, loader.load_cases(data, corpora, "test")[1] if data.test else ())
+
+
+def _labelled(config: JudgeConfig) -> dict[str, Labelled]:
     data, plain = config.data, config.judge.plain
     if data.transfer:
         log.info("Learning to tell the two sides of %s apart.", data.transfer)

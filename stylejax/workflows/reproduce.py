@@ -22,7 +22,7 @@ from ruamel.yaml import YAML
 
 from stylejax.config.files import OF_A_STYLE, flatten, override, read_settings
 from stylejax.errors import UserError, suggest
-from stylejax.evaluation.judges import JUDGES, load_judge
+from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.base import Judge, is_judge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.metrics.protocols import find_protocol
@@ -34,7 +34,7 @@ from stylejax.runs.folder import RunFolder
 from stylejax.workflows import report
 from stylejax.workflows.choose import Rule, try_grids
 from stylejax.workflows.evaluate import Options
-from stylejax.workflows.judge import judge_config, labelled_text
+from stylejax.workflows.judge import fit_judge, judge_config
 from stylejax.workflows.prepare import load_config, load_corpora
 from stylejax.workflows.train import Training
 
@@ -161,7 +161,7 @@ class Reproduction:
                 first.preset, self.study["sizes"][self.size]["judges"][name], data
             )
             log.info("Training the judge %s.", folder)
-            JUDGES[config.judge.kind].fit(config, labelled_text(config)).save(folder)
+            fit_judge(config, folder)
         return load_judge(folder)
 
 

@@ -12,6 +12,7 @@ from stylejax.evaluation.judges.bert import BertJudge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.judges.svm import SvmJudge
 
+# Of style.
 JUDGES: dict[str, type[Judge]] = {"bert": BertJudge, "svm": SvmJudge}
 
 
@@ -20,7 +21,8 @@ def load_judge(folder: str | Path) -> Judge | RelevanceJudge:
     try:
         saved = json.loads((folder / MANIFEST).read_bytes())
         storage.check_format(folder, saved["format"])
-        return JUDGES[saved["kind"]].read(saved, folder)
+        kind = RelevanceJudge if saved["kind"] == RelevanceJudge.kind else JUDGES[saved["kind"]]
+        return kind.read(saved, folder)
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):
         raise UserError(
             f"{folder} is not a judge, or not a whole one. Give the folder that `stylejax judge` "

@@ -1,4 +1,4 @@
-"""What every judge does, and the text that one learns from."""
+"""What every judge does, and the text that a style judge learns from."""
 
 import abc
 from collections.abc import Mapping, Sequence
@@ -31,22 +31,11 @@ class Labelled(NamedTuple):
         return Labelled([self.texts[at] for at in kept], self.styled[kept])
 
 
-class Judge(abc.ABC):
+class AnyJudge(abc.ABC):
     """`accuracy` is on the test splits."""
 
     kind: ClassVar[str]
-    lowercase: bool
     accuracy: float
-
-    @classmethod
-    def check(cls, config: JudgeConfig) -> None:
-        """Raise what `fit` would, as far as that can be known before the corpora are read."""
-        return
-
-    @classmethod
-    @abc.abstractmethod
-    def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
-        """Learn from the training split alone."""
 
     @classmethod
     @abc.abstractmethod
@@ -62,18 +51,29 @@ class Judge(abc.ABC):
     def signature(self) -> str:
         """Its kind, and a hash of all that decides its verdicts."""
 
+    def save(self, folder: Path) -> None:
+        """The manifest comes last, so a folder that has one is whole."""
+        folder.mkdir(parents=True, exist_ok=True)
+        manifest = {"format": storage.FORMAT, "kind": self.kind} | self.write(folder)
+        storage.write_json(folder / MANIFEST, manifest)
+
+
+class Judge(AnyJudge):
+    """A judge of style."""
+
+    lowercase: bool
+
+    @classmethod
+    @abc.abstractmethod
+    def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
+        """Learn from the training split alone."""
+
     @abc.abstractmethod
     def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
         """Each text's probability of being in the style."""
 
     def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
         return self.weigh([normalise(text, self.lowercase) for text in texts])
-
-    def save(self, folder: Path) -> None:
-        """The manifest comes last, so a folder that has one is whole."""
-        folder.mkdir(parents=True, exist_ok=True)
-        manifest = {"format": storage.FORMAT, "kind": self.kind} | self.write(folder)
-        storage.write_json(folder / MANIFEST, manifest)
 
 
 def is_judge(folder: Path) -> bool:
