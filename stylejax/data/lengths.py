@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from stylejax.data.loader import TRAINING_STREAMS, Corpora
 from stylejax.data.records import Dialogue, Sentence
 from stylejax.data.text.clauses import CountTokens, fit_length
-from stylejax.errors import UserError
 
 _TEXTS = {"dialogue": "responses", "style": "style sentences", "transfer": "transfer pairs"}
 
@@ -27,11 +26,15 @@ def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) ->
     streams = dict(corpora.streams)
     for stream in filter(streams.__contains__, TRAINING_STREAMS):
         records, note = fit_records(stream, corpora[stream][split], count, limit)
-        if note and split == "train":
-            if not records:
-                raise UserError(f"data.{stream} has nothing that fits the model's length. {note}")
+        if note and split == "train" and records:
             log.info(note)
-        # A few held-out records may all be too long, and nothing learns from those.
+        elif note and split == "train":
+            log.warning(
+                "all %s are over %d tokens, so the model learns their beginnings, and not how to "
+                "end one. Raise its length.",
+                _TEXTS[stream],
+                limit,
+            )
         streams[stream] = corpora[stream] | {split: records or corpora[stream][split]}
     return dataclasses.replace(corpora, streams=streams)
 

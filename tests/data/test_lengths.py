@@ -2,7 +2,6 @@ import logging
 
 import pytest
 
-from stylejax import UserError
 from stylejax.data.batching.batches import Share
 from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
@@ -51,8 +50,8 @@ def test_a_response_keeps_its_opening_and_a_transfer_pair_stays_whole_or_goes(ca
         "2 of 3 responses (66.7%) are over 3 tokens: "
         "1 shortened to the end of a clause, 1 left out."
     )
-    with pytest.raises(UserError, match=r"data\.dialogue has nothing that fits"):
-        fit_corpora(corpora, "train", count, 0)
+    assert fit_corpora(corpora, "train", count, 0).streams == corpora.streams
+    assert "all responses are over 0 tokens" in caplog.text
 
 
 def test_every_sentence_that_a_recurrent_model_trains_on_ends():
