@@ -15,8 +15,8 @@ FLOAT32 = jax.lax.Precision.HIGHEST
 
 Count = Int[Array, ""] | None
 
-# The shares of its rows that a product is compiled for, if it has more than `_FEW_ROWS`.
-_SHARES, _FEW_ROWS = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256
+# The shares of its rows that a product is compiled for, unless it has few rows or small weights.
+_SHARES, _FEW_ROWS, _SMALL = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256, 2**16
 
 
 def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
@@ -25,7 +25,7 @@ def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
     `count` says that along the leading index `t`, only so many rows matter. A CPU then skips most
     of the others. An accelerator would lose more by waiting to learn the count.
     """
-    if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS:
+    if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS or b.size < _SMALL:
         count = None
     if count is None and precision.value == "float32":
         return _multiply(spec, "float32", a, b, None)

@@ -35,7 +35,7 @@ decode: {candidates: 3}
 """
 TINY_GPT2 = """
 extends: mpdl-tiny
-model: {width: 16, vocabulary_size: 400, length: 12}
+model: {width: 16, vocabulary_size: 800, length: 12}
 train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_batches: 1}
 """
 

@@ -63,11 +63,14 @@ class RunFolder:
 
     def read_log(self) -> list[dict[str, Any]]:
         """Without a last line that an interruption cut short."""
-        return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]]
+        with storage.parsing(self.log, "Delete its broken line.") as content:
+            return [json.loads(line) for line in content.split(b"\n")[:-1]]
 
     def read_speed(self) -> dict[str, Any] | None:
-        path = self.path / "speed.json"
-        return json.loads(path.read_bytes()) if path.is_file() else None
+        if not (path := self.path / "speed.json").is_file():
+            return None
+        with storage.parsing(path, "Delete it.") as content:
+            return json.loads(content)
 
     def write_speed(self, seconds_per_step: float, device: str) -> None:
         """Apart from the log, which is the same however long a step took."""

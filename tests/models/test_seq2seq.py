@@ -37,7 +37,7 @@ def test_cached_and_uncached_decoding_agree(model):
 
     @jax.jit
     def stepped(source, target):
-        state = module.apply(params, source, target.domain, 6, method="start")
+        state = module.apply(params, source, target.domain, method="start")
         first = module.apply(params, target.domain, method="first_token")
         return mean_log_probability(step, state, first, target.sentences)
 
@@ -49,7 +49,7 @@ def test_cached_and_uncached_decoding_agree(model):
 @pytest.mark.parametrize("dropout", [False, True])
 def test_neither_padding_nor_capacity_nor_other_rows_change_a_likelihood(model, dropout):
     apply, params = jax.jit(model[0].apply), model[1]
-    capacity = Capacity(8 if model[0].conditioning == "routed" else 5, 8, 13)
+    capacity = Capacity(8 if model[0].conditioning == "routed" else 5, 8, 13, 3)
     tight = apply(params, *texts(), capacity, KEYS if dropout else None)
     for row in (slice(at, at + 1) for at in range(3)):
         alone = apply(params, *texts(row, width=9), None, KEYS[row] if dropout else None)

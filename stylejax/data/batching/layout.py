@@ -31,12 +31,21 @@ class Layout(NamedTuple):
         return jnp.where(real, self.to_rows(listed), 0).sum(1) / jnp.maximum(real.sum(1), 1)
 
 
-def lay_out(real: Bool[Array, "rows columns"], capacity: int | None = None) -> Layout:
-    """`capacity` must be at least the number of real tokens. By default it is all of the cells."""
-    capacity = real.size if capacity is None else min(capacity, real.size)
-    cells = jnp.argsort(~real.ravel(), stable=True)[:capacity]
-    place = jnp.maximum(jnp.cumsum(real).reshape(real.shape) - 1, 0)
-    return Layout(real, place, *jnp.divmod(cells, real.shape[1]), real.sum())
+def lay_out(
+    real: Bool[Array, "rows columns"],
+    capacity: int | None = None,
+    owner: Int[Array, "rows columns"] | None = None,
+) -> Layout:
+    """`capacity` must be at least the number of tokens to list. By default it is all of the cells.
+
+    A cell whose `owner` is another row has the same states as that row's, and is not listed again.
+    """
+    rows, columns = jnp.indices(real.shape)
+    owner = rows if owner is None else owner
+    listed = real & (owner == rows)
+    cells = jnp.argsort(~listed.ravel(), stable=True)[:capacity]
+    place = jnp.maximum(jnp.cumsum(listed).reshape(real.shape) - 1, 0)[owner, columns]
+    return Layout(real, place, *jnp.divmod(cells, real.shape[1]), listed.sum())
 
 
 def one_each(rows: int) -> Layout:

@@ -56,7 +56,7 @@ class TransformerMethod(Method):
         model, sizes = config.model, backbone.architecture
         self.freezes = model.lora.rank > 0
         self.networks = {
-            name: Network(name, self.module(name), model.lora.rank, model.length + 1)
+            name: Network(name, self.module(name), model.lora.rank)
             for name, _, _ in self.passes.values()
         }
         banned = prompt.words.unprintable(sizes.vocabulary_size)
@@ -75,6 +75,7 @@ class TransformerMethod(Method):
             model.dropout,
             model.remat,
             model.normalise_source,
+            model.length + 1,
         )
 
     @classmethod
@@ -129,8 +130,7 @@ class TransformerMethod(Method):
         keys = example_keys(key, list(self.passes), batch.example_index) if training else None
         values: dict[str, Any] = dict.fromkeys(self.passes)
         for name, passes in by_network(self.passes, reads, batch.rows.plain is not None).items():
-            capacity = batch.capacities[name]
-            values |= self.networks[name].likelihoods(params, passes, texts, capacity, keys)
+            values |= self.networks[name].likelihoods(params, passes, texts, batch.capacity, keys)
         return values
 
     def respond(

@@ -1,5 +1,6 @@
 """The transformer methods' batches: their rows, the passes over them, and their fixed shapes."""
 
+import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class Batch(NamedTuple):
 
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
-    capacities: dict[str, Capacity | None]
+    capacity: Capacity | None
     rollouts: Rollouts
 
 
@@ -123,11 +124,12 @@ class TransformerFeed:
         size = self._config.train.batch_size
         drawn = draw_rows(self._streams, self._config.seed, size, step)
         networks = by_network(self._passes, reads, "plain" in drawn)
-        capacities = {name: self._capacity(passes, drawn) for name, passes in networks.items()}
-        if None in capacities.values():
-            capacities = dict.fromkeys(networks)
+        each = [self._capacity(passes, drawn) for passes in networks.values()]
+        # One for all the networks, so that those of one shape share their traced code.
+        sizes = zip(*map(dataclasses.astuple, filter(None, each)), strict=True)
+        capacity = Capacity(*map(max, sizes)) if each and all(each) else None
         rows = Rows._make(map(drawn.get, Rows._fields))
-        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacities, rollouts))
+        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacity, rollouts))
 
     def _capacity(self, passes: Passes, drawn: Mapping[str, Sentences]) -> Capacity | None:
         """The usual one, unless any host's part of this batch is too full for it."""
@@ -143,7 +145,7 @@ class TransformerFeed:
                 return None
             rollouts = sum(field.startswith("imagined") for field in fields)
             sizes.append(self._typical[known] + rollouts * examples * longest)
-        return Capacity(*sizes)
+        return Capacity(*[*sizes, len(passes)])
 
     def _bound(self, fields: Sequence[str], examples: int) -> int:
         totals = [

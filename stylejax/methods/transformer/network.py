@@ -5,10 +5,11 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
-from stylejax.data.batching.batches import Sentences, pad
+from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.search import FIRST, Step
 from stylejax.keys import named_key
 from stylejax.methods.transformer.batch import DOMAIN_OF, Passes
@@ -17,7 +18,6 @@ from stylejax.models.transformer.architecture import INITIAL_STD
 from stylejax.models.transformer.backbone import with_cross_attention
 from stylejax.models.transformer.lora import ADAPTER
 from stylejax.models.transformer.seq2seq import (
-    CONTEXT,
     Capacity,
     DecoderState,
     Seq2Seq,
@@ -25,6 +25,7 @@ from stylejax.models.transformer.seq2seq import (
     in_domain,
     stack,
 )
+from stylejax.models.transformer.unstacked import unstack
 from stylejax.training.task import FROZEN, MODEL, Params, PerExample
 from stylejax.trees import Tree
 
@@ -32,16 +33,14 @@ from stylejax.trees import Tree
 @dataclasses.dataclass(frozen=True)
 class Network:
     """It trains its `domains` and either a `backbone` of its own or, with a `rank`, an adapter
-    of the frozen one that all the networks share. It decodes for at most `steps`."""
+    of the frozen one that all the networks share."""
 
     name: str
     module: Seq2Seq
     rank: int
-    steps: int
 
     def init(self, key: PRNGKeyArray) -> Tree:
-        text = in_domain(pad([[0]], 1), CONTEXT)
-        own = dict(self.module.init(key, text, text)["params"])
+        own = dict(self.module.init(key, method=lambda it: it.backbone.create())["params"])
         if not self.rank:
             return own
         adapter = lora.init(named_key(key, ADAPTER), self.module.architecture, self.rank)
@@ -62,7 +61,7 @@ class Network:
         if self.rank:
             shared = {"domains": own["domains"], "backbone": params[FROZEN]}
             variables = {"params": shared, ADAPTER: {"backbone": own[ADAPTER]}}
-        return self.module.apply(variables, *arguments, method=method)
+        return _apply(self.module, method, variables, *arguments)
 
     def merged(self, params: Params) -> Tree:
         """Its backbone, with any adapter added in."""
@@ -79,13 +78,19 @@ class Network:
         Each voice may start from a token of its own, so the state holds that, to stand for `FIRST`.
         """
         apply = functools.partial(self.call, params)
+        kernels = None
+        if jax.default_backend() == "cpu":
+            # Laying frozen weights out afresh would hold them twice.
+            kernels = {} if self.rank else unstack(params[MODEL][self.name]["backbone"]["blocks"])
 
         def step(held: tuple[DecoderState, Array], previous: Array) -> tuple[Array, Any]:
             state, first = held
-            logits, state = apply("step", state, jnp.where(previous == FIRST, first, previous))
+            logits, state = apply(
+                "step", state, jnp.where(previous == FIRST, first, previous), kernels
+            )
             return logits, (state, first)
 
-        return step, (apply("start", source, domain, self.steps), apply("first_token", domain))
+        return step, (apply("start", source, domain), apply("first_token", domain))
 
     def likelihoods(
         self,
@@ -107,3 +112,9 @@ class Network:
         dropout = jnp.concatenate([keys[name] for name in passes]) if keys else None
         values = self.call(params, "__call__", stack(sources), stack(targets), capacity, dropout)
         return dict(zip(passes, values.reshape(len(passes), -1), strict=True))
+
+
+# So that networks which differ only in their weights are traced once.
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _apply(module: Seq2Seq, method: str, variables: Tree, *arguments: object) -> Any:
+    return module.apply(variables, *arguments, method=method)

@@ -1,5 +1,7 @@
 """Attention between listed tokens, with grouped queries, rotary positions and a cache."""
 
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -13,18 +15,26 @@ from stylejax.precision import product
 
 Listed = Float[Array, "tokens width"]
 Heads = Float[Array, "rows heads columns head"]
+Stacked = Float[Array, "layers rows heads columns head"]
 Rotation = tuple[Float[Array, "tokens 1 head"], Float[Array, "tokens 1 head"]]
 
 
 class Memory(NamedTuple):
-    """Every layer's keys and values, and which of their columns hold a real token."""
+    """Every layer's keys and values, and which of their columns hold a real token.
 
-    keys: Float[Array, "rows layers heads columns head"]
-    values: Float[Array, "rows layers heads columns head"]
+    Taking a layer out of one array would copy it, which on a CPU costs twice what reading it does.
+    So there each layer has an array of its own, and elsewhere all are in one.
+    """
+
+    keys: list[Float[Array, "rows layers heads columns head"]]
+    values: list[Float[Array, "rows layers heads columns head"]]
     real: Bool[Array, "rows columns"]
 
-    def layer(self, at: Int[Array, ""]) -> tuple[Heads, Heads]:
-        return self.keys[:, at], self.values[:, at]
+    @classmethod
+    def of(cls, keys: Stacked, values: Stacked, real: Bool[Array, "rows columns"]) -> "Memory":
+        count = len(keys) if jax.default_backend() == "cpu" else 1
+        split = functools.partial(jnp.split, indices_or_sections=count, axis=1)
+        return cls(split(keys.swapaxes(0, 1)), split(values.swapaxes(0, 1)), real)
 
 
 class Cache(NamedTuple):
@@ -35,15 +45,22 @@ class Cache(NamedTuple):
 
     @classmethod
     def empty(cls, sizes: Architecture, rows: int, columns: int) -> "Cache":
-        zeros = jnp.zeros((rows, sizes.layers, sizes.key_value_heads, columns, sizes.head_width))
-        return cls(Memory(zeros, zeros, jnp.zeros((rows, columns), bool)), jnp.int32(0))
+        zeros = jnp.zeros((sizes.layers, rows, sizes.key_value_heads, columns, sizes.head_width))
+        return cls(Memory.of(zeros, zeros, jnp.zeros((rows, columns), bool)), jnp.int32(0))
 
-    def write(self, layer: Int[Array, ""], keys: Heads, values: Heads) -> "Cache":
-        def put(old: Array, new: Heads) -> Array:
-            return jax.lax.dynamic_update_slice(old, new[:, None], (0, layer, 0, self.filled, 0))
+    def extend(self, new: Memory) -> "Cache":
+        def put(old: Array, new: Array) -> Array:
+            return jax.lax.dynamic_update_slice_in_dim(old, new, self.filled, min(3, old.ndim - 1))
 
-        old = self.memory
-        return self._replace(memory=Memory(put(old.keys, keys), put(old.values, values), old.real))
+        return Cache(jax.tree.map(put, self.memory, new), self.filled + new.real.shape[1])
+
+
+class Seen(NamedTuple):
+    """Keys and values that queries attend to: a pair of `Heads`, or one layer of a `Memory`."""
+
+    keys: Heads | list[Array]
+    values: Heads | list[Array]
+    visible: Bool[Array, "rows queries keys"]
 
 
 def rotation(sizes: Architecture, positions: Int[Array, " tokens"]) -> Rotation | None:
@@ -62,19 +79,28 @@ def to_heads(listed: Listed, layout: Layout, width: int, turn: Rotation | None =
     return layout.to_rows(heads).swapaxes(1, 2)
 
 
-def attend(
-    queries: Heads,
-    keys: Heads,
-    values: Heads,
-    visible: Bool[Array, "rows queries keys"],
-    layout: Layout,
-) -> Listed:
-    """Adjacent query heads share a head of keys and values."""
+def attend(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""], layout: Layout) -> Listed:
+    """To all of `seen` at once. Adjacent query heads share a head of keys and values."""
     rows, heads, columns, width = queries.shape
-    grouped = queries.reshape(rows, keys.shape[1], -1, width)
-    affinity = product("rhqd,rhkd->rhqk", grouped, keys).reshape(rows, heads, columns, -1)
+
+    def times(spec: str, own: Array, theirs: Heads | list[Array]) -> Array:
+        if not isinstance(theirs, list):
+            grouped = own.reshape(rows, theirs.shape[1], -1, own.shape[-1])
+            return product(spec, grouped, theirs).reshape(rows, heads, columns, -1)
+        array, within = jnp.divmod(layer, theirs[0].shape[1])
+        return jax.lax.switch(
+            array, [lambda it=it: times(spec, own, it[:, within]) for it in theirs]
+        )
+
     # Not -inf: a padding query may see nothing at all.
-    affinity = jnp.where(visible[:, None], affinity * width**-0.5, jnp.finfo(affinity.dtype).min)
-    weights = jax.nn.softmax(affinity).reshape(*grouped.shape[:3], -1)
-    mixed = product("rhqk,rhkd->rhqd", weights, values).reshape(queries.shape)
-    return layout.to_list(mixed.swapaxes(1, 2)).reshape(len(layout.row), -1)
+    lowest, queries = jnp.finfo(queries.dtype).min, queries * width**-0.5
+    affinities = [
+        jnp.where(visible[:, None], times("rhqd,rhkd->rhqk", queries, keys), lowest)
+        for keys, _, visible in seen
+    ]
+    edges = np.cumsum([each.shape[-1] for each in affinities[:-1]], dtype=int)
+    weights = jnp.split(jax.nn.softmax(jnp.concatenate(affinities, -1)), edges, -1)
+    mixed = sum(
+        times("rhqk,rhkd->rhqd", it, each.values) for it, each in zip(weights, seen, strict=True)
+    )
+    return layout.to_list(jnp.swapaxes(mixed, 1, 2)).reshape(len(layout.row), -1)

@@ -10,13 +10,14 @@ from jax.ad_checkpoint import checkpoint_name
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.layout import Layout
+from stylejax.models.transformer import unstacked
 from stylejax.models.transformer.architecture import DENSES, INITIAL_STD, Architecture
 from stylejax.models.transformer.attention import (
-    Cache,
     Heads,
     Listed,
     Memory,
     Rotation,
+    Seen,
     attend,
     to_heads,
 )
@@ -45,9 +46,11 @@ class Shared(NamedTuple):
     layout: Layout
     visible: Bool[Array, "rows queries keys"]
     turn: Rotation | None
+    past: Memory | None
     source: Encoded | Memory | None
     style: Float[Array, "rows width"] | None
     dropout: PRNGKeyArray | None
+    kernels: unstacked.Kernels | None = None
 
 
 class Dense(nn.Module):
@@ -57,10 +60,20 @@ class Dense(nn.Module):
     biased: bool
 
     @nn.compact
-    def __call__(self, inputs: Listed, layout: Layout) -> Listed:
+    def __call__(
+        self,
+        inputs: Listed,
+        layout: Layout,
+        layer: Array | int = 0,
+        kernels: unstacked.Kernels | None = None,
+    ) -> Listed:
+        """Any `kernels` hold its own, laid out for decoding."""
         shape = inputs.shape[1], sum(self.widths)
         kernel = self.param("kernel", nn.initializers.normal(INITIAL_STD), shape)
-        outputs = product("ti,io->to", inputs, kernel, layout.count)
+        if kernels:
+            outputs = unstacked.multiply(kernels[str(self.name)], layer, inputs)
+        else:
+            outputs = product("ti,io->to", inputs, kernel, layout.count)
         if self.has_variable(ADAPTER, "a"):
             a, b = self.variables[ADAPTER]["a"], self.variables[ADAPTER]["b"]
             low = checkpoint_name(product("ti,ir->tr", inputs, a), KEPT)
@@ -88,9 +101,11 @@ class Block(nn.Module):
             self.cross_output = Dense((sizes.width,), "output" in sizes.biased)
 
     def __call__(
-        self, carry: tuple[Listed, Cache | None], layer: Int[Array, ""], shared: Shared
-    ) -> tuple[tuple[Listed, Cache | None], None]:
-        (states, cache), layout, sizes = carry, shared.layout, self.architecture
+        self, states: Listed, layer: Int[Array, ""], shared: Shared
+    ) -> tuple[Listed, tuple[Heads, Heads]]:
+        """The new states, and these tokens' keys and values."""
+        layout, sizes = shared.layout, self.architecture
+        given = layout, layer, shared.kernels
         heads = functools.partial(to_heads, layout=layout, width=sizes.head_width)
 
         def before(norm: nn.Module) -> Listed:
@@ -100,24 +115,22 @@ class Block(nn.Module):
             total = states + drop(update, shared.dropout, 3 * layer + site, self.dropout)
             return norm(total) if sizes.encoder else total
 
-        queries, keys, values = self._project(before(self.attention_norm), layout)
+        queries, keys, values = self._split(self.qkv(before(self.attention_norm), *given))
         own = heads(keys, turn=shared.turn), heads(values)
-        if cache is not None:
-            cache = cache.write(layer, *own)
-            own = cache.memory.layer(layer)
-        mixed = attend(heads(queries, turn=shared.turn), *own, shared.visible, layout)
+        seen = [Seen(*own, shared.visible), *([_seen(shared.past)] if shared.past else [])]
+        mixed = attend(heads(queries, turn=shared.turn), seen, layer, layout)
         if shared.style is None:
-            update = self.output(mixed, layout)
+            update = self.output(mixed, *given)
         else:
             both = (mixed + self._read(heads(queries), layer, shared)) / 2
-            update = (2 * self.output(both, layout) + shared.style[layout.row]) / 3
+            update = (2 * self.output(both, *given) + shared.style[layout.row]) / 3
         states = add(update, self.attention_norm, 1)
         if self.crossed and shared.source is not None:
-            queries = self.cross_query(before(self.cross_norm), layout)
-            update = self.cross_output(self._read(heads(queries), layer, shared), layout)
+            queries = self.cross_query(before(self.cross_norm), *given)
+            update = self.cross_output(self._read(heads(queries), layer, shared), *given)
             states = add(update, self.cross_norm, 2)
-        hidden = _activate(self.expand(before(self.feed_forward_norm), layout), sizes)
-        return (add(self.contract(hidden, layout), self.feed_forward_norm, 3), cache), None
+        hidden = _activate(self.expand(before(self.feed_forward_norm), *given), sizes)
+        return add(self.contract(hidden, *given), self.feed_forward_norm, 3), own
 
     def remember(self, source: Encoded) -> tuple[Heads, Heads]:
         """A source's keys and values, for the cross-attention or else for the block's own."""
@@ -127,21 +140,22 @@ class Block(nn.Module):
             keys, values = jnp.split(self.cross_key_value(inputs, layout), 2, axis=-1)
         else:
             inputs = self.attention_norm(states) if normalise else states
-            _, keys, values = self._project(inputs, layout)
+            _, keys, values = self._split(self.qkv(inputs, layout))
         width = self.architecture.head_width
         return to_heads(keys, layout, width), to_heads(values, layout, width)
 
-    def _project(self, inputs: Listed, layout: Layout) -> list[Listed]:
+    def _split(self, qkv: Listed) -> list[Listed]:
         sizes = self.architecture
         edges = sizes.heads, sizes.heads + sizes.key_value_heads
-        return jnp.split(self.qkv(inputs, layout), [sizes.head_width * at for at in edges], -1)
+        return jnp.split(qkv, [sizes.head_width * at for at in edges], -1)
 
     def _read(self, queries: Heads, layer: Int[Array, ""], shared: Shared) -> Listed:
         source = shared.source
         assert source is not None
         if isinstance(source, Memory):
-            return attend(queries, *source.layer(layer), source.real[:, None], shared.layout)
-        return attend(queries, *self.remember(source), source.layout.real[:, None], shared.layout)
+            return attend(queries, [_seen(source)], layer, shared.layout)
+        seen = Seen(*self.remember(source), source.layout.real[:, None])
+        return attend(queries, [seen], layer, shared.layout)
 
 
 def norm(sizes: Architecture) -> nn.Module:
@@ -158,6 +172,10 @@ def drop(states: Listed, keys: PRNGKeyArray | None, site: Array | int, rate: flo
         return jax.random.bernoulli(jax.random.fold_in(key, site), 1 - rate, states.shape[1:])
 
     return jnp.where(checkpoint_name(jax.vmap(draw)(keys), KEPT), states / (1 - rate), 0)
+
+
+def _seen(memory: Memory) -> Seen:
+    return Seen(memory.keys, memory.values, memory.real[:, None])
 
 
 def _activate(hidden: Listed, sizes: Architecture) -> Listed:

@@ -16,6 +16,7 @@ from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.block import Encoded
 from stylejax.models.transformer.stack import Transformer
+from stylejax.models.transformer.unstacked import Kernels, from_the_left
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 
@@ -39,11 +40,13 @@ class Text(NamedTuple):
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Capacity:
-    """The most real tokens that a batch has in its sources, in its targets, and in both."""
+    """The most real tokens that a batch has in its sources, in its targets, and in both, and the
+    most pairs of domains that it maps between."""
 
     sources: int
     targets: int
     both: int
+    mappings: int
 
 
 class DecoderState(NamedTuple):
@@ -77,6 +80,7 @@ class Seq2Seq(nn.Module):
     dropout: float = 0.0
     remat: bool = False
     normalise_source: bool = True
+    length: int = 46
     label_smoothing: float = 0.0
 
     def setup(self) -> None:
@@ -117,19 +121,19 @@ class Seq2Seq(nn.Module):
             states, layout, normalise = self._encode(source, None, None)
             return layout.row_means(self.backbone.norm(states) if normalise else states)
         tokens, real = self._frame(source, jnp.full_like(source.domain, PLAIN), self.opening, ())
-        layout = lay_out(real)
+        layout = self._lay_out(tokens, real)
         states = self.backbone(self._embed(layout.to_list(tokens)), layout)[0]
         return layout._replace(real=real.at[:, : len(self.opening)].set(False)).row_means(states)
 
-    def start(self, source: Text, domain: Int[Array, " rows"], steps: int) -> DecoderState:
-        """Read the source once, for up to `steps` calls of `step`."""
+    def start(self, source: Text, domain: Int[Array, " rows"]) -> DecoderState:
+        """Read the source once, for up to `length` calls of `step`."""
         if self.conditioning != "prefix":
             encoded, style = self._condition(source, domain, None, None)
-            cache = Cache.empty(self.architecture, len(domain), steps)
+            cache = Cache.empty(self.architecture, len(domain), self.length)
             return DecoderState(cache, self.backbone.remember(encoded), style)
         tokens, real = self._frame(source, domain, self.opening, self.closing[:-1])
-        layout = lay_out(real)
-        empty = Cache.empty(self.architecture, len(domain), real.shape[1] + steps)
+        layout = self._lay_out(tokens, real)
+        empty = Cache.empty(self.architecture, len(domain), real.shape[1] + self.length)
         return DecoderState(self.backbone(self._embed(layout.to_list(tokens)), layout, empty)[1])
 
     def first_token(self, domain: Int[Array, " rows"]) -> Int[Array, " rows"]:
@@ -137,11 +141,13 @@ class Seq2Seq(nn.Module):
         return self._token(domain) if last == TARGET else jnp.full_like(domain, last)
 
     def step(
-        self, state: DecoderState, previous: Int[Array, " rows"]
+        self, state: DecoderState, previous: Int[Array, " rows"], kernels: Kernels | None = None
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
-        layout = one_each(len(previous))
-        states, cache = self.backbone(self._embed(previous), layout, *state)
-        return self.backbone.logits(states, layout), state._replace(cache=cache)
+        layout, backbone = one_each(len(previous)), self.backbone
+        states, cache = backbone(self._embed(previous), layout, *state, kernels=kernels)
+        plain = kernels is None
+        logits = backbone.logits(states, layout) if plain else from_the_left(backbone.head, states)
+        return logits, state._replace(cache=cache)
 
     def _decode(
         self, source: Text, target: Text, capacity: Capacity | None, keys: PRNGKeyArray | None
@@ -156,12 +162,15 @@ class Seq2Seq(nn.Module):
             embedded = self._embed(layout.to_list(previous))
             return self.backbone(embedded, layout, None, encoded, style, keys)[0], layout
         prefix, in_prefix = self._frame(source, target.domain, self.opening, self.closing[:-1])
-        most = (
-            capacity.both + len(tokens) * len(self.opening + self.closing[1:]) if capacity else None
-        )
-        whole = lay_out(jnp.column_stack([in_prefix & real[:, :1], real]), most)
-        embedded = self._embed(whole.to_list(jnp.column_stack([prefix, previous])))
-        states = self.backbone(embedded, whole, keys=keys)[0]
+        joined = jnp.column_stack([prefix, previous])
+        kept = jnp.column_stack([in_prefix & real[:, :1], real])
+        dropping = keys is not None and self.dropout > 0
+        most = None
+        if capacity:
+            openings = (len(tokens) if dropping else capacity.mappings) * len(self.opening)
+            most = capacity.both + openings + len(tokens) * (len(self.closing) - 1)
+        whole = lay_out(kept, most) if dropping else self._lay_out(joined, kept, most)
+        states = self.backbone(self._embed(whole.to_list(joined)), whole, keys=keys)[0]
         return states[layout.to_list(whole.place[:, prefix.shape[1] :])], layout
 
     def _encode(
@@ -198,6 +207,13 @@ class Seq2Seq(nn.Module):
             count=rows.count + layout.count,
         )
         return Encoded(jnp.concatenate([named, encoded.states]), extended, encoded.normalise), None
+
+    def _lay_out(self, tokens: Array, real: Array, capacity: int | None = None) -> Layout:
+        """Rows in the same domains open alike, so their opening is computed once."""
+        opening = tokens[:, : len(self.opening)]
+        first = ((opening[:, None] == opening).all(-1) & real[:, 0]).argmax(-1)
+        rows, columns = jnp.indices(real.shape)
+        return lay_out(real, capacity, jnp.where(columns < len(self.opening), first[:, None], rows))
 
     def _frame(
         self, source: Text, domain: Array, opening: tuple[int, ...], closing: tuple[int, ...]

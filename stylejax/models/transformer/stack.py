@@ -3,9 +3,11 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.layout import Layout, one_each
+from stylejax.models.transformer import unstacked
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory, rotation
 from stylejax.models.transformer.block import KEPT, Block, Encoded, Shared, drop, norm
@@ -43,38 +45,43 @@ class Transformer(nn.Module):
         style: Float[Array, "rows width"] | None = None,
         keys: PRNGKeyArray | None = None,
         final_norm: bool = True,
+        kernels: unstacked.Kernels | None = None,
     ) -> tuple[Listed, Cache | None]:
         """The last layer's states, and any cache with these tokens in it.
 
-        Positions count real tokens only, so padding may stand anywhere. `keys`, one per row, turn
-        on dropout.
+        A cache that is not empty takes one column at a time. Positions count real tokens only, so
+        padding may stand anywhere. `keys`, one per row, turn on dropout.
         """
-        sizes, real, columns = self.architecture, layout.real, jnp.arange(layout.real.shape[1])
-        if cache is not None:
-            real = jax.lax.dynamic_update_slice_in_dim(cache.memory.real, real, cache.filled, 1)
-            cache = cache._replace(memory=cache.memory._replace(real=real))
-            columns += cache.filled
-        earlier = real[:, None] & (jnp.arange(real.shape[1]) <= columns[:, None])
-        position = layout.to_list(jnp.maximum(earlier.sum(-1) - 1, 0))
+        sizes, real = self.architecture, layout.real
+        past = cache.memory if cache and real.shape[1] == 1 else None
+        position = jnp.cumsum(real, axis=1) - 1 + (past.real.sum(1, keepdims=True) if past else 0)
+        position = jnp.maximum(layout.to_list(position), 0)
         keys = keys if self.dropout else None
         keys = None if keys is None else jax.vmap(jax.random.fold_in)(keys[layout.row], position)
-        visible = real[:, None] if sizes.encoder else earlier
-        shared = Shared(layout, visible, rotation(sizes, position), source, style, keys)
+        visible = real[:, None] & (sizes.encoder or np.tri(real.shape[1], dtype=bool))
+        shared = Shared(
+            layout, visible, rotation(sizes, position), past, source, style, keys, kernels
+        )
 
         states = embedded if sizes.rotary else embedded + jnp.asarray(self.positions)[position]
         states = drop(self.norm(states) if sizes.encoder else states, keys, 0, self.dropout)
 
-        def layer(carry: tuple[Listed, Cache | None], own: tuple[Tree, Array]) -> object:
-            return self._block().apply(own[0], carry, own[1], shared)
+        def layer(states: Listed, own: tuple[Tree, Array]) -> tuple[Listed, object]:
+            states, remembered = self._block().apply(own[0], states, own[1], shared)
+            return states, cache and remembered
 
         policy = None if self.remat else jax.checkpoint_policies.save_only_these_names(KEPT)
-        (states, cache), _ = jax.lax.scan(
+        states, new = jax.lax.scan(
             jax.checkpoint(layer, prevent_cse=False, policy=policy),
-            (states, cache),
+            states,
             (self._layers(), jnp.arange(sizes.layers)),
         )
         states = self.norm(states) if final_norm and not sizes.encoder else states
-        return states, cache and cache._replace(filled=cache.filled + len(columns))
+        return states, cache and cache.extend(Memory.of(new[0], new[1], real))
+
+    def create(self) -> None:
+        """For `init`: it makes every parameter, and is far quicker to trace than a pass."""
+        self.norm(jnp.zeros((1, self.architecture.width)))
 
     def embed(
         self, tokens: Int[Array, " tokens"], segments: Int[Array, " tokens"] | int = 0
@@ -90,7 +97,7 @@ class Transformer(nn.Module):
         keys, values = jax.lax.map(
             lambda own: self._block().apply(own, source, method="remember"), self._layers()
         )
-        return Memory(keys.swapaxes(0, 1), values.swapaxes(0, 1), source.layout.real)
+        return Memory.of(keys, values, source.layout.real)
 
     def _block(self) -> Block:
         return Block(self.architecture, self.crossed, self.dropout, parent=None)
@@ -101,19 +108,18 @@ class Transformer(nn.Module):
 
     def _init_blocks(self, key: PRNGKeyArray) -> Tree:
         states, layout = jnp.zeros((1, self.architecture.width)), one_each(1)
-        shared = Shared(layout, layout.real[None], None, Encoded(states, layout, True), None, None)
+        shared = Shared(
+            layout, layout.real[None], None, None, Encoded(states, layout, True), None, None
+        )
 
         def one(key: PRNGKeyArray) -> Tree:
-            return dict(self._block().init(key, (states, None), 0, shared)["params"])
+            return dict(self._block().init(key, states, 0, shared)["params"])
 
         return jax.vmap(one)(jax.random.split(key, self.architecture.layers))
 
 
 def shapes_of(sizes: Architecture) -> Tree:
     """Of a `Transformer`'s parameters."""
-
-    def init() -> Tree:
-        states, layout = jnp.zeros((1, sizes.width)), one_each(1)
-        return dict(Transformer(sizes).init(jax.random.key(0), states, layout)["params"])
-
-    return jax.eval_shape(init)
+    return jax.eval_shape(lambda: Transformer(sizes).init(jax.random.key(0), method="create"))[
+        "params"
+    ]
