@@ -15,8 +15,12 @@ from stylejax.data.tokenisers import words
 from stylejax.keys import example_keys
 from stylejax.methods.recurrent.base import encode_contexts, reply_rules
 from stylejax.methods.transformer.batch import last_hop
+from stylejax.models.transformer.architecture import DENSES
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, TARGET
+from stylejax.runs.exports import ExportFolder
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import Rollouts
 from stylejax.workflows.prepare import load_corpora
 from stylejax.workflows.train import Training
 
@@ -28,8 +32,16 @@ def spec_of(method: Any) -> Spec:
         extra = {"start": words.START, "words": method.words.words}
         spec["ngrams"] = dataclasses.asdict(method.ngrams)
     else:
-        rules, extra = method.network.rules, {}
-        spec["architecture"] = dataclasses.asdict(method.architecture)
+        rules, extra = method.rules, {}
+        family, sizes = method.backbone.family, method.backbone.architecture
+        spec["architecture"] = dataclasses.asdict(sizes)
+        spec["modules"] = {
+            dense: (
+                [family.prefix + it for it in family.names[f"blocks/{dense}"]],
+                sizes.outputs(dense),
+            )
+            for dense in DENSES
+        }
     return spec | {"tokens": {"end": rules.end, "banned": list(rules.banned), **extra}}
 
 
@@ -44,7 +56,7 @@ def write_weights(params: Any, path: Path) -> None:
 def start_from(training: Training, read: Callable[[], Any]) -> None:
     """Have the product's loop start from the parameters that `read()` gives."""
     method: Any = training.method
-    method.warm_start = lambda fresh: jax.tree.map(jax.numpy.array, read())
+    method.pretrained, method.warm_start = read, lambda fresh, given: given
 
 
 def untrained_run(training: Training, params: Any, statistics: dict[str, list[float]]) -> Run:
@@ -65,15 +77,37 @@ def held_out_pairs(run: Run) -> list[Any]:
 def context_tokens(method: Any, contexts: list[Any]) -> Tokens:
     if method.config.method == "latent":
         return encode_contexts(method.config, method.words, contexts).unpadded()
-    return method.encode(contexts).unpadded()
+    return prompts(
+        method, method.prompt.contexts(contexts).unpadded(), method.config.decode.strength
+    )
+
+
+def prompts(method: Any, contexts: Tokens, strength: float) -> Tokens:
+    """What a network with a prefix reads before its reply. The domains follow the vocabulary."""
+    size, form = method.backbone.architecture.vocabulary_size, method.prompt.format
+    ids = {SOURCE: size + CONTEXT, TARGET: size + {0: PLAIN, 1: STYLED}[strength]}  # type: ignore[index]
+    return [
+        [ids.get(it, it) for it in (*form.opening, *row[:-1], *form.closing)] for row in contexts
+    ]
+
+
+def export(run: Run, folder: Path) -> None:
+    """For transformers, with the weights as they are in memory."""
+    folder.mkdir()
+    port = run._method.port(run._snapshot)
+    ExportFolder(folder).write({}, run.step, run._method, run._snapshot, port)
+
+
+def words_of(method: Any) -> Any:
+    return method.words if method.config.method == "latent" else method.prompt.words
 
 
 def reply_lengths(method: Any, texts: list[str]) -> list[int]:
     """In tokens, without the end token, and no more than a reply may have."""
-    sizes = method.config.model
-    limit = sizes.response_length if method.config.method == "latent" else sizes.length
+    latent, sizes = method.config.method == "latent", method.config.model
     texts = [text.lower() for text in texts] if method.config.data.lowercase else texts
-    return (method.words.encode_sentences(texts, limit + 1).lengths - 1).clip(max=limit).tolist()
+    rows = (method.words if latent else method.prompt).sentence_ids(texts)
+    return [min(len(row), sizes.response_length if latent else sizes.length) for row in rows]
 
 
 def rollouts(training: Training, params: Any, steps: list[int]) -> list[Rows]:
@@ -91,10 +125,10 @@ def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float]
 
     @jax.jit
     def measure(params: Any, parts: Any) -> Any:
-        forward = training.trainer.forward(params, parts, key, method.optional, False)
-        values = {name: fn(forward, key).mean() for name, fn in method.terms(method.config).items()}
-        for group, side in method.side_tasks().items():
-            values[group] = side.objective(params[group], forward)["loss"]
+        trainer = training.trainer
+        metrics, forward = trainer.objective(params, parts, trainer.weights(1), key, False)[1]
+        values = {name: metrics[f"loss/{name}"] for name in trainer.terms}
+        values |= {group: metrics[f"{group}/loss"] for group in trainer.side_tasks}
         if not latent:
             return values, None
         keys = example_keys(key, ["noise"], _only(parts).example_index)["noise"]
@@ -102,8 +136,8 @@ def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float]
         return values, (forward.mix, jax.vmap(lambda k: jax.random.normal(k, shape), 0, 1)(keys))
 
     sampled = _sample(training, params, step)
-    parts = training.feed(step - 1, method.optional, sampled)
-    values, drawn = jax.device_get(measure(params, parts))
+    parts = training.feed(step - 1, training.trainer.reads(training.trainer.terms), sampled)
+    values, drawn = jax.device_get(measure(params | training.trainer.frozen, parts))
     return {name: float(it) for name, it in values.items()}, drawn or _last_hops(sampled)
 
 
@@ -111,14 +145,12 @@ def _only(parts: Any) -> Any:
     return jax.tree.map(lambda leaf: leaf[0], parts)
 
 
-def _sample(training: Training, params: Any, step: int) -> dict[str, Sentences]:
-    return {
-        name: training.trainer.roller(name, params, training.feed, [step - 1], "train")[0]
-        for name in training.method.rolled_out
-    }
+def _sample(training: Training, params: Any, step: int) -> Rollouts:
+    names = training.method.rolled_out
+    return training.trainer.sampler(names, params, training.feed, [step - 1], "train")[0]
 
 
-def _last_hops(sampled: dict[str, Sentences]) -> Rows:
+def _last_hops(sampled: Rollouts) -> Rows:
     return {name: _unpadded(last_hop(hops)) for name, hops in sampled.items()}
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import stylejax
 from benchmarks import internals
 from benchmarks.exchange import Recipe, Rows, Spec, Timed, Tokens, read_weights
+from benchmarks.sizes import SORTED_STEPS
 from stylejax.workflows.train import Training
 
 # No benchmark reaches this step, so none meets a validation or a checkpoint.
@@ -42,9 +43,13 @@ class Side:
         square = jax.numpy.ones((size, size))
         return min(timed(lambda: square @ square).seconds for _ in range(4))
 
-    def pretrain(self, recipe: Recipe, folder: Path, weights: Path) -> None:
+    def pretrain(self, recipe: Recipe, folder: Path, weights: Path, export: Path) -> None:
         """A run that has already finished is only read."""
-        internals.write_weights(stylejax.train(*recipe, out=folder)._snapshot.params, weights)
+        run = stylejax.train(*recipe, out=folder)
+        if run._method.port(run._snapshot):
+            internals.export(run, export)
+        else:
+            internals.write_weights(run._snapshot.params, weights)
 
 
 class Trainer(Side):
@@ -54,7 +59,8 @@ class Trainer(Side):
         self.training, self.weights = Training(*endless, folder), weights
         if not weights.exists():
             internals.write_weights(internals.fresh_weights(self.training), weights)
-        internals.start_from(self.training, lambda: read_weights(weights))
+        if not self.training.method.freezes:
+            internals.start_from(self.training, lambda: read_weights(weights))
         self.steps = self.training.steps()
         return internals.spec_of(self.training.method)
 
@@ -70,6 +76,22 @@ class Trainer(Side):
     def rollouts(self, steps: list[int]) -> list[Rows]:
         """The loop does not show its own, so these are drawn again from the first weights."""
         return internals.rollouts(self.training, jax.device_put(read_weights(self.weights)), steps)
+
+
+class SortingTrainer(Trainer):
+    """Hands the peer the examples of `SORTED_STEPS` steps, in batches of like lengths."""
+
+    def inputs(self, step: int) -> Rows:
+        at = (step - 1) % SORTED_STEPS
+        examples: list[tuple[list[int], list[int]]] = []
+        for each in range(step - at, step - at + SORTED_STEPS):
+            rows = internals.step_rows(self.training, each)
+            prompts = internals.prompts(self.training.method, rows["context"], 0)
+            examples += zip(prompts, rows["response"], strict=True)
+        examples.sort(key=lambda pair: sum(map(len, pair)))
+        size = len(examples) // SORTED_STEPS
+        prompt, response = map(list, zip(*examples[at * size : (at + 1) * size], strict=True))
+        return {"prompt": prompt, "response": response}
 
 
 class Generator(Side):
@@ -101,7 +123,7 @@ class Generator(Side):
         return internals.context_tokens(self.method, self._contexts(*job))
 
     def texts(self, replies: Tokens) -> list[str]:
-        return [self.method.words.decode(row) for row in replies]
+        return [internals.words_of(self.method).decode(row) for row in replies]
 
     def mean_length(self, texts: list[str] | None = None) -> float:
         """In tokens. The default texts are the corpus's own replies."""

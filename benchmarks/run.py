@@ -5,6 +5,7 @@ import contextlib
 import importlib.util
 import json
 import logging
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -23,10 +24,11 @@ log = logging.getLogger("benchmark")
 
 def parse() -> argparse.Namespace:
     names = [name for rows in TRIALS.values() for name in rows]
+    usual = [name for name in names if "ollama" not in name or shutil.which("ollama")]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--json", action="store_true", help="print a list with an object for each row")
-    add("--only", nargs="+", choices=names, default=names, metavar="NAME", help=", ".join(names))
+    add("--only", nargs="+", choices=names, default=usual, metavar="NAME", help=", ".join(names))
     add("--repeats", type=int, default=3, metavar="N", help="time at least N batches (default 3)")
     add("--size", choices=list(SIZES), default="full", help="tiny downloads nothing")
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="our config")

@@ -6,10 +6,16 @@ from benchmarks.exchange import Recipe
 
 SUPERVISED_STEPS = 30
 
+# The peer of `lora-train` sorts the examples of so many steps by length.
+SORTED_STEPS = 8
+
 
 class Size(NamedTuple):
+    """With no `backbone` to adapt, the small GPT-2 of `prefix_pretraining` stands in."""
+
     latent: Recipe
     mpdl: Recipe
+    backbone: str | None
     supervised_rate: float
     latent_contexts: int
     matmul: int
@@ -31,6 +37,18 @@ class Size(NamedTuple):
         """Strength 0 is the voice in which those steps teach it to reply."""
         return self.pretraining.plus("model.conditioning=prefix", "decode.strength=0")
 
+    def lora(self, backbone: str) -> Recipe:
+        """An adapter that learns to reply. Greedy replies are the same on both sides."""
+        keys = "method=gpt2-s2s model.lora.rank=16 model.length=45 train.batch_size=16"
+        keys += (
+            f" train.steps={SUPERVISED_STEPS} train.validation_batches=1 train.schedule=constant"
+        )
+        keys += (
+            " train.warmup=0 decode.strategy=greedy decode.min_length=1 decode.no_repeat_ngram=0"
+        )
+        corpora = [key for key in self.mpdl.overrides if key.startswith("data.")]
+        return Recipe("mpdl-small", (*keys.split(), *corpora, f"model.pretrained={backbone}"))
+
 
 def _recipe(preset: str, *lines: str) -> Recipe:
     return Recipe(preset, tuple(" ".join(lines).split()))
@@ -44,11 +62,12 @@ def _mpdl(*lines: str) -> Recipe:
 
 SIZES = {
     "full": Size(
-        latent=_recipe("latent-paper"),
+        latent=_recipe("latent-paper", "loss.fuse.weight=1"),
         mpdl=_mpdl(
             "data.dialogue=dailydialog data.style=shakespeare data.transfer=shakespeare",
             "model.pretrained=distilbert/distilgpt2",
         ),
+        backbone="HuggingFaceTB/SmolLM2-135M-Instruct",
         supervised_rate=2.25e-4,
         latent_contexts=32,
         matmul=4096,
@@ -57,13 +76,15 @@ SIZES = {
         latent=_recipe(
             "latent-paper",
             "data.dialogue=sample data.style=sample train.batch_size=8 decode.radius=0.5",
+            "loss.fuse.weight=1",
             "model.embedding_size=24 model.width=32 model.style_size=4 model.classifier_width=8",
         ),
         mpdl=_mpdl(
             "data.dialogue=sample data.style=sample data.transfer=sample train.batch_size=4",
-            "model.pretrained=null model.vocabulary_size=400 model.length=24",
+            "model.pretrained=null model.vocabulary_size=400 model.length=48",
             "model.width=16 model.layers=1 model.discriminator_width=8",
         ),
+        backbone=None,
         supervised_rate=1e-2,
         latent_contexts=4,
         matmul=256,

@@ -13,11 +13,12 @@ _COLUMNS = {
     "batches": "{batches}",
     "warm-up (s)": "{ours_warmup:.1f} / {peer_warmup:.1f}",
     "recompiled": "{recompilations}",
-    "peak RSS (GiB)": "{ours_peak_gib:.1f} / {peer_peak_gib:.1f}",
 }
 
 # Each is shown for the rows that have its key.
 _NOTES = {
+    "ours_peak_gib": "our peak memory {ours_peak_gib:.1f} GiB",
+    "peer_peak_gib": "the peer's {peer_peak_gib:.1f} GiB",
     "weights": "weights: {weights}",
     "contexts": "{contexts} contexts a batch",
     "ours_length": "mean tokens generated {ours_length:.1f} / {peer_length:.1f}",

@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import flops
 from benchmarks.exchange import Recipe, Rows
 from benchmarks.race import OURS, Result, race, together
-from benchmarks.sizes import SUPERVISED_STEPS, Size
+from benchmarks.sizes import SORTED_STEPS, SUPERVISED_STEPS, Size
 from benchmarks.worker import Worker
 
 _SUPERVISED = {"weights": f"{SUPERVISED_STEPS} supervised steps"}
@@ -35,6 +35,10 @@ class Trial:
     def weights(self) -> Path:
         return self.scratch / "weights.npz"
 
+    @property
+    def export(self) -> Path:
+        return self.scratch / "export"
+
     def ours(self, kind: str) -> Worker:
         return self.stack.enter_context(Worker(f"benchmarks.ours:{kind}"))
 
@@ -42,13 +46,20 @@ class Trial:
         peer = self.stack.enter_context(Worker(f"benchmarks.peer.{kind}"))
         if (theirs := peer.match_settings()) != (own := ours.platform()[0]):
             raise RuntimeError(f"JAX would use the {own} and PyTorch the {theirs}.")
-        peer.open(spec, self.weights, *options)
+        peer.open(spec, self.export if kind.startswith("generate") else self.weights, *options)
         return peer
 
     def pretrain(self, recipe: Recipe, name: str) -> Path:
         with Worker("benchmarks.ours:Side") as worker:
-            worker.pretrain(recipe, self.kept / name, self.weights)
+            worker.pretrain(recipe, self.kept / name, self.weights, self.export)
         return self.kept / name
+
+    def lora(self) -> Recipe:
+        backbone = self.size.backbone or str(self.kept / "backbone")
+        if not (self.size.backbone or Path(backbone).exists()):
+            self.pretrain(self.size.prefix_pretraining, "prefix")
+            self.export.rename(backbone)
+        return self.size.lora(backbone)
 
 
 def latent_train(trial: Trial) -> Results:
@@ -83,13 +94,40 @@ def latent_generate(trial: Trial) -> Results:
 def gpt2_generate(trial: Trial) -> Results:
     folder, ours = trial.pretrain(trial.size.prefix_pretraining, "prefix"), trial.ours("Generator")
     spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
-    peer, results = trial.peer("gpt2:Generator", ours, spec), {}
+    peer, results = trial.peer("generate:Generator", ours, spec), {}
     # A small batch's time hangs on its one longest reply, so it takes more of them to average.
     for count, batches in ((10, 4 * trial.repeats), (64, trial.repeats)):
         if {name := f"gpt2-generate-{count}", "gpt2-generate"}.intersection(trial.names):
             results[name] = _generate(ours, peer, count, batches) | _resources(ours, peer)
     results["gpt2-generate"] = together(list(results.values())) | _resources(ours, peer)
     return {name: results[name] | _SUPERVISED for name in trial.names}
+
+
+def llama_generate(trial: Trial) -> Results:
+    folder, ours = trial.pretrain(trial.lora(), "lora"), trial.ours("Generator")
+    spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
+    peer, results = trial.peer("generate:Generator", ours, spec), {}
+    for count, batches in ((1, 8 * trial.repeats), (10, 2 * trial.repeats), (64, trial.repeats)):
+        if {name := f"llama-generate-{count}", "llama-generate"}.intersection(trial.names):
+            results[name] = _generate(ours, peer, count, batches) | _resources(ours, peer)
+    if "llama-generate" in trial.names:
+        results["llama-generate"] = together(list(results.values())) | _resources(ours, peer)
+    if (name := "llama-generate-ollama") in trial.names:
+        from benchmarks.peer.ollama import serve
+
+        with serve(spec, trial.export, trial.scratch) as ollama:
+            results[name] = _generate(ours, ollama, 1, 8 * trial.repeats) | _resources(ours, None)
+    return {name: results[name] | _SUPERVISED for name in trial.names}
+
+
+def lora_train(trial: Trial) -> Results:
+    recipe, ours = trial.lora().plus(*trial.overrides), trial.ours("SortingTrainer")
+    spec = ours.open(recipe, trial.scratch / "run", trial.weights)
+    peer = trial.peer("lora_train:Trainer", ours, spec)
+    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, SORTED_STEPS)
+    return {
+        "lora-train": record.result("peer") | _resources(ours, peer) | {"weights": "pretrained"}
+    }
 
 
 def mpdl_train(trial: Trial, *overrides: str) -> Results:
@@ -115,7 +153,7 @@ def mpdl_train_ahead(trial: Trial) -> Results:
     return mpdl_train(trial, "train.rollout_steps=8")
 
 
-def _generate(ours: Worker, peer: Worker, count: int, batches: int) -> Result:
+def _generate(ours: Worker, peer: Any, count: int, batches: int) -> Result:
     jobs = ((batch, count) for batch in itertools.count())
     record = race(ours, {"peer": peer}, jobs, batches)
     own, theirs = ([reply for lap in laps for reply in lap.result] for laps in record.laps.values())
@@ -127,15 +165,21 @@ def _generate(ours: Worker, peer: Worker, count: int, batches: int) -> Result:
     }
 
 
-def _resources(ours: Worker, peer: Worker) -> Result:
-    memory = {"ours_peak_gib": ours.peak_gib(), "peer_peak_gib": peer.peak_gib()}
-    return memory | {"device": ours.platform()[1]}
+def _resources(ours: Worker, peer: Worker | None) -> Result:
+    """`peer` is None if it is no process of ours."""
+    memory = {"peer_peak_gib": peer.peak_gib()} if peer else {}
+    return {"ours_peak_gib": ours.peak_gib(), "device": ours.platform()[1]} | memory
 
 
 TRIALS: dict[Callable[[Trial], Results], list[str]] = {
     latent_train: ["latent-train-padded", "latent-train-packed"],
     latent_generate: ["latent-generate"],
     gpt2_generate: ["gpt2-generate-10", "gpt2-generate-64", "gpt2-generate"],
+    llama_generate: [
+        *(f"llama-generate-{each}" for each in (1, 10, 64, "ollama")),
+        "llama-generate",
+    ],
+    lora_train: ["lora-train"],
     mpdl_train: ["mpdl-train"],
     mpdl_train_ahead: ["mpdl-train-ahead"],
 }

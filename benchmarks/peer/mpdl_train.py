@@ -9,8 +9,8 @@ from torch.nn.functional import logsigmoid
 
 from benchmarks.exchange import Rows, Spec, Timed, read_weights
 from benchmarks.peer.gpt2 import CONTEXT, PLAIN, STYLED
-from benchmarks.peer.mapper import Mapper
 from benchmarks.peer.recurrent import linear
+from benchmarks.peer.seq2seq import Seq2Seq
 from benchmarks.peer.side import DEVICE, Optimiser, Side, timed, update
 
 
@@ -28,7 +28,7 @@ class Trainer(Side):
     def open(self, spec: Spec, weights: Path) -> None:
         params, train = read_weights(weights), spec["train"]
         self.forward, self.backward = (
-            Mapper(spec, params["model"][name]).to(DEVICE) for name in ("forward", "backward")
+            Seq2Seq(spec, params["model"][name]).to(DEVICE) for name in ("forward", "backward")
         )
         self.networks = nn.ModuleList([self.forward, self.backward])
         self.discriminators = {
@@ -64,8 +64,8 @@ class Trainer(Side):
     def losses(self, rows: Rows, rollouts: Rows) -> dict[str, Tensor]:
         losses = {}
         for term, network, judge, real, domain, target, target_domain in (
-            ("dual_style", self.forward, "context", "context", CONTEXT, "stylistic", STYLED),
-            ("dual_context", self.backward, "style", "stylistic", STYLED, "context", CONTEXT),
+            ("dual_style", self.forward, "context", "last_turn", CONTEXT, "stylistic", STYLED),
+            ("dual_context", self.backward, "style", "stylistic", STYLED, "last_turn", CONTEXT),
         ):
             rollout, name = rollouts[term], f"{judge}_discriminator"
             with torch.no_grad():
@@ -75,11 +75,11 @@ class Trainer(Side):
             spoke = torch.tensor([row[0] != network.end for row in rollout], device=DEVICE)
             rebuilt = network.train().loss(rollout, domain, rows[target], target_domain)
             losses[term] = (spoke * synthetic.detach().sigmoid() * rebuilt).mean()
-        for term, source, domain, target, target_domain in (
-            ("dialogue", "context", CONTEXT, "response", PLAIN),
-            ("transfer", "plain", PLAIN, "styled", STYLED),
+        for term, source, domain, target, target_domain, rebuilt_source in (
+            ("dialogue", "context", CONTEXT, "response", PLAIN, "last_turn"),
+            ("transfer", "plain", PLAIN, "styled", STYLED, "plain"),
         ):
             there = self.forward.loss(rows[source], domain, rows[target], target_domain)
-            back = self.backward.loss(rows[target], target_domain, rows[source], domain)
+            back = self.backward.loss(rows[target], target_domain, rows[rebuilt_source], domain)
             losses[term] = (there + back).mean()
         return losses

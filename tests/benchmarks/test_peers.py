@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
+pytest.importorskip("peft", reason="PEFT is not installed: pip install '.[peer]'")
 
+from backbones import CHAT_ML, write_model, write_tokeniser  # noqa: E402
 from benchmarks import internals, ours  # noqa: E402
-from benchmarks.peer import gpt2, latent_generate, latent_train, mpdl_train  # noqa: E402
+from benchmarks.peer import generate, latent_generate, latent_train, lora_train, mpdl_train  # noqa: E402
 from benchmarks.sizes import SIZES  # noqa: E402
 
 TINY = SIZES["tiny"]
@@ -110,10 +112,22 @@ def test_mpdl_terms_and_greedy_rollouts_agree(tmp_path):
 
 def test_greedy_gpt2_replies_agree(tmp_path):
     recipe = TINY.prefix_pretraining.plus("decode.strategy=greedy")
-    training, params, weights = scrambled(recipe, tmp_path, 0.5)
-    peer, own = opened(gpt2.Generator(), training, weights), ours.Generator()
-    own.adopt(internals.untrained_run(training, params, {}), training.corpora["dialogue"]["train"])
+    training, params, _ = scrambled(recipe, tmp_path, 0.5)
+    internals.export(run := internals.untrained_run(training, params, {}), tmp_path / "export")
+    peer, own = opened(generate.Generator(), training, tmp_path / "export"), ours.Generator()
+    own.adopt(run, training.corpora["dialogue"]["train"])
     contexts, replies = own.inputs((0, 10)), own.run((0, 10)).result
     assert replies == own.texts(peer.respond(contexts))
     assert len(set(replies)) > 2
     assert len(set(map(len, contexts))) > 1
+
+
+def test_an_adapters_loss_agrees(tmp_path):
+    write_model(tmp_path, "llama")
+    write_tokeniser(tmp_path, CHAT_ML)
+    recipe = TINY.lora(tmp_path).plus("model.lora.rank=2", "train.batch_size=4")
+    training, params, weights = scrambled(recipe, tmp_path, 0.2)
+    peer, rows = opened(lora_train.Trainer(), training, weights), internals.step_rows(training, 1)
+    rows["prompt"] = internals.prompts(training.method, rows["context"], 0)
+    assert_same_losses(peer.losses(rows), internals.losses(training, params, step=1)[0])
+    assert_a_step_moves_every_weight(peer, rows)

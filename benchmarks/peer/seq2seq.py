@@ -10,14 +10,14 @@ from benchmarks.peer.gpt2 import load_gpt2
 from benchmarks.peer.side import DEVICE, cut, pad, row_means
 
 
-class Mapper(nn.Module):
+class Seq2Seq(nn.Module):
     """Padding is on the right and attention is causal, so only cross-attention needs a mask."""
 
     def __init__(self, spec: Spec, params: Any) -> None:
         super().__init__()
         if spec["model"]["conditioning"] != "cross" or not spec["model"]["normalise_source"]:
             raise ValueError("the peer trains only with cross-attention and a normalised source.")
-        self.gpt2 = load_gpt2(spec, params["gpt2"])
+        self.gpt2 = load_gpt2(spec, params["backbone"])
         for block in self.gpt2.transformer.h:
             block.crossattention.c_attn.register_forward_pre_hook(
                 lambda _, inputs, norm=block.ln_cross_attn: norm(*inputs)
