@@ -2,11 +2,15 @@
 
 import contextlib
 import itertools
+import shutil
 
 import jax
 import pytest
 
+import stylejax
 from cases import sharpened
+from outcomes import lines
+from stylejax.training.step import _Inputs
 from stylejax.workflows.train import Training
 
 
@@ -26,13 +30,9 @@ def compilations():
         jax.monitoring.unregister_event_duration_listener(listen)
 
 
-@pytest.mark.parametrize(
-    ("config", "ramp"), [("tiny", "smooth_style"), ("tiny_gpt2", "dual_style")]
-)
-def test_training_compiles_at_most_two_more_steps_after_its_first(request, tmp_path, config, ramp):
+def test_recurrent_training_compiles_at_most_two_more_steps_after_its_first(tiny, tmp_path):
     endless = "train.steps=1000", "train.checkpoint_every=1000"
-    ramped = f"loss.{ramp}.weight={{start: 0.1, end: 1, over: [0, 0.1]}}"
-    training = Training(request.getfixturevalue(config), [*endless, ramped], tmp_path)
+    training = Training(tiny, [*endless, "loss.smooth_style.weight={over: [0.05, 0.1]}"], tmp_path)
     with contextlib.closing(training.steps()) as steps:
         with compilations() as first:
             next(steps)
@@ -40,6 +40,43 @@ def test_training_compiles_at_most_two_more_steps_after_its_first(request, tmp_p
             assert len(list(itertools.islice(steps, 150))) == 150
     assert first.count("jit(_update)") == 1
     assert later in ([], ["jit(_update)"], ["jit(_update)"] * 2)
+
+
+SMALL = "model={width: 8, heads: 2, vocabulary_size: 500, length: 45}", "train.batch_size=10"
+
+
+def test_a_whole_mpdl_run_on_uneven_text_compiles_at_most_six_programs(real_data, tmp_path):
+    """Its terms come into force one after another."""
+    for name, file in [("book.txt", "gutenberg/11-0.txt"), ("test.tsv", "sdgc/SDGC_1000_test.txt")]:
+        shutil.copy(real_data / file, tmp_path / name)
+    rows = [line.split("\t") for line in (tmp_path / "test.tsv").read_text().splitlines()]
+    (tmp_path / "chat.tsv").write_text("".join(f"{row[1]}\t{row[2]}\n" for row in rows[::2]))
+    pairs = zip(rows[::2], rows[1::2], strict=True)
+    (tmp_path / "pairs.tsv").write_text("".join(f"{one[2]}\t{two[2]}\n" for one, two in pairs))
+    files = {"dialogue": "chat.tsv", "style": "book.txt", "transfer": "pairs.tsv"}
+    keys = [f"data.{stream}={tmp_path / name}" for stream, name in files.items()]
+    keys += ["train.steps=60", "train.checkpoint_every=30", "train.validation_batches=1"]
+    keys += ["loss.dual_style.weight.over=[0.9, 1]", "loss.dual_context.weight.over=[0.95, 1]"]
+    with compilations() as names:
+        stylejax.train("mpdl-tiny", [*SMALL, *keys], out=tmp_path / "run")
+    assert len(names) <= 6, names
+    assert {"loss/dual_style", "loss/dual_context"} <= lines(tmp_path / "run/metrics.jsonl")[
+        -1
+    ].keys()
+
+
+def test_neither_the_seed_nor_the_depth_changes_the_size_of_a_step(tmp_path):
+    def program(*keys):
+        training = Training("mpdl-tiny", [*SMALL, *keys], tmp_path)
+        trainer = training.trainer
+        weights = trainer.weights(1)
+        parts = training.feed(0, trainer.reads(weights), trainer.sampler.blanks)
+        given = _Inputs({}, trainer.config.seed, 1, weights)
+        return trainer._compiled_update.lower(trainer.shapes, parts, given).as_text()
+
+    shallow = program("model.layers=2")
+    assert program("model.layers=2", "seed=1") == shallow
+    assert program("model.layers=12").count("\n") == shallow.count("\n")
 
 
 # Three sizes of chunk, for decoding and re-ranking, or for a pure voice and a blend.

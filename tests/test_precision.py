@@ -1,8 +1,14 @@
+import functools
+
 import jax
 import numpy as np
+import optax
 import pytest
 
+from stylejax.models.softmax import log_probability
 from stylejax.precision import precision, product
+from stylejax.training.step import _Inputs
+from stylejax.workflows.train import Training
 
 
 def rounded(array):
@@ -25,3 +31,42 @@ def test_bfloat16_rounds_the_factors_of_a_product_and_its_gradients_but_not_the_
         assert ours.dtype == np.float32
         np.testing.assert_allclose(ours, expected, atol=1e-6)
     assert not np.allclose(value, np.einsum(spec, a, b), atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [0, 75, 76, 299])
+def test_a_product_that_skips_rows_gives_the_others_and_their_gradients(count):
+    a, b, slope = map(
+        np.random.default_rng(0).standard_normal, [(300, 256), (256, 260), (300, 260)]
+    )
+    slope[count:] = 0
+    value, backward = jax.vjp(lambda a, b: product("ti,io->to", a, b, np.int32(count)), a, b)
+    np.testing.assert_allclose(value[:count], a[:count] @ b, atol=1e-4)
+    assert bool(value[-1].any()) == (count == 299)
+    for ours, expected in zip(backward(slope.astype("f")), (slope @ b.T, a.T @ slope), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+def test_a_log_probability_and_its_gradient_are_optaxs_and_it_is_never_above_0(smoothing):
+    logits, wanted = np.array([[-100, -130, -140], [1, 2, 3]], "f"), np.array([0, 1])
+    labels = optax.smooth_labels(np.eye(3)[wanted], smoothing)
+    ours = jax.value_and_grad(lambda it: log_probability(it, wanted, smoothing).sum())(logits)
+    theirs = jax.value_and_grad(lambda it: -optax.softmax_cross_entropy(it, labels).sum())(logits)
+    jax.tree.map(functools.partial(np.testing.assert_allclose, atol=1e-4), ours, theirs)
+    assert (log_probability(logits, wanted, smoothing) <= 0).all()
+
+
+@pytest.mark.parametrize("config", ["tiny", "tiny_gpt2"])
+def test_in_float32_no_product_of_a_step_is_left_to_an_accelerators_default(
+    request, tmp_path, config
+):
+    terms = {"mine": lambda fwd, key: fwd.response_from_context @ fwd.response_from_context}
+    training = Training(request.getfixturevalue(config), [], tmp_path, terms)
+    trainer, weights = training.trainer, training.trainer.weights(1)
+    parts = training.feed(0, trainer.reads(weights), trainer.sampler.blanks)
+    text = trainer._compiled_update.lower(
+        trainer.shapes, parts, _Inputs({}, 0, 1, weights)
+    ).as_text()
+    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
+    assert len(products) > 10
+    assert all("precision = [HIGHEST, HIGHEST]" in line for line in products)
