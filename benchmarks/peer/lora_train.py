@@ -31,7 +31,7 @@ class Trainer(Side):
             )
             for name, a, b in zip(names, *halves, strict=True):
                 for layer in range(len(a)):
-                    module = self.model.get_submodule(name.format(layer))
+                    module: Any = self.model.get_submodule(name.format(layer))
                     module.lora_A["default"].weight.data = torch.tensor(a[layer].T.copy())
                     module.lora_B["default"].weight.data = torch.tensor(b[layer].T.copy())
         self.model.domains = nn.Parameter(torch.tensor(own["domains"]))
