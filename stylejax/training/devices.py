@@ -31,12 +31,6 @@ class Devices:
         self.count, self._mesh = len(self._all), Mesh(np.array(self._all), (_AXIS,))
         self.whole = NamedSharding(self._mesh, _WHOLE)
         parts = self.count * train.accumulate
-        if spare := train.batch_size % parts:
-            raise UserError(
-                f"train.batch_size ({train.batch_size}) must be a multiple of {parts}, which is "
-                f"the devices ({self.count}) times train.accumulate ({train.accumulate}). Make it "
-                f"{train.batch_size - spare + parts}, or lower train.devices or train.accumulate."
-            )
         each, host = parts // jax.process_count(), jax.process_index()
         self.shard = HostShard(parts, range(host * each, (host + 1) * each))
 

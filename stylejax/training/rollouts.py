@@ -51,9 +51,10 @@ class RolloutSampler:
         )
         placed = self._devices.place(_examples(feed, steps))
         sampled = jax.device_get(self._compiled(params, placed, given))
-        order = np.arange(len(steps) * self._task.config.train.batch_size)
-        each = order.reshape(self._devices.shard.parts, len(steps), -1).swapaxes(0, 1)
-        return [{name: sampled[name].take(rows.ravel()) for name in names} for rows in each]
+        shard, size = self._devices.shard, self._task.config.train.batch_size
+        order = np.arange(shard.parts * len(steps) * shard.examples(size))
+        each = order.reshape(shard.parts, len(steps), -1).swapaxes(0, 1).reshape(len(steps), -1)
+        return [{name: sampled[name].take(rows[:size]) for name in names} for rows in each]
 
     def _blank(self, name: str, shapes: Params, feed: Feed) -> Sentences:
         part = jax.tree.map(lambda leaf: leaf[0], _examples(feed, [0]))

@@ -4,7 +4,7 @@ A run has one compiled update. The seed, the step and the terms' weights are its
 """
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -98,7 +98,7 @@ class Trainer:
     ) -> tuple[Scalar, tuple[Metrics, Any]]:
         """All groups' losses in one sum, in which each group can move only its own. With it come
         the metrics and the whole batch's forward pass."""
-        task, gather, reads = self.task, self.devices.gather, self.reads(weights)
+        task, gather, reads = self.task, self._gather, self.reads(weights)
         detached = jax.lax.stop_gradient(params) | {MODEL: params[MODEL]}
         with precision(self.config.train.precision):
             coupled = gather(lambda part: task.couple(detached, part, key, training), parts)
@@ -115,6 +115,11 @@ class Trainer:
                 metrics |= {f"{group}/{name}": value for name, value in measured.items()}
                 total += measured["loss"]
         return total, (metrics | task.measure(forward), forward)
+
+    def _gather(self, compute: Callable[[Any], Any], parts: Any) -> Any:
+        """Without the examples that only fill the last parts."""
+        size = self.config.train.batch_size
+        return jax.tree.map(lambda leaf: leaf[:size], self.devices.gather(compute, parts))
 
     def _term(self, name: str, weight: ScalarLike, forward: Any, key: PRNGKeyArray) -> Scalar:
         def value() -> Scalar:
@@ -165,11 +170,11 @@ class Trainer:
 
     def _forward_shapes(self, params: Params, feed: Feed) -> Any:
         """Of the whole batch, with every optional field."""
-        task, count = self.task, self.devices.shard.parts
+        task, size = self.task, self.config.train.batch_size
 
         def forward(params: Params, parts: Any) -> Any:
             def whole(own: Any) -> Any:
-                return jax.tree.map(lambda leaf: leaf.repeat(count, axis=0), own)
+                return jax.tree.map(lambda leaf: leaf[:1].repeat(size, axis=0), own)
 
             part, key = jax.tree.map(lambda leaf: leaf[0], parts), jax.random.key(0)
             part = _with(part, whole(task.couple(params, part, key, True)))

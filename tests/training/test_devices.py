@@ -23,10 +23,11 @@ def stop_at(step):
 
 
 def test_a_run_moves_between_layouts_and_has_the_same_losses(unbroken):
+    """Neither 3 parts nor 12 divide its batch of 8."""
     legs = [
-        (1, 1, ["train.accumulate=4"]),
+        (1, 1, ["train.accumulate=3"]),
         (4, 4, ["train.shard=true"]),
-        (4, 7, ["train.parallel=pmap", "train.accumulate=2"]),
+        (4, 7, ["train.parallel=pmap", "train.accumulate=3"]),
     ]
     for devices, last, overrides in legs:
         ended = train(*TOY, *overrides, devices=devices, prepare=stop_at(last))
@@ -73,14 +74,6 @@ def test_host_0_listens_only_where_it_was_told_to(monkeypatch):
     monkeypatch.setattr("jax.distributed.initialize", lambda *_, **options: calls.append(options))
     join_hosts("127.0.0.1:29500", 2, 0)
     assert calls[0]["coordinator_bind_address"] == "127.0.0.1:29500"
-
-
-def test_a_batch_that_does_not_divide_is_refused(tmp_path):
-    ended = train(*TOY, "train.batch_size=12", "train.accumulate=2", devices=4)
-    assert ended.status == 2
-    assert "train.batch_size (12) must be a multiple of 8" in ended.stderr
-    assert "Make it 16" in ended.stderr
-    assert not (tmp_path / "run").exists()
 
 
 def test_more_devices_than_there_are_is_refused(cli):

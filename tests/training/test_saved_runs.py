@@ -66,7 +66,7 @@ def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
 
 @pytest.mark.parametrize(
     ("hosts", "layout"),
-    [(1, "train.shard=true"), (1, "train.parallel=pmap"), (2, "train.accumulate=2")],
+    [(1, "train.shard=true"), (1, "train.parallel=pmap"), (2, "train.accumulate=3")],
 )
 def test_more_devices_give_the_same_losses_and_hand_back_to_one(saved, hosts, layout):
     saved.start_again()

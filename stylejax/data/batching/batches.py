@@ -36,8 +36,13 @@ class HostShard(NamedTuple):
     parts: int = 1
     mine: range = range(1)
 
+    def examples(self, batch_size: int) -> int:
+        """In each part."""
+        return -(-batch_size // self.parts)
+
     def cut(self, values: np.ndarray) -> np.ndarray:
-        """Every part's examples."""
+        """Every part's examples. Copies of the last fill any spare places, and are dropped."""
+        values = np.concatenate([values, values[[-1] * (-len(values) % self.parts)]])
         return values.reshape(self.parts, -1, *values.shape[1:])
 
     def own(self, values: np.ndarray) -> np.ndarray:

@@ -135,7 +135,7 @@ class TransformerFeed:
         """The usual one, unless any host's part of this batch is too full for it."""
         _, sources, targets = zip(*passes.values(), strict=True)
         sizes, longest = [], self._config.model.length + 1
-        examples = self._config.train.batch_size // self._shard.parts
+        examples = self._shard.examples(self._config.train.batch_size)
         for fields in (sources, targets, sources + targets):
             known = tuple(field for field in fields if field in drawn)
             if known not in self._typical:
