@@ -16,7 +16,7 @@ class FineTuningOptions(NamedTuple):
     length: int
 
 
-# On two cores, BERT-base takes about 20 minutes with these, and the relevance judge about 30.
+# On two cores, BERT-base takes about 20 minutes with these. docs/judges.md has the other's time.
 _DEFAULTS = {
     "bert": FineTuningOptions(20_000, 1, 32, 5e-5, 64),
     "relevance": FineTuningOptions(70_000, 1, 96, 2e-4, 40),

@@ -29,11 +29,11 @@ _RESERVED_SHARE, _RESERVED_MOST = 0.1, 200
 _PAIRS_MOST = 2000
 
 # A reply scores a half if it fits so many standard deviations better than a random one.
-_HALFWAY, _SLOPE = 1.0, 2.0
+_HALFWAY, _SLOPE = 0.7, 1.75
 # A reply gains nothing by suiting every context better than this share of real replies do.
 _STOCK = 0.75
 # Only a reply that is surely garbled should lose by it: an unknown voice looks a little so.
-_LENIENCE = 1.0
+_LENIENCE = 1.5
 
 Verdicts = Float[np.ndarray, " pairs"]
 
