@@ -105,10 +105,11 @@ class Ranking(FineTuning):
         options, turns = config.options, [turn for each in conversations for turn in each]
         size = min(options.batch_size, len(turns))
         steps = options.epochs * max(1, min(len(turns), options.examples) // size)
-        super().__init__(encoder, config, steps, size)
+        self._size, self._extras = size, max(2, size // _TURNS_PER_EXTRA)
+        # The trainer keeps a row for each example, so every text must count as one.
+        super().__init__(encoder, config, steps, size + 3 * self._extras)
         self._conversations, self._count = conversations, len(turns)
         self._voices = voices or [Transfer("", turn) for turn in turns]
-        self._extras = max(2, size // _TURNS_PER_EXTRA)
         styled = [pair.target for pair in self._voices]
         self.restyle = Restyler(turns, styled)
         self._garble_turn, self._garble_styled = Garbler(turns), Garbler(styled)
@@ -142,7 +143,7 @@ class Ranking(FineTuning):
 
     def _rows(self, index: int) -> tuple[list[list[int]], np.ndarray, np.ndarray]:
         """The tokens of the turns, then of the plain, styled and garbled texts."""
-        seed, size, extras = self.config.seed, self.config.train.batch_size, self._extras
+        seed, size, extras = self.config.seed, self._size, self._extras
         random = Random(f"{seed} {index}")
         epoch, start = divmod(index, self._count // size)
         conversation, turns = zip(*self._epoch(epoch)[start * size :][:size], strict=True)
