@@ -29,6 +29,7 @@ def data(
     config: str, overrides: tuple[str, ...], dump: str | None, skipped: bool, as_json: bool
 ) -> None:
     """Show what CONFIG would be trained on."""
+    from stylejax.workflows.overview import left_out
     from stylejax.workflows.prepare import load_config, load_corpora
 
     if skipped and dump is not None:
@@ -42,9 +43,8 @@ def data(
             for record in corpora[dump][split]:
                 show_json(record._asdict())
     elif skipped:
-        for stream, account in corpora.accounts.items():
-            for each in account.skipped:
-                show_json({"stream": stream, **each._asdict()}) if as_json else show(_line(each))
+        for stream, each in left_out(checked, corpora):
+            show_json({"stream": stream, **each._asdict()}) if as_json else show(_line(each))
     elif as_json:
         show_json(_counts(corpora))
     else:

@@ -19,13 +19,14 @@ class Whole(NamedTuple):
 
     records: list[Any]
     note: str | None
+    left_out: list[Any]
 
 
 def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) -> Corpora:
     """`corpora`, with only whole texts to write in that split. For training, it says what went."""
     streams = dict(corpora.streams)
     for stream in filter(streams.__contains__, TRAINING_STREAMS):
-        records, note = fit_records(stream, corpora[stream][split], count, limit)
+        records, note, _ = fit_records(stream, corpora[stream][split], count, limit)
         if note and split == "train" and records:
             log.info(note)
         elif note and split == "train":
@@ -43,7 +44,8 @@ def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: in
     if stream == "transfer":
         # The two sides' clauses need not correspond.
         lengths = zip(*(count([pair[side] for pair in given]) for side in (0, 1)), strict=True)
-        records = [pair for pair, both in zip(given, lengths, strict=True) if max(both) <= limit]
+        origins = [at for at, both in enumerate(lengths) if max(both) <= limit]
+        records = [given[at] for at in origins]
         split, left_out = 0, len(given) - len(records)
     else:
         texts = [record[-1] for record in given]
@@ -53,10 +55,11 @@ def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: in
             for at, text in zip(origins, texts, strict=True)
         ]
     if not (long := split + left_out):
-        return Whole(records, None)
+        return Whole(records, None, [])
     done = "shortened to" if stream == "dialogue" else "split at"
     return Whole(
         records,
         f"{long:,} of {len(given):,} {_TEXTS[stream]} ({long / len(given):.1%}) are over {limit} "
         f"tokens: {f'{split:,} {done} the end of a clause, ' * bool(split)}{left_out:,} left out.",
+        [given[at] for at in sorted(set(range(len(given))) - set(origins))],
     )

@@ -39,6 +39,8 @@ from stylejax.workflows.prepare import load_corpora
 _SOURCE_KEYS = tuple(f"data.{key}=" for key in loader.TRAINING_STREAMS)
 _PATH_KEYS = (*_SOURCE_KEYS, "data.test=", "data.encoding", "data.columns")
 
+_LEAST_ACCURACY = 0.6
+
 log = logging.getLogger(__name__)
 
 
@@ -135,6 +137,10 @@ class Evaluator:
             return given
         own = self._own_judge()
         log.info("The judge's held-out accuracy is %.3f.", own[0].accuracy)
+        if own[0].accuracy < _LEAST_ACCURACY:
+            log.warning(
+                "the judge can hardly tell the style, so its scores mean little. Give --judge."
+            )
         return [*own, *given]
 
     def decode_with(self, overrides: Sequence[str]) -> None:

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from stylejax.data.formats.options import Skipped, excerpt
 from stylejax.data.lengths import fit_records
 from stylejax.data.loader import Corpora
 from stylejax.data.overlap import unseen
+from stylejax.data.records import texts
 from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser, token_counter
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
@@ -43,17 +45,9 @@ class Overlap(NamedTuple):
 def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
     """And what becomes of the texts that are too long to write."""
     model, rows, notes = config.model, [], []
-    words: Tokeniser
-    if isinstance(model, BackboneConfig):
-        try:
-            words = fit_prompt(model, corpora)
-        except UserError as error:
-            log.warning("no lengths, since they need the tokeniser: %s", error)
-            return [], []
-        limits = model.length, model.length
-    else:
-        words = fit_vocabulary(config, corpora)
-        limits = model.context_length, model.response_length
+    if not (found := _tokeniser(config, corpora)):
+        return [], []
+    words, limits = found
     for stream, splits in corpora.streams.items():
         train, held_out = splits["train"], splits["validation"] + splits["test"]
         for at, field in enumerate(train[0]._fields if train else ()):
@@ -72,6 +66,31 @@ def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
         if train and (note := fit_records(stream, train, token_counter(words), limits[1]).note):
             notes.append(note)
     return rows, notes
+
+
+def left_out(config: Any, corpora: Corpora) -> Iterator[tuple[str, Skipped]]:
+    """By stream, what reading passed over, and the training records that are too long."""
+    found = _tokeniser(config, corpora)
+    for stream, account in corpora.accounts.items():
+        yield from ((stream, each) for each in account.skipped)
+        if found and (train := corpora[stream]["train"]):
+            words, (_, limit) = found
+            for record in fit_records(stream, train, token_counter(words), limit).left_out:
+                yield (
+                    stream,
+                    Skipped("", f"over {limit} tokens", excerpt(" -> ".join(texts(record)))),
+                )
+
+
+def _tokeniser(config: Any, corpora: Corpora) -> tuple[Tokeniser, tuple[int, int]] | None:
+    """With the most tokens that the model reads, and that it writes."""
+    if not isinstance(model := config.model, BackboneConfig):
+        return fit_vocabulary(config, corpora), (model.context_length, model.response_length)
+    try:
+        return fit_prompt(model, corpora), (model.length, model.length)
+    except UserError as error:
+        log.warning("no lengths, since they need the tokeniser: %s", error)
+        return None
 
 
 def overlaps(corpora: Corpora) -> Iterator[Overlap]:

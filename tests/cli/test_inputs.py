@@ -191,3 +191,8 @@ def test_no_control_character_reaches_the_terminal(cli, mark):
     assert listed.stdout == "Hi there 👩\u200d🔬\n"
     for arguments in (["--test", f"a{mark}b", "--contexts"], ["--test", "test.tsv", f"a{mark}b"]):
         assert f"a{ascii(mark)[1:-1]}b" in cli("score", *arguments).stderr
+
+
+def test_a_column_of_the_contexts_orders_the_replies_whatever_its_name(tmp_path):
+    (path := tmp_path / "replies.csv").write_text("Customer;Reply\nMilk?;No.\nTea?;Yes.\n")
+    assert read_replies(path, "utf-8", [("Tea?",), ("Milk?",)]) == ["Yes.", "No."]

@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from stylejax.data.batching.batches import Share
+from stylejax.data.batching.batches import HostShard
 from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence, Transfer
@@ -58,7 +58,7 @@ def test_every_sentence_that_a_recurrent_model_trains_on_ends():
     config = load_config("quickstart", ["method=s2s", "model.response_length=7"])
     corpora = load_corpora(config)
     method = METHODS["s2s"].fit(config, corpora)
-    rows = method.feed(corpora, "train", Share())(0, frozenset(), {}).rows
+    rows = method.feed(corpora, "train", HostShard())(0, frozenset(), {}).rows
     for texts in (rows.response, rows.stylistic):
         for *_, last, end in texts._make(part[0] for part in texts).unpadded():
             assert (method.words.words[last] in ".?!", end) == (True, method.words.end)

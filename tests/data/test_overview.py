@@ -43,3 +43,12 @@ def test_json_is_the_counts_alone_unless_the_skipped_rows_are_asked_for(data):
         "also held out",
     ]
     assert "dialogue 1 1 1 1\nstyle 1 1 1 0" in re.sub(" +", " ", data("quickstart"))
+
+
+def test_a_sentence_that_is_too_long_to_train_on_is_listed_as_left_out(cli):
+    long = [f"Ship {at} sailed far over the wide grey sea." for at in range(20)]
+    Path("book.txt").write_text("\n".join(["Aye.", "Nay.", *long]))
+    result = cli(
+        "data", "quickstart", "data.style=book.txt", "model.response_length=5", "--skipped"
+    )
+    assert result.stdout.count("over 5 tokens: ship ") >= 18

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from stylejax.config.schema import DataConfig
+from stylejax.data.formats import prose
 from stylejax.data.formats.folders import read_files
 from stylejax.data.formats.options import Reading
 
@@ -95,7 +96,22 @@ def test_the_layout_can_be_set(tmp_path):
 
 
 def test_a_real_novel_leaves_no_licence_heading_or_quotation_mark(real_data):
-    sentences = [text for (text,) in read_files(real_data / "gutenberg", Reading("style"))["train"]]
+    sentences = [
+        text
+        for (text,) in read_files(real_data / "gutenberg" / "2852-0.txt", Reading("style"))["train"]
+    ]
     assert 3500 < len(sentences) < 4200
     stray = re.compile(r"Gutenberg|Chapter \d|[“”‘\"_]|\b(Mr|Mrs|Dr)\.$")
     assert list(filter(stray.search, sentences)) == []
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["'Twas a fine day.", "'Tis a hard life.", "Give 'em rum."],
+        ["We saw 'im and 'er at the 'ouse.", "It was rum 'n' biscuit 'til '98."],
+        ["The 'orse was goin' home."],
+    ],
+)
+def test_an_apostrophe_that_opens_a_word_is_no_quotation_mark(sentences):
+    assert prose._sentences([" ".join(sentences)], only_speech=False) == sentences

@@ -21,6 +21,7 @@ _EMPHASIS = regex.compile(
     r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
     r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
 )
+_ELISION, _LETTER = regex.compile(r"(?<!\w)['‘’](?=\w)"), "\N{MODIFIER LETTER APOSTROPHE}"
 _DASH = regex.compile(r"--+|—")
 _SPACED_DASH = regex.compile(r" (--+|—) ")
 _LEADING_DASH = regex.compile(r"^(?:[— ]|-(?!\d))+")
@@ -86,7 +87,10 @@ def _split(passage: str) -> list[str]:
     found: list[list[str]] = []
     cased = not passage.islower()
     # Without the spaces, `--Dr.` is not known for a title.
-    segments = sentencex.segment("en", _DASH.sub(r" \g<0> ", passage))
+    spaced = _DASH.sub(r" \g<0> ", passage)
+    # The library would take the apostrophe of `'Tis` for a quotation mark.
+    segments = sentencex.segment("en", _ELISION.sub(_LETTER, spaced))
+    segments = [segment.replace(_LETTER, "'") for segment in segments]
     for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
         if not (piece := _LEADING_DASH.sub("", _SPACED_DASH.sub(r"\1", f" {piece} ")).strip()):
             continue

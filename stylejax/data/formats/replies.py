@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ class _Row(NamedTuple):
     text: str
     context: Context | None = None
     bare: str | None = None
+    others: tuple[tuple[str, Any], ...] = ()
 
 
 def read_replies(path: Path, encoding: str, contexts: Sequence[Context]) -> list[str]:
@@ -39,6 +41,8 @@ def read_replies(path: Path, encoding: str, contexts: Sequence[Context]) -> list
         rows = list(_with_gaps(path, text, header.line, cells, header.names))
     else:
         rows = _unnamed(path, text, contexts)
+    if not any(row.context for row in rows):
+        rows = _with_found_contexts(rows, contexts)
     if any(row.context for row in rows):
         return _by_context(path, [row for row in rows if row.bare is None], contexts)
     return [row.text for row in _by_position(rows, len(contexts))]
@@ -57,7 +61,27 @@ def _row(place: str, names: Sequence[str], values: Sequence[Any]) -> _Row:
         raise UserError(f'{place} needs "response", as text (found: {excerpt(", ".join(names))}).')
     if (other := find(place, names, {"response": ("response",)})) and other != reply:
         raise UserError(f"{place} has both response and {names[reply[0]]}. Keep the one to score.")
-    return _Row(place, text or "", turns(place, values[context[0]]) if context else None)
+    others = tuple(
+        each for at, each in enumerate(zip(names, values, strict=True)) if at != reply[0]
+    )
+    return _Row(
+        place, text or "", turns(place, values[context[0]]) if context else None, None, others
+    )
+
+
+def _with_found_contexts(rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
+    """A column that mostly holds the test set's contexts is theirs, whatever its name."""
+    known = set(map(_letters, contexts)) - {""}
+    matches = Counter(
+        name
+        for row in rows
+        for name, value in row.others
+        if isinstance(value, str) and _letters([value]) in known
+    )
+    for name, count in matches.most_common(1):
+        if 2 * count > sum(row.bare is None for row in rows):
+            return [it._replace(context=turns(it.place, dict(it.others).get(name))) for it in rows]
+    return rows
 
 
 def _header(path: Path, text: str, count: int) -> tables.Header | None:

@@ -2,12 +2,17 @@
 
 import regex
 
-_ELIDED = r"(?!(?i:tis|twas|twere|twill|twould|twixt|tween|gainst|em|\d0s)\b)"
+_ELIDED = (
+    r"(?!(?:(?i:tis|twas|twere|twill|twould|twixt|tween|gainst|em|til|bout)|n|im|er|e|ere|cause"
+    r"|\d\ds?)\b)"
+)
 _OPEN = rf"(?<![^\s\p{{Pd}}(\[“\"])[‘']{_ELIDED}(?=\S)"
 _INSIDE = rf"(?P<said>(?:(?!{_OPEN}).)+?)"
 # After a letter, a single mark may be an apostrophe, so one after punctuation is tried first.
+# Before a small letter, a mark that nothing closes is an apostrophe too, as in `the 'ouse`.
 _SINGLE = regex.compile(
-    rf"{_OPEN}(?:{_INSIDE}(?<=\p{{P}})[’'](?!\w)|{_INSIDE}[’'](?!\w)|{_INSIDE}(?=$|{_OPEN}))"
+    rf"{_OPEN}(?:{_INSIDE}(?<=\p{{P}})[’'](?!\w)|{_INSIDE}(?<!\w\win|\bo|\ba?n)[’'](?!\w)"
+    rf"|(?!\p{{Ll}}){_INSIDE}(?=$|{_OPEN}))"
 )
 _KINDS = [
     regex.compile(r"[“„](?P<said>[^“”„\"]+)(?:[”\"]|(?<=\S)“|$|(?=[“„]))"),

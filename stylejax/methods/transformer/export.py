@@ -18,7 +18,7 @@ from stylejax.training.task import MODEL
 _TOKENS = {CONTEXT: "<|context|>", PLAIN: "<|plain|>", STYLED: "<|styled|>"}
 
 _USAGE = """\
-It is an ordinary `{kind}` with three added tokens. One of them chooses the voice: {voices}.
+It is an ordinary `{kind}` with three added tokens. The voice is {voices}.
 It was trained on up to {length} tokens of a context's last {turns}.
 Give it text with {case}straight quotes and ordinary spacing. In this folder:
 
@@ -39,7 +39,8 @@ def join(turns):
 
 
 def reply(turns, voice="{voice}"):
-    turns, voice = turns[-{count}:], tokenizer.convert_tokens_to_ids(voice)
+    turns = [turns] if isinstance(turns, str) else turns[-{count}:]
+    voice = tokenizer.convert_tokens_to_ids(voice)
     while turns[1:] and len(join(turns)) > {fitted}:
         turns = turns[1:]
     prompt = torch.tensor([{opening} + join(turns)[-{length}:] + {closing}])

@@ -27,7 +27,7 @@ def dialogue(fwd: Any, key: PRNGKeyArray) -> PerExample:
 
 class Gpt2S2S(TransformerMethod):
     config_type = BaselineConfig
-    title = "S2S (GPT-2)"
+    title = "S2S (transformer)"
     built_in = (dialogue,)
     dial = NO_DIAL
     defaults: ClassVar[Settings] = {"decode": {"strength": 0}}
