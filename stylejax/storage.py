@@ -49,12 +49,12 @@ def parsing(path: Path, advice: str = "Restore it from a copy.") -> Iterator[byt
         raise UserError(f"{path} is damaged. {advice}") from None
 
 
-def check_empty(folder: Path, *ignored: str) -> None:
+def check_empty(folder: Path, *ignored: str, nor: str = "") -> None:
     """Refuse to write into a folder that holds anything but drafts and `ignored` names."""
     if folder.is_file() or any(
         path.suffix != DRAFT and path.name not in ignored for path in folder.glob("*")
     ):
-        raise UserError(f"{folder} is not an empty folder. Choose another, or delete it.")
+        raise UserError(f"{folder} is not {nor}an empty folder. Choose another, or delete it.")
 
 
 def check_format(folder: Path, found: int) -> None:

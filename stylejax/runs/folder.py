@@ -123,7 +123,7 @@ class RunFolder:
                     "Choose another --out, or delete that folder."
                 )
         else:
-            storage.check_empty(self.path, _LOCK)
+            storage.check_empty(self.path, _LOCK, nor="a run, and is not ")
 
     def check_text(self, checksums: dict[str, str]) -> None:
         if changed := self.changed_streams(checksums):
