@@ -55,6 +55,10 @@ def objective(trainer, params, batch):
     return gradients, metrics
 
 
+def forward(trainer, params, batch):
+    return trainer.objective(params, as_parts(batch), trainer.weights(1), KEY, True)[1][1]
+
+
 def terms(trainer, params, batch):
     metrics = jax.jit(trainer.objective, static_argnums=4)(
         params, as_parts(batch), trainer.weights(1), KEY, True
@@ -110,7 +114,7 @@ def test_every_term_equals_numpy(name, kept):
     y = np.array([reference.encode(model, "sentence_encoder", row) for row in responses])
     s = np.array([reference.encode(model, "sentence_encoder", row) for row in sentences])
     u = np.array(
-        jax.jit(lambda: trainer.forward(params, as_parts(batch), KEY, frozenset(), True).mix)()
+        jax.jit(lambda: forward(trainer, params, batch).mix)()
     )
 
     def nll(contents, corpus, targets):
@@ -150,7 +154,7 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
     prepared = [prepare(f"model.noise={noise}", "model.width=202") for noise in (0, 0.1)]
     monkeypatch.setattr("stylejax.models.recurrent.latent.LatentModel.log_likelihood", record)
     for trainer, params, batch in prepared:
-        trainer.forward(params, as_parts(batch), KEY, trainer.task.optional, True)
+        forward(trainer, params, batch)
     s2s, conv, towards_response, towards_stylistic = noise = decoded[1] - decoded[0]
     assert not s2s.any()
     assert not noise[..., 200:].any()
