@@ -113,9 +113,7 @@ def test_every_term_equals_numpy(name, kept):
     x = np.array([reference.encode(model, "context_encoder", row) for row in contexts])
     y = np.array([reference.encode(model, "sentence_encoder", row) for row in responses])
     s = np.array([reference.encode(model, "sentence_encoder", row) for row in sentences])
-    u = np.array(
-        jax.jit(lambda: forward(trainer, params, batch).mix)()
-    )
+    u = np.array(jax.jit(lambda: forward(trainer, params, batch).mix)())
 
     def nll(contents, corpus, targets):
         latents = [
