@@ -75,8 +75,8 @@ def show(scored: dict[str, Scored], firsts: list[str]) -> None:
         own, (low, high) = resampled["relevance"], scores["intervals"]["relevance"]
         others = [resampled["relevance_shuffled"]]
         others += [scored[first].resampled["relevance"] for first in firsts]
-        figures = scores["relevance"], (high - low) / 2, scores["relevance_shuffled"]
-        figures += (scores["unseen"]["relevance"],)
+        figures = [scores["relevance"], (high - low) / 2, scores["relevance_shuffled"]]
+        figures.append(scores["unseen"]["relevance"])
         tests = [paired_p_value(own, other) for other in others]
         rows.append([name, *figures, scores["stray_name_rate"], *tests])
     tested = [f"p, {name}" for name in ("shuffled", *firsts)]
