@@ -8,7 +8,8 @@ import pytest
 
 from stylejax import UserError
 from stylejax.data.corpora import builders, download, sample
-from stylejax.data.text.normalise import normalise, split
+from stylejax.data.text.normalise import normalise
+from stylejax.data.text.spacing import split
 
 FILES = {
     "bias_nonc_train.txt": b"pray sit .\ncome in",

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from stylejax.data.text.casing import capitalise, learn_capitals
-from stylejax.data.text.normalise import join, normalise, split
+from stylejax.data.text.normalise import normalise
+from stylejax.data.text.spacing import join, split
 from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.data.tokenisers.words import END, SPECIALS, TURN, UNKNOWN, Vocabulary
 

@@ -4,9 +4,7 @@ import unicodedata
 
 import regex
 
-from stylejax.data.text.spacing import join, split
-
-__all__ = ["is_blank", "join", "normalise", "split"]
+from stylejax.data.text.spacing import join
 
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"") | {ord("…"): "..."}
 # Control codes and direction overrides would otherwise reach a terminal inside a reply.
