@@ -76,7 +76,7 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
         yield tabulate(overlaps, ["held out", "records", "trained on"], intfmt=",")
     for stream, account in corpora.accounts.items():
         examples = [f"  {_example(record)}" for record in overview.examples(corpora, stream)]
-        title = f"{stream}: {getattr(config.data, stream)}"
+        title = f"{stream}: {config.data.sources[stream]}"
         yield "\n".join([title, *_account(account), "Examples:", *examples])
 
 

@@ -40,6 +40,8 @@ def _explain(kind: type[Section], error: ErrorDetails) -> str:
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     names, section = _follow(kind, error["loc"])
+    if error["type"] == "missing":
+        return f"{'.'.join(names)} is missing."
     if dataclasses.is_dataclass(section) and error["type"] == "dataclass_type":
         known = [field.name for field in dataclasses.fields(section)]
         problem = f"should be a section, with keys such as {', '.join(known[:3])}"

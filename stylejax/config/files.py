@@ -21,10 +21,11 @@ OF_A_STYLE = ("data.transfer", "data.test")
 
 # As an argument, these take a name or a path, in which YAML would find a comment or a number.
 TEXT_KEYS = re.compile(
-    r"data\.(dialogue|style|transfer|test|columns\..+|encoding(\..+)?)"
+    r"data\.(dialogue|style|transfer|test|(columns|speaker|voices)\..+|encoding(\..+)?)"
     r"|\w+\.(pretrained|plain|init_from)"
 )
 
+_VOICE = re.compile(r"data\.(style$|voices\.[^.]+(\.source)?$)")
 _SECTIONS = ("data", "model", "loss", "train", "decode", "judge")
 
 # A wheel carries the presets inside the package; a checkout has them at its top level.
@@ -107,7 +108,12 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> list[tuple[Path, Setting
 def _restyled(below: Settings, top: Settings, named: set[str]) -> Settings:
     """What is left of `below` if `top` has another style. What the user has `named` stays."""
     old, new = flatten(below), flatten(top)
-    if not new.get("data.style") or old.get("data.style") in (None, new["data.style"]):
+    had, has = ([key for key in it if _VOICE.match(key) and it[key]] for it in (old, new))
+    if has and had and named.isdisjoint(set(had) - new.keys()):
+        # The user's voices take the place of a preset's.
+        data = {key: it for key, it in below["data"].items() if key not in ("style", "voices")}
+        below = below | {"data": data}
+    if not has or old.get("data.style") in (None, *map(new.get, has)):
         return below
     gone = [key for key in OF_A_STYLE if old.get(key) and key not in named and key not in new]
     if gone:

@@ -1,13 +1,17 @@
 """The config keys that every method has. A method's own file adds `model` and extends `decode`."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field
 
 MAX_SEED = 2**31 - 1
 MAX_STRENGTH = 100
+
+# The stream of a voice is this and its name.
+VOICES = "voices."
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -50,23 +54,89 @@ class ColumnsConfig(Section):
 
 
 @dataclass(frozen=True)
+class SpeakerConfig(Section):
+    dialogue: Source | None = None
+    style: Source | None = None
+
+
+@dataclass(frozen=True)
+class VoiceConfig(Section):
+    source: Source
+    speaker: Source | None = None
+
+
+@dataclass(frozen=True)
 class DataConfig(Section):
     dialogue: Source | None = None
     style: Source | None = None
     transfer: Source | None = None
     test: Source | None = None
+    voices: dict[str, Source | VoiceConfig] = field(default_factory=dict)
+    speaker: SpeakerConfig = SpeakerConfig()
     dialogue_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
     keep_overlap: bool = False
     lowercase: bool = False
-    encoding: str | dict[str, str] = "utf-8"
+    encoding: str | dict[str, str | dict[str, str]] = "utf-8"
     columns: ColumnsConfig = ColumnsConfig()
     header: bool | None = None
     prose: bool | None = None
-    quoted_speech: bool = False
+    quoted_speech: bool | Literal["prefer"] = False
 
     def __post_init__(self) -> None:
-        if self.prose is False:
+        if self.prose is False and self.quoted_speech is True:
             self.refuse("data", ["quoted_speech"], "with data.prose=false")
+        if self.voices and self.style:
+            raise ValueError("give data.style or data.voices, but not both.")
+        if self.voices and self.speaker.style:
+            raise ValueError(
+                "data.speaker.style does not apply to data.voices. Give each voice its own, as in "
+                "data.voices.NAME.source=FILE data.voices.NAME.speaker=SPEAKER."
+            )
+        for name in self.voices:
+            if not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(f"data.voices: {name!r} must be letters, digits, _ and - alone.")
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """By stream, those that are given."""
+        voices = {VOICES + name: self._voice(name).source for name in self.voices}
+        given = {"dialogue": self.dialogue, "style": self.style, **voices}
+        given |= {"transfer": self.transfer, "test": self.test}
+        return {stream: source for stream, source in given.items() if source}
+
+    def with_sources(self, sources: dict[str, str]) -> Self:
+        """The inverse of `sources`."""
+        voices = self.voices.copy()
+        for name, voice in voices.items():
+            source = sources[VOICES + name]
+            voices[name] = source if isinstance(voice, str) else replace(voice, source=source)
+        dialogue, style, transfer, test = map(
+            sources.get, ("dialogue", "style", "transfer", "test")
+        )
+        return replace(
+            self, dialogue=dialogue, style=style, transfer=transfer, test=test, voices=voices
+        )
+
+    def speaker_of(self, stream: str) -> str | None:
+        if stream.startswith(VOICES):
+            return self._voice(stream.removeprefix(VOICES)).speaker
+        return getattr(self.speaker, stream, None)
+
+    def of_voice(self, name: str) -> Self:
+        """With that voice alone, as `style`. Without `voices`, the one voice is named style."""
+        if name == "style" and not self.voices:
+            return self
+        voice, encoding = self._voice(name), self.encoding
+        if isinstance(encoding, dict):
+            encoding = encoding.copy()
+            named = encoding.pop("voices", {})
+            if own := named.get(name) if isinstance(named, dict) else named:
+                encoding["style"] = own
+        speaker = replace(self.speaker, style=voice.speaker)
+        return replace(self, style=voice.source, voices={}, speaker=speaker, encoding=encoding)
+
+    def _voice(self, name: str) -> VoiceConfig:
+        return VoiceConfig(voice) if isinstance(voice := self.voices[name], str) else voice
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from stylejax.data.loader import TRAINING_STREAMS, Corpora
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence
 from stylejax.data.text.clauses import CountTokens, fit_length
 
@@ -25,7 +25,7 @@ class Whole(NamedTuple):
 def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) -> Corpora:
     """`corpora`, with only whole texts to write in that split. For training, it says what went."""
     streams = dict(corpora.streams)
-    for stream in filter(streams.__contains__, TRAINING_STREAMS):
+    for stream in (stream for stream in corpora.streams if stream not in ("test", "plain")):
         records, note, _ = fit_records(stream, corpora[stream][split], count, limit)
         if note and split == "train" and records:
             log.info(note)
@@ -33,11 +33,15 @@ def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) ->
             log.warning(
                 "all %s are over %d tokens, so the model learns their beginnings, and not how to "
                 "end one. Raise its length.",
-                _TEXTS[stream],
+                _texts(stream),
                 limit,
             )
         streams[stream] = corpora[stream] | {split: records or corpora[stream][split]}
     return dataclasses.replace(corpora, streams=streams)
+
+
+def _texts(stream: str) -> str:
+    return _TEXTS.get(stream) or f"sentences of {stream}"
 
 
 def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: int) -> Whole:
@@ -59,7 +63,7 @@ def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: in
     done = "shortened to" if stream == "dialogue" else "split at"
     return Whole(
         records,
-        f"{long:,} of {len(given):,} {_TEXTS[stream]} ({long / len(given):.1%}) are over {limit} "
+        f"{long:,} of {len(given):,} {_texts(stream)} ({long / len(given):.1%}) are over {limit} "
         f"tokens: {f'{split:,} {done} the end of a clause, ' * bool(split)}{left_out:,} left out.",
         [given[at] for at in sorted(set(range(len(given))) - set(origins))],
     )

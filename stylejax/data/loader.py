@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stylejax.config.schema import DataConfig
+from stylejax.config.schema import VOICES, DataConfig
 from stylejax.data import locate, serialise
 from stylejax.data.cache import cached_json
 from stylejax.data.corpora import catalogue
@@ -45,11 +45,21 @@ class Corpora:
     def __getitem__(self, stream: str) -> Splits:
         return self.streams[stream]
 
+    @property
+    def voices(self) -> dict[str, Splits]:
+        """By name, in the config's order. `data.style` is one voice, named style."""
+        return {
+            stream.removeprefix(VOICES): splits
+            for stream, splits in self.streams.items()
+            if stream == "style" or stream.startswith(VOICES)
+        }
+
     def responses(self, split: str) -> list[str]:
         return [record.response for record in self["dialogue"][split]]
 
     def stylistic(self, split: str) -> list[str]:
-        return [record.text for record in self["style"][split]]
+        """The sentences of all voices."""
+        return [record.text for splits in self.voices.values() for record in splits[split]]
 
     def checksums(self) -> dict[str, str]:
         for stream in self.streams.keys() - self._checksums.keys():
@@ -59,10 +69,9 @@ class Corpora:
 
 def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
     """The same config with absolute paths, once each source is known to exist."""
-    located: Any = _locate(data, [stream for stream in STREAMS if getattr(data, stream)], plain)
+    located = _locate(data, data.sources, plain)
     locate.check_options(data, located)
-    located.pop("plain", None)
-    return dataclasses.replace(data, **located)
+    return data.with_sources(located)
 
 
 def load_corpora(
@@ -142,7 +151,10 @@ def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[C
 
 def _overlap(data: DataConfig, streams: dict[str, Splits], checksums: dict[str, str]) -> LeftOut:
     # The sample holds out contexts alone: its styled replies are the same in every split.
-    exempt = ["test", *(name for name in ("style", "transfer") if getattr(data, name) == "sample")]
+    exempt = [
+        "test",
+        *(name for name, it in data.sources.items() if it == "sample" and name != "dialogue"),
+    ]
     test = _test_set(data)
 
     def find() -> LeftOut:
@@ -165,7 +177,7 @@ def _without(splits: Splits, places: Iterable[int], account: Account) -> list[An
 
 
 def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict[str, str]:
-    given = {stream: getattr(data, stream) for stream in streams}
+    given = {stream: data.sources[stream] for stream in streams}
     given |= {"plain": plain} if plain else {}
     return {stream: locate.locate(source, Reading(stream)) for stream, source in given.items()}
 

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from stylejax.config.files import flatten
 from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue
@@ -28,7 +29,7 @@ _HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
 
 def locate(source: str, reading: Reading, key: str | None = None) -> str:
     """A name as it is, or the absolute path of a file or folder that exists."""
-    stream = "style" if reading.stream == "plain" else reading.stream
+    stream = _catalogued(reading)
     names = [name for name, streams in catalogue.STREAMS.items() if stream in streams]
     if source in names or source.startswith(TFDS):
         return source
@@ -47,7 +48,7 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
     """The records as they are written. Held-out splits may be empty."""
     source = locate(source, reading, key)
     if is_named(source):
-        splits = catalogue.load(source, "style" if reading.stream == "plain" else reading.stream)
+        splits = catalogue.load(source, _catalogued(reading))
     elif source.startswith(TFDS):
         from stylejax.data.corpora import datasets
 
@@ -59,7 +60,7 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
         splits = {"test": cases(splits["test"] or everything)}
     if not any(splits.values()):
         problem = "is empty."
-        if reading.data.quoted_speech and reading.kind == "style":
+        if reading.data.quoted_speech is True and reading.kind == "style":
             problem = "has no quoted speech."
         elif skipped := reading.account.skipped:
             problem = f"has nothing to keep ({skipped[0].place}: {skipped[0].reason})."
@@ -86,7 +87,7 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
     own = {stream: source for stream, source in sources.items() if not is_named(source)}
     given = {f"columns.{field}": name for field, name in dataclasses.asdict(data.columns).items()}
     given |= {key: getattr(data, key) for key in ("header", "prose")}
-    given["quoted_speech"] = data.quoted_speech or None
+    given["quoted_speech"] = data.quoted_speech is True or None
     for key, (kind, layouts) in _HEEDED_BY.items():
         if given[key] is not None and not any(
             _layouts(source, Reading(stream, data)).intersection(layouts)
@@ -100,13 +101,18 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
     files = {stream: Path(source) for stream, source in own.items() if not source.startswith(TFDS)}
     if isinstance(data.encoding, dict):
         names = [file.name for path in files.values() for file in list_files(path)]
-        known = {"dialogue", "style", "transfer", "test", "plain", *names}
-        for name in data.encoding.keys() - known:
+        known = {"dialogue", "transfer", "test", "plain", *sources, *names}
+        known.add("voices" if data.voices else "style")
+        for name in flatten(data.encoding).keys() - known:
             raise UserError(f"data.encoding: {name} is no stream or file. {suggest(name, known)}")
-        for name in data.encoding.keys() & sources.keys() - files.keys():
+        for name in flatten(data.encoding).keys() & sources.keys() - files.keys():
             raise UserError(f"data.encoding.{name} applies only to files of your own.")
     elif data.encoding != DataConfig.encoding and not files:
         raise UserError("data.encoding applies only to files of your own.")
+
+
+def _catalogued(reading: Reading) -> str:
+    return "test" if reading.stream == "test" else reading.kind
 
 
 def _layouts(source: str, reading: Reading) -> set[str]:

@@ -34,7 +34,7 @@ def find_overlap(streams: Mapping[str, Splits], test: Sequence[Case]) -> LeftOut
     found = {}
     for name, splits in streams.items():
         known = {_key(record, letters) for record in held[name]}
-        recited = references if name in ("style", "transfer") else set()
+        recited = set() if name in ("dialogue", "plain") else references
         keys = (_key(record, letters) for record in splits["train"])
         found[name] = [at for at, key in enumerate(keys) if key in known or key[-1] in recited]
     return found

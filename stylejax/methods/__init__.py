@@ -44,11 +44,19 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     name = settings.get("method")
     method = _find(name)
     config = to_config(method.config_type, merge(method.defaults, settings))
-    for stream in TRAINING_STREAMS:
-        given = getattr(config.data, stream) is not None
-        if given != (stream in method.streams) and stream not in method.optional_streams:
+    if (voices := list(config.data.voices)) and not method.many_voices:
+        if voices[1:]:
             raise UserError(
-                f"the {name} method {'does not use' if given else 'needs'} data.{stream}."
+                f"the {name} method learns one voice, and data.voices has {len(voices)} "
+                f"({', '.join(voices)}). Keep one, or use the voice method."
+            )
+        config = dataclasses.replace(config, data=config.data.of_voice(voices[0]))
+    for stream in TRAINING_STREAMS:
+        given = stream in config.data.sources or (stream == "style" and bool(voices))
+        if given != (stream in method.streams) and stream not in method.optional_streams:
+            other = " or data.voices.NAME" * (stream == "style" and method.many_voices)
+            raise UserError(
+                f"the {name} method {'does not use' if given else 'needs'} data.{stream}{other}."
             )
     method.check_strength(config.decode.strength)
     return config

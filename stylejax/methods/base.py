@@ -76,6 +76,8 @@ class Method(Task):
     # The `data.*` keys that it needs, and those that it trains on if they are set.
     streams: ClassVar[tuple[str, ...]]
     optional_streams: ClassVar[tuple[str, ...]] = ()
+    # Whether `data.voices` may name several, in the place of `data.style`.
+    many_voices: ClassVar[bool] = False
 
     @classmethod
     def terms(cls, config: Config) -> Mapping[str, TermFn]:

@@ -26,10 +26,8 @@ from stylejax.training.checkpoints import Checkpoints
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
 
 # The corpora are compared by checksum instead, so their files may move or be read another way.
-_MAY_CHANGE = {
-    f"data.{key}"
-    for key in (*STREAMS, "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap")
-}
+_READING = "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap"
+_MAY_CHANGE = {f"data.{key}" for key in (*STREAMS, "voices", "speaker", *_READING)}
 # These say how far a run goes, or how it is computed or watched.
 _MAY_CHANGE |= {
     f"train.{key}"
@@ -109,7 +107,8 @@ class RunFolder:
             self.manifest()
             if not self.has_settings() and not self.checkpoints.folder.exists():
                 return
-            saved, given = (flatten(to_settings(c)) for c in (configure(self.settings()), config))
+            before = configure(self.settings())
+            saved, given = (flatten(to_settings(each)) for each in (before, config))
             # Frozen weights may move too, since they are compared by their hash.
             free = _MAY_CHANGE | ({"model.pretrained"} if given.get("model.lora.rank") else set())
             changes = [
@@ -117,6 +116,8 @@ class RunFolder:
                 for key in saved | given
                 if saved.get(key) != given.get(key) and ".".join(key.split(".")[:2]) not in free
             ]
+            if (had := list(before.data.voices)) != list(config.data.voices):
+                changes.append(f"the voices were {', '.join(had) or 'data.style'}, in that order")
             if changes:
                 raise UserError(
                     f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "

@@ -30,7 +30,7 @@ def load_corpora(
     Once the folder `run` has begun, they are what it trains on, whatever `data.test` is now.
     """
     test = ("test",) if with_test and config.data.test else ()
-    given = [stream for stream in loader.TRAINING_STREAMS if getattr(config.data, stream)]
+    given = [stream for stream in config.data.sources if stream != "test"]
     left_out = None
     if run and (run / LEFT_OUT).exists():
         with storage.parsing(run / LEFT_OUT) as saved:

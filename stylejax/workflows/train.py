@@ -134,7 +134,7 @@ def _check_corpora(config: Config, corpora: Corpora) -> None:
     for stream, splits in corpora.streams.items():
         if not (splits["train"] and splits["validation"]):
             raise UserError(
-                f"data.{stream}: {getattr(config.data, stream)} is too small to train on. "
+                f"data.{stream}: {config.data.sources[stream]} is too small to train on. "
                 "It needs different records for training and for validation."
             )
     if config.data.test:

@@ -115,3 +115,16 @@ def test_a_real_novel_leaves_no_licence_heading_or_quotation_mark(real_data):
 )
 def test_an_apostrophe_that_opens_a_word_is_no_quotation_mark(sentences):
     assert prose._sentences([" ".join(sentences)], only_speech=False) == sentences
+
+
+def test_speech_is_preferred_only_where_prose_has_much_of_it(tmp_path):
+    def preferred(text):
+        return read(tmp_path, text, quoted_speech="prefer")
+
+    assert preferred(BOOK) == read(tmp_path, BOOK, quoted_speech=True)
+    essay = "The ferry is older than the bridge, and it has never once been on time. " * 5
+    essay += "The mayor said, “It will do.” Nobody agreed."
+    assert preferred(essay) == read(tmp_path, essay)
+    assert len(preferred(essay)) > 5
+    lines = ['"Sit," said he.', '"No."', "So be it."]
+    assert preferred("\n".join(lines)) == lines

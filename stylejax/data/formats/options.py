@@ -5,7 +5,8 @@ import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
-from stylejax.config.schema import DataConfig
+from stylejax.config.files import flatten
+from stylejax.config.schema import VOICES, DataConfig
 from stylejax.errors import UserError
 
 MOST_FILE_BYTES = 2**30
@@ -32,7 +33,7 @@ class Account:
 
 @dataclasses.dataclass(frozen=True)
 class Reading:
-    """`stream` is a `data.*` key, or `plain` for a judge's further sentences."""
+    """`stream` is a `data.*` key such as `style` or `voices.NAME`, or `plain` for a judge."""
 
     stream: str
     data: DataConfig = DataConfig()
@@ -40,8 +41,7 @@ class Reading:
 
     @property
     def kind(self) -> str:
-        """The stream whose files look like this one's."""
-        return {"test": "dialogue", "plain": "style"}.get(self.stream, self.stream)
+        return kind_of(self.stream)
 
     @property
     def key(self) -> str:
@@ -50,8 +50,16 @@ class Reading:
     def text(self, path: Path) -> str:
         encoding = self.data.encoding
         if not isinstance(encoding, str):
-            encoding = encoding.get(path.name, encoding.get(self.stream, "utf-8"))
+            named, keys = flatten(encoding), (path.name, self.stream, self.stream.split(".")[0])
+            encoding = next((named[key] for key in keys if key in named), "utf-8")
         return read_text(path, encoding, f"data.encoding.{self.stream}")
+
+
+def kind_of(stream: str) -> str:
+    """The stream whose files look like this one's."""
+    if stream == "plain" or stream.startswith(VOICES):
+        return "style"
+    return "dialogue" if stream == "test" else stream
 
 
 def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:

@@ -32,6 +32,9 @@ _MISSED_END = regex.compile(
 )
 _SPEECH_TAG = regex.compile(r"(?:I|\p{Lu}\p{Ll}{3,}) (?:asked|cried|exclaimed|gasped|shouted)\b")
 
+# About half of the share in Treasure Island, whose narrator tells more than he quotes.
+_MUCH_SPEECH = 0.15
+
 
 def read_style(path: Path, text: str, reading: Reading) -> list[str]:
     def skip(line: int, reason: str, part: str) -> None:
@@ -44,7 +47,7 @@ def read_style(path: Path, text: str, reading: Reading) -> list[str]:
     width, prose = wrap_width(lines), data.prose
     if prose is None:
         book = len(lines) < len(numbered)
-        prose = bool(width or book or data.quoted_speech or has_long_lines(lines))
+        prose = bool(width or book or data.quoted_speech is True or has_long_lines(lines))
     layout = "wrapped prose" if width else "prose, a paragraph a line"
     reading.account.notes.append(f"{path.name}: {layout if prose else 'a sentence a line'}")
     if not prose:
@@ -53,13 +56,20 @@ def read_style(path: Path, text: str, reading: Reading) -> list[str]:
         check_length(f"{path}, line {at}", paragraph)
         for at, paragraph in paragraphs(lines, width, skip)
     ]
-    return _sentences(found, data.quoted_speech)
+    if data.quoted_speech != "prefer":
+        return _sentences(found, data.quoted_speech)
+    whole, speech = _sentences(found, False), _sentences(found, True)
+    share = sum(map(len, speech)) / max(1, sum(map(len, whole)))
+    kept = "that alone is kept" if share >= _MUCH_SPEECH else "all of it is kept"
+    reading.account.notes.append(f"{path.name}: {share:.0%} is quoted speech, so {kept}")
+    return speech if share >= _MUCH_SPEECH else whole
 
 
 def read_cell(place: str, text: str, reading: Reading) -> list[str]:
     """A table's cell or an object's field is one sentence, unless it is said to be prose."""
-    if reading.data.prose or reading.data.quoted_speech:
-        found = _sentences(regex.split(r"\n\s*\n", text), reading.data.quoted_speech)
+    only_speech = reading.data.quoted_speech is True
+    if reading.data.prose or only_speech:
+        found = _sentences(regex.split(r"\n\s*\n", text), only_speech)
     else:
         found = [text] * any(map(str.isalnum, text))
     if not found:
