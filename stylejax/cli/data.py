@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stylejax.data.formats.options import Account, Skipped
     from stylejax.data.loader import Corpora
 
-_SHOWN = 20
+_SHOWN, _SPEAKERS = 20, 100
 
 
 @click.command(cls=Command)
@@ -81,7 +81,13 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
 
 
 def _account(account: "Account") -> Iterator[str]:
+    from stylejax.data.formats.messages import count_speakers
+    from stylejax.data.formats.options import excerpt
+
     yield from (f"  {note}" for note in account.notes[:_SHOWN])
+    if speakers := [f"{excerpt(it)} ({count:,})" for it, count in count_speakers(account).items()]:
+        more = len(speakers) - _SPEAKERS
+        yield f"Speakers: {', '.join(speakers[:_SPEAKERS])}{f', and {more:,} more' * (more > 0)}"
     if not account.skipped:
         return
     reasons = collections.Counter(each.reason for each in account.skipped).most_common()

@@ -45,6 +45,7 @@ class ColumnsConfig(Section):
     response: Source | None = None
     conversation: Source | None = None
     text: Source | None = None
+    speaker: Source | None = None
     source: Source | None = None
     target: Source | None = None
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import logging
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -91,14 +92,14 @@ def load_corpora(
     known = all(contents.values())
     saved = cached_json("corpora", [contents, settings], prepare) if known else prepare()
     accounts = {
-        stream: Account(notes, [Skipped(*each) for each in skipped])
-        for stream, (notes, skipped) in saved["accounts"].items()
+        stream: Account(notes, [Skipped(*each) for each in skipped], warnings, Counter(speakers))
+        for stream, (notes, skipped, warnings, speakers) in saved["accounts"].items()
     }
     loaded = {stream: serialise.unpack(packed) for stream, packed in saved["streams"].items()}
     if left_out is None:
         left_out = {} if data.keep_overlap else _overlap(data, loaded, saved["checksums"])
     for stream, account in accounts.items():
-        _warn_of_skipped(stream, account)
+        _warn(stream, account)
         loaded[stream]["train"] = _without(loaded[stream], left_out.get(stream, ()), account)
     as_written = serialise.unpack(saved["as_written"])
     corpora = Corpora(loaded, saved["capitals"], accounts, left_out, as_written)
@@ -145,7 +146,7 @@ def _test_set(data: DataConfig) -> str | None:
 def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[Case]:
     reading = Reading("test", data)
     found = locate.read(source, reading, key)["test"]
-    _warn_of_skipped("test", reading.account)
+    _warn("test", reading.account)
     return found
 
 
@@ -213,13 +214,18 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
         "streams": {stream: serialise.pack(splits) for stream, splits in loaded.items()},
         "as_written": serialise.pack(as_written),
         "checksums": {stream: serialise.checksum(splits) for stream, splits in loaded.items()},
-        "accounts": {key: [it.account.notes, it.account.skipped] for key, it in readings.items()},
+        "accounts": {
+            stream: [it.notes, it.skipped, it.warnings, it.speakers]
+            for stream, it in ((stream, each.account) for stream, each in readings.items())
+        },
         "capitals": capitals,
         "caseless": caseless,
     }
 
 
-def _warn_of_skipped(stream: str, account: Account) -> None:
+def _warn(stream: str, account: Account) -> None:
+    for warning in account.warnings:
+        log.warning("data.%s: %s", stream, warning)
     if skipped := account.skipped:
         log.warning(
             "left out of the %s text: %s (%s)%s.",

@@ -11,6 +11,7 @@ from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue
 from stylejax.data.formats.columns import FIELDS
 from stylejax.data.formats.folders import JSON, TABLE, TEXT, find_layouts, list_files, read_files
+from stylejax.data.formats.messages import check_speaker
 from stylejax.data.formats.options import MOST_FILE_BYTES, Reading
 from stylejax.data.records import SPLITS, Splits, cases
 from stylejax.errors import UserError, suggest
@@ -20,7 +21,7 @@ TFDS = "tfds:"
 # For each `data.*` key about reading, the kind of stream and the layouts that it applies to.
 _HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
     **{f"columns.{field}": (kind, (TABLE, JSON)) for kind in FIELDS for field in FIELDS[kind]},
-    "columns.conversation": ("dialogue", (JSON,)),
+    **{f"columns.{field}": (None, (TABLE, JSON)) for field in ("conversation", "speaker", "text")},
     "header": (None, (TABLE,)),
     "prose": ("style", (TEXT, TABLE, JSON)),
     "quoted_speech": ("style", (TEXT, TABLE, JSON)),
@@ -55,6 +56,7 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
         splits = datasets.load(source.removeprefix(TFDS), reading)
     else:
         splits = read_files(Path(source), reading)
+    check_speaker(source, reading)
     if reading.stream == "test" and not is_named(source):
         everything = [record for records in splits.values() for record in records]
         splits = {"test": cases(splits["test"] or everything)}
@@ -98,6 +100,9 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
             raise UserError(
                 f"data.{key} applies only when {stream} is {' or '.join(layouts)} of your own."
             )
+    for stream in ("dialogue", "style"):
+        if data.speaker_of(stream) and stream not in sources:
+            raise UserError(f"data.speaker.{stream} applies only with data.{stream}.")
     files = {stream: Path(source) for stream, source in own.items() if not source.startswith(TFDS)}
     if isinstance(data.encoding, dict):
         names = [file.name for path in files.values() for file in list_files(path)]

@@ -12,11 +12,17 @@ _BLOCK = 2000
 
 def pack(splits: Splits) -> dict[str, Any]:
     ids: dict[str, int] = {}
+    last: tuple[str, ...] = ()
 
     def refer(value: Any) -> Any:
+        """Of a context, how many of the last one's final turns open it, and then its own."""
+        nonlocal last
         if isinstance(value, str):
             return ids.setdefault(value, len(ids))
-        return [ids.setdefault(text, len(ids)) for text in value]
+        sizes = range(len(value) - 1, max(0, len(value) - 4), -1)
+        kept = next((size for size in sizes if last[-size:] == value[:size]), 0)
+        last = value
+        return [kept, *(ids.setdefault(text, len(ids)) for text in value[kept:])]
 
     kind = next((type(records[0]) for records in splits.values() if records), Sentence)
     fields = {
@@ -28,12 +34,17 @@ def pack(splits: Splits) -> dict[str, Any]:
 
 def unpack(packed: dict[str, Any]) -> Splits:
     text = packed["texts"].__getitem__
+    last: tuple[str, ...] = ()
 
-    def look_up(field: list[Any]) -> list[Any]:
-        return [text(ids) if isinstance(ids, int) else tuple(map(text, ids)) for ids in field]
+    def look_up(ids: Any) -> Any:
+        nonlocal last
+        if isinstance(ids, int):
+            return text(ids)
+        last = (*last[len(last) - ids[0] :], *map(text, ids[1:]))
+        return last
 
     return {
-        split: list(map(_KINDS[packed["kind"]], *map(look_up, fields)))
+        split: list(map(_KINDS[packed["kind"]], *(list(map(look_up, it)) for it in fields)))
         for split, fields in packed["fields"].items()
     }
 

@@ -73,7 +73,6 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.tsv", "1\tHi.\tHello.\n2\tBye.\tBye.", "has a column of numbers"),
         ("a.tsv", "Hi.\tHello.\tok\nBye.\tBye.\tok\nOh.\tAh.\tok", "has a column of labels"),
         ("a.csv", "response\nYes.\nOh; no.", "has no context column"),
-        ("a.csv", "speaker,text\nAnn,Hello.", "data.columns.context=NAME"),
         ("a.csv", f"context,response\na,{'b' * 100_001}", "line 2 .* limit of 100,000"),
         ("a.csv", f"context,response\na,{'b' * 200_000}", "line 2 .* limit of 100,000"),
         ("a.txt", f"a __eou__ {'b' * 100_001}", "line 1 .* limit of 100,000"),
@@ -87,7 +86,7 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.tsv", "é\tb".encode("cp1252"), "not UTF-8 text.*data.encoding"),
         ("a.tsv", "a\tb".encode("utf-16-le"), "not UTF-8 text"),
         ("a.tsv", "context\tresponse 1\tresponse 2\na\tb\tc", "line 1 looks like a header"),
-        ("a.docx", "a\tb", "must be a .tsv, .csv, .jsonl, .json or .txt file"),
+        ("a.png", "a\tb", "must be a .tsv, .csv, .jsonl, .json, .* or .txt file"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from stylejax.data.corpora.base import prepare
-from stylejax.data.formats.dispatch import read_objects
+from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading, excerpt
 from stylejax.data.records import SPLITS, Splits
 from stylejax.data.splits import split_named
@@ -39,7 +39,7 @@ def load(name: str, reading: Reading) -> Splits:
             continue
         examples = enumerate(map(_plain, source), 1)
         items = ((f"tfds:{name}, {part} example {at}", example) for at, example in examples)
-        splits[str(split)] += read_objects(items, reading)
+        splits[str(split)] += read_objects(f"tfds:{name}", items, reading)
     return splits
 
 

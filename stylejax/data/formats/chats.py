@@ -1,52 +1,183 @@
-"""Conversations, as chat `messages`, ShareGPT `conversations` or lists of texts."""
+"""Messages from a table's rows, from JSON objects, or from a list of texts."""
 
-from typing import Any
+import functools
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from stylejax.data.formats.columns import SPEAKER, WORDS, plain_name
-from stylejax.data.formats.options import Account, check_length
+from stylejax.data.formats import exports, json_items
+from stylejax.data.formats.columns import named, plain_name
+from stylejax.data.formats.exports import Export, Row
+from stylejax.data.formats.messages import Message, make_turns
+from stylejax.data.formats.options import Account, excerpt
+from stylejax.data.formats.times import read_times
+from stylejax.data.formats.unspoken import without_directions, without_notices
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
-_NOT_TURNS = ("system", "developer", "tool", "function", "function call", "observation")
+_NOT_TURNS = re.compile(
+    r"system|developer|ipython|observation|(tool|function)s?( (call|response|result)s?)?"
+    r"|(stage|scene) (direction|description)s?"
+)
+_SUFFIX = r"( ?(id|idx|uuid|no|nr|num|number|name|title|ts))?"
+_CHAT = re.compile(
+    rf"(conv|conversation|dialog|dialogue|chat|thread|session|channel|room){_SUFFIX}"
+)
+_SCENE = re.compile(rf"(season|series|episode|act|scene|chapter|movie|film|play|book){_SUFFIX}")
 
 
-def turns(place: str, messages: list[Any], account: Account) -> list[str]:
+class _Fields(NamedTuple):
+    """The names that a row has for each."""
+
+    speaker: list[str]
+    text: list[str]
+    time: list[str]
+    id: list[str]
+    reply_to: list[str]
+    chat: list[str]
+    scene: list[str]
+
+
+def find_export(names: Collection[str]) -> Export | None:
+    return next((it for it in exports.EXPORTS if all(map(names.__contains__, it.sign))), None)
+
+
+def read_list(place: str, listed: Sequence[Any], account: Account) -> list[Message]:
+    """A conversation that stands in one record."""
+    names = {name for item in listed[:200] for name in json_items.flat(item)}
+    return read_rows(((place, it) for it in listed), find_export(names) or exports.ANY, account)
+
+
+def turns(place: str, listed: Sequence[Any], account: Account) -> list[str]:
     """What was said. One speaker's messages in a row are one turn."""
-    spoken: list[list[str]] = []
-    last = None
-    for message in messages:
-        speaker, text = _read(place, message)
-        if speaker in _NOT_TURNS:
-            if (note := f"{speaker} messages are not turns") not in account.notes:
-                account.notes.append(note)
-        elif is_blank(text):
-            account.skip(place, "a message has no text")
-        elif speaker and speaker == last:
-            spoken[-1].append(text)
-        else:
-            spoken.append([text])
-            last = speaker
-    return [check_length(place, " ".join(parts)) for parts in spoken]
+    return [turn.text for turn in make_turns(read_list(place, listed, account), account)]
 
 
-def _read(place: str, message: Any) -> tuple[str | None, str]:
-    if not isinstance(message, dict):
-        return None, _text(place, message)
-    fields = {plain_name(name): value for name, value in message.items()}
-    speaker = next((fields[name] for name in SPEAKER if name in fields), None)
-    words = [fields[name] for name in WORDS if name in fields]
-    if not words and speaker is None:
-        raise UserError(
-            f'{place}: a message needs "role" and "content", or "from" and "value" '
-            f"(found: {', '.join(message)})."
+def read_rows(
+    rows: Iterable[tuple[str, Any]],
+    export: Export,
+    account: Account,
+    script: bool = False,
+    chat: str | None = None,
+) -> list[Message]:
+    """A `script` has stage directions. `chat` is the user's name for the conversations' ids."""
+    messages, stamps, profiles = [], [], {}
+    above: dict[str, str] = {}
+    scene, scenes = 0, list[str]()
+    for place, item in rows:
+        if not isinstance(item, dict):
+            messages.append(Message(place, "", _said(place, _text(place, item), account)))
+            stamps.append("")
+            continue
+        row = json_items.flat(item)
+        fields = _fields(export, tuple(row), chat)
+        speaker = export.clean(_first(row, fields.speaker)).strip()
+        stamps.append(_stamp(row, fields.time))
+        text = _speech(place, row, fields, export, speaker, account)
+        if script:
+            speaker = re.sub(r"\s*[(\[].*|:$", "", speaker) or speaker
+            text = without_directions(place, text, account)
+        if script or (stamps[-1] and "role" not in row):
+            text = without_notices(place, text, account)
+        if "user_profile.real_name" in row:  # which Slack gives with only some of the messages
+            profiles[row.get("user")] = speaker
+        # A spreadsheet may have an id in its first row alone. Slack has none outside a thread.
+        for name in fields.chat + fields.scene:
+            above[name] = _first(row, [name]) or above.get(name, "") * (name != "thread_ts")
+        if scenes != (scenes := [above[name] for name in fields.scene]):
+            scene += 1
+        conversation = scene, *filter(None, (above[name] for name in fields.chat))
+        own, other = (_first(row, it).removesuffix(".0") for it in (fields.id, fields.reply_to))
+        learnt = "role" not in row or row.get("weight") not in ("0", "0.0")
+        messages.append(
+            Message(place, speaker, text, conversation, None, own, other or None, learnt)
         )
-    return speaker and plain_name(str(speaker)), _text(place, words[0] if words else None)
+    return _linked(messages, stamps, profiles, not export.sign or "role" in export.sign, account)
 
 
-def _text(place: str, content: Any) -> str:
+def _linked(
+    messages: list[Message], stamps: list[str], names: dict[Any, str], tree: bool, account: Account
+) -> list[Message]:
+    """With their times. Where most messages name the one that they answer, the rest answer none."""
+    try:
+        times = read_times(stamps)
+    except ValueError as error:
+        account.warn(f"times such as {excerpt(str(error))} are not understood, so none is used.")
+        times = [0.0] * len(messages)
+    ids = {message.id for message in messages if message.id}
+    tree = tree and bool(ids) and 2 * sum(it.reply_to in ids for it in messages) >= len(messages)
+    for at, it in enumerate(messages if names or ids or any(times) else ()):
+        reply_to = "" if tree and it.reply_to not in ids else it.reply_to
+        speaker = names.get(it.speaker, it.speaker)
+        messages[at] = it._replace(speaker=speaker, time=times[at], reply_to=reply_to)
+    return messages
+
+
+@functools.lru_cache(maxsize=1024)
+def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields:
+    wanted = export.speaker, export.text, export.time, export.id, export.reply_to
+    speaker, text, time, own, reply_to = (named(names, each) for each in wanted)
+    others = [name for name in names if name not in (*text, *speaker)]
+    chats, scenes = (
+        [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
+    )
+    if given := named(names, [chat] if chat else []):
+        chats, scenes = given, []
+    return _Fields(speaker, text, time, own, reply_to, chats, scenes)
+
+
+def _first(row: Row, names: list[str]) -> str:
+    for name in names:
+        if isinstance(value := row[name], str) and value.strip():
+            return value.strip()
+    return ""
+
+
+def _stamp(row: Row, names: list[str]) -> str:
+    """A date and a time may have a column each."""
+    stamp, clock = _first(row, names), _first(row, names[1:])
+    return f"{stamp} {clock}" if ":" not in stamp and ":" in clock[:3] else stamp
+
+
+def _speech(
+    place: str, row: Row, fields: _Fields, export: Export, speaker: str, account: Account
+) -> str:
+    if not (fields.text or fields.speaker or export.sign):
+        raise UserError(
+            f'{place}: a message needs "role" and "content", or "speaker" and "text" '
+            f"(found: {excerpt(', '.join(row), 200)})."
+        )
+    if _NOT_TURNS.fullmatch(plain_name(speaker)):
+        account.note(f"{plain_name(speaker)} messages are not turns")
+        return ""
+    texts = (_text(place, row[name], export.joint) for name in fields.text)
+    text = export.clean(next(filter(None, texts), ""))
+    if export.is_notice(row):
+        account.skip(place, "a notice or an attachment", text)
+    elif fields.speaker and not speaker:
+        account.skip(place, "a message has no speaker", text)
+    else:
+        return _said(place, text, account)
+    return ""
+
+
+def _said(place: str, text: str, account: Account) -> str:
+    if not is_blank(text):
+        return text
+    account.skip(place, "a message has no text")
+    return ""
+
+
+def _text(place: str, content: Any, joint: str = " ") -> str:
     """Content may come in parts, of which some are pictures."""
+    if isinstance(content, str):
+        return content
     parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    texts = [_part(part) if isinstance(part, dict) else part for part in parts]
     if not all(text is None or isinstance(text, str) for text in texts):
         raise UserError(f"{place}: a message must be text.")
-    return " ".join(filter(None, texts))
+    return joint.join(filter(None, texts))
+
+
+def _part(part: Row) -> Any:
+    return part.get("text") or (part.get("value") if part.get("type") == "text" else None)

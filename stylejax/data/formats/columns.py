@@ -1,26 +1,53 @@
 """Which of a header's names, or of an object's keys, hold the text."""
 
-import dataclasses
+import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from stylejax.data.formats.options import Reading, excerpt
+from stylejax.data.formats.options import Reading
 from stylejax.errors import UserError
 
 # For each field of a record, the names that it may have, the likeliest first.
 Columns = dict[str, tuple[str, ...]]
 
 USUAL: Columns = {
-    "context": ("context", "prompt", "question", "query", "input", "message", "user"),
+    "context": (
+        "context",
+        "prompt",
+        "question",
+        "query",
+        "input",
+        "message",
+        "user",
+        "instruction",
+    ),
     "response": ("response", "reply", "answer", "output", "assistant", "bot", "completion"),
-    "conversation": ("messages", "conversations", "conversation", "dialogue", "dialog", "turns"),
-    "text": ("text", "sentence", "line", "content"),
+    "conversation": (
+        "messages",
+        "conversations",
+        "conversation",
+        "dialogue",
+        "dialog",
+        "turns",
+        "chat messages",
+    ),
+    "text": ("text", "sentence", "line", "content", "contents"),
     "source": ("source",),
     "target": ("target",),
 }
-SPEAKER = ("role", "from", "speaker", "author", "sender")
-WORDS = ("content", "value", "text", "message", "utterance")
+# Who says a message: in a script, which may have stage directions, and elsewhere.
+CHARACTER = ("speaker", "character", "speaker name", "character name", "player", "person", "who")
+SPEAKER = (
+    *("role", "from", *CHARACTER, "author", "sender", "sender name", "author name", "author.name"),
+    *("author.username", "author.role", "user.name", "username", "name", "user", "speaker id"),
+    *("sender id", "speaker idx", "author id", "user id"),
+)
+SPOKEN = (
+    *USUAL["text"],
+    *("message", "utterance", "dialogue", "dialog", "value", "body", "speech", "quote"),
+    *("spoken words", "line text", "message text", "player line"),
+)
 FIELDS = {
     "dialogue": ("context", "response"),
     "style": ("text",),
@@ -28,15 +55,25 @@ FIELDS = {
 }
 
 
+def message_columns(reading: Reading) -> Columns:
+    """A dialogue's text may have a usual name, since `data.columns.text` may be for the style."""
+    speaker, text = (
+        (it,) if it else () for it in (reading.data.columns.speaker, reading.data.columns.text)
+    )
+    usual = () if text and reading.kind == "style" else SPOKEN
+    return {"speaker": speaker + SPEAKER, "text": text + usual}
+
+
 def columns(reading: Reading, fields: Sequence[str] = ()) -> Columns:
     """A name that the user gave must be there, though a test file may have the usual ones."""
-    found, given = {}, dataclasses.asdict(reading.data.columns)
+    found, given = {}, vars(reading.data.columns)
     for field in fields or FIELDS[reading.kind]:
         own = (given[field],) if given[field] else ()
         found[field] = own if own and reading.stream != "test" else own + USUAL[field]
     return found
 
 
+@functools.lru_cache(maxsize=2**12)
 def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name)).strip("\"'. ").casefold()
 
@@ -55,17 +92,7 @@ def find(place: str, names: Sequence[str], wanted: Columns) -> list[int] | None:
     return [plain.index(name) for name, *_ in found]
 
 
-def missing(place: str, names: Sequence[str], wanted: Columns) -> str:
-    """A message that names the absent fields, and the keys that would put that right."""
-    places = {field: find(place, names, {field: known}) for field, known in wanted.items()}
-    absent = [field for field, at in places.items() if not at]
-    free = [name.strip() for at, name in enumerate(names) if [at] not in places.values()]
-    likely = len(free) == len(absent) and not {"id", *SPEAKER} & set(map(plain_name, free))
-    guesses = free if likely else ["NAME"] * len(absent)
-    keys = [f"data.columns.{field}={name}" for field, name in zip(absent, guesses, strict=True)]
-    return (
-        f"{place} has no {' or '.join(wanted[field][0] for field in absent)} column "
-        f"(found: {excerpt(', '.join(filter(None, map(str.strip, names))), 200)}). "
-        f"Name {'them' if absent[1:] else 'it'} with "
-        + " ".join(f"'{key}'" if key.count(" ") else key for key in keys)
-    )
+def named(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Those of `names` that are `known`, the likeliest first. `senderName` is `sender name`."""
+    found = {plain_name(name).replace(" ", ""): name for name in names}
+    return [found[key] for name in known if (key := plain_name(name).replace(" ", "")) in found]

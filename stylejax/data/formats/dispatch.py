@@ -1,137 +1,173 @@
-"""One file, or one series of objects, as records."""
+"""One file as records, by the reader that its name and its text call for."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.formats import chats, delimited, json_items, prose, tables
-from stylejax.data.formats.columns import FIELDS, columns, missing
+from stylejax.data.formats import chats, delimited, json_items, logs, prose, subtitles, tables
+from stylejax.data.formats.columns import columns, message_columns
+from stylejax.data.formats.contents import SAMPLED, kind_of_values
+from stylejax.data.formats.exports import ANY
 from stylejax.data.formats.headerless import read_headless
-from stylejax.data.formats.options import Reading, check_length
+from stylejax.data.formats.markdown import without_markup
+from stylejax.data.formats.messages import Message, make_records
+from stylejax.data.formats.objects import read_objects
+from stylejax.data.formats.options import Reading, read_bytes
+from stylejax.data.formats.pairs import make_record, without_marks
 from stylejax.data.formats.references import split_references
-from stylejax.data.records import Dialogue, Sentence, Transfer, pairs
-from stylejax.data.text.normalise import is_blank
+from stylejax.data.formats.scripts import read_script
+from stylejax.data.formats.unread import check_opening
+from stylejax.data.records import Sentence
 from stylejax.errors import UserError
 
-JSON, TABLES, TEXT = (".jsonl", ".json"), (".tsv", ".csv"), (".txt", ".text", ".md", "")
+JSON, TABLES, PARQUET = (".jsonl", ".json", ".ndjson"), (".tsv", ".csv"), ".parquet"
+TEXT = (".txt", ".text", ".md", ".srt", ".vtt", ".fountain", ".log", "")
 
-END_OF_UTTERANCE, _END_OF_TURN = "__eou__", re.compile(r"\sEOS\s")
+END_OF_UTTERANCE = "__eou__"
 
 
 def read_file(path: Path, reading: Reading) -> list[Any]:
-    text, suffix = reading.text(path), path.suffix.lower()
+    if (suffix := path.suffix.lower()) == PARQUET:
+        return read_objects(str(path), _parquet_rows(path), reading)
+    text = reading.text(path)
     if reading.stream == "test" and (found := split_references(path, text, reading)):
-        return read_objects(found, reading)
+        return read_objects(str(path), found, reading)
     if suffix in JSON:
-        paired = reading.data.columns.context or reading.data.columns.response
-        items = json_items.items(path, text, chats=reading.kind == "dialogue" and not paired)
-        return read_objects(items, reading)
-    if reading.kind == "style" and suffix not in TABLES:
+        pair = columns(reading) if reading.kind == "dialogue" else None
+        items = json_items.items(path, text, pair=pair)
+        del text  # which is as large as all its messages
+        return read_objects(str(path), items, reading)
+    if suffix == ".md":
+        text = without_markup(path, text, reading.account)
+    # With `data.prose`, the user has said what a text file is.
+    settled = reading.kind == "style" and reading.data.prose is not None and not reading.speaker
+    if suffix in TEXT and settled:
         return list(map(Sentence, prose.read_style(path, text, reading)))
-    if reading.kind == "dialogue" and END_OF_UTTERANCE in text and suffix not in TABLES:
-        return list(_marked_dialogues(path, text, reading))
-    return _split_turns(list(_table(path, text, reading)), reading)
+    check_opening(path, text, reading)
+    if reading.kind == "dialogue" and END_OF_UTTERANCE in text and suffix in TEXT:
+        return _marked_dialogues(path, text, reading)
+    if header := _find_header(path, text, reading):
+        return read_objects(str(path), _rows(path, text, header, reading), reading)
+    if (messages := find_messages(path, text, reading)) is not None:
+        return make_records(messages, reading)
+    if reading.kind == "style" and suffix in TEXT and not _has_columns(text):
+        return list(map(Sentence, prose.read_style(path, text, reading)))
+    return _headless_table(path, text, reading)
 
 
-def read_objects(items: Iterable[tuple[str, Any]], reading: Reading) -> list[Any]:
-    wanted, chat = columns(reading), columns(reading, ["conversation"])
-    dialogue, own = reading.kind == "dialogue", reading.data.columns.conversation
-    records: list[Any] = []
-    for place, item in items:
-        if item in (None, {}, []):
-            continue
-        values = json_items.pick(place, item, wanted)
-        listed = json_items.pick(place, item, chat) if dialogue and (own or not values) else None
-        if dialogue and isinstance(messages := listed[0] if listed else item, list):
-            records += _conversation(place, messages, reading)
-        elif values and not (dialogue and own and reading.stream != "test"):
-            records += _record(place, values, reading)
-        elif isinstance(item, dict):
-            raise UserError(missing(place, list(json_items.flat(item)), _meant(item, reading)))
-        elif reading.kind == "style":
-            records += _record(place, [item], reading)
-        else:
-            raise UserError(f"{place} is not a JSON object.")
-    return _split_turns(records, reading)
+def find_messages(path: Path, text: str, reading: Reading) -> list[Message] | None:
+    """Of a text file, if it says who speaks or is subtitles."""
+    if reading.kind == "transfer":
+        return None
+    if subtitles.are_subtitles(text):
+        return subtitles.read_subtitles(path, text, reading)
+    if logs.is_log(text):
+        return logs.read_log(path, text, reading)
+    if path.suffix.lower() in TABLES or _has_columns(text):
+        return None
+    return read_script(path, text, reading)
 
 
-def _meant(item: dict[str, Any], reading: Reading) -> dict[str, tuple[str, ...]]:
-    """The columns to ask for: a conversation, if that is what the object seems to hold."""
-    wanted, chat = columns(reading), columns(reading, ["conversation"])
-    if reading.kind != "dialogue" or json_items.pick("", item, chat):
-        return wanted
-    partly = any(json_items.pick("", item, {field: names}) for field, names in wanted.items())
-    lists = any(isinstance(value, list) for value in json_items.flat(item).values())
-    return chat if reading.data.columns.conversation or (lists and not partly) else wanted
+def _has_columns(text: str) -> bool:
+    """Whether most lines have a turn's end in them, or a tab that follows no name or number."""
+    lines = list(islice(filter(str.strip, delimited.lines(text)), SAMPLED))
+    inner = re.compile(rf"[^\W\d].*(?<!:)\t\s*\S|{END_OF_UTTERANCE}")
+    return 2 * sum(bool(inner.search(line[:2000])) for line in lines) > max(2, len(lines))
 
 
-def _table(path: Path, text: str, reading: Reading) -> Iterator[Any]:
-    wanted = columns(reading)
-    header = None if reading.data.header is False else tables.find_header(path, text, wanted)
-    if header:
-        used = [f"{f} is {header.names[at]!r}" for f, at in zip(wanted, header.places, strict=True)]
-        reading.account.notes.append(f"{path.name}: {', '.join(used)}")
-        for line, row in delimited.opening(text, header.separator, tables.ABOVE_HEADER):
-            if line < header.line:
-                reading.account.skip(f"{path}, line {line}", "above the header", " ".join(row))
-    elif path.suffix.lower() in TEXT and "\t" not in text and text.strip():
+def _find_header(path: Path, text: str, reading: Reading) -> tables.Header | None:
+    """Of records, of messages or of conversations."""
+    if reading.data.header is False:
+        return None
+    layouts = [columns(reading)]
+    if reading.kind != "transfer":
+        layouts.append(message_columns(reading))
+        if re.search(r"\[\s*['\"{]", text[:5000]):
+            layouts.append(columns(reading, ["conversation"]))
+    headers = filter(None, (tables.find_header(path, text, wanted) for wanted in layouts))
+    header = min(headers, key=lambda it: it.line, default=None)
+    # In a book, "line" may stand alone or between commas.
+    if header and reading.kind == "style" and path.suffix.lower() in TEXT:
+        tabbed = header.separator == "\t" and header.names[1:]
+        return header if tabbed or (header.line == 1 and header.places[1:]) else None
+    return header
+
+
+def _rows(
+    path: Path, text: str, header: tables.Header, reading: Reading
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for line, row in delimited.opening(text, header.separator, tables.ABOVE_HEADER):
+        if line < header.line:
+            reading.account.skip(f"{path}, line {line}", "above the header", " ".join(row))
+    names = [name.strip() for name in header.names]
+    for line, row in tables.under_header(path, text, header.whole()):
+        yield f"{path}, line {line}", dict(zip(names, tables.with_lists(header, row), strict=True))
+
+
+def _parquet_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        batches = parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).iter_batches()
+        for at, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            yield f"{path}, row {at}", json_items.as_json(row)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise UserError(f"{path} is not a Parquet file that can be read: {error}") from None
+
+
+def _headless_table(path: Path, text: str, reading: Reading) -> list[Any]:
+    plain = path.suffix.lower() in TEXT
+    if plain and reading.kind != "style" and "\t" not in text and text.strip():
+        others = ", a speaker's name before each turn, or __eou__ after it"
         raise UserError(
             f"{reading.key}: {path} must be a .tsv, .csv, .jsonl or .json file, or else have tabs "
-            f"between its columns{' or __eou__ after each turn' * (reading.kind == 'dialogue')}."
+            f"between its columns{others * (reading.kind == 'dialogue')}."
         )
-    rows = tables.under_header(path, text, header) if header else read_headless(path, text, reading)
-    for line, row in rows:
+    if reading.kind != "transfer" and (rows := _headless_script(path, text, reading)):
+        reading.account.note(f"{path.name}: a speaker and their words in each row")
+        return make_records(chats.read_rows(rows, ANY, reading.account, script=True), reading)
+    if plain and reading.kind == "style":
+        raise UserError(
+            f"{reading.key}: {path} has several texts on a line, as a dialogue has. Give it as "
+            "data.dialogue, or add a header that calls one column text. If each line is one text, "
+            "set data.prose=false."
+        )
+    records = []
+    for line, row in read_headless(path, text, reading):
         values = [row[:-1], row[-1]] if reading.kind == "dialogue" else row
-        yield from _record(f"{path}, line {line}", values, reading)
+        records += make_record(f"{path}, line {line}", values, reading)
+    return without_marks(records, reading)
 
 
-def _marked_dialogues(path: Path, text: str, reading: Reading) -> Iterator[Dialogue]:
-    reading.account.notes.append(f"{path.name}: a conversation a line, with {END_OF_UTTERANCE}")
+def _headless_script(path: Path, text: str, reading: Reading) -> list[tuple[str, Any]] | None:
+    """Two columns, of which the first is a few names. So is the first row's, or it is a header."""
+    for separator in delimited.SEPARATORS if reading.data.header is None else "":
+        top = [delimited.filled(row) for _, row in delimited.opening(text, separator, SAMPLED)]
+        names = [row[0] for row in top if len(row) == 2]
+        if 4 * len(names) < 3 * len(top) or kind_of_values(names) != "a few repeated names":
+            continue
+        if names.count(names[0]) > 1 or kind_of_values([top[0][-1]]) == "text":
+            rows = []
+            for line, row in delimited.rows(path, text, separator):
+                *speaker, said = delimited.filled(row)
+                if speaker[1:]:
+                    raise UserError(
+                        f"{path}, line {line} has more than a speaker and their words. Put quotes "
+                        f"around text that contains {separator!r}."
+                    )
+                rows.append((f"{path}, line {line}", {"speaker": "".join(speaker), "text": said}))
+            return rows
+    return None
+
+
+def _marked_dialogues(path: Path, text: str, reading: Reading) -> list[Any]:
+    reading.account.note(f"{path.name}: a conversation a line, with {END_OF_UTTERANCE}")
+    records = []
     for line, said in enumerate(delimited.lines(text), 1):
-        if turns := delimited.filled(said.split(END_OF_UTTERANCE)):
-            yield from _conversation(f"{path}, line {line}", turns, reading)
-
-
-def _conversation(place: str, messages: list[Any], reading: Reading) -> list[Dialogue]:
-    reading.account.conversations = True
-    turns = chats.turns(place, messages, reading.account)
-    if len(turns) < 2:
-        reading.account.skip(place, "fewer than two turns", "".join(turns))
-    return pairs(turns)
-
-
-def _record(place: str, values: list[Any], reading: Reading) -> list[Any]:
-    """The record that a row's values make, or none if one of them is empty."""
-    fields, values = FIELDS[reading.kind], ["" if value is None else value for value in values]
-    if reading.kind == "dialogue":
-        given = values[0] if isinstance(values[0], list) else [values[0]]
-        turns = [turn for turn in given if not (isinstance(turn, str) and is_blank(turn))]
-        values[0] = tuple(chats.turns(place, turns, reading.account))
-    for field, value in zip(fields, values, strict=True):
-        if not isinstance(value, str | tuple):
-            raise UserError(f"{place}: the {field} must be text.")
-        if is_blank(check_length(place, value)) if isinstance(value, str) else not value:
-            rest = [text for it in values for text in (it if isinstance(it, tuple) else [str(it)])]
-            reading.account.skip(place, f"the {field} is empty", " ".join(rest))
-            return []
-    if reading.kind == "style":
-        return list(map(Sentence, prose.read_cell(place, values[0], reading)))
-    return [Dialogue(*values) if reading.kind == "dialogue" else Transfer(*values)]
-
-
-def _split_turns(records: list[Any], reading: Reading) -> list[Any]:
-    """StyleFusion's mark between turns. Where it is rare, it is taken for a word."""
-    if reading.kind != "dialogue":
-        return records
-    marked = sum(
-        any(map(_END_OF_TURN.search, context)) for context, _ in records if not context[1:]
-    )
-    if not marked or 20 * marked < len(records):
-        return records
-    reading.account.conversations = True
-    reading.account.notes.append("EOS in a context separates its turns")
-    return [
-        Dialogue(tuple(delimited.filled(_END_OF_TURN.split(" EOS ".join(context)))), response)
-        for context, response in records
-    ]
+        turns = delimited.filled(said.split(END_OF_UTTERANCE))
+        messages = chats.read_list(f"{path}, line {line}", turns, reading.account)
+        records += make_records(messages, reading)
+    return records

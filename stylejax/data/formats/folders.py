@@ -1,19 +1,28 @@
 """A user's file or folder as records, in the splits that the files' names give."""
 
 import re
+from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
-from stylejax.data.formats import dispatch
+from stylejax.data.formats import dispatch, json_items
 from stylejax.data.formats.aligned import aligned_files, pair_lines
+from stylejax.data.formats.contents import SAMPLED, kind_of_values
+from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading
-from stylejax.data.records import SPLITS, Splits
+from stylejax.data.formats.unread import check_suffix
+from stylejax.data.records import SPLITS, Splits, texts
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError
 
 TABLE, JSON, TEXT = "a table", "JSON", "a text file"
 
-_STRUCTURED = (*dispatch.TABLES, *dispatch.JSON)
-_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|changelog|citation)\b", re.IGNORECASE)
+_STRUCTURED = (*dispatch.TABLES, *dispatch.JSON, dispatch.PARQUET)
+_NOT_DATA = re.compile(r"(?i)readme\b.*|(licen[cs]e|copying|changelog|citation)([.-]\w+){0,3}")
+# Slack's day of a channel, and Messenger's part of a chat, each in a folder of its own.
+_DAY, _PART = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json", "message_[0-9]*.json"
+_FILLERS = {"set", "data", "dataset", "split", "of", "text", "source", "target"}
+_TITLE_WORDS = {"the", "a", "an", "of", "and", "to", "in", "on", "with", "from"}
 
 
 def read_files(path: Path, reading: Reading) -> Splits:
@@ -22,17 +31,68 @@ def read_files(path: Path, reading: Reading) -> Splits:
     aligned = aligned_files(path, found) if reading.kind == "transfer" else {}
     used = list(aligned) or _usable(path, found, reading)
     if path.is_dir():
-        inside = {*used, *aligned.values(), *(file.parent for file in used)}
+        inside = {*used, *aligned.values(), *(folder for file in used for folder in file.parents)}
         for entry in sorted({*found, *path.glob("[!.]*")} - inside):
             reading.account.skip(entry, f"not a {reading.kind} file")
     splits: Splits = {split: [] for split in SPLITS}
-    for file in used:
-        split = split_named(str(file.relative_to(path))) or "train"
+    for source, (file, *later) in groupby(used, lambda it: it.parent if it.match(_DAY) else it):
+        name = file.relative_to(path)
+        split = "train" if _is_exported(file) else _split_of(name, [it.name for it in found])
+        if split != "train":
+            reading.account.note(f"{name} is named for the {split} split")
+        spoken = reading.account.speakers.total()
         if other := aligned.get(file):
-            splits[split] += pair_lines(file, reading.text(file), other, reading.text(other))
+            records = pair_lines(file, reading.text(file), other, reading.text(other))
+        elif later:
+            days = (json_items.items(day, reading.text(day)) for day in (file, *later))
+            records = read_objects(str(source), chain.from_iterable(days), reading)
         else:
-            splits[split] += dispatch.read_file(file, reading)
+            records = dispatch.read_file(file, reading)
+        if reading.speaker and spoken == reading.account.speakers.total():
+            reading.account.skip(source, "it names no speakers")
+        else:
+            _warn_of_no_text(source, records, reading)
+            splits[split] += records
+    if (
+        reading.kind == "style"
+        and not reading.speaker
+        and {"user", "human"} & reading.account.speakers.keys()
+    ):
+        reading.account.warn(
+            f"{path} is taken whole, with what the user says. Choose a speaker to keep one side."
+        )
     return splits
+
+
+def _split_of(file: Path, others: list[str]) -> str:
+    """A title such as The Acid Test names no split, unless another file differs in that alone."""
+    words = re.findall("[a-z]+", file.stem.lower())
+    rest = [word for word in words if not split_named(word)]
+    title = bool(set(rest) - _FILLERS) and bool(
+        _TITLE_WORDS.intersection(rest) - {"of"}
+        or (
+            file.suffix.lower() in dispatch.TEXT
+            and re.search(r"[a-z][ _-][A-Z]|[a-z] [a-z]", file.stem)
+        )
+    )
+    if title and split_named(file.stem):
+        twins = (re.findall("[a-z]+", Path(it).stem.lower()) for it in others if it != file.name)
+        title = not any(
+            [word for word in it if not split_named(word)] == rest and it != words for it in twins
+        )
+    return split_named(str(file.parent if title else file)) or "train"
+
+
+def _is_exported(file: Path) -> bool:
+    return file.match(_DAY) or file.match(_PART)
+
+
+def _warn_of_no_text(source: Path, records: list[Any], reading: Reading) -> None:
+    for at, values in enumerate(zip(*map(texts, records[:SAMPLED]), strict=True)):
+        if values[2:] and (kind := kind_of_values(values)) not in ("text", None):
+            reading.account.warn(
+                f"{source}: what was read as the {records[0]._fields[at]} is {kind}."
+            )
 
 
 def find_layouts(path: Path, reading: Reading) -> set[str]:
@@ -40,7 +100,7 @@ def find_layouts(path: Path, reading: Reading) -> set[str]:
 
     def layout(file: Path) -> str:
         if (suffix := file.suffix.lower()) in _STRUCTURED:
-            return JSON if suffix in dispatch.JSON else TABLE
+            return TABLE if suffix in dispatch.TABLES else JSON
         # A pipe can be read only once.
         marked = file.is_file() and dispatch.END_OF_UTTERANCE in reading.text(file)
         return TEXT if reading.kind == "style" or marked else TABLE
@@ -55,6 +115,11 @@ def list_files(path: Path) -> list[Path]:
     """A folder's files, and those of the folders in it that are named for a split."""
     if not path.is_dir():
         return [path]
+    if (path / "chat.html").exists() and (chats := sorted(path.glob("conversations*.json"))):
+        return chats  # ChatGPT's export
+    patterns = f"*/{_PART}", f"inbox/*/{_PART}", *[f"*/{_DAY}"] * (path / "users.json").exists()
+    if exported := sorted(file for pattern in patterns for file in path.glob(pattern)):
+        return exported
     inner = [each for each in path.glob("[!.]*") if each.is_dir() and split_named(each.name)]
     return sorted(file for each in (path, *inner) for file in each.glob("[!.]*") if file.is_file())
 
@@ -62,17 +127,18 @@ def list_files(path: Path) -> list[Path]:
 def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
     """In a folder, style is text files if there are any, and other streams are tables if so."""
     if path.is_dir():
-        found = [file for file in found if not _NOT_DATA.match(file.name)]
+        found = [file for file in found if not _NOT_DATA.fullmatch(file.name)]
+    else:
+        check_suffix(path, reading)
     structured = [file for file in found if file.suffix.lower() in _STRUCTURED]
-    texts = [file for file in found if file.suffix.lower() in dispatch.TEXT]
+    plain = [file for file in found if file.suffix.lower() in dispatch.TEXT]
     if reading.kind == "style":
-        files = texts or structured
+        files = plain or structured
     elif path.is_dir():
         # DailyDialog's folders have files of labels beside the dialogues.
-        marks = "\t", dispatch.END_OF_UTTERANCE
-        files = structured or [file for file in texts if any(map(reading.text(file).count, marks))]
+        files = structured or [file for file in plain if _has_turns(file, reading)]
     else:
-        files = structured or texts
+        files = structured or plain
     if not files:
         hint = " Or give a folder with train.source and train.target."
         raise UserError(
@@ -80,3 +146,9 @@ def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
             f"of them.{hint * (reading.kind == 'transfer')}"
         )
     return files
+
+
+def _has_turns(file: Path, reading: Reading) -> bool:
+    text, apart = reading.text(file), Reading(reading.stream, reading.data)
+    marked = "\t" in text or dispatch.END_OF_UTTERANCE in text
+    return marked or dispatch.find_messages(file, text, apart) is not None

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stylejax.data.formats import delimited
-from stylejax.data.formats.columns import USUAL, columns, missing, plain_name
+from stylejax.data.formats.columns import USUAL, columns, plain_name
+from stylejax.data.formats.contents import GREETINGS, SAMPLED, Sample, missing, sample_of
 from stylejax.data.formats.options import Reading
 from stylejax.data.formats.tables import ABOVE_HEADER, usual_separator
 from stylejax.errors import UserError
 
-_SAMPLED = 200
 _LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
 _HEADER_WORDS = {name for names in USUAL.values() for name in names}
 _HEADER_WORDS |= {"id", "speaker", "utterance", "column", "col", "src", "tgt"}
-_GREETINGS = {"hi", "hello", "hey", "good", "morning", "thanks", "yes", "no", "ok", "bye", "you"}
 
 
 def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
@@ -23,7 +22,7 @@ def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int
     if not delimited.opening(text, usual_separator(path), 1):
         return
     separator = _separator(path, text, len(wanted))
-    _check_top(path, delimited.opening(text, separator, _SAMPLED), reading)
+    _check_top(path, delimited.opening(text, separator, SAMPLED), reading)
     rows = delimited.rows(path, text, separator)[bool(reading.data.header) :]
     reading.account.notes.append(f"{path.name}: columns by position, separated by {separator!r}")
     # A spreadsheet may have empty columns to the left of the text.
@@ -45,7 +44,7 @@ def _separator(path: Path, text: str, width: int) -> str:
     """The one that cuts the most rows into as many cells as the others, and enough of them."""
 
     def fit(separator: str) -> tuple[int, bool, bool]:
-        sizes = [len(row) for _, row in delimited.opening(text, separator, _SAMPLED)]
+        sizes = [len(row) for _, row in delimited.opening(text, separator, SAMPLED)]
         enough = [size for size in sizes if size >= width]
         even = len(enough) if separator == "\t" else max(map(enough.count, enough), default=0)
         return even, separator == "\t", separator == usual_separator(path)
@@ -53,7 +52,7 @@ def _separator(path: Path, text: str, width: int) -> str:
     if width == 1:
         return usual_separator(path)
     second, best = sorted(delimited.SEPARATORS, key=fit)[-2:]
-    if 2 * fit(best)[0] < len(delimited.opening(text, best, _SAMPLED)):
+    if 2 * fit(best)[0] < len(delimited.opening(text, best, SAMPLED)):
         return usual_separator(path)
     if best != "\t" and fit(best)[0] == fit(second)[0]:
         raise UserError(f"{path} could be separated by {best!r} or by {second!r}. Add a header.")
@@ -66,12 +65,14 @@ def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
     titles = min(ABOVE_HEADER, len(rows) - 1) if len(wanted) > 1 else 0
     top = next((at for at in range(titles + 1) if len(delimited.filled(rows[at][1])) > 1), 0)
     (line, first), others = rows[top], [row for _, row in rows[top + 1 :]]
+    sample: Sample = {name: [] for name in first}
+    sample |= sample_of(dict(zip(first, row, strict=False)) for row in others)
     named = reading.stream != "test" and any(getattr(data.columns, field) for field in wanted)
     if named or (data.header and len(delimited.filled(first)) > len(wanted)):
-        raise UserError(missing(str(path), first, wanted))
+        raise UserError(missing(str(path), sample, wanted))
     if data.header is None and _is_header(first, others):
         raise UserError(
-            f"{missing(str(path), first, wanted)}\nIts line {line} looks like a header. "
+            f"{missing(str(path), sample, wanted)}\nIts line {line} looks like a header. "
             "If it is text, put a header above it, or set data.header=false."
         )
     if data.header is False or len(delimited.filled(first)) <= len(wanted):
@@ -82,7 +83,8 @@ def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
         if numbers or labels:
             raise UserError(
                 f"{path} has a column of {'numbers' if numbers else 'labels'}, and no header to "
-                f"say which columns are text. Add one that names the {' and the '.join(wanted)}. "
+                f"say which columns are text. Add one that names the {' and the '.join(wanted)}"
+                f"{', or the speaker and the text' * ('response' in wanted)}. "
                 "If all are text, set data.header=false."
             )
 
@@ -94,7 +96,7 @@ def _is_header(first: list[str], others: list[list[str]]) -> bool:
     below = {word for row in others for word in _words(row)}
     if (_words(first) & _HEADER_WORDS) - below or "_" in "".join(first):
         return True
-    if _words(first) <= below or _words(first) & _GREETINGS:
+    if _words(first) <= below or _words(first) & GREETINGS:
         return False
     return 2 * sum(not all(map(_LABEL.fullmatch, row)) for row in others) >= max(1, len(others))
 

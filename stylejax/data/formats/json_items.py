@@ -1,31 +1,41 @@
 """JSON and JSON Lines text as a series of items, and the fields of one."""
 
+import ast
+import contextlib
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.formats.columns import SPEAKER, USUAL, WORDS, Columns, find, plain_name
+from stylejax.data.formats.columns import SPEAKER, SPOKEN, USUAL, Columns, find, named, plain_name
 from stylejax.errors import UserError
 
 _SPACE = re.compile(r"[\s\ufeff]*")
+_LIST = re.compile(r"""(?s)\s*\[\s*(['"{\[].*['"}\]]\s*)?\]\s*""")
+# NumPy prints no comma between two items, and Python would then join them.
+_ITEM_END = re.compile(r"""(?s)('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?""")
 
 
-def items(path: Path, text: str, chats: bool = False) -> Iterator[tuple[str, Any]]:
+def items(
+    path: Path, text: str, chats: bool = False, pair: Columns | None = None
+) -> Iterator[tuple[str, Any]]:
     """Each line's value or, where the file is one list, each of its elements, with its place.
 
-    With `chats`, a list of messages stays whole, as one conversation.
+    With `chats`, a list of messages stays whole, as one conversation. With `pair`, so does an
+    object that has those fields, or a line's list of texts.
     """
     values = _values(path, text)
+    del text
     if (first := next(values, None)) is None:
         return
     if second := next(values, None):
         yield from (first, second)
         yield from values
         return
-    listed = _unwrap(path, first[1], chats)
-    if isinstance(listed, list) and not (chats and _is_chat(path, listed)):
+    listed = first[1] if pair and pick(*first, pair) else _unwrap(path, first[1], chats)
+    texts = isinstance(listed, list) and all(isinstance(item, str) for item in listed)
+    if isinstance(listed, list) and not ((chats or (pair and texts)) and _is_chat(path, listed)):
         yield from ((f"{path}, record {at}", item) for at, item in enumerate(listed, 1))
     else:
         yield first[0], listed
@@ -49,7 +59,28 @@ def flat(item: Any) -> dict[str, Any]:
         if isinstance(fields, dict)
         for name, value in fields.items()
     }
-    return item | inner
+    return item | inner if inner else item
+
+
+def listed_in(cell: str) -> Any:
+    """The list that pandas wrote into a table's cell, or else the cell."""
+    if _LIST.fullmatch(cell):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(cell, parse_int=str, parse_float=str)
+        with contextlib.suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return as_json(ast.literal_eval(_ITEM_END.sub(lambda m: m[1] + "," * bool(m[2]), cell)))
+    return cell
+
+
+def as_json(value: Any) -> Any:
+    """As `items` gives it, with numbers and times as text."""
+    if isinstance(value, dict):
+        return {str(name): as_json(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value if value is None or isinstance(value, bool) else str(value)
 
 
 def _values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
@@ -89,11 +120,13 @@ def _unwrap(path: Path, value: Any, chats: bool) -> Any:
         return value
     lists = {
         name: inner
-        for name, inner in value.items()
+        for name, inner in [*value.items(), ("chats", flat(value).get("chats.list"))]
         if isinstance(inner, list) and inner and isinstance(inner[0], dict | list)
     }
     if chats and any(_is_chat(path, inner) for inner in lists.values()):
         return value
+    for name in named(lists, (*USUAL["conversation"], "chats")):
+        return lists[name]
     if len(lists) > 1:
         raise UserError(
             f"{path} has several lists ({', '.join(lists)}). Put each in a file of its own, such "
@@ -108,4 +141,4 @@ def _is_chat(path: Path, listed: list[Any]) -> bool:
         return bool(listed) and isinstance(first, str) and path.suffix.lower() == ".jsonl"
     names = set(map(plain_name, first))
     record = names & {*USUAL["response"], *USUAL["conversation"]}
-    return bool(names & {*SPEAKER} and names & {*WORDS}) and not record
+    return bool(names & {*SPEAKER} and names & {*SPOKEN}) and not record

@@ -2,6 +2,8 @@
 
 import codecs
 import dataclasses
+import io
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from stylejax.errors import UserError
 
 MOST_FILE_BYTES = 2**30
 MOST_CHARACTERS = 100_000
+
+_MOST_WARNINGS = 5
 
 
 class Skipped(NamedTuple):
@@ -25,7 +29,17 @@ class Account:
 
     notes: list[str] = dataclasses.field(default_factory=list)
     skipped: list[Skipped] = dataclasses.field(default_factory=list)
+    warnings: list[str] = dataclasses.field(default_factory=list)
+    speakers: Counter[str] = dataclasses.field(default_factory=Counter)
     conversations: bool = False
+
+    def note(self, text: str) -> None:
+        self.notes += [text] * (text not in self.notes)
+
+    def warn(self, text: str) -> None:
+        self.warnings += [text] * (
+            len(self.warnings) < _MOST_WARNINGS and text not in self.warnings
+        )
 
     def skip(self, place: object, reason: str, text: str = "") -> None:
         self.skipped.append(Skipped(str(place), reason, excerpt(text)))
@@ -47,6 +61,10 @@ class Reading:
     def key(self) -> str:
         return "judge.plain" if self.stream == "plain" else f"data.{self.stream}"
 
+    @property
+    def speaker(self) -> str | None:
+        return self.data.speaker_of(self.stream)
+
     def text(self, path: Path) -> str:
         encoding = self.data.encoding
         if not isinstance(encoding, str):
@@ -62,11 +80,18 @@ def kind_of(stream: str) -> str:
     return "dialogue" if stream == "test" else stream
 
 
-def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
+def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MOST_FILE_BYTES:
         raise UserError(f"{path} is over the limit of 1 GiB a file. Use a part of it.")
+    return path.read_bytes()
+
+
+def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
+    content = read_bytes(path)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and content[2:4] != b"\0\0":
+        encoding = "utf-16"
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
     except LookupError:
         raise UserError(f"{encoding} is not a known encoding.") from None
     except UnicodeError:

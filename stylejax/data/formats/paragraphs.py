@@ -27,21 +27,23 @@ _HEADING = regex.compile(
 _CREDIT = regex.compile(
     r"(?i)(produced|e-?text prepared|transcribed) (by|from) |transcriber.s note"
 )
+_TWO_SENTENCES = regex.compile(r"\p{Ll}{2}(?<!\bMrs)[.?!][\"'’”]? +[\"'‘“]?\p{Lu}")
+_NARRATED = regex.compile(r"[\"“‘'].*?[,?!][\"”’'] \w")
 _SHORT, _LONG = 120, 250
 
 
 def body(lines: list[Line], skip: Skip) -> list[Line]:
     """The lines between Project Gutenberg's marks, of one book or of several, or else all."""
     marks = {
-        at: bool(start)
+        (at, line): bool(start)
         for at, line in lines
-        if line[0] in "*Ee" and ((start := _START.match(line)) or _END.match(line))
+        if line.lstrip()[0] in "*Ee" and ((start := _START.match(line)) or _END.match(line))
     }
     kept, inside = [], not next(iter(marks.values()), False)
     for at, line in lines:
-        if at in marks and (marks[at] or inside):
-            skip(at, f"the licence text {'up to' if marks[at] else 'from'} here", line)
-            inside = marks[at]
+        if (opens := marks.get((at, line))) or (opens is False and inside):
+            skip(at, f"the licence text {'up to' if opens else 'from'} here", line)
+            inside = bool(opens)
         elif inside:
             kept.append((at, line))
     return kept
@@ -63,10 +65,16 @@ def wrap_width(lines: list[Line]) -> int | None:
     return width if broken and width >= 30 and 10 * stops >= len(lines) else None
 
 
-def has_long_lines(lines: list[Line]) -> bool:
+def has_paragraphs(lines: list[Line]) -> bool:
     """Whether the lines are paragraphs, as a word processor saves them."""
     sizes = [len(line) for _, line in lines]
-    return 3 * sum(size for size in sizes if size > _LONG) > sum(sizes)
+    if 3 * sum(size for size in sizes if size > _LONG) > sum(sizes):
+        return True
+    # Short ones show by empty lines between them, or by a story's mix of speech and narration.
+    several = sum(bool(_TWO_SENTENCES.search(line)) for _, line in lines) / max(1, len(lines))
+    spaced = len(lines) > 1 and lines[-1][0] - lines[0][0] >= 1.8 * (len(lines) - 1)
+    narrated = 10 * sum(bool(_NARRATED.match(line)) for _, line in lines) > len(lines)
+    return several > 0.5 if spaced and not narrated else narrated and several > 0.3
 
 
 def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Line]:
@@ -80,7 +88,9 @@ def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Lin
         title = text.isupper() or (titled and not regex.search(r"\b\p{Ll}{5}|^\W", text))
         if not any(map(str.isalnum, text)):
             skip(at, "no letter or digit", text)
-        elif _CREDIT.match(text) or regex.fullmatch(r"\[[^\[\]]*\]", text):
+        elif (len(text) < 4 * _LONG and _CREDIT.match(text)) or regex.fullmatch(
+            r"\[[^\[\]]*\]", text
+        ):
             skip(at, "an editor's note", text)
         elif heading or (listed and not _PUNCTUATED.search(text)) or (title and _is_title(text)):
             skip(at, "a heading", text)

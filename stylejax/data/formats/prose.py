@@ -11,7 +11,7 @@ from stylejax.data.formats.paragraphs import (
     Line,
     Skip,
     body,
-    has_long_lines,
+    has_paragraphs,
     paragraphs,
     wrap_width,
 )
@@ -20,6 +20,12 @@ from stylejax.data.text import quotes
 _EMPHASIS = regex.compile(
     r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
     r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
+)
+_WORDS = regex.compile(r"[\p{L}\p{N}\p{Emoji_Presentation}]")
+_INNER_END = regex.compile(r"[\p{Sentence_Terminal}…].*\w")
+_GUTENBERG_MARK = regex.compile(
+    r"(?i)(\*{3} ?(?:start|end) of th\w+ project gutenberg[^*]*\*{3}"
+    r"|end of (?:the )?project gutenberg)"
 )
 _ELISION, _LETTER = regex.compile(r"(?<!\w)['‘’](?=\w)"), "\N{MODIFIER LETTER APOSTROPHE}"
 _DASH = regex.compile(r"--+|—")
@@ -40,25 +46,29 @@ def read_style(path: Path, text: str, reading: Reading) -> list[str]:
     def skip(line: int, reason: str, part: str) -> None:
         reading.account.skip(f"{path}, line {line}", reason, part)
 
-    numbered = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
-    for at, line in numbered:
-        check_length(f"{path}, line {at}", line)
+    numbered = [
+        (at, part.strip())
+        for at, line in enumerate(text.split("\n"), 1)
+        # A book may be saved on one line, with its licence.
+        for part in (_GUTENBERG_MARK.split(line) if len(line) > 1000 else [line])
+        if part.strip()
+    ]
     lines, data = body(numbered, skip), reading.data
     width, prose = wrap_width(lines), data.prose
     if prose is None:
         book = len(lines) < len(numbered)
-        prose = bool(width or book or data.quoted_speech is True or has_long_lines(lines))
+        prose = bool(width or book or data.quoted_speech is True or has_paragraphs(lines))
     layout = "wrapped prose" if width else "prose, a paragraph a line"
     reading.account.notes.append(f"{path.name}: {layout if prose else 'a sentence a line'}")
     if not prose:
+        for at, line in lines:
+            check_length(f"{path}, line {at}", line)
         return list(_lines(lines, skip))
-    found = [
-        check_length(f"{path}, line {at}", paragraph)
-        for at, paragraph in paragraphs(lines, width, skip)
-    ]
+    found = [paragraph for _, paragraph in paragraphs(lines, width, skip)]
+    whole = [check_length(str(path), it) for it in _sentences(found, data.quoted_speech is True)]
     if data.quoted_speech != "prefer":
-        return _sentences(found, data.quoted_speech)
-    whole, speech = _sentences(found, False), _sentences(found, True)
+        return whole
+    speech = _sentences(found, True)
     share = sum(map(len, speech)) / max(1, sum(map(len, whole)))
     kept = "that alone is kept" if share >= _MUCH_SPEECH else "all of it is kept"
     reading.account.notes.append(f"{path.name}: {share:.0%} is quoted speech, so {kept}")
@@ -77,9 +87,19 @@ def read_cell(place: str, text: str, reading: Reading) -> list[str]:
     return found
 
 
+def read_speech(place: str, text: str, reading: Reading) -> list[str]:
+    """A message's sentences, with its quotation marks. `data.prose=false` keeps it whole."""
+    if not _WORDS.search(check_length(place, text)):
+        reading.account.skip(place, "no letter or digit", text)
+        return []
+    said = " ".join(text.split())
+    several = reading.data.prose is not False and _INNER_END.search(said)
+    return (_split(said) if several else None) or [said]
+
+
 def _lines(lines: list[Line], skip: Skip) -> Iterator[str]:
     for at, line in lines:
-        if regex.search(r"[\p{L}\p{N}\p{Emoji_Presentation}]", line):
+        if _WORDS.search(line):
             yield from filter(str.strip, line.splitlines())
         else:
             skip(at, "no letter or digit", line)

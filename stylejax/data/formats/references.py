@@ -28,7 +28,12 @@ def split_references(path: Path, text: str, reading: Reading) -> list[tuple[str,
             return None
         given = [it if isinstance(it := values[at], list) else [it] for at in places]
         references = [it for some in given for it in some if it] or [""]
-        pairs += [(place, {"context": values[context[0]], "response": it}) for it in references]
+        others = {
+            name: value
+            for at, (name, value) in enumerate(zip(names, values, strict=True))
+            if at not in places and plain_name(name) != "response"
+        }
+        pairs += [(place, others | {"response": it}) for it in references]
     return pairs or None
 
 
@@ -40,7 +45,7 @@ def _rows(path: Path, text: str, reading: Reading) -> list[_Row]:
     if not header or reading.data.header is False or not _reference_places(header.names, reading):
         return []
     rows = tables.under_header(path, text, header.whole())
-    return [(f"{path}, line {line}", header.names, cells) for line, cells in rows]
+    return [(f"{path}, line {at}", header.names, tables.with_lists(header, it)) for at, it in rows]
 
 
 def _reference_places(names: Sequence[str], reading: Reading) -> list[int]:

@@ -4,15 +4,17 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stylejax.data.formats import delimited
-from stylejax.data.formats.columns import Columns, find
+from stylejax.data.formats import delimited, json_items
+from stylejax.data.formats.columns import USUAL, Columns, find, plain_name
 from stylejax.data.formats.options import excerpt, read_text
 from stylejax.errors import UserError
 
 # A header may have this many rows above it, such as a title.
 ABOVE_HEADER = 5
+
+_OF_TEXT = {"message", *USUAL["response"], *USUAL["text"], "source", "target"}
 
 
 class Header(NamedTuple):
@@ -83,6 +85,16 @@ def under_header(path: Path, text: str, header: Header) -> Iterator[delimited.Ro
         # Files that were joined end to end repeat their header.
         if any(row[at].strip().removeprefix("\ufeff") != names[at] for at in header.places):
             yield line, [row[at] for at in header.places]
+
+
+def with_lists(header: Header, cells: list[str]) -> list[Any]:
+    """A cell may hold a list of messages or, where turns are expected, of texts."""
+    return [
+        json_items.listed_in(cell)
+        if cell[:1] == "[" and (plain_name(name) not in _OF_TEXT or "role" in cell)
+        else cell
+        for name, cell in zip(header.names, cells, strict=True)
+    ]
 
 
 def _lone_cells(path: Path, text: str) -> list[delimited.Row]:

@@ -1,0 +1,141 @@
+"""The names under which tables and chat programs keep a message's fields."""
+
+import contextlib
+import html
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from stylejax.data.formats.columns import SPEAKER, SPOKEN
+
+Row = Mapping[str, Any]
+
+
+class Export(NamedTuple):
+    """Rows that have the fields `sign` between them. A row's first field that is filled counts."""
+
+    name: str
+    sign: tuple[str, ...] = ()
+    speaker: tuple[str, ...] = SPEAKER
+    text: tuple[str, ...] = SPOKEN
+    time: tuple[str, ...] = (
+        *("timestamp", "timestamp ms", "datetime", "created at", "created utc", "create time"),
+        *("sent at", "date sent", "message date", "created", "sent", "date", "time"),
+    )
+    id: tuple[str, ...] = ("message id", "utterance id", "id")
+    reply_to: tuple[str, ...] = ("reply to", "reply to id", "in reply to", "parent id", "parent")
+    is_notice: Callable[[Row], object] = lambda row: False
+    clean: Callable[[str], str] = str
+    joint: str = " "  # between the parts of a text
+
+
+def _from_latin_1(text: str) -> str:
+    """Meta writes each byte of UTF-8 as a character of its own."""
+    with contextlib.suppress(UnicodeError):
+        return text.encode("latin-1").decode()
+    return text
+
+
+def _from_slack(text: str) -> str:
+    text = re.sub(r"<[@!][^<>]*>[:,]? ?", "", text)
+    return html.unescape(re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text))
+
+
+def _from_discord(text: str) -> str:
+    return re.sub(r"<a?(:\w+:)\d+>|<(?:@[!&]?|#)\d+>[:,]? ?", r"\1", text)
+
+
+_META_NOTICE = re.compile(
+    r"(?:You|[A-Z]\S*(?: [A-Z]\S*)*) (?:sent (?:an attachment|a (?:photo|video|link|sticker|GIF|"
+    r"voice message|live location))|shared a (?:story|post|reel)|unsent a message|(?:left|named|"
+    r"joined|started|missed|changed) (?:the|a|an|your) (?:group|call|chat|theme|video|audio)\b.*|"
+    r"(?:added|removed) .* the group|set (?:the|your|his|her|their own) (?:nickname|emoji) .*)\.|"
+    r"(?:.* r|R)eacted \S+ to your message ?|(?:\S+ l|L)iked a message|"
+    r".*You are now connected on Messenger.*"
+)
+_DISCORD_NOTICE = re.compile(
+    r"(?:Pinned a message|Joined the server|Left the group|Started a (?:thread|call.*)|"
+    r"(?:Added|Removed) .* the group|Changed the channel (?:icon|name.*))\.?"
+)
+_NOT_SPEECH = re.compile(r"(?i)service|system|notice|action|scene.*|.*(direction|description)s?")
+
+EXPORTS = (
+    Export("chat messages", ("role", "content"), ("role",), ("content", "refusal")),
+    Export("chat messages", ("from", "value"), ("from",), ("value",)),
+    Export(
+        "a Telegram export",
+        ("id", "type", "date", "from", "text"),
+        speaker=("from", "from id"),
+        text=("text",),
+        time=("date unixtime", "date"),
+        reply_to=("reply to message id",),
+        is_notice=lambda row: row.get("type") == "service" or row.get("forwarded_from"),
+        joint="",
+    ),
+    Export(
+        "a Messenger or Instagram export",
+        ("sender_name", "timestamp_ms"),
+        is_notice=lambda row: (
+            "call_duration" in row
+            or row.get("type") in ("Call", "Subscribe", "Unsubscribe")
+            or row.get("is_unsent") is True
+            or _META_NOTICE.fullmatch(str(row.get("content")))
+        ),
+        clean=_from_latin_1,
+    ),
+    Export(
+        "a Messenger export",
+        ("senderName", "timestamp", "isUnsent"),
+        is_notice=lambda row: row.get("isUnsent") is True or row.get("type") == "placeholder",
+    ),
+    Export(
+        "a Slack export",
+        ("type", "ts", "text"),
+        speaker=("user profile.real name", "user", "username", "bot id"),
+        text=("text",),
+        time=("ts",),
+        is_notice=lambda row: (
+            (row.get("subtype") or "me_message")
+            not in ("me_message", "bot_message", "thread_broadcast", "file_share")
+        ),
+        clean=_from_slack,
+    ),
+    Export(
+        "a Discord export",
+        ("type", "timestamp", "content", "author.id"),
+        speaker=("author.name", "author.username"),
+        text=("content",),
+        reply_to=("reference.message id", "message reference.message id"),
+        is_notice=lambda row: row.get("type") not in ("Default", "Reply", "0", "19"),
+        clean=_from_discord,
+    ),
+    Export(
+        "a Discord export",
+        ("AuthorID", "Author", "Date", "Content"),
+        is_notice=lambda row: _DISCORD_NOTICE.fullmatch(str(row.get("Content"))),
+        clean=_from_discord,
+    ),
+    Export(
+        "EmpatheticDialogues",
+        ("conv_id", "speaker_idx", "utterance"),
+        clean=lambda text: text.replace("_comma_", ","),
+    ),
+)
+ANY = Export("a message a row", is_notice=lambda row: _NOT_SPEECH.fullmatch(str(row.get("type"))))
+
+
+def from_chatgpt(conversation: Row) -> list[dict[str, Any]]:
+    """As chat messages, the branch that was on show. The others were regenerated or edited away."""
+    nodes = {key: it for key, it in conversation["mapping"].items() if isinstance(it, dict)}
+    at, found = conversation.get("current_node") or next(reversed(nodes), None), []
+    while node := nodes.pop(str(at), None):
+        at, message = node.get("parent"), node.get("message") or {}
+        parts = (message.get("content") or {}).get("parts") or []
+        hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
+        if parts and not hidden and message.get("recipient") in (None, "all"):
+            texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+            text = re.sub(
+                r" ?(\ue200[^\ue201]*\ue201|【[^】]*†[^】]*】)", "", " ".join(filter(None, texts))
+            )
+            found.append({"role": (message.get("author") or {}).get("role"), "content": text})
+    return found[::-1]

@@ -1,0 +1,74 @@
+"""SubRip and WebVTT subtitles."""
+
+import html
+from collections.abc import Iterator
+from pathlib import Path
+
+import regex
+
+from stylejax.data.formats.messages import Message
+from stylejax.data.formats.options import Reading
+from stylejax.errors import UserError
+
+_TIME = r"[\d:]{4,}[.,]\d+"
+_CUE = regex.compile(
+    rf"(?m)^[ \t]*{_TIME} *--> *{_TIME}.*(?P<text>(?:\n(?![ \t]*\d+\s*\n.*-->|.*-->).+)*)"
+)
+_VOICE = regex.compile(r"<v[.\w]* ([^<>]+)>")
+_UNSPOKEN = regex.compile(
+    r"(?m)</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|^.*[♪♫].*"
+)
+_OPENING = regex.compile(
+    r"(?P<dash>[-–—]|>>)?\s*(?:(?P<name>\p{Lu}[\w.'’-]*(?: [\p{Lu}\d][\w.'’-]*){0,3}) ?:(?: |$))?"
+)
+_CREDIT = regex.compile(r"(?i)\b(?:subtitle[sd]|captioned|sync(?:ed)?|corrected) by\b|\bwww\.")
+_ENDED = regex.compile(r"(?r)\p{Sentence_Terminal}[\"'’”]*$")
+
+
+def are_subtitles(text: str) -> bool:
+    return bool(_CUE.search(text[:2000]))
+
+
+def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
+    """A sentence may run over several cues. Those of a meeting name their speakers."""
+    lines = list(_lines(path, text, reading))
+    openings = [_OPENING.match(line) for _, line, _ in lines]
+    named = 2 * sum(bool(it["name"]) for it in openings) > sum(opens for *_, opens in lines)
+    if reading.kind == "dialogue" and not named:
+        raise UserError(
+            f"{reading.key}: {path} is subtitles, which do not say who speaks. "
+            "Give it as data.style."
+        )
+    reading.account.note(f"{path.name}: subtitles")
+    punctuated = 10 * sum(bool(_ENDED.search(line)) for _, line, _ in lines) > len(lines)
+    found: list[tuple[str, str, list[str]]] = []
+    speaker = ""
+    for (place, line, opens), opening in zip(lines, openings, strict=True):
+        name = opening["name"] if named or (opening["name"] or "").isupper() else None
+        changed = bool(opening["dash"] or (name and name != speaker))
+        said = line[opening.end() :] if name else line.removeprefix(opening["dash"] or "").strip()
+        speaker = name if named and name else speaker
+        last = found[-1][2][-1] if found else "."
+        runs_on = not _ENDED.search(last) or said[:1].islower()
+        if said and found and runs_on and not changed and (punctuated or not opens):
+            found[-1][2].append(said)
+        elif said:
+            found.append((place, speaker, [said]))
+    return [Message(place, speaker, " ".join(parts)) for place, speaker, parts in found]
+
+
+def _lines(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, str, bool]]:
+    """With their places, and whether each opens a cue."""
+    line, counted, last = 1, 0, ""
+    for cue in _CUE.finditer(text):
+        line, counted = line + text.count("\n", counted, cue.start()), cue.start()
+        shown = html.unescape(_UNSPOKEN.sub("", _VOICE.sub(r"\1: ", cue["text"])))
+        said = [" ".join(it.split()) for it in shown.split("\n") if any(map(str.isalnum, it))]
+        if not said or _CREDIT.search(shown):
+            reading.account.skip(f"{path}, line {line}", "a sound or a credit", cue["text"])
+            continue
+        # Captions that roll show each line again, above the next.
+        again = said[0] == last and not _ENDED.search(last)
+        for at, each in enumerate(said[again:]):
+            yield f"{path}, line {line}", each, not at
+        last = said[-1]

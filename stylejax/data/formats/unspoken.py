@@ -1,0 +1,76 @@
+"""What stands in a message and was not said: stage directions, notices and placeholders."""
+
+import regex
+
+from stylejax.data.formats.options import Account
+
+# A direction is in the third person.
+_PERSONAL = r"(?i:[?!]|\b(?:i(?!\.)|me|my|we|us|our|you|your|thou|thee|thy|ye|sir(?![ ]\w)|let)\b)"
+PERSONAL = regex.compile(_PERSONAL)
+ENTRANCE = r"(?:(?:Re-?e|E)nter|Exit|Exeunt|Manet|Manent)\b"
+
+_DIRECTION = regex.compile(
+    rf"""
+      (?!(?<=\w)\[\w*\])_?\[(?:[^\[\]]|\[[^\[\]]*\])*\](?!\(http)_?\.?
+    | \[(?!\d)[^\[\]]*?(?:\._?[ ]*$|\Z)(?![^\[\]]*\])
+    | \A[^\[\]]*[._]\]
+    | _\([^()]*\)\.?_ | \(_[^()]*\)
+    | (?<=\n|[ ]{{3}})_?{ENTRANCE}(?!.*{_PERSONAL}).*
+    | (?<=[.?!]\ *)(?:Exit|Exeunt)(?:\ \p{{Lu}}\w+)?\.?$
+    | (?P<aside>\([^()]*\))\.?
+    """,
+    regex.VERBOSE | regex.MULTILINE,
+)
+_BETWEEN_SENTENCES = regex.compile(r"(?r)(?:\A|[.?!…\])—-]['\"’”]?)\s*$")
+_SUPPLIED = regex.compile(r"(?<=\p{L})\[(\p{Ll}{1,5})\]")  # by an editor, as in L[ord]
+_ITALICS = regex.compile(r"(?<![\p{L}\p{N}_])_++(?=\S)|(?<=[^\s_])_++(?![\p{L}\p{N}])")
+
+_FILE = r"\S[^\n]{0,99}\.\w{2,4}"
+_NOTICE = regex.compile(
+    rf"""(?ix)
+      <\p{{L}}[^<>\n]*> | https?://\S+ | null | \[(?:deleted|removed)\]
+    | {_FILE}(?:\ \(\p{{L}}+\ [\p{{L}}\ ]+\)|\ •.*)
+    | (?:image|video|audio|sticker|gif|document|contact\ card)\ omitted
+    | (?:live\ )?location(?::\ https?://\S+|\ shared) | missed\ (?:group\ )?(?:voice|video)\ call
+    | messages\ (?:and\ calls|to\ this).*end-to-end.* | waiting\ for\ this\ message
+    | (?:this\ message\ was\ deleted|you\ deleted\ this\ message
+      | diese\ nachricht\ wurde\ gelöscht|du\ hast\ diese\ nachricht\ gelöscht
+      | ce\ message\ a\ été\ supprimé|vous\ avez\ supprimé\ ce\ message
+      | se\ eliminó\ este\ mensaje|eliminaste\ este\ mensaje
+      | (?:esta\ )?mensagem\ (?:foi\ )?apagada|você\ apagou\ esta\ mensagem
+      | questo\ messaggio\ è\ stato\ eliminato|hai\ eliminato\ questo\ messaggio)\.?
+    """
+)
+# WhatsApp for iOS puts a direction mark before all that it writes itself, in any language.
+_ADDED = regex.compile(
+    r"(?s)\A\u200e.*|\APOLL:\n.*| \u200e[^\n]{1,80}$| <\p{L}+(?: \p{L}+){1,5}\.?>$"
+)
+
+
+def without_directions(place: str, text: str, account: Account) -> str:
+    """Round brackets hold a direction only between sentences, and in the third person."""
+
+    def drop(found: regex.Match) -> str:
+        if aside := found["aside"]:
+            before, after = text[: found.start()][-99:], text[found.end() :][:99].lstrip()
+            apart = _BETWEEN_SENTENCES.search(before) and not after[:1].islower()
+            if before.strip() and (not apart or PERSONAL.search(aside)):
+                return found[0]
+        account.skip(place, "a stage direction", found[0])
+        ended = _BETWEEN_SENTENCES.search(text[: found.start()][-99:])
+        return ". " if found[0].endswith(".") and found[0][-2:-1] in "])" and not ended else " "
+
+    text = _SUPPLIED.sub(r"\1", text)
+    said = " ".join(_ITALICS.sub("", _DIRECTION.sub(drop, text)).split())
+    if said != text:
+        said = regex.sub(r"^[.:,]+(?: |$)(?!\.)|(?<=\w) (?=[,;]|[.?!](?! ?\.))", "", said)
+    return said.strip()
+
+
+def without_notices(place: str, text: str, account: Account) -> str:
+    """The caption of a picture stays."""
+    first, *others = _ADDED.sub("", text.strip()).split("\n", 1)
+    said = "\n".join(others if _NOTICE.fullmatch(first.strip()) else [first, *others]).strip()
+    if text.strip() and not said:
+        account.skip(place, "a notice or an attachment", text)
+    return said
