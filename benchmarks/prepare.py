@@ -107,7 +107,7 @@ def _peak_gib() -> float:
     return peak / 2 ** (30 if sys.platform == "darwin" else 20)
 
 
-def _in_a_process(job: Callable[..., Any], *arguments: Any) -> Any:
+def in_a_process(job: Callable[..., Any], *arguments: Any) -> Any:
     """A child's peak memory starts from its parent's, so the parent does no work."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(job, *arguments).result()
@@ -125,9 +125,9 @@ def main(config: str, overrides: tuple[str, ...], scale: int) -> None:
             os.environ["STYLEJAX_CACHE"] = str(folder / "cache")
             files = [f"data.{stream}={folder / stream}.txt" for stream in ("dialogue", "style")]
             recipe = config, [*files, *overrides]
-            _in_a_process(write_corpora, folder, size)
-            first = _in_a_process(cold, *recipe)
-            rows.append([*first, *_in_a_process(cached, *recipe, folder / "run")])
+            in_a_process(write_corpora, folder, size)
+            first = in_a_process(cold, *recipe)
+            rows.append([*first, *in_a_process(cached, *recipe, folder / "run")])
     ratios = [large / small for small, large in zip(*rows, strict=True)]
     table = [["1x", *rows[0]], [f"{scale}x", *rows[1]], ["ratio", *ratios]]
     names = "data", "wall s", "CPU s", "peak GiB", "cached s", "step ms", "training GiB"

@@ -115,7 +115,7 @@ def test_one_candidate_drops_the_weights_that_it_inherits(tmp_path):
         ("dialogue", "a.json", "header=true", False),
         ("dialogue", "a.jsonl", "header=false", False),
         ("dialogue", "a.txt", "header=false", True),
-        ("dialogue", "a.csv", "columns.conversation=log", False),
+        ("dialogue", "marked.txt", "columns.conversation=log", False),
         ("dialogue", "a.json", "columns.conversation=log", True),
         ("dialogue", "marked.txt", "columns.response=reply", False),
         ("test", "a.csv", "columns.response=reply", True),

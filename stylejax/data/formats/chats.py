@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -83,7 +84,8 @@ def read_rows(
             profiles[row.get("user")] = speaker
         # A spreadsheet may have an id in its first row alone. Slack has none outside a thread.
         for name in fields.chat + fields.scene:
-            above[name] = _first(row, [name]) or above.get(name, "") * (name != "thread_ts")
+            own = unicodedata.normalize("NFKC", _first(row, [name]))
+            above[name] = own or above.get(name, "") * (name != "thread_ts")
         if scenes != (scenes := [above[name] for name in fields.scene]):
             scene += 1
         conversation = scene, *filter(None, (above[name] for name in fields.chat))
@@ -121,7 +123,9 @@ def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields
     chats, scenes = (
         [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
     )
-    if given := named(names, [chat] if chat else []):
+    # Beside a conversation's id, an act is a kind of utterance.
+    scenes = [name for name in scenes if not (chats and plain_name(name) == "act")]
+    if given := named(names, [chat]):
         chats, scenes = given, []
     return _Fields(speaker, text, time, own, reply_to, chats, scenes)
 

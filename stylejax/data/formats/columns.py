@@ -80,10 +80,8 @@ def plain_name(name: str) -> str:
 
 def find(place: str, names: Sequence[str], wanted: Columns) -> list[int] | None:
     """Where each field is among `names`, if all are."""
-    plain = list(map(plain_name, names))
-    found = [
-        [name for name in map(plain_name, known) if name in plain] for known in wanted.values()
-    ]
+    plain = list(map(_key, names))
+    found = [[name for name in map(_key, known) if name in plain] for known in wanted.values()]
     if not all(found):
         return None
     for name, *_ in found:
@@ -92,7 +90,13 @@ def find(place: str, names: Sequence[str], wanted: Columns) -> list[int] | None:
     return [plain.index(name) for name, *_ in found]
 
 
-def named(names: Iterable[str], known: Iterable[str]) -> list[str]:
-    """Those of `names` that are `known`, the likeliest first. `senderName` is `sender name`."""
-    found = {plain_name(name).replace(" ", ""): name for name in names}
-    return [found[key] for name in known if (key := plain_name(name).replace(" ", "")) in found]
+def named(names: Iterable[str], known: Iterable[str | None]) -> list[str]:
+    """Those of `names` that are `known`, the likeliest first."""
+    found = {_key(name): name for name in names}
+    return [found[key] for key in dict.fromkeys(map(_key, filter(None, known))) if key in found]
+
+
+@functools.lru_cache(maxsize=2**12)
+def _key(name: str) -> str:
+    """`senderName` is `sender name`."""
+    return plain_name(name).replace(" ", "")

@@ -20,7 +20,7 @@ class Export(NamedTuple):
     text: tuple[str, ...] = SPOKEN
     time: tuple[str, ...] = (
         *("timestamp", "timestamp ms", "datetime", "created at", "created utc", "create time"),
-        *("sent at", "date sent", "message date", "created", "sent", "date", "time"),
+        *("sent at", "date sent", "message date", "date", "time", "ts", "created"),
     )
     id: tuple[str, ...] = ("message id", "utterance id", "id")
     reply_to: tuple[str, ...] = ("reply to", "reply to id", "in reply to", "parent id", "parent")

@@ -22,9 +22,9 @@ from stylejax.data.formats.contents import (
     missing,
     sample_of,
 )
-from stylejax.data.formats.messages import make_records
+from stylejax.data.formats.messages import Message, make_records
 from stylejax.data.formats.options import Reading
-from stylejax.errors import UserError
+from stylejax.errors import UserError, suggest
 
 _NOT_TEXT = ("numbers or dates", "a few repeated names")
 
@@ -34,17 +34,10 @@ def read_objects(source: str, items: Iterable[tuple[str, Any]], reading: Reading
     filled = ((place, item) for place, item in items if item not in (None, {}, []))
     first = list(islice(filled, SAMPLED))
     sample = sample_of(json_items.flat(item) for _, item in first)
-    if export := _find_messages(source, sample, reading):
-        who, what = (named(sample, names)[:1] for names in (export.speaker, export.text))
-        reading.account.note(f"{export.name}: {', '.join(who)} says {', '.join(what)}")
-        script = not export.sign and bool(
-            named(who, (*CHARACTER, "name")) or reading.data.columns.speaker
+    if _may_be_messages(source, sample, reading) and (export := _export(source, sample, reading)):
+        return make_records(
+            _messages(source, chain(first, filled), sample, export, reading), reading
         )
-        chat = reading.data.columns.conversation
-        messages = chats.read_rows(chain(first, filled), export, reading.account, script, chat)
-        if not export.sign:
-            _warn_of_unused(source, sample, [*what, *named(sample, export.time)], reading)
-        return make_records(messages, reading)
     _check_columns(source, sample, reading)
     records = [
         it for place, item in chain(first, filled) for it in _read(place, item, sample, reading)
@@ -52,45 +45,58 @@ def read_objects(source: str, items: Iterable[tuple[str, Any]], reading: Reading
     return pairs.without_marks(records, reading)
 
 
-def _find_messages(source: str, sample: Sample, reading: Reading) -> exports.Export | None:
-    """The fields, if each row is a message."""
-    data, wanted = reading.data, message_columns(reading)
-    own = named(sample, filter(None, [data.columns.speaker]))
+def _may_be_messages(source: str, sample: Sample, reading: Reading) -> bool:
+    data, given = reading.data, reading.data.columns
+    if any(kind_of_values(sample[it]) == "lists" for it in named(sample, USUAL["conversation"])):
+        return False
     if reading.kind == "dialogue":
-        paired = data.columns.context or data.columns.response
-        if not own and (
-            find(source, list(sample), columns(reading)) or (paired and reading.stream != "test")
-        ):
-            return None
-    elif reading.kind != "style" or (data.quoted_speech is True and not reading.speaker):
-        return None
-    text = named(sample, filter(None, [data.columns.text]))
-    if (export := chats.find_export(sample)) and (
-        text or reading.kind != "style" or not data.columns.text
-    ):
-        return export._replace(speaker=(*own,) or export.speaker, text=(*text,) or export.text)
-    if any(
-        kind_of_values(sample[name]) == "lists" for name in named(sample, USUAL["conversation"])
-    ):
-        return None
-    speakers = [
+        paired = (given.context or given.response) and reading.stream != "test"
+        found = find(source, list(sample), columns(reading))
+        return bool(named(sample, [given.speaker]) or not (paired or found))
+    if given.text and not named(sample, [given.text]):
+        return False
+    return reading.kind == "style" and (data.quoted_speech is not True or bool(reading.speaker))
+
+
+def _export(source: str, sample: Sample, reading: Reading) -> exports.Export | None:
+    """The fields of a message, if the rows have them."""
+    wanted, given = message_columns(reading), reading.data.columns
+    speaker, text = tuple(named(sample, [given.speaker])), tuple(named(sample, [given.text]))
+    if export := chats.find_export(sample):
+        return export._replace(speaker=speaker or export.speaker, text=text or export.text)
+    speakers = speaker or [
         name
         for name in named(sample, wanted["speaker"])
-        if name in own
-        or (
-            any(isinstance(it, str) for it in sample[name])
-            and kind_of_values(sample[name]) != "text"
-        )
+        if any(isinstance(value, str) for value in sample[name])
+        and kind_of_values(sample[name]) != "text"
     ]
-    texts = [name for name in named(sample, wanted["text"]) if name not in speakers[:1]]
+    texts = [name for name in text or named(sample, wanted["text"]) if name not in speakers[:1]]
     if not (speakers and texts):
         return None
-    find(source, list(sample), {"speaker": (speakers[0],), "text": (texts[0],)})
     # A script's `line` may be the line's number.
-    texts.sort(key=lambda name: name not in text and kind_of_values(sample[name]) in _NOT_TEXT)
+    said = min(texts, key=lambda name: kind_of_values(sample[name]) in _NOT_TEXT)
     if not text:
-        _check_text(source, sample, "text", texts[0], reading)
-    return exports.ANY._replace(speaker=(speakers[0],), text=(texts[0],))
+        _check_text(source, sample, "text", said, reading)
+    return exports.ANY._replace(speaker=(speakers[0],), text=(said,))
+
+
+def _messages(
+    source: str,
+    rows: Iterable[tuple[str, Any]],
+    sample: Sample,
+    export: exports.Export,
+    reading: Reading,
+) -> list[Message]:
+    account, given = reading.account, reading.data.columns
+    who, what = (named(sample, names)[:1] for names in (export.speaker, export.text))
+    account.note(f"{export.name}: the speaker is {''.join(who)!r}, the text {''.join(what)!r}")
+    if not export.sign:
+        _warn_of_unused(source, sample, [*what, *named(sample, export.time)], reading)
+        for name in filter(None, (given.speaker, given.conversation)):
+            if not named(sample, [name]):
+                account.warn(f"{source} has no column {name}. {suggest(name, sample)}")
+    script = not export.sign and bool(named(who, (*CHARACTER, "name", given.speaker)))
+    return chats.read_rows(rows, export, account, script, given.conversation)
 
 
 def _check_columns(source: str, sample: Sample, reading: Reading) -> None:

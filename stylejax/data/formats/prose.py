@@ -16,6 +16,7 @@ from stylejax.data.formats.paragraphs import (
     wrap_width,
 )
 from stylejax.data.text import quotes
+from stylejax.data.text.controls import one_line
 
 _EMPHASIS = regex.compile(
     r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
@@ -89,10 +90,9 @@ def read_cell(place: str, text: str, reading: Reading) -> list[str]:
 
 def read_speech(place: str, text: str, reading: Reading) -> list[str]:
     """A message's sentences, with its quotation marks. `data.prose=false` keeps it whole."""
-    if not _WORDS.search(check_length(place, text)):
+    if not _WORDS.search(said := one_line(check_length(place, text))):
         reading.account.skip(place, "no letter or digit", text)
         return []
-    said = " ".join(text.split())
     several = reading.data.prose is not False and _INNER_END.search(said)
     return (_split(said) if several else None) or [said]
 
