@@ -257,6 +257,27 @@ def test_a_spreadsheets_unicode_text_and_parquet_are_tables():
         read(save("b.parquet", "a,b"))
 
 
+def test_a_data_frame_reads_the_same_in_each_of_its_json_layouts():
+    names = ["timestamp", "speaker", "text"]
+    rows = [[1000 * seconds(time), *rest] for time, *rest in CHAT]
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+    for frame in (
+        columns,
+        {name: dict(enumerate(column)) for name, column in columns.items()},
+        {at: dict(zip(names, row, strict=True)) for at, row in enumerate(rows)},
+        {"columns": names, "index": list(range(6)), "data": rows},
+    ):
+        holds_the_chat(save("a.json", frame))
+
+
+def test_what_only_looks_like_a_placeholder_is_speech():
+    said = ["see goats.com (my site)", "<3", "a vector <of some ints>", "at\n10:30 sharp", "look"]
+    lines = [f"3/1/24, 10:00 - {'AB'[at % 2]}: {it}" for at, it in enumerate(said)]
+    lines[-1] = lines[-1].replace("look", "IMG-1.jpg (file attached)\nlook")
+    found = read(save("a.txt", "\n".join(lines)), "style")
+    assert found == sorted((it.replace("\n", " "),) for it in said)
+
+
 def test_replies_to_one_message_each_answer_it():
     rows = [
         [3, 1, "Cy", "Coffee."],

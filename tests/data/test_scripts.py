@@ -49,7 +49,10 @@ MRS. QUILL. Is it gone?
 
 BRAM. Not far.
 
-CURTAIN
+
+
+
+I wrote this play in a week, and you may think that it shows.
 """,
     "italics": """\
 ACT I
@@ -261,6 +264,37 @@ def test_a_script_gives_its_speeches_in_any_layout(tmp_path, layout):
     assert read(path, "dialogue", "bram")[0] == [PAIRS[0], *PAIRS[2:]]
     hers = ["Who let the goat in?", "It has eaten my hat.", TURNS[2], "Is it gone?"]
     assert read(path, "style", "Mrs Quill", quoted_speech="prefer")[0] == hers
+
+
+@pytest.mark.parametrize(
+    ("form", "names", "name"),
+    [
+        ("{name}: {said}", ("orla_9", "+44 7700 900123"), "a.txt"),
+        ("{name}: {said}", ("Orla\xa0Q", "Bram 🐐"), "a.txt"),
+        ("{name}：{said}", ("小明", "小红"), "a.txt"),
+        ("{at}. {name}:\t“{said}”", ("I", "Wednesday"), "a.txt"),
+        ("{name}  0:0{at}\n{said}\n", ("Speaker 1", "Speaker 2"), "a.txt"),
+        ("[00:0{at}] <{name}> {said}", ("orla", "bram"), "a.log"),
+        ("{name}\t{said}", ("Orla", "Bram"), "a.txt"),
+        ('"{name}: {said}",', ("Orla", "Bram"), "a.csv"),
+        ('["{name}", "{said}"]', ("Orla", "Bram"), "a.jsonl"),
+    ],
+)
+def test_a_transcript_reads_the_same_however_it_was_typed(tmp_path, form, names, name):
+    lines = [form.format(at=at, name=names[at % 2], said=it) for at, it in enumerate(TURNS)]
+    path = saved(tmp_path, "\n".join(lines), name)
+    assert read(path, "dialogue")[0] == PAIRS[:3]
+    assert read(path, "style", names[1])[0] == TURNS[1::2]
+
+
+def test_a_label_in_an_assistants_answer_is_no_speaker(tmp_path):
+    text = (
+        "System: Be kind.\nUser: Goats?\nAssistant: Two.\n\nBilly: brown.\n\nThey bite.\nUser: Oh."
+    )
+    assert read(saved(tmp_path, text), "dialogue")[0][0] == (
+        ("Goats?",),
+        "Two. Billy: brown. They bite.",
+    )
 
 
 def test_what_is_said_in_brackets_stays(tmp_path):

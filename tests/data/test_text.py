@@ -14,6 +14,7 @@ TYPED = [
     "Run `git add . && ls ../src` first, then set x = '' or y = a[1:].",
     "Press ? for help or the ! key and 'd ; )",
     "Bonjour, comment vas-tu ? Bien !",
+    "Ça va ?",
     "Well ... I think . . . maybe..",
     'She said "no" (twice) and "(why?)", at a ratio of 3 : 1.',
     "It rose 5 % to $ 20, see p.5 and St.Ives",

@@ -71,11 +71,14 @@ def read_rows(
             stamps.append("")
             continue
         row = json_items.flat(item)
-        fields = _fields(export, tuple(row), chat)
+        fields = _fields(export, tuple(row), script, chat)
         speaker = export.clean(_first(row, fields.speaker)).strip()
         stamps.append(_stamp(row, fields.time))
         text = _speech(place, row, fields, export, speaker, account)
-        if script:
+        if script and text and not speaker:
+            account.skip(place, "a message has no speaker", text)
+            text = ""
+        elif script:
             speaker = re.sub(r"\s*[(\[].*|:$", "", speaker) or speaker
             text = without_directions(place, text, account)
         if script or (stamps[-1] and "role" not in row):
@@ -116,15 +119,15 @@ def _linked(
 
 
 @functools.lru_cache(maxsize=1024)
-def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields:
+def _fields(export: Export, names: tuple[str, ...], script: bool, chat: str | None) -> _Fields:
     wanted = export.speaker, export.text, export.time, export.id, export.reply_to
     speaker, text, time, own, reply_to = (named(names, each) for each in wanted)
     others = [name for name in names if name not in (*text, *speaker)]
     chats, scenes = (
         [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
     )
-    # Beside a conversation's id, an act is a kind of utterance.
-    scenes = [name for name in scenes if not (chats and plain_name(name) == "act")]
+    # Outside a script, or beside a conversation's id, an act is a kind of utterance.
+    scenes = [it for it in scenes if plain_name(it) != "act" or (script and not chats)]
     if given := named(names, [chat]):
         chats, scenes = given, []
     return _Fields(speaker, text, time, own, reply_to, chats, scenes)
@@ -133,7 +136,7 @@ def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields
 def _first(row: Row, names: list[str]) -> str:
     for name in names:
         if isinstance(value := row[name], str) and value.strip():
-            return value.strip()
+            return value.strip(" \t\n")
     return ""
 
 
@@ -158,11 +161,8 @@ def _speech(
     text = export.clean(next(filter(None, texts), ""))
     if export.is_notice(row):
         account.skip(place, "a notice or an attachment", text)
-    elif fields.speaker and not speaker:
-        account.skip(place, "a message has no speaker", text)
-    else:
-        return _said(place, text, account)
-    return ""
+        return ""
+    return _said(place, text, account)
 
 
 def _said(place: str, text: str, account: Account) -> str:

@@ -37,7 +37,10 @@ USUAL: Columns = {
     "target": ("target",),
 }
 # Who says a message: in a script, which may have stage directions, and elsewhere.
-CHARACTER = ("speaker", "character", "speaker name", "character name", "player", "person", "who")
+CHARACTER = (
+    *("speaker", "character", "speaker name", "character name", "raw character text", "char"),
+    *("player", "person", "who"),
+)
 SPEAKER = (
     *("role", "from", *CHARACTER, "author", "sender", "sender name", "author name", "author.name"),
     *("author.username", "author.role", "user.name", "username", "name", "user", "speaker id"),
@@ -46,7 +49,7 @@ SPEAKER = (
 SPOKEN = (
     *USUAL["text"],
     *("message", "utterance", "dialogue", "dialog", "value", "body", "speech", "quote"),
-    *("spoken words", "line text", "message text", "player line"),
+    *("spoken words", "parts", "line text", "message text", "player line"),
 )
 FIELDS = {
     "dialogue": ("context", "response"),

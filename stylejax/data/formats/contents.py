@@ -18,10 +18,11 @@ GREETINGS = {"hi", "hello", "hey", "good", "morning", "thanks", "yes", "no", "ok
 Sample = dict[str, list[Any]]
 Kind = Literal["lists", "numbers or dates", "a few repeated names", "text"]
 
+_REPLIES = (*USUAL["response"], "target", "chosen")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NUMBER = re.compile(rf"(?i)(?=.*\d)(?:[\d\s:/.,+-]|(?<=\d)[TZE]|[AP]M|UTC|{_MONTH})+")
 _NAME = regex.compile(
-    r"[\w.#@'’-]*\w|(?:[\p{Lu}\d][\w.'’-]* (?:(?:of|the|and) )*)+[\p{Lu}\d#][\w'’-]*"
+    r"[\w.#@'’-]*\w:?|(?:[\p{Lu}\d][\w.'’-]* (?:(?:of|the|and) )*)+[\p{Lu}\d#][\w'’-]*:?"
 )
 _TEXT = regex.compile(r"\s\p{Ll}|\p{L}.*\p{Sentence_Terminal}\W*$|\p{Lo}{6}")
 
@@ -73,20 +74,26 @@ def advice(sample: Sample, wanted: Columns, absent: list[str]) -> str:
     texts = [
         name
         for name, kind in kinds.items()
-        if kind != "numbers or dates" and name not in speakers and not _has_word(name, ["id"])
+        if kind != "numbers or dates" and name not in speakers
+        if not _has_word(name, ["id", "rejected"]) and (any(sample[name]) or not sample[name])
     ]
     taken = [it for field in wanted.keys() - absent for it in named(kinds, wanted[field])[:1]]
     if len(set(texts) - set(taken)) > len(absent):
         texts = [name for name in texts if kinds[name] in ("text", "lists")]
     free = [name for name in texts if name not in taken]
     # The one that is named like a reply comes last, and is the style of a file of pairs.
-    free.sort(key=lambda it: _has_word(it, USUAL["response"]) - _has_word(it, USUAL["context"]))
+    free.sort(key=lambda it: _has_word(it, _REPLIES) - _has_word(it, USUAL["context"]))
     keys = dict(
         zip(absent, free if len(free) == len(absent) else ["NAME"] * len(absent), strict=True)
     )
-    if "response" in wanted and len(texts) == 1 and (speakers or len(absent) > 1):
-        keys = {"speaker": speakers[0] if speakers else "NAME", "text": texts[0]}
-    elif absent == ["text"] and free and _has_word(free[-1], USUAL["response"]):
+    if "response" in wanted and len(texts) == 1 and speakers:
+        keys = {"speaker": speakers[0], "text": texts[0]}
+    elif "response" in wanted and len(texts) == 1 and absent[1:]:
+        return (
+            "A dialogue needs both, or else who says each text (data.columns.speaker). Text alone "
+            "can be data.style."
+        )
+    elif absent == ["text"] and free and _has_word(free[-1], _REPLIES):
         keys = {"text": free[-1]}
     typed = (shlex.quote(f"data.columns.{field}={name.strip()}") for field, name in keys.items())
     return f"Name {'them' if len(keys) > 1 else 'it'} with {' '.join(typed)}"

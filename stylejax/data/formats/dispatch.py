@@ -27,6 +27,9 @@ TEXT = (".txt", ".text", ".md", ".srt", ".vtt", ".fountain", ".log", "")
 
 END_OF_UTTERANCE = "__eou__"
 
+# A spreadsheet puts quotes around a line of a transcript that has a comma.
+_QUOTED_LINE = re.compile(r'(?m)^"(?=[^"\n]{1,80}: )((?:[^"]|"")++)"[,;\t]*$')
+
 
 def read_file(path: Path, reading: Reading) -> list[Any]:
     if (suffix := path.suffix.lower()) == PARQUET:
@@ -48,10 +51,13 @@ def read_file(path: Path, reading: Reading) -> list[Any]:
     check_opening(path, text, reading)
     if reading.kind == "dialogue" and END_OF_UTTERANCE in text and suffix in TEXT:
         return _marked_dialogues(path, text, reading)
-    if header := _find_header(path, text, reading):
-        return read_objects(str(path), _rows(path, text, header, reading), reading)
-    if (messages := find_messages(path, text, reading)) is not None:
+    header = _find_header(path, text, reading)
+    # A table of one column may be a transcript.
+    lone = header and not header.names[1:] and reading.data.prose is None
+    if (lone or not header) and (messages := find_messages(path, text, reading)) is not None:
         return make_records(messages, reading)
+    if header:
+        return read_objects(str(path), _rows(path, text, header, reading), reading)
     if reading.kind == "style" and suffix in TEXT and not _has_columns(text):
         return list(map(Sentence, prose.read_style(path, text, reading)))
     return _headless_table(path, text, reading)
@@ -61,14 +67,29 @@ def find_messages(path: Path, text: str, reading: Reading) -> list[Message] | No
     """Of a text file, if it says who speaks or is subtitles."""
     if reading.kind == "transfer":
         return None
-    text = re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text)
+    text = re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text).replace("\u200f", "")
     if subtitles.are_subtitles(text):
         return subtitles.read_subtitles(path, text, reading)
-    if logs.is_log(text):
-        return logs.read_log(path, text, reading)
-    if path.suffix.lower() in TABLES or _has_columns(text):
+    is_table = path.suffix.lower() in TABLES
+    lines = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
+    lines = re.sub(r"(?m)(?<![,;])[,;]++$", "", lines) if is_table else lines
+    if logs.is_log(lines):
+        return logs.read_log(path, lines, reading)
+    if _has_columns(text) or (is_table and _is_even(text)):
         return None
-    return read_script(path, text, reading)
+    return read_script(path, lines, reading)
+
+
+def _is_even(text: str) -> bool:
+    """Whether some separator cuts nearly every row into cells."""
+    for separator in delimited.SEPARATORS:
+        cut = [
+            bool(delimited.filled(row)[1:])
+            for _, row in delimited.opening(text, separator, SAMPLED)
+        ]
+        if sum(cut) >= 0.8 * len(cut):
+            return True
+    return False
 
 
 def _has_columns(text: str) -> bool:
@@ -151,17 +172,19 @@ def _headless_script(path: Path, text: str, reading: Reading) -> list[tuple[str,
         if 4 * len(names) < 3 * len(top) or kind_of_values(names) != "a few repeated names":
             continue
         if names.count(names[0]) > 1 or kind_of_values([top[0][-1]]) == "text":
-            rows = []
-            for line, row in delimited.rows(path, text, separator):
-                *speaker, said = delimited.filled(row)
-                if speaker[1:]:
-                    raise UserError(
-                        f"{path}, line {line} has more than a speaker and their words. Put quotes "
-                        f"around text that contains {separator!r}."
-                    )
-                rows.append((f"{path}, line {line}", {"speaker": "".join(speaker), "text": said}))
-            return rows
+            rows = delimited.rows(path, text, separator)
+            return [_speech(f"{path}, line {line}", row, separator) for line, row in rows]
     return None
+
+
+def _speech(place: str, row: list[str], separator: str) -> tuple[str, dict[str, str]]:
+    *speaker, said = delimited.filled(row)
+    if speaker[1:]:
+        raise UserError(
+            f"{place} has more than a speaker and their words. Put quotes around text that "
+            f"contains {separator!r}."
+        )
+    return place, {"speaker": "".join(speaker), "text": said}
 
 
 def _marked_dialogues(path: Path, text: str, reading: Reading) -> list[Any]:

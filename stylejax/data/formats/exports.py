@@ -46,7 +46,7 @@ def _from_discord(text: str) -> str:
 
 
 _META_NOTICE = re.compile(
-    r"(?:You|[A-Z]\S*(?: [A-Z]\S*)*) (?:sent (?:an attachment|a (?:photo|video|link|sticker|GIF|"
+    r"[^\sa-z]\S*(?: [^\sa-z]\S*)* (?:sent (?:an attachment|a (?:photo|video|link|sticker|GIF|"
     r"voice message|live location))|shared a (?:story|post|reel)|unsent a message|(?:left|named|"
     r"joined|started|missed|changed) (?:the|a|an|your) (?:group|call|chat|theme|video|audio)\b.*|"
     r"(?:added|removed) .* the group|set (?:the|your|his|her|their own) (?:nickname|emoji) .*)\.|"
@@ -79,7 +79,7 @@ EXPORTS = (
             "call_duration" in row
             or row.get("type") in ("Call", "Subscribe", "Unsubscribe")
             or row.get("is_unsent") is True
-            or _META_NOTICE.fullmatch(str(row.get("content")))
+            or _META_NOTICE.fullmatch(_from_latin_1(str(row.get("content"))))
         ),
         clean=_from_latin_1,
     ),

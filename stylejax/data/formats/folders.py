@@ -18,7 +18,9 @@ from stylejax.errors import UserError
 TABLE, JSON, TEXT = "a table", "JSON", "a text file"
 
 _STRUCTURED = (*dispatch.TABLES, *dispatch.JSON, dispatch.PARQUET)
-_NOT_DATA = re.compile(r"(?i)readme\b.*|(licen[cs]e|copying|changelog|citation)([.-]\w+){0,3}")
+_NOT_DATA = re.compile(
+    r"(?i)readme\b.*|.*\.log|(licen[cs]e|copying|changelog|citation)([.-]\w+){0,3}"
+)
 # Slack's day of a channel, and Messenger's part of a chat, each in a folder of its own.
 _DAY, _PART = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json", "message_[0-9]*.json"
 _FILLERS = {"set", "data", "dataset", "split", "of", "text", "source", "target"}

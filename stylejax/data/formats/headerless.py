@@ -36,6 +36,8 @@ def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int
                 f"{path}, line {line} is not a {' and a '.join(wanted)}"
                 f"{f' separated by {separator!r}' * (len(wanted) > 1)}. Put quotes around text "
                 f"that contains {separator!r}. For another layout, add a header with those names."
+                + " A file of pairs is data.dialogue."
+                * (reading.kind == "style")
             )
         yield line, filled if len(filled) >= len(wanted) else [*row[margin:], ""][:2]
 
@@ -84,7 +86,7 @@ def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
             raise UserError(
                 f"{path} has a column of {'numbers' if numbers else 'labels'}, and no header to "
                 f"say which columns are text. Add one that names the {' and the '.join(wanted)}"
-                f"{', or the speaker and the text' * ('response' in wanted)}. "
+                f"{', or the speaker and the text' * ('source' not in wanted)}. "
                 "If all are text, set data.header=false."
             )
 

@@ -118,6 +118,8 @@ def _unwrap(path: Path, value: Any, chats: bool) -> Any:
     """The list in an export such as `{"version": 1, "data": [...]}`."""
     if not isinstance(value, dict):
         return value
+    if not chats and (rows := _data_frame(value)):
+        return rows
     lists = {
         name: inner
         for name, inner in [*value.items(), ("chats", flat(value).get("chats.list"))]
@@ -133,6 +135,25 @@ def _unwrap(path: Path, value: Any, chats: bool) -> Any:
             "as train.json and test.json, and give their folder."
         )
     return next(iter(lists.values()), value)
+
+
+def _data_frame(value: dict[str, Any]) -> list[Any] | None:
+    """The rows of a table that pandas wrote by columns, by its index, or as names and data."""
+    inner = list(value.values())
+    if value.keys() - {"index"} == {"columns", "data"} and all(
+        isinstance(it, list) for it in inner
+    ):
+        rows = (row for row in value["data"] if isinstance(row, list))
+        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in rows]
+    if all(isinstance(it, dict) and it for it in inner):
+        if all(map(str.isdigit, value)):
+            return inner
+        if all(it.keys() == inner[0].keys() for it in inner) and all(map(str.isdigit, inner[0])):
+            return [{name: column[at] for name, column in value.items()} for at in inner[0]]
+    even = inner[1:] and all(isinstance(it, list) and len(it) == len(inner[0]) for it in inner)
+    if even and not any(isinstance(cell, dict | list) for it in inner for cell in it[:1]):
+        return [dict(zip(value, row, strict=True)) for row in zip(*inner, strict=True)]
+    return None
 
 
 def _is_chat(path: Path, listed: list[Any]) -> bool:

@@ -16,14 +16,14 @@ _STAMP = regex.compile(
     rf"""[\s\p{{Cf}}]*(?:
       [\[(](?P<time>[^\[\]()]{{0,30}}?{CLOCK}[^\[\]()]{{0,24}})[\])]:?\s
     | (?P<time>{DAY.replace(" ", "[ ]")}[^\d\t]{{1,14}}{CLOCK}
-        (?:[^\d\t:]{{0,14}}?(?=\s[-–]\s)|(?i:\s?[ap]m)?)|\d\d?:\d\d(?::\d\d)?)(?:\s[-–]|:)?[ ]
+        (?:[^\d\t:]{{0,14}}?(?=\s[-–]\s)|(?i:\s?[ap]m)?)|\d\d?:\d\d(?::\d\d)?)(?:\s[-–]|:)?\s
     )""",
     regex.VERBOSE,
 )
 # A notice has no speaker, though the name of a group in it may have a colon.
 _SPEAKER = regex.compile(
     r"\s*(?:<[@+]?(?P<name>[^<>\s]+)>|(?![^:]* (?:changed|created|added) )"
-    r"(?P<name>[^:\t\"“„«]{1,60})[:：])(?: |$)"
+    r"(?P<name>[^:\t\"“„«]{1,60})[:：])(?:\s|$)"
 )
 _MARKS = regex.compile(r"\p{Bidi_Control}")
 
@@ -31,9 +31,10 @@ _MARKS = regex.compile(r"\p{Bidi_Control}")
 def is_log(text: str) -> bool:
     lines = list(islice(filter(str.strip, delimited.lines(text)), 500))
     stamps = [(line, stamp) for line in lines if (stamp := _STAMP.match(line))]
-    named = sum(bool(_SPEAKER.match(line, stamp.end())) for line, stamp in stamps)
-    opens = any(map(_STAMP.match, lines[:6]))
-    return opens and named >= max(2, len(stamps) / 4, len(lines) / 50)
+    names = [it["name"] for line, stamp in stamps if (it := _SPEAKER.match(line, stamp.end()))]
+    names = [name for name in names if len(name.split()) < 4 or names.count(name) > 1]
+    opens, few = any(map(_STAMP.match, lines[:6])), len(set(names)) <= max(6, len(names) / 2)
+    return opens and few and len(names) >= max(2, len(stamps) / 4, len(lines) / 50)
 
 
 def read_log(path: Path, text: str, reading: Reading) -> list[Message]:

@@ -33,6 +33,9 @@ def read_objects(source: str, items: Iterable[tuple[str, Any]], reading: Reading
     """`source` names the file, and each item comes with its place in it."""
     filled = ((place, item) for place, item in items if item not in (None, {}, []))
     first = list(islice(filled, SAMPLED))
+    if reading.kind != "transfer" and _are_speeches([item for _, item in first]):
+        rows = ((at, _speech(at, item)) for at, item in chain(first, filled))
+        return read_objects(source, rows, reading)
     sample = sample_of(json_items.flat(item) for _, item in first)
     if _may_be_messages(source, sample, reading) and (export := _export(source, sample, reading)):
         return make_records(
@@ -43,6 +46,18 @@ def read_objects(source: str, items: Iterable[tuple[str, Any]], reading: Reading
         it for place, item in chain(first, filled) for it in _read(place, item, sample, reading)
     ]
     return pairs.without_marks(records, reading)
+
+
+def _are_speeches(items: list[Any]) -> bool:
+    """Whether each is a list of a speaker and their words."""
+    paired = all(isinstance(item, list) and len(item) == 2 for item in items)
+    return paired and kind_of_values([item[0] for item in items]) == "a few repeated names"
+
+
+def _speech(place: str, item: Any) -> dict[str, Any]:
+    if not isinstance(item, list) or len(item) != 2:
+        raise UserError(f"{place} is not a speaker and their words, as those before it are.")
+    return {"speaker": item[0], "text": item[1]}
 
 
 def _may_be_messages(source: str, sample: Sample, reading: Reading) -> bool:
@@ -154,6 +169,8 @@ def _read(place: str, item: Any, sample: Sample, reading: Reading) -> list[Any]:
     if isinstance(item, dict):
         seen = {name: sample.get(name, [value]) for name, value in row.items()}
         raise UserError(missing(place, seen, _meant(row, reading)))
+    if reading.kind == "style" and isinstance(item, list):
+        raise UserError(f"{place} is a list, and no text. Give a file of turns as data.dialogue.")
     if reading.kind == "style":
         return pairs.make_record(place, [item], reading)
     raise UserError(f"{place} is not a JSON object.")
@@ -176,8 +193,10 @@ def _conversation(place: str, item: Any, reading: Reading) -> list[Any] | None:
 def _meant(row: dict[str, Any], reading: Reading) -> Columns:
     """The columns to ask for: a conversation, if that is what the object seems to hold."""
     wanted, chat = columns(reading), columns(reading, ["conversation"])
-    if reading.kind != "dialogue" or json_items.pick("", row, chat):
+    if reading.kind == "transfer" or json_items.pick("", row, chat):
         return wanted
     partly = any(json_items.pick("", row, {field: names}) for field, names in wanted.items())
-    lists = any(isinstance(value, list) for value in row.values())
-    return chat if reading.data.columns.conversation or (lists and not partly) else wanted
+    turn = (str, dict) if reading.kind == "dialogue" else dict
+    lists = any(isinstance(it, list) and it and isinstance(it[0], turn) for it in row.values())
+    own = reading.kind == "dialogue" and reading.data.columns.conversation
+    return chat if own or (lists and not partly) else wanted

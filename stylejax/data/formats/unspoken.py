@@ -23,9 +23,12 @@ _DIRECTION = regex.compile(
 )
 _BETWEEN_SENTENCES = regex.compile(r"(?r)(?:\A|[.?!…\])—-]['\"’”]?)\s*$")
 _SUPPLIED = regex.compile(r"(?<=\p{L})\[(\p{Ll}{1,5})\]")  # by an editor, as in L[ord]
+_IN_QUOTES = regex.compile(r'^["“]([^"“”]+)["”]$')
 _ITALICS = regex.compile(r"(?<![\p{L}\p{N}_])_++(?=\S)|(?<=[^\s_])_++(?![\p{L}\p{N}])")
 
-_FILE = r"\S[^\n]{0,99}\.\w{2,4}"
+_FILE = (
+    r".{1,99}\.(?:jpe?g|png|gif|web[pm]|mp[34]|mov|m4a|opus|aac|pdf|vcf|txt|zip|(?:doc|xls|ppt)x?)"
+)
 _NOTICE = regex.compile(
     rf"""(?ix)
       <\p{{L}}[^<>\n]*> | https?://\S+ | null | \[(?:deleted|removed)\]
@@ -43,7 +46,7 @@ _NOTICE = regex.compile(
 )
 # WhatsApp for iOS puts a direction mark before all that it writes itself, in any language.
 _ADDED = regex.compile(
-    r"(?s)\A\u200e.*|\APOLL:\n.*| \u200e[^\n]{1,80}$| <\p{L}+(?: \p{L}+){1,5}\.?>$"
+    r"(?s)\A\u200e.*|\APOLL:\n.*| \u200e[^\n]{1,80}$| <\p{Lu}\p{L}*(?: \p{L}+){1,5}\.?>$"
 )
 
 
@@ -51,20 +54,20 @@ def without_directions(place: str, text: str, account: Account) -> str:
     """Round brackets hold a direction only between sentences, and in the third person."""
 
     def drop(found: regex.Match) -> str:
+        before = text[max(0, found.start() - 99) : found.start()]
+        ended = _BETWEEN_SENTENCES.search(before)
         if aside := found["aside"]:
-            before, after = text[: found.start()][-99:], text[found.end() :][:99].lstrip()
-            apart = _BETWEEN_SENTENCES.search(before) and not after[:1].islower()
+            apart = ended and not text[found.end() : found.end() + 99].lstrip()[:1].islower()
             if before.strip() and (not apart or PERSONAL.search(aside)):
                 return found[0]
         account.skip(place, "a stage direction", found[0])
-        ended = _BETWEEN_SENTENCES.search(text[: found.start()][-99:])
         return ". " if found[0].endswith(".") and found[0][-2:-1] in "])" and not ended else " "
 
     text = _SUPPLIED.sub(r"\1", text)
     said = " ".join(_ITALICS.sub("", _DIRECTION.sub(drop, text)).split())
     if said != text:
         said = regex.sub(r"^[.:,]+(?: |$)(?!\.)|(?<=\w) (?=[,;]|[.?!](?! ?\.))", "", said)
-    return said.strip()
+    return _IN_QUOTES.sub(r"\1", said.strip())
 
 
 def without_notices(place: str, text: str, account: Account) -> str:

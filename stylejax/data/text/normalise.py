@@ -19,6 +19,7 @@ _SELDOM_TYPED = regex.compile(
     rf" (?:(?:[?!]+|(?<!\. )\.(?! \.)|(?<=\p{{L}} )[;:])(?:$|(?= [^)])(?<!{_MENTIONS} \S+))"
     rf"|(?<=\w )(?<!{_MENTIONS} )'{_CLITIC})"
 )
+_ACCENTED = regex.compile(r"(?![a-zA-Z])\p{Latin}")
 _TOUCHING = regex.compile(r"[,.?!](?= |$)(?<=[\w)\"]{2}.)(?<!\b(?i:mrs?|ms|dr)\.)")
 
 _OPENERS = "the|this|that|there|you|we|he|she|they|it|i|what|how|and|but|please|sir"
@@ -67,9 +68,18 @@ def normalise(text: str, lowercase: bool = False) -> str:
     if not text.isprintable() or "  " in text:
         text = _SPACE.sub(" ", _COLOUR.sub("", text))
     text = text.strip()
-    if _NEVER_TYPED.search(text) or (_SELDOM_TYPED.search(text) and not _TOUCHING.search(text)):
+    if _is_tokenised(text):
         text = _detokenise(text)
     return text.lower() if lowercase else text
+
+
+def _is_tokenised(text: str) -> bool:
+    if _NEVER_TYPED.search(text):
+        return True
+    if not _SELDOM_TYPED.search(text) or _TOUCHING.search(text):
+        return False
+    # French is typed with a space before ? ! ; and :
+    return " ." in text or not _ACCENTED.search(text)
 
 
 def _detokenise(text: str) -> str:

@@ -1,0 +1,194 @@
+"""Whether a text is a script, and where a speaker's name opens each of its speeches."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from stylejax.data.formats.messages import speaker_key
+from stylejax.data.formats.options import Reading
+from stylejax.data.formats.unspoken import ENTRANCE
+
+_TITLE = r"(?i:mrs?|ms|dr|st|rev|prof|capt|col|gen|lt|sgt|mme|mlle|hon)\.[ ]?"
+_WORD = r"[\p{Lu}\p{Lo}\d\#](?:[\p{L}\p{M}\d'’]|-(?=\w))*+"
+_LINK = r"(?:,?[ ](?:(?:and|of|the|de|la|von|van|&)[ ])*|/)"
+_NAME = rf"(?:{_TITLE}|[B-HJ-PR-Z\d]\.[ ]?)*{_WORD}(?:{_LINK}(?:{_TITLE})*{_WORD}){{0,4}}"
+_HANDLE = r"(?:\+\d[\d ()-]+|[\p{L}_][\w.\#-]*+(?:[ ]\w+)?[ ]?[\p{So}\p{Sk}\ufe0f\u200d]*)(?=:[ ])"
+_CUE = regex.compile(
+    rf"""
+      (?:<(?P<name>[^<>\s]+)>|\[(?P<name>{_NAME})\][ ]?:)(?P<colon>)(?=\s)
+    | (?:(?:[-*•>]|\d+[.)])[ ]+(?=[^:.]{{1,30}}:))?[_*=@]*(?P<name>{_NAME}|{_HANDLE})[_*=]*(?:
+        (?P<colon>[ ]?(?::(?!//|\d)|：))
+      | (?P<aside>,?[ ]*(?=_?[\[(])(?![\[(][^\])]*[\])],?[ ]\p{{Ll}}))
+      | (?P<stop>\.(?=[_*=]*(?:$|[\s\[(—]|--))(?!\ ?\.))
+      | (?P<dash>[ ]?(?:--|—)|[ ][-–][ ])
+      | (?P<bare>(?:[ ]+\d+:[\d:]+)?$|(?<!\p{{Ll}})(?:\t|[ ][ ]))
+    )(?:[_*=]++(?=$|\s))?(?:(?<=\.[_*=]*)(?:--|—))?
+    """,
+    regex.VERBOSE,
+)
+_NO_NAME = regex.compile(
+    rf"""(?ix) {ENTRANCE}.* | [\d\#][\d\W]* | (?-i:[IVXLC]{{2,}})
+    | (?:january|february|march|april|may|june|july|august|\w+[mo]ber|verse|step|day|fig|no|page
+      |question|example|rule|tip)[ ]\d+\w*
+    | (?:yes|no|oh|ah|o|well|ok|okay|sure|right|good|thanks|sorry|please|hello|hi|hey|indeed|nay|ay
+      |why|what|now|so)(?:,.*)? | mrs?|ms|dr|st | notes?|p\.?s|nb|warning|tip|example|edit|update
+    | title|author|date|time|place|setting|source|subject|from|to|cc|re|by|(?:written|directed)\ by
+    | ingredients|method|directions|pros|cons|summary|contents|credit|draft\ date|contact
+    | .*\b(?:cut|fade|dissolve|continued)\b.* | super|flourish|alarums?|pause
+    """
+)
+ORDINAL = r"(?:first|second|third|fourth|fifth|last)"
+_NUMBER = rf"(?:\d+|[ivxl]+|one|two|three|four|five|drop|(?:the[ ])?{ORDINAL})"
+HEADING = regex.compile(
+    rf"""(?x) \#+[ ] | (?:[-=*_~][ ]?){{3,}}$ | (?:\d+\w?\W+)?(?P<slug>(?:INT|EXT|I/E)[. /])
+    | [\W_]*(?=\p{{Lu}})(?i:(?:the[ ])?{ORDINAL}[ ](?:act|scene)\b|actus[ ]|sco?a?ena[ ]
+      | (?:act|scene|episode|chapter|part|conversation|dialogue)
+        (?:[\W_]*$|(?<=scene)[ ]?[:.—-]|[ ]\#?{_NUMBER}
+          [\])_]*(?:$|[ ]?[.,:—–(-]|[ ]+(?-i:\p{{Lu}})))
+      | (?:curtain|the[ ]end|finis|end[ ]of[ ].*|induction)[\W_]*$
+      | (?P<cast>(?:the[ ])?(?:dramatis[ ]person\w+|persons|characters|cast)
+        (?:[ ](?:of|in|represented)\b[\w ]{{0,20}})?)[\W_]*$)
+    """
+)
+_USERS, _ASSISTANTS = {"user", "human"}, {"assistant", "ai", "bot", "chatgpt", "gpt"}
+_ENDED = regex.compile(r"(?r)(?:[\p{Sentence_Terminal}\])…—]|--)[\"'’”_]*$")
+ENTERS = regex.compile(rf"(?:^|[.,]\s+)[_*]?{ENTRANCE}")
+
+
+class Cue(NamedTuple):
+    """`mark` is the kind of punctuation after the name, and `end` where the speech begins."""
+
+    name: str
+    mark: str
+    end: int
+
+
+class Line(NamedTuple):
+    """It is `first` in its paragraph, or else `fresh` if a speech could begin with it."""
+
+    at: int
+    text: str
+    indent: int
+    first: bool
+    fresh: bool
+    cue: Cue | None
+
+
+class Layout(NamedTuple):
+    """`cast` is those who speak more than once. Speeches are `tight` with no empty line between.
+
+    A chat with an `assistant` has no stage directions, and no other speakers.
+    """
+
+    mark: str
+    cast: set[str]
+    capitals: bool
+    tight: bool
+    assistant: bool
+
+
+def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
+    ended = sum(bool(_ENDED.search(line.rstrip())) for _, line in numbered)
+    punctuated = 10 * ended > len(numbered)
+    last = Line(-1, "", 0, True, True, None)
+    for at, line in numbered:
+        text, cue = line.strip(), None
+        if (found := _CUE.match(text)) and not _NO_NAME.fullmatch(found["name"]):
+            cue = Cue(found["name"], found.lastgroup, found.end())
+        first = at > last.at + 1
+        if cue and cue.mark != "colon":
+            # A numeral opens a stanza, and in a chat any word may stand alone.
+            word = not (punctuated or first or cue.name.isupper())
+            cue = None if word or cue.name in ("I", "V", "X") else cue
+        indent = len(wide := line.expandtabs()) - len(wide.lstrip())
+        marked = cue and (cue.mark == "colon" or cue.name.isupper() or indent > last.indent)
+        fresh = bool(first or marked or not punctuated or _ENDED.search(last.text))
+        yield (last := Line(at, text, indent, first, fresh, cue))
+
+
+def find_layout(lines: list[Line], reading: Reading) -> Layout | None:
+    """By the mark that most often follows the same few names, if enough of the text has it."""
+    cued = [
+        (line, line.cue)
+        for line, after in zip(lines, [*lines[1:], None], strict=False)
+        if line.cue and _could_speak(line, after)
+    ]
+
+    def count(mark: str) -> Counter[str]:
+        return Counter(speaker_key(cue.name) for _, cue in cued if cue.mark in (mark, "aside"))
+
+    def again(mark: str) -> tuple[int, int]:
+        return sum(it for it in count(mark).values() if it > 1), count(mark).total()
+
+    mark = max(("colon", "stop", "bare", "dash"), key=again)
+    names, (repeated, cues) = count(mark), again(mark)
+    cast = {name for name, times in names.items() if times > 1}
+    own = [(line, cue) for line, cue in cued if cue.mark in (mark, "aside")]
+    capitals = 2 * sum(cue.name.isupper() for _, cue in own) > cues
+    tight = 3 * sum(not line.first for line, _ in own) > cues
+    share = cues / max(1, sum(line.fresh if tight else line.first for line in lines))
+    if reading.speaker or reading.kind == "dialogue":
+        found = share > (0.05 if speaker_key(reading.speaker or "") in cast else 0.8)
+    else:
+        found = share > 0.8 and mark == "colon" and repeated == cues
+    if 2 * sum(name.endswith("day") for name in names) > len(names):
+        return None  # a diary
+    # A glossary has as many names, but none comes back.
+    found |= share >= 0.25 and len(names) > 1 and 2 * repeated > cues >= len(lines) / 25
+    assistant = mark == "colon" and bool(names.keys() & _USERS and names.keys() & _ASSISTANTS)
+    if assistant:
+        cast, found = {"system", *_USERS, *_ASSISTANTS}, found or share > 0.05
+    elif mark == "colon" and cues > 0.8 * len(lines):
+        cast = set(names)
+    return Layout(mark, cast, capitals, tight, assistant) if found and cues > 1 else None
+
+
+def _could_speak(line: Line, after: Line | None) -> bool:
+    """A word alone on its line is a name only if it stands out, and something follows it."""
+    if not line.cue or not line.fresh:
+        return False
+    if line.cue.end < len(line.text):
+        return True
+    return bool(after and (line.first or line.cue.mark != "stop" or line.cue.name.isupper()))
+
+
+def _is_cue(line: Line, after: Line | None, layout: Layout) -> bool:
+    if not (line.cue and _could_speak(line, after)):
+        return False
+    name, mark, end = line.cue
+    alone, usual = end == len(line.text), mark in (layout.mark, "aside")
+    if speaker_key(name) in layout.cast:
+        stands_out = layout.capitals and name.isupper()
+        if usual:
+            return line.first or layout.tight or stands_out or line.indent > 0
+        return line.first and mark != "dash" and (stands_out or alone or mark == "stop")
+    if layout.assistant:
+        return False
+    # As in "Thunder. Enter the Witches."
+    if not usual or (mark == "stop" and ENTERS.search(line.text)):
+        return False
+    if layout.capitals and not name.isupper() and not (alone and line.first):
+        return False
+    if mark == "bare" and alone:
+        return bool(line.first and after and not after.first)
+    return line.first or (
+        layout.tight and name[0].isupper() and (mark == "colon" or name.isupper())
+    )
+
+
+def blocks(lines: list[Line], layout: Layout) -> Iterator[list[Line]]:
+    """Headings, speeches and other paragraphs. A cue that is not one is taken off."""
+    block: list[Line] = []
+    for line, after in zip(lines, [*lines[1:], None], strict=True):
+        heading = line.fresh and HEADING.match(line.text)
+        if line.cue and (heading or not _is_cue(line, after, layout)):
+            line = line._replace(cue=None)
+        # In a screenplay, the action stands to the left of the speech.
+        action = layout.mark == "bare" and block[1:] and line.indent + 4 < block[-1].indent
+        if block and (line.first or line.cue or heading or (action and block[-1].text[-1] != ")")):
+            yield block
+            block = []
+        block.append(line)
+    yield block
