@@ -359,6 +359,7 @@ def test_the_advice_in_an_error_leads_to_the_right_records(names, rows, stream, 
     [
         ("a.csv", table([["id", "text", "answer"], *TWO]), "style", "not used, in answer"),
         ("a.json", [{"prompt": "A?", "reply": "B.", "second": "C d."}], "dialogue", "in second"),
+        ("a.csv", f"time,name,text\n{'9' * 400},Al,Hi.\n,Bo,Go.", "dialogue", "not understood"),
         ("a.txt", "2024-03-01\n2024-03-02\n2024-03-03", "style", "text is numbers or dates"),
         ("a.csv", "Is it?,Al\nIs he?,Bo\nIs she?,Al\nAm I?,Bo", "dialogue", "repeated names"),
     ],

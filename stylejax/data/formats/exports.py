@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from stylejax.data.formats import json_items
 from stylejax.data.formats.columns import SPEAKER, SPOKEN
 
 Row = Mapping[str, Any]
@@ -41,6 +42,11 @@ def _from_slack(text: str) -> str:
     return html.unescape(re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text))
 
 
+def _uncited(text: str) -> str:
+    """Without ChatGPT's marks for its sources."""
+    return re.sub(r" ?\ue200[^\ue200\ue201]*\ue201| ?【[^【】]*†[^【】]*】", "", text)
+
+
 def _from_discord(text: str) -> str:
     return re.sub(r"<a?(:\w+:)\d+>|<(?:@[!&]?|#)\d+>[:,]? ?", r"\1", text)
 
@@ -60,7 +66,7 @@ _DISCORD_NOTICE = re.compile(
 _NOT_SPEECH = re.compile(r"(?i)service|system|notice|action|scene.*|.*(direction|description)s?")
 
 EXPORTS = (
-    Export("chat messages", ("role", "content"), ("role",), ("content", "refusal")),
+    Export("chat messages", ("role", "content"), ("role",), ("content", "refusal"), clean=_uncited),
     Export("chat messages", ("from", "value"), ("from",), ("value",)),
     Export(
         "a Telegram export",
@@ -129,13 +135,11 @@ def from_chatgpt(conversation: Row) -> list[dict[str, Any]]:
     nodes = {key: it for key, it in conversation["mapping"].items() if isinstance(it, dict)}
     at, found = conversation.get("current_node") or next(reversed(nodes), None), []
     while node := nodes.pop(str(at), None):
-        at, message = node.get("parent"), node.get("message") or {}
-        parts = (message.get("content") or {}).get("parts") or []
-        hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
-        if parts and not hidden and message.get("recipient") in (None, "all"):
-            texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
-            text = re.sub(
-                r" ?(\ue200[^\ue201]*\ue201|【[^】]*†[^】]*】)", "", " ".join(filter(None, texts))
-            )
-            found.append({"role": (message.get("author") or {}).get("role"), "content": text})
+        at, message = node.get("parent"), json_items.flat(node.get("message"))
+        parts, hidden = (
+            message.get("content.parts"),
+            "metadata.is_visually_hidden_from_conversation",
+        )
+        if parts and not message.get(hidden) and message.get("recipient") in (None, "all"):
+            found.append({"role": message.get("author.role"), "content": parts})
     return found[::-1]

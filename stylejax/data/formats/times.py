@@ -15,7 +15,7 @@ CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?"
 _DAY, _CLOCK = re.compile(DAY), re.compile(CLOCK)
 _MORNING = re.compile(r"(?i)(?<![a-z])a\.?\s?m\b|vorm|上午|凌晨|早上|午前|오전|ص|ÖÖ")
 _AFTERNOON = re.compile(r"(?i)(?<![a-z])p\.?\s?m\b|nachm|abends|[下中]午|晚|午後|오후|م|ÖS")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[Ee]\+?\d\d?)?")
+_NUMBER = re.compile(r"\d{1,20}(?:[.,]\d+)?(?:[Ee]\+?\d\d?)?")
 _THOUSANDS = re.compile(r"\d{1,3}([\s,.'’])\d{3}(?:\1\d{3})+(?:[.,]\d+)?")
 _SECONDS_A_DAY = 86400
 

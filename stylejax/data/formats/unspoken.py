@@ -16,7 +16,7 @@ _DIRECTION = regex.compile(
     | \A[^\[\]]*[._]\]
     | _\([^()]*\)\.?_ | \(_[^()]*\)
     | (?<=\n|[ ]{{3}})_?{ENTRANCE}(?!.*{_PERSONAL}).*
-    | (?<=[.?!]\ *)(?:Exit|Exeunt)(?:\ \p{{Lu}}\w+)?\.?$
+    | (?<=[.?!]\ {{0,3}})(?:Exit|Exeunt)(?:\ \p{{Lu}}\w+)?\.?$
     | (?P<aside>\([^()]*\))\.?
     """,
     regex.VERBOSE | regex.MULTILINE,
