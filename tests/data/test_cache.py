@@ -7,7 +7,7 @@ import pytest
 from stylejax.config.schema import DataConfig
 from stylejax.data import cache, locate, serialise
 from stylejax.data.loader import load_corpora
-from stylejax.data.records import Dialogue
+from stylejax.data.records import Dialogue, pairs
 from stylejax.data.tokenisers import arrays
 from stylejax.data.tokenisers.words import END, SPECIALS, TURN, Vocabulary
 
@@ -87,3 +87,11 @@ def test_cached_tokens_follow_the_vocabulary_and_the_lengths(folder, monkeypatch
         assert ab.encode_contexts(contexts, 2, 2).unpadded()[0] == [TURN, 5, END]
         assert ba.encode_contexts(contexts, 2, 3).unpadded()[0] == [5, TURN, 4, END]
     assert len(list(folder.iterdir())) == 4
+
+
+def test_a_long_conversation_is_stored_in_a_few_numbers_a_pair():
+    chat = pairs([f"turn {at % 150}" for at in range(300)])
+    splits = {"train": chat[:200] + chat[200::2], "validation": chat[::50], "test": []}
+    packed = json.loads(json.dumps(serialise.pack(splits)))
+    assert serialise.unpack(packed) == splits
+    assert max(map(len, packed["fields"]["train"][0])) == 3

@@ -240,7 +240,8 @@ def test_chatgpt_gives_the_branch_that_was_on_show():
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [0, 1, 5, 2, 3, 4]])
 def test_a_tables_times_give_the_order_and_the_silences(form, order):
     rows = [[form(time) if callable(form) else stamp(time, form), *rest] for time, *rest in CHAT]
-    text = table([["Timestamp", "Sender", "Message"], *(rows[at] for at in order)], ";")
+    rows = [[*rows[at], 1 + (at > 3 and callable(form))] for at in order]
+    text = table([["Timestamp", "Sender", "Message", "Episode"], *rows], ";")
     holds_the_chat(save("a.csv", text))
 
 

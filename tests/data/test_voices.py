@@ -3,11 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from stylejax import UserError
-from stylejax.config.files import override
+from stylejax import UserError, storage
+from stylejax.config.check import to_settings
+from stylejax.config.files import override, write_settings
 from stylejax.data import loader
 from stylejax.data.lengths import fit_corpora
 from stylejax.methods import METHODS, configure
+from stylejax.runs.folder import RunFolder
 from stylejax.workflows.prepare import load_config, load_corpora
 
 TWO = "data.voices.zoe=zoe.txt", "data.voices.al-2.source=al.txt"
@@ -46,6 +48,30 @@ def test_the_overview_shows_each_voice(many, cli):
     books = [f"data.voices.{name}={Path(name).resolve()}.txt" for name in ("zoe", "al")]
     assert json.loads(cli("data", "quickstart", *books, "--json").stdout)["voices.al"]["train"] == 1
     assert "voices.zoe text" in cli("data", "quickstart", *books).stdout
+
+
+def test_a_voice_may_be_one_speaker_of_a_script(many):
+    Path("play.txt").write_text("\n".join(f"Al: Boat {at}?\nBo: Gone {at}." for at in range(9)))
+    keys = "data.voices.al={source: play.txt, speaker: AL}", "data.voices.all=play.txt"
+    voices = load_corpora(load_config("quickstart", keys)).voices
+    found = [sorted(it.text for some in voices[name].values() for it in some) for name in voices]
+    assert found[0] == [f"boat {at}?" for at in range(9)]
+    assert len(found[1]) == 18
+
+
+def test_a_run_keeps_its_voices_in_their_order(many):
+    def config(*keys):
+        return load_config("quickstart", keys)
+
+    folder = RunFolder(Path("run"))
+    folder.path.mkdir()
+    storage.write_json(folder.path / "run.json", {"format": storage.FORMAT})
+    write_settings(to_settings(config(*TWO)), folder.path / "config.yaml")
+    Path("zoe.txt").rename("moved.txt")
+    moved = "data.voices.zoe=moved.txt", TWO[1]
+    folder.check_usable(config(*moved))
+    with pytest.raises(UserError, match="the voices were zoe, al-2, in that order"):
+        folder.check_usable(config(*moved[::-1]))
 
 
 def test_a_method_with_one_voice_takes_one_as_its_style():

@@ -84,14 +84,18 @@ def read_rows(
         if script or (stamps[-1] and "role" not in row):
             text = without_notices(place, text, account)
         if "user_profile.real_name" in row:  # which Slack gives with only some of the messages
-            profiles[row.get("user")] = speaker
+            profiles[str(row.get("user"))] = speaker
         # A spreadsheet may have an id in its first row alone. Slack has none outside a thread.
         for name in fields.chat + fields.scene:
             own = unicodedata.normalize("NFKC", _first(row, [name]))
             above[name] = own or above.get(name, "") * (name != "thread_ts")
         if scenes != (scenes := [above[name] for name in fields.scene]):
             scene += 1
-        conversation = scene, *filter(None, (above[name] for name in fields.chat))
+        # Scenes are numbered anew in each act, so without times only a change can be trusted.
+        conversation = (
+            tuple(scenes) if fields.time or not scenes else scene,
+            *filter(None, (above[name] for name in fields.chat)),
+        )
         own, other = (_first(row, it).removesuffix(".0") for it in (fields.id, fields.reply_to))
         learnt = "role" not in row or row.get("weight") not in ("0", "0.0")
         messages.append(
@@ -101,7 +105,7 @@ def read_rows(
 
 
 def _linked(
-    messages: list[Message], stamps: list[str], names: dict[Any, str], tree: bool, account: Account
+    messages: list[Message], stamps: list[str], names: dict[str, str], tree: bool, account: Account
 ) -> list[Message]:
     """With their times. Where most messages name the one that they answer, the rest answer none."""
     try:

@@ -9,7 +9,7 @@ from stylejax.data.formats import dispatch, json_items
 from stylejax.data.formats.aligned import aligned_files, pair_lines
 from stylejax.data.formats.contents import SAMPLED, kind_of_values
 from stylejax.data.formats.objects import read_objects
-from stylejax.data.formats.options import Reading
+from stylejax.data.formats.options import Reading, read_bytes
 from stylejax.data.formats.unread import check_suffix
 from stylejax.data.records import SPLITS, Splits, texts
 from stylejax.data.splits import split_named
@@ -37,9 +37,10 @@ def read_files(path: Path, reading: Reading) -> Splits:
         for entry in sorted({*found, *path.glob("[!.]*")} - inside):
             reading.account.skip(entry, f"not a {reading.kind} file")
     splits: Splits = {split: [] for split in SPLITS}
-    for source, (file, *later) in groupby(used, lambda it: it.parent if it.match(_DAY) else it):
+    names = [file.name for file in found]
+    for source, (file, *later) in groupby(used, _channel):
         name = file.relative_to(path)
-        split = "train" if _is_exported(file) else _split_of(name, [it.name for it in found])
+        split = "train" if source != file or file.match(_PART) else _split_of(name, names)
         if split != "train":
             reading.account.note(f"{name} is named for the {split} split")
         spoken = reading.account.speakers.total()
@@ -55,11 +56,8 @@ def read_files(path: Path, reading: Reading) -> Splits:
         else:
             _warn_of_no_text(source, records, reading)
             splits[split] += records
-    if (
-        reading.kind == "style"
-        and not reading.speaker
-        and {"user", "human"} & reading.account.speakers.keys()
-    ):
+    users = {"user", "human"}.intersection(map(str.lower, reading.account.speakers))
+    if users and reading.kind == "style" and not reading.speaker:
         reading.account.warn(
             f"{path} is taken whole, with what the user says. Choose a speaker to keep one side."
         )
@@ -85,8 +83,9 @@ def _split_of(file: Path, others: list[str]) -> str:
     return split_named(str(file.parent if title else file)) or "train"
 
 
-def _is_exported(file: Path) -> bool:
-    return file.match(_DAY) or file.match(_PART)
+def _channel(file: Path) -> Path:
+    """The folder of a day in Slack, whose conversations go on in the next. Else the file."""
+    return file.parent if file.match(_DAY) and b'"ts"' in read_bytes(file) else file
 
 
 def _warn_of_no_text(source: Path, records: list[Any], reading: Reading) -> None:
