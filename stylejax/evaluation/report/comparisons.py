@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from stylejax.evaluation.metrics.bootstrap import RESAMPLES, interval, paired_p_value
+from stylejax.evaluation.metrics.bootstrap import RESAMPLES
 from stylejax.evaluation.metrics.keys import digits
 from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.published import Section, published
+from stylejax.evaluation.report.significance import Sample, difference
 from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
 from stylejax.evaluation.report.tables import Cell, Number, Table
 from stylejax.evaluation.saved import Evaluation
@@ -75,19 +76,19 @@ def _significance(comparison: Comparison) -> Table | None:
     pairs += itertools.product(comparison.listed(ABLATION)[:1], comparison.listed(ABLATION)[1:])
     rows = []
     for systems in pairs:
-        one, other = (system.result(1, system.strength) for system in systems)
+        results = [system.result(1, system.strength) for system in systems]
         names = [f"{it.label}, {it.strength:g}" if it.strength else it.label for it in systems]
         row: dict[str, Cell] = {"system": names[0], "minus": names[1]}
         for metric in comparison.headlines:
-            first, second = one.resampled(metric), other.resampled(metric)
-            difference = one.number(metric).value - other.number(metric).value
-            row[metric] = Number(difference, digits(metric), None, interval(first - second))
-            row[f"p, {metric}"] = Number(paired_p_value(first, second), 3)
+            found = difference(*(Sample(it.values(metric), it.resampled(metric)) for it in results))
+            row[metric] = Number(found.value, digits(metric), None, found.interval)
+            row[f"p, {metric}"] = Number(found.p, 3)
         rows.append(row)
     note = (
-        f"Differences in the styled voice, over {RESAMPLES:,} resamples of the test contexts, with "
-        "seeds averaged. So they leave out the luck of training. Each p is two-sided, and is not "
-        "corrected for the number of tests."
+        f"Differences in the styled voice, over {RESAMPLES:,} paired resamples of the test "
+        "contexts. Where either system has several seeds, their variation counts too, by Welch's "
+        "t-test. Where neither has, the luck of training is left out. Each p is two-sided, and is "
+        "not corrected for the number of tests."
     )
     return _table(comparison, "significance", "Paired bootstrap tests", note, rows)
 

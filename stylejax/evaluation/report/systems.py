@@ -46,9 +46,12 @@ class Result:
 
     seeds: Sequence[Sequence[tuple[Evaluation, float]]]
 
+    def values(self, metric: str) -> list[float]:
+        """Each seed's."""
+        return [float(np.mean([it.scores[at][metric] for it, at in seed])) for seed in self.seeds]
+
     def number(self, metric: str, with_interval: bool = False) -> Number:
-        values = [np.mean([it.scores[at][metric] for it, at in seed]) for seed in self.seeds]
-        number = over_seeds(values, digits(metric))
+        number = over_seeds(self.values(metric), digits(metric))
         return number._replace(interval=interval(self.resampled(metric)) if with_interval else None)
 
     def resampled(self, metric: str) -> Resampled:

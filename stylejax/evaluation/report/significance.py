@@ -1,0 +1,44 @@
+"""Whether two systems differ by more than the luck of the test set, and of training."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from stylejax.evaluation.metrics.bootstrap import Resampled, interval, paired_p_value
+
+
+class Sample(NamedTuple):
+    """A system's score for each seed, and their mean in each resample of the contexts."""
+
+    seeds: Sequence[float]
+    resampled: Resampled
+
+
+class Difference(NamedTuple):
+    """With its 95% interval and a two-sided p."""
+
+    value: float
+    interval: tuple[float, float]
+    p: float
+
+
+def difference(one: Sample, other: Sample) -> Difference:
+    """Welch's t-test over seeds, with the paired bootstrap's variance added to theirs.
+
+    Resampling two or three seeds instead would understate their variance by a third or more.
+    """
+    value = float(np.mean(one.seeds) - np.mean(other.seeds))
+    paired = one.resampled - other.resampled
+    several = [it.seeds for it in (one, other) if len(it.seeds) > 1]
+    # A system with one seed is taken to vary as much as the other does.
+    lone = len(several) == 1
+    variances = np.array([np.var(it, ddof=1) * (1 / len(it) + lone) for it in several])
+    if not variances.any():
+        return Difference(value, interval(paired), paired_p_value(one.resampled, other.resampled))
+    total = variances.sum() + paired.var(ddof=1)
+    freedom = total**2 / np.sum(variances**2 / [len(it) - 1 for it in several])
+    luck = stats.t(freedom, scale=total**0.5)
+    margin = float(luck.ppf(0.975))
+    return Difference(value, (value - margin, value + margin), float(2 * luck.sf(abs(value))))
