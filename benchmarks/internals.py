@@ -13,8 +13,8 @@ from benchmarks.exchange import Rows, Spec, Tokens
 from stylejax.data.batching.batches import Sentences
 from stylejax.data.tokenisers import words
 from stylejax.keys import example_keys
-from stylejax.methods.recurrent.base import encode_contexts, reply_rules
 from stylejax.methods.transformer.batch import last_hop
+from stylejax.methods.words import encode_contexts, reply_rules
 from stylejax.models.transformer.architecture import DENSES
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.runs.exports import ExportFolder

@@ -74,11 +74,11 @@ def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
     import sklearn.linear_model  # noqa: F401
 
     from stylejax.data.batching.batches import HostShard
-    from stylejax.methods import METHODS
+    from stylejax.methods import find_method
     from stylejax.workflows.prepare import load_config, load_corpora
 
     config = load_config(preset, overrides)
-    kind = METHODS[config.method]
+    kind = find_method(config.method)
     kind.check(config)
     wall, cpu = time.perf_counter(), time.process_time()
     corpora = load_corpora(config)

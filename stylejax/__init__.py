@@ -1,15 +1,20 @@
 """Stylised dialogue generation in JAX and Flax. docs/python.md lists the public names."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from stylejax.errors import UserError
+from stylejax import lazy
 
 if TYPE_CHECKING:
-    from stylejax.methods.base import Candidate
+    from stylejax import losses, models
+    from stylejax.config.schema import Config
+    from stylejax.errors import UserError
+    from stylejax.keys import example_keys
+    from stylejax.methods.base import Candidate, Dial, Encoding, Method
     from stylejax.methods.recurrent.latent.objective import LatentForward
     from stylejax.methods.transformer.mpdl.objective import MpdlForward
+    from stylejax.methods.words import WordConfig, WordMethod, WordModelConfig
     from stylejax.runs.run import Run, load
+    from stylejax.training.task import SideTask
     from stylejax.workflows.evaluate import evaluate
     from stylejax.workflows.export import export
     from stylejax.workflows.score import score
@@ -17,32 +22,44 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Candidate",
+    "Config",
+    "Dial",
+    "Encoding",
     "LatentForward",
+    "Method",
     "MpdlForward",
     "Run",
+    "SideTask",
     "UserError",
+    "WordConfig",
+    "WordMethod",
+    "WordModelConfig",
     "evaluate",
+    "example_keys",
     "export",
     "load",
+    "losses",
+    "models",
     "score",
     "train",
 ]
 
-# Imported on first use, so that `stylejax --help` does not wait for JAX.
-_HOMES = {
-    "Candidate": "methods.base",
-    "LatentForward": "methods.recurrent.latent.objective",
-    "MpdlForward": "methods.transformer.mpdl.objective",
-    "Run": "runs.run",
-    "evaluate": "workflows.evaluate",
-    "export": "workflows.export",
-    "load": "runs.run",
-    "score": "workflows.score",
-    "train": "workflows.train",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'stylejax' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"stylejax.{_HOMES[name]}"), name)
+__getattr__, __dir__ = lazy.exports(
+    __name__,
+    {
+        "": ["losses", "models"],
+        ".config.schema": ["Config"],
+        ".errors": ["UserError"],
+        ".keys": ["example_keys"],
+        ".methods.base": ["Candidate", "Dial", "Encoding", "Method"],
+        ".methods.recurrent.latent.objective": ["LatentForward"],
+        ".methods.transformer.mpdl.objective": ["MpdlForward"],
+        ".methods.words": ["WordConfig", "WordMethod", "WordModelConfig"],
+        ".runs.run": ["Run", "load"],
+        ".training.task": ["SideTask"],
+        ".workflows.evaluate": ["evaluate"],
+        ".workflows.export": ["export"],
+        ".workflows.score": ["score"],
+        ".workflows.train": ["train"],
+    },
+)

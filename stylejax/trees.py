@@ -12,6 +12,14 @@ def count(tree: Tree) -> int:
     return sum(leaf.size for leaf in jax.tree.leaves(tree))
 
 
+def by_path(tree: object) -> Tree:
+    """Its leaves in their order, under names such as "dense/kernel". A lone one is "value"."""
+    return {
+        jax.tree_util.keystr(path, simple=True, separator="/") or "value": leaf
+        for path, leaf in jax.tree.leaves_with_path(tree)
+    }
+
+
 def same_shapes(one: object, other: object) -> bool:
     return jax.tree.map(_shape, one) == jax.tree.map(_shape, other)
 

@@ -1,4 +1,4 @@
-"""The terms and the method in docs/examples."""
+"""The terms in docs/examples."""
 
 import math
 from pathlib import Path
@@ -6,16 +6,17 @@ from types import SimpleNamespace
 
 import jax
 import numpy as np
+import optax
 import pytest
+from scipy import stats
 
 import stylejax
-from cases import random_like, sharpened
+from cases import random_like
+from docs.examples import adversary
 from docs.examples.contrastive import contrastive
-from docs.examples.two_voices import TwoVoices
 from docs.examples.unlikelihood import unlikelihood
-from outcomes import lines
+from outcomes import assert_identical, lines
 from stylejax.data.batching.batches import pad
-from stylejax.methods import METHODS
 from stylejax.workflows.train import Training
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -108,19 +109,67 @@ def test_it_trains_the_network_that_it_should(request, tmp_path, name, config, m
     assert descend(stepped, parts)[0] < before
 
 
-def test_the_example_method_trains_and_ignores_its_context_at_strength_1(
-    tiny, tmp_path, monkeypatch
-):
-    monkeypatch.setitem(METHODS, "two-voices", TwoVoices)
-    trained = stylejax.train(tiny, ["method=two-voices", "train.steps=2"], out=tmp_path)
-    assert lines(tmp_path / "metrics.jsonl")[-1]["loss/voice"] > 0
-    run, contexts = sharpened(trained), ["How are you?", "The dog wants a walk.", "Shall we go?"]
-    assert [len(set(run.respond(contexts, strength))) for strength in (0, 1)] == [3, 1]
+@pytest.mark.parametrize("encoder_learns", [False, True])
+def test_the_adversary_finds_the_style_unless_the_encoder_learns_to_hide_it(encoder_learns):
+    """The encoder here is one number: how far apart the two corpora lie."""
+
+    def forward(gap, key):
+        plain, styled = jax.random.normal(key, (2, 64, 3))
+        parts = {"response": plain, "stylistic": styled.at[:, 0].add(gap)}
+        return SimpleNamespace(**{at: SimpleNamespace(content=it) for at, it in parts.items()})
+
+    def loss(params, key):
+        gap = params["gap"] if encoder_learns else 4.0
+        return adversary.adversary(forward(gap, key), key, params["own"])
+
+    def step(state, key):
+        value, slopes = jax.value_and_grad(loss)(state[0], key)
+        changes, moments = optimiser.update(slopes, state[1])
+        return (optax.apply_updates(state[0], changes), moments), value
+
+    optimiser = optax.sgd(0.2)
+    params = {"gap": np.float32(4), "own": adversary.init(forward(0, KEY), KEY)}
+    state = params, optimiser.init(params)
+    (params, _), values = jax.lax.scan(step, state, jax.random.split(KEY, 600))
+    if encoder_learns:
+        assert abs(params["gap"]) < 0.3
+        assert values[-20:].mean() == pytest.approx(math.log(2), abs=0.03)
+    else:
+        assert values[-20:].mean() < 0.1
+
+
+def test_the_adversary_learns_in_a_run_which_resumes_exactly(tiny, tmp_path):
+    """The encoder's rate is too low for it to fight back."""
+    assert len((DOCS / "examples" / "adversary.py").read_text().splitlines()) < 40
+    term = {"fn": adversary.adversary, "init": adversary.init, "learning_rate": 0.02}
+    terms = {
+        "adversary": term,
+        **{it: {"weight": 0} for it in ("s2s", "smooth_conv", "smooth_style")},
+    }
+    given = tiny, ["train={steps: 60, batch_size: 32, checkpoint_every: 30, learning_rate: 1e-5}"]
+    stylejax.train(*given, out=tmp_path / "whole", terms=terms)
+    values = [row["loss/adversary"] for row in lines(tmp_path / "whole" / "metrics.jsonl")]
+    # No classifier that has learnt nothing beats log 2.
+    assert stats.ttest_1samp(values[-30:], math.log(2), alternative="less").pvalue < 1e-4
+
+    steps = Training(*given, tmp_path / "broken", terms).steps()
+    next(report for report in steps if report.step == 35)
+    steps.close()
+    stylejax.train(*given, out=tmp_path / "broken", terms=terms)
+    assert_identical(tmp_path / "broken", tmp_path / "whole")
 
 
 @pytest.mark.parametrize(
     ("name", "page"),
-    [("contrastive", "losses"), ("unlikelihood", "losses"), ("two_voices", "methods")],
+    [
+        ("adversary.py", "losses"),
+        ("adversary.yaml", "losses"),
+        ("contrastive.py", "losses"),
+        ("unlikelihood.py", "losses"),
+        ("own_loop.py", "parts"),
+        ("package/mean_word.py", "methods"),
+        ("package/pyproject.toml", "methods"),
+    ],
 )
 def test_the_page_shows_the_file(name, page):
-    assert (DOCS / "examples" / f"{name}.py").read_text() in (DOCS / f"{page}.md").read_text()
+    assert (DOCS / "examples" / name).read_text() in (DOCS / f"{page}.md").read_text()

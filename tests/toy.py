@@ -44,18 +44,6 @@ class Toy(Method):
     built_in = (neighbours, echo)
     optional = rolled_out = frozenset({"echo"})
 
-    def __init__(self, config):
-        self.config = config
-
-    @classmethod
-    def fit(cls, config, source):
-        return cls(config)
-
-    load = fit
-
-    def save(self, folder):
-        pass
-
     def feed(self, corpora, split, shard):
         size = self.config.train.batch_size
 

@@ -34,12 +34,12 @@ def report(
     All are evaluated alike, reusing what is saved. Seeds of one system are averaged.
     """
     from stylejax.evaluation.metrics.scorer import load_judges
-    from stylejax.methods import METHODS, configure
+    from stylejax.methods import configure, find_method
     from stylejax.runs.folder import RunFolder
     from stylejax.workflows import report as workflow
     from stylejax.workflows.evaluate import Options
 
-    protocol = protocol or METHODS[configure(RunFolder(runs[0]).settings()).method].protocol
+    protocol = protocol or find_method(configure(RunFolder(runs[0]).settings()).method).protocol
     shared = Options(protocol, load_judges(judges), **others)
     entries = workflow.group(runs, shared, strengths)
     show_files(out, workflow.report("stylejax report", entries, shared, out), as_json)

@@ -52,7 +52,7 @@ def train(
             deque(training.steps(), maxlen=0)
             return
         follow(training)
-    steps = training.config.train.steps
+    steps = training.done
     if as_json:
         show_json({"run": str(training.folder.path), "step": steps})
     else:

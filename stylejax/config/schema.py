@@ -157,6 +157,14 @@ class Ramp(Section):
 class TermConfig(Section):
     weight: float | Ramp = 1.0
     fn: str | None = None
+    init: str | None = None
+    learning_rate: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.init is not None and self.fn is None:
+            raise ValueError("a term's `init` needs an `fn` that takes its parameters.")
+        if self.learning_rate and self.init is None:
+            raise ValueError("a term's `learning_rate` needs an `init`, for parameters to train.")
 
 
 @dataclass(frozen=True)
@@ -167,11 +175,14 @@ class TrainConfig(Section):
     schedule: Literal["constant", "linear", "cosine"] = "constant"
     warmup: Fraction = 0.0
     warmup_steps: Count | None = None
+    optimiser: str | None = None
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
     log_every: Count = 50
     checkpoint_every: Count = 500
     validation_batches: Count = 16
+    patience: Count | None = None
+    init_from: Source | None = None
     precision: Literal["float32", "bfloat16"] = "float32"
     rollout_steps: Annotated[int, Field(ge=1, le=256)] = 1
     parallel: Literal["jit", "pmap"] = "jit"
@@ -184,6 +195,8 @@ class TrainConfig(Section):
     def __post_init__(self) -> None:
         if self.warmup and self.warmup_steps:
             raise ValueError("give train.warmup or train.warmup_steps, but not both.")
+        if self.optimiser:
+            self.refuse("train", ["weight_decay"], "to train.optimiser, which may have its own")
         if self.parallel == "pmap":
             self.refuse("train", ["shard"], "when train.parallel is pmap")
         if self.profile and not self.profile[0] <= self.profile[1] <= self.steps:

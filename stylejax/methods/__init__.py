@@ -3,9 +3,10 @@
 import dataclasses
 import typing
 from collections.abc import Iterable
+from importlib import metadata
 
 from stylejax.config.check import to_config
-from stylejax.config.files import Settings, listed, merge, override
+from stylejax.config.files import Settings, flatten, listed, merge, override
 from stylejax.config.schema import Config
 from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
@@ -22,6 +23,9 @@ from stylejax.methods.transformer.s2s import Gpt2S2S
 from stylejax.methods.transformer.s2s_bt import S2SBT
 from stylejax.methods.transformer.slm import SLM
 from stylejax.methods.transformer.srjt import SRJT
+
+# The entry-point group in which other packages name theirs.
+GROUP = "stylejax.methods"
 
 METHODS: dict[str, type[Method]] = {
     "latent": LatentMethod,
@@ -40,9 +44,9 @@ METHODS: dict[str, type[Method]] = {
 def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     """Check settings, with overrides on top, against the keys and streams of their method."""
     overrides = listed(overrides)
-    settings = override(_under_decoding(settings, override({}, overrides)), overrides)
+    settings = override(_under_choices(settings, override({}, overrides)), overrides)
     name = settings.get("method")
-    method = _find(name)
+    method = find_method(name)
     config = to_config(method.config_type, merge(method.defaults, settings))
     if (voices := list(config.data.voices)) and not method.many_voices:
         if voices[1:]:
@@ -63,9 +67,16 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
 
 
 def inherit(below: Settings, top: Settings) -> Settings:
-    """What still applies of the settings `below`, once `top` has chosen a method or a decoding."""
+    """What still applies of the settings `below`, once `top` has made its choices."""
     if "method" in top and below.get("method") not in (None, top["method"]):
         below = _under_method(below, top["method"])
+    return _under_choices(below, top)
+
+
+def _under_choices(below: Settings, top: Settings) -> Settings:
+    """`top` may choose an optimiser, which has its own weight decay, or a way of decoding."""
+    if flatten(top).get("train.optimiser") and not flatten(below).get("train.optimiser"):
+        below = merge(below, {"train": {"weight_decay": 0}})
     return _under_decoding(below, top)
 
 
@@ -80,12 +91,15 @@ def _under_decoding(below: Settings, top: Settings) -> Settings:
 
 def _under_method(settings: Settings, name: object) -> Settings:
     """What method `name` can use of another method's settings, when it extends them."""
-    method = _find(name)
+    method = find_method(name)
     sections = typing.get_type_hints(method.config_type)
-    kept = {
+    kept: dict[str, set[str]] = {
         section: {field.name for field in dataclasses.fields(sections[section])}
         for section in ("data", "model", "decode")
+        if section in sections
     }
+    if "model" not in sections:
+        settings = {section: it for section, it in settings.items() if section != "model"}
     kept["data"] -= set(TRAINING_STREAMS) - {*method.streams, *method.optional_streams}
     # Each method's dial has a scale of its own.
     kept["decode"].remove("strength")
@@ -101,9 +115,43 @@ def _under_method(settings: Settings, name: object) -> Settings:
     }
 
 
-def _find(name: object) -> type[Method]:
+def find_method(name: object) -> type[Method]:
+    """A built-in one, or else an installed package's. Only that package is imported."""
     if name is None:
         raise UserError("the config has no `method`. Add one, or `extends:` and a preset's name.")
-    if not isinstance(name, str) or name not in METHODS:
-        raise UserError(f"unknown method {name}. {suggest(str(name), METHODS)}")
-    return METHODS[name]
+    if isinstance(name, str) and name in METHODS:
+        return METHODS[name]
+    if not (points := _offers(name)):
+        known = [*METHODS, *metadata.entry_points(group=GROUP).names]
+        raise UserError(
+            f"unknown method {name}. {suggest(str(name), known)} If it is another package's, "
+            "install that."
+        )
+    if len(points) > 1:
+        packages = " and ".join(sorted(packages_of(name)))
+        raise UserError(f"{packages} each have a method {name}. Uninstall all but one.")
+    source = f"method {name}, from {points[0].value},"
+    try:
+        method = points[0].load()
+    except Exception as error:
+        raise UserError(
+            f"{source} cannot be imported ({type(error).__name__}: {error})."
+        ) from error
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise UserError(f"{source} is not a subclass of stylejax.Method.")
+    lacking = [
+        *sorted(method.__abstractmethods__),
+        *["built_in"] * (not hasattr(method, "built_in")),
+    ]
+    if lacking:
+        raise UserError(f"{source} lacks {', '.join(lacking)}. See docs/methods.md.")
+    return method
+
+
+def packages_of(name: object) -> list[str]:
+    """Those that a method comes from, other than stylejax."""
+    return [] if name in METHODS else [point.dist.name for point in _offers(name) if point.dist]
+
+
+def _offers(name: object) -> list[metadata.EntryPoint]:
+    return [point for point in metadata.entry_points(group=GROUP) if point.name == name]

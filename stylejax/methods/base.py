@@ -1,22 +1,28 @@
 """What a method provides beyond what the trainer needs: its data, its files and its replies."""
 
 import abc
+import collections
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from stylejax.config.files import Settings
 from stylejax.config.schema import MAX_STRENGTH, Config
-from stylejax.data.batching.batches import HostShard
+from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.errors import UserError
+from stylejax.methods.scoring import Likelihoods
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import Feed, Params, Task, TermFn
+from stylejax.training.task import Feed, Forward, Params, Reads, Rollouts, Task, TermFn
+
+# By stream, and then by field. A stream's fields are drawn together, a row of each.
+Streams = Mapping[str, Mapping[str, Sentences]]
 
 
 class Dial(NamedTuple):
@@ -35,6 +41,26 @@ class Dial(NamedTuple):
 
 
 NO_DIAL = Dial(stops=(0,))
+
+
+class Batch(NamedTuple):
+    """`rows` is a named tuple of the fields that `tokenise` gave."""
+
+    rows: Any
+    example_index: Int[np.ndarray, " batch"]
+    rollouts: Rollouts
+    coupled: Any = None
+
+
+class Encoding(NamedTuple):
+    """A vector for each text. In a method with no style part, `style` has no columns."""
+
+    content: Float[np.ndarray, "texts content"]
+    style: Float[np.ndarray, "texts style"]
+
+    @property
+    def whole(self) -> Float[np.ndarray, "texts width"]:
+        return np.concatenate([self.content, self.style], axis=1)
 
 
 class Representation(NamedTuple):
@@ -62,22 +88,30 @@ class Port(NamedTuple):
 
 
 class Method(Task):
-    config_type: ClassVar[type[Config]]
+    """One must have `built_in`, `init`, `forward`, `respond`, and `tokenise` or else `feed`."""
+
+    config_type: ClassVar[type[Config]] = Config
     built_in: ClassVar[tuple[TermFn, ...]]
     dial: ClassVar[Dial] = Dial()
 
     # Settings that stand in for the config classes' defaults.
     defaults: ClassVar[Settings] = {}
 
-    # Its name in a report, and the protocol that its paper scored it by.
+    # Its name in a report, which by default is its class's, and the protocol that scores it there.
     title: ClassVar[str]
-    protocol: ClassVar[str]
+    protocol: ClassVar[str] = "sacrebleu"
 
     # The `data.*` keys that it needs, and those that it trains on if they are set.
-    streams: ClassVar[tuple[str, ...]]
+    streams: ClassVar[tuple[str, ...]] = ("dialogue", "style")
     optional_streams: ClassVar[tuple[str, ...]] = ()
     # Whether `data.voices` may name several, in the place of `data.style`.
     many_voices: ClassVar[bool] = False
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+
+    def __init_subclass__(cls) -> None:
+        cls.title = vars(cls).get("title", cls.__name__)
 
     @classmethod
     def terms(cls, config: Config) -> Mapping[str, TermFn]:
@@ -100,22 +134,39 @@ class Method(Task):
         """Raise what `fit` would, as far as that can be known before the corpora are read."""
 
     @classmethod
-    @abc.abstractmethod
     def fit(cls, config: Config, corpora: Corpora) -> Self:
         """Make what precedes training, such as a tokeniser."""
+        return cls(config)
 
     @classmethod
-    @abc.abstractmethod
     def load(cls, config: Config, folder: Path) -> Self:
         """Read what `save` wrote."""
+        return cls(config)
 
-    @abc.abstractmethod
+    @classmethod
+    def refit(cls, config: Config, corpora: Corpora, folder: Path) -> Self:
+        """For `train.init_from`: as `fit`, but with the tokeniser that `folder`'s weights had."""
+        return cls.load(config, folder)
+
     def save(self, folder: Path) -> None:
         """Write what `fit` made into a run folder."""
 
-    @abc.abstractmethod
+    def tokenise(self, corpora: Corpora, split: str) -> Streams:
+        """All of a split's text."""
+        raise NotImplementedError(
+            f"{type(self).__name__} needs `tokenise`, or a `feed` of its own."
+        )
+
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
         """Batches that depend only on the seed and the step."""
+        streams, size = self.tokenise(corpora, split), self.config.train.batch_size
+
+        def feed(step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+            drawn = draw_rows(streams, self.config.seed, size, step)
+            batch = Batch(named_tuple("Rows", *drawn)(**drawn), np.arange(size), rollouts)
+            return jax.tree.map(shard.own, batch)
+
+        return feed
 
     def shapes(self) -> Params:
         """Of the parameters that are trained."""
@@ -125,7 +176,7 @@ class Method(Task):
         """What `respond` needs to know about the corpora, to be stored with a checkpoint."""
         return {}
 
-    def illustrate(self, fwd: Any) -> list[dict[str, Any]]:
+    def illustrate(self, fwd: Forward) -> list[dict[str, Any]]:
         """A few of a validation's rollouts to show, each a `term`, a `weight` and a `route`."""
         return []
 
@@ -151,6 +202,26 @@ class Method(Task):
         """What `respond` chooses among, with its choice first."""
         return [Candidate(self.respond(snapshot, [context], strength, seed)[0])]
 
+    def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
+        """Of one or more normalised texts, each whole."""
+        raise UserError(f"the {self.config.method} method has no vectors for texts.")
+
+    def log_likelihood(
+        self,
+        snapshot: Snapshot,
+        contexts: Sequence[Context],
+        responses: Sequence[str],
+        strength: float,
+    ) -> Likelihoods:
+        """Of one or more normalised responses, each whole, after its context."""
+        raise UserError(f"the {self.config.method} method cannot score replies.")
+
     def port(self, snapshot: Snapshot) -> Port | None:
         """The model as transformers loads it, if that has the same architecture."""
         return None
+
+
+@functools.cache
+def named_tuple(name: str, *fields: str) -> Any:
+    """The same class each time, since JAX would compile again for another."""
+    return collections.namedtuple(name, fields)

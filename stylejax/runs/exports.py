@@ -15,7 +15,7 @@ from stylejax import storage
 from stylejax.config.files import Settings, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
-from stylejax.methods import METHODS
+from stylejax.methods import find_method
 from stylejax.methods.base import Method, Port
 from stylejax.runs import migrations
 from stylejax.training.checkpoints import Snapshot
@@ -57,7 +57,7 @@ class ExportFolder:
     def read(self, config: Config) -> tuple[int, Method, Snapshot]:
         manifest = self._manifest()
         with migrations.method_files(self.path, manifest["format"]) as files:
-            method = METHODS[config.method].load(config, files)
+            method = find_method(config.method).load(config, files)
         with storage.parsing(self.path / _WEIGHTS, _AGAIN) as content:
             flat = migrations.tensors(safetensors.numpy.load(content), manifest["format"])
         params = unflatten_dict(flat, "/")

@@ -17,10 +17,11 @@ from stylejax.config.files import Settings, flatten, read_settings, write_settin
 from stylejax.config.schema import Config
 from stylejax.data.loader import STREAMS
 from stylejax.errors import UserError
-from stylejax.methods import METHODS, configure
+from stylejax.methods import configure, find_method, packages_of
 from stylejax.methods.base import Method
 from stylejax.runs import migrations
 from stylejax.runs.exports import ExportFolder
+from stylejax.training import optimisers
 from stylejax.training.checkpoints import Checkpoints
 
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
@@ -28,11 +29,15 @@ _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "
 # The corpora are compared by checksum instead, so their files may move or be read another way.
 _READING = "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap"
 _MAY_CHANGE = {f"data.{key}" for key in (*STREAMS, "voices", "speaker", *_READING)}
-# These say how far a run goes, or how it is computed or watched.
-_MAY_CHANGE |= {
-    f"train.{key}"
-    for key in ("steps", "parallel", "devices", "shard", "accumulate", "profile", "tensorboard")
+# These say how a run is computed or watched, and not what it learns.
+INCIDENTAL = {
+    "model.remat",
+    *(f"train.{key}" for key in ("parallel", "devices", "shard", "accumulate")),
+    *(f"train.{key}" for key in ("profile", "tensorboard", "log_every")),
+    *(f"train.{key}" for key in ("checkpoint_every", "validation_batches")),
 }
+# With those, and with how far it goes and how it replies.
+_MAY_CHANGE |= {*INCIDENTAL, "train.steps", "train.patience", "decode"}
 
 _LOCK = "train.lock"
 
@@ -96,7 +101,7 @@ class RunFolder:
 
     def method(self, config: Config) -> Method:
         with migrations.method_files(self.path, self.manifest()["format"]) as files:
-            return METHODS[config.method].load(config, files)
+            return find_method(config.method).load(config, files)
 
     def has_settings(self) -> bool:
         return self.exists() and (self.path / "config.yaml").exists()
@@ -114,14 +119,16 @@ class RunFolder:
             changes = [
                 f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
                 for key in saved | given
-                if saved.get(key) != given.get(key) and ".".join(key.split(".")[:2]) not in free
+                if saved.get(key) != given.get(key)
+                and not any(f"{key}.".startswith(f"{it}.") for it in free)
             ]
             if (had := list(before.data.voices)) != list(config.data.voices):
                 changes.append(f"the voices were {', '.join(had) or 'data.style'}, in that order")
             if changes:
                 raise UserError(
                     f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
-                    "Choose another --out, or delete that folder."
+                    "Choose another --out, or delete that folder. To start from its weights, add "
+                    "train.init_from and its path to the new run."
                 )
         else:
             storage.check_empty(self.path, _LOCK, nor="a run, and is not ")
@@ -135,14 +142,18 @@ class RunFolder:
             )
 
     def check_terms(self, digests: dict[str, str]) -> None:
-        """Refuse users' terms that no longer compute what the run has been trained on."""
+        """Refuse users' terms, or an optimiser, that no longer compute what they did."""
         saved = self.manifest().get("terms", {"digests": {}})
-        changed = [name for name, it in digests.items() if saved["digests"].get(name, it) != it]
+        changed = [
+            name if name == optimisers.KEY else f"loss.{name}"
+            for name, it in digests.items()
+            if saved["digests"].get(name, it) != it
+        ]
         if changed and saved["jax"] != metadata.version("jax"):
-            log.warning("JAX has changed, so it is not known whether loss.%s has too.", changed[0])
+            log.warning("JAX has changed, so it is not known whether %s has too.", changed[0])
         elif changed:
             raise UserError(
-                f"loss.{changed[0]} computes something else than when {self.path} was trained with "
+                f"{changed[0]} computes something else than when {self.path} was trained with "
                 "it. Undo the change, or choose another --out."
             )
 
@@ -174,7 +185,8 @@ class RunFolder:
 
     def write(self, method: Method, checksums: dict[str, str], digests: dict[str, str]) -> None:
         """Start a run, or record a resumed one's new length, paths and devices."""
-        versions = {library: metadata.version(library) for library in _LIBRARIES}
+        libraries = *_LIBRARIES, *packages_of(method.config.method)
+        versions = {library: metadata.version(library) for library in libraries}
         manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
         if not self.exists():
             storage.write_json(self.path / "run.json", manifest, indent=2)

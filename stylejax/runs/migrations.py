@@ -27,7 +27,7 @@ from stylejax.methods.transformer.prompts import PROMPT, plain_format
 from stylejax.models.transformer import gpt2
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.training.checkpoints import Checkpoints
-from stylejax.trees import Tree
+from stylejax.trees import Tree, by_path
 
 Tensors = dict[str, np.ndarray]
 
@@ -124,8 +124,8 @@ class AnyCheckpoints(Checkpoints):
     def _lift(self, step: int, name: str, wanted: Tree) -> Tree:
         empty = jax.tree.map(lambda it: np.empty(it.shape, it.dtype), self.stored(step, name))
         reader = ocp.Checkpointer(ocp.StandardCheckpointHandler())
-        lifted = tensors(_by_path(reader.restore(self.folder / str(step) / name, empty)), 1)
-        self.check_fit(lifted, flat := _by_path(wanted))
+        lifted = tensors(by_path(reader.restore(self.folder / str(step) / name, empty)), 1)
+        self.check_fit(lifted, flat := by_path(wanted))
         placed = [
             jax.make_array_from_callback(
                 it.shape, it.sharding, np.asarray(lifted[path]).__getitem__
@@ -133,8 +133,3 @@ class AnyCheckpoints(Checkpoints):
             for path, it in flat.items()
         ]
         return jax.tree.unflatten(jax.tree.structure(wanted), placed)
-
-
-def _by_path(tree: Tree) -> Tree:
-    leaves = jax.tree.leaves_with_path(tree)
-    return {jax.tree_util.keystr(path, simple=True, separator="/"): leaf for path, leaf in leaves}

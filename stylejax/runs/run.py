@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, SupportsFloat
 
+import jax
+import numpy as np
+
 from stylejax import trees
-from stylejax.config.files import flatten, listed
+from stylejax.config.files import Settings, flatten, listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.methods import configure
-from stylejax.methods.base import Candidate, Method, Representation
+from stylejax.methods.base import Candidate, Encoding, Method, Representation
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.folder import RunFolder
 from stylejax.training.checkpoints import Checkpoints, Snapshot
@@ -60,17 +63,54 @@ class Run:
     def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
         """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
         seed = check_seed(seed)
-        several = isinstance(sentences, Iterable) and not isinstance(sentences, str)
-        given = list(sentences) if several else None
-        if given is None or not all(isinstance(sentence, str) for sentence in given):
-            raise UserError("transfer takes a list of strings. For a single one, pass [sentence].")
-        if long := next((each for each in given if len(each) > MAX_CHARACTERS), None):
-            raise UserError(f"{long[:40]!r}... is too long. Rewrite it in shorter pieces.")
-        texts = [normalise(sentence, self.config.data.lowercase) for sentence in given]
-        if not texts:
+        if not (texts := self._texts("transfer", "sentence", sentences)):
             return []
         rewritten = self._write(self._method.transfer, texts, seed)
         return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+
+    def encode(self, texts: Iterable[str]) -> Encoding:
+        """Each text's latent, as a `content` and a `style` part, or a transformer's mean state."""
+        tidy = self._texts("encode", "text", texts)
+        found = self._method.encode(self._snapshot, tidy or [""])
+        return Encoding(*(part[: len(tidy)] for part in found))
+
+    def log_likelihood(
+        self,
+        contexts: Iterable[str | Sequence[str]],
+        responses: Iterable[str],
+        strength: float = 0,
+        *,
+        total: bool = False,
+    ) -> np.ndarray:
+        """Each response's mean log-probability per token after its context, or else the `total`.
+
+        The end token counts. By default it is in the plain voice, as the dialogue is trained.
+        """
+        strength = self._strength(strength)
+        texts = self._texts("log_likelihood", "response", responses)
+        prepared = self._prepare(_several("log_likelihood", "context", contexts))
+        if len(prepared) != len(texts):
+            raise UserError(
+                f"log_likelihood needs a response for each context, not {len(texts)} for "
+                f"{len(prepared)}."
+            )
+        if not texts:
+            return np.zeros(0)
+        mean, tokens = self._method.log_likelihood(self._snapshot, prepared, texts, strength)
+        return np.asarray(mean, float) * (tokens if total else 1)
+
+    @property
+    def term_parameters(self) -> dict[str, dict[str, np.ndarray]]:
+        """What each term with an `init` has learnt, by the term's name and then by path."""
+        return jax.device_get(self._snapshot.terms or {})
+
+    def _texts(self, caller: str, noun: str, given: Iterable[str]) -> list[str]:
+        texts = _several(caller, noun, given)
+        if not all(isinstance(text, str) for text in texts):
+            raise UserError(f"{caller} takes a list of strings, each a {noun}.")
+        if long := next((each for each in texts if len(each) > MAX_CHARACTERS), None):
+            raise UserError(f"{long[:40]!r}... is too long. Give it in shorter pieces.")
+        return [normalise(text, self.config.data.lowercase) for text in texts]
 
     def _write(self, write: Callable[..., list[str]], texts: list[Any], *dials: Any) -> list[str]:
         def work(params: Params, some: Sequence[Any]) -> list[str]:
@@ -105,7 +145,7 @@ class Run:
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
-    settings = export.settings() if export.exists() else folder.settings()
+    settings = saved_settings(folder.path)
     free = ("decode.", *["model.pretrained="] * bool(flatten(settings).get("model.lora.rank")))
     if fixed := [setting for setting in overrides if not setting.startswith(free)]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
@@ -123,6 +163,18 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
     if method.freezes and (frozen := method.pretrained()):
         snapshot.params[FROZEN] = frozen
     return Run(folder.path, step, method, snapshot)
+
+
+def _several(caller: str, noun: str, given: Iterable[Any]) -> list[Any]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise UserError(f"{caller} takes a list of {noun}s. For a single one, pass [{noun}].")
+    return list(given)
+
+
+def saved_settings(path: Path) -> Settings:
+    """Of a run or an export."""
+    export = ExportFolder(path)
+    return export.settings() if export.exists() else RunFolder(path).settings()
 
 
 def saved_checkpoints(folder: RunFolder) -> Checkpoints:

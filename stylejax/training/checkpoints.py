@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from etils import epath
 from stylejax.errors import UserError
 from stylejax.training.devices import sum_over_hosts
 from stylejax.training.step import TrainState
-from stylejax.training.task import Params
+from stylejax.training.task import TERM, Params
 from stylejax.trees import Tree, same_shapes
 
 Statistics = dict[str, list[float]]
@@ -25,11 +25,29 @@ LOSS = "validation/loss"
 log = logging.getLogger(__name__)
 
 
+class Progress(NamedTuple):
+    """What a checkpoint keeps of the loop: unused rollouts, and each validation's loss so far."""
+
+    rollouts: list[Any]
+    validation_losses: Sequence[float] = ()
+    validation_batches: int | None = None
+
+
 class Snapshot(NamedTuple):
-    """What generation needs of a checkpoint. `params` includes any frozen weights."""
+    """What generation needs of a checkpoint. `params` includes any frozen weights.
+
+    `terms` has the parameters of each term that has some, by its name.
+    """
 
     params: Params
     statistics: Statistics
+    terms: Params | None = None
+
+    @classmethod
+    def of(cls, groups: Params, statistics: Statistics) -> "Snapshot":
+        terms = {at.removeprefix(TERM): it for at, it in groups.items() if at.startswith(TERM)}
+        params = {at: it for at, it in groups.items() if not at.startswith(TERM)}
+        return cls(params, statistics, terms or None)
 
 
 class Checkpoints:
@@ -46,16 +64,25 @@ class Checkpoints:
         return max(self.steps(), default=None)
 
     def ranked(self) -> list[int]:
-        """The best first. One saved on a signal has no loss, and comes last."""
-        return sorted(self.steps(), key=self._loss)
+        """The best first. One saved on a signal has no loss, and comes last.
 
-    def resume(self, shapes: TrainState) -> tuple[int, tuple[TrainState, list[Any]]]:
-        """The latest sound checkpoint's step, state and unused rollouts."""
+        A loss on another number of batches than the latest's does not compare, and comes after.
+        """
+        scores = {step: self._score(step) for step in self.steps()}
+        latest = next((batches for loss, batches in scores.values() if loss < np.inf), None)
 
-        def read(step: int) -> tuple[TrainState, list[Any]]:
-            return TrainState(**self._restore(step, shapes._asdict())), self.metrics(step)[
-                "rollouts"
-            ]
+        def rank(step: int) -> tuple[bool, bool, float]:
+            loss, batches = scores[step]
+            return loss == np.inf, batches not in (None, latest), loss
+
+        return sorted(scores, key=rank)
+
+    def resume(self, shapes: TrainState) -> tuple[int, tuple[TrainState, Progress]]:
+        """The latest sound checkpoint's step, and what it holds."""
+
+        def read(step: int) -> tuple[TrainState, Progress]:
+            kept = {key: it for key, it in self.metrics(step).items() if key in Progress._fields}
+            return TrainState(**self._restore(step, shapes._asdict())), Progress(**kept)
 
         return self._first_sound(self.steps(), read)
 
@@ -63,12 +90,17 @@ class Checkpoints:
         """The first sound one of `steps`, on this host's first device, whichever wrote it."""
         mesh = jax.sharding.Mesh(jax.local_devices()[:1], ("device",))
         here = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
-        placed = jax.tree.map(lambda leaf: leaf.update(sharding=here), shapes)
 
         def read(step: int) -> Snapshot:
+            # Only the user's code knows a term's shapes, and opening a run imports none.
+            stored = self.stored(step, "params")
+            terms = {at: it for at, it in stored.items() if at.startswith(TERM)}
+            placed = jax.tree.map(
+                lambda it: jax.ShapeDtypeStruct(it.shape, it.dtype, sharding=here), shapes | terms
+            )
             params = self._restore(step, {"params": placed})["params"]
             local = jax.tree.map(lambda leaf: leaf.addressable_data(0), params)
-            return Snapshot(local, self._json(step, "statistics"))
+            return Snapshot.of(local, self._json(step, "statistics"))
 
         return self._first_sound(steps, read)
 
@@ -120,15 +152,16 @@ class Checkpoints:
     def _json(self, step: int, name: str) -> dict[str, Any]:
         return json.loads((self.folder / str(step) / name / "metadata").read_bytes())
 
-    def _loss(self, step: int) -> float:
+    def _score(self, step: int) -> tuple[float, int | None]:
+        """Its validation loss, and of how many batches."""
         try:
-            loss = self.metrics(step)[LOSS]
-            return np.inf if loss is None else float(loss)
+            loss = (metrics := self.metrics(step))[LOSS]
+            return np.inf if loss is None else float(loss), metrics.get("validation_batches")
         except (OSError, ValueError, KeyError, TypeError) as error:
             # A trainer may have pruned it a moment ago.
             if (self.folder / str(step)).exists():
                 self._report(step, error)
-            return np.inf
+            return np.inf, None
 
     def _report(self, step: int, error: Exception) -> None:
         if step not in self._reported:
@@ -141,5 +174,12 @@ def checksum(arrays: object) -> int:
     """The sum of all the bits' words, which is the same however the arrays are sharded."""
     leaves = jax.tree.leaves(arrays)
     shards = (it.data for leaf in leaves for it in leaf.addressable_shards if it.replica_id == 0)
-    own = sum(int(np.asarray(it).view(np.uint32).sum(dtype=np.uint32)) for it in shards) % 2**32
+    own = sum(int(_words(it).sum(dtype=np.uint32)) for it in shards) % 2**32
     return own if leaves[0].is_fully_addressable else sum_over_hosts(own)
+
+
+def _words(array: jax.Array) -> np.ndarray:
+    """An optimiser's state may hold random keys, and numbers of any width."""
+    is_key = jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
+    plain = np.asarray(jax.random.key_data(array) if is_key else array)
+    return plain.reshape(-1).view(f"u{min(plain.itemsize, 4)}")

@@ -3,21 +3,22 @@
 import contextlib
 import logging
 import math
+import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import jax
 import numpy as np
 
 from stylejax.errors import UserError
 from stylejax.training.batches import Batches
-from stylejax.training.checkpoints import Checkpoints, Snapshot, Statistics
+from stylejax.training.checkpoints import Checkpoints, Progress, Snapshot, Statistics
 from stylejax.training.saver import Saver
 from stylejax.training.signals import deferred_signals
 from stylejax.training.step import Trainer
-from stylejax.training.task import Feed, Metrics, Params
+from stylejax.training.task import Feed, Forward, Metrics, Params
 
 log = logging.getLogger(__name__)
 
@@ -37,28 +38,38 @@ class Recorder(Protocol):
 
     def stepped(self, report: Report) -> None: ...
 
-    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None: ...
+    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None: ...
 
     def close(self) -> None: ...
 
 
 class Loop:
-    """Making one restores the latest sound checkpoint, or else initialises."""
+    """Making one restores the latest sound checkpoint, or else initialises, from any `start`."""
 
     def __init__(
-        self, trainer: Trainer, feed: Feed, validation_feed: Feed, checkpoints: Checkpoints
+        self,
+        trainer: Trainer,
+        feed: Feed,
+        validation_feed: Feed,
+        checkpoints: Checkpoints,
+        start: Params | None = None,
     ) -> None:
         self._trainer, self._train = trainer, trainer.config.train
         self._validation_feed, self._checkpoints = validation_feed, checkpoints
         self._batches = Batches(trainer, feed, "train", self._train.rollout_steps)
+        self._losses: list[float] = []
         if checkpoints.steps():
-            self.done, (self._state, unused) = checkpoints.resume(trainer.shapes)
-            self._batches.restore(unused)
+            self.done, (self._state, progress) = checkpoints.resume(trainer.shapes)
+            self._batches.restore(progress.rollouts)
+            if progress.validation_batches == self._train.validation_batches:
+                self._losses += progress.validation_losses
         else:
-            self.done, self._state = 0, trainer.init()
+            self.done, self._state = 0, trainer.init(start)
+        self._saved = self.done > 0
 
-    def steps(self, recorder: Recorder, traces: Path) -> Iterator[Report]:
-        """To `train.steps`, or until a signal, which takes its course once everything is closed."""
+    def steps(self, recorder: Recorder, traces: Path) -> Generator[Report, None, None]:
+        """To `train.steps`, the end of `train.patience`, or a signal, which takes its course once
+        everything is closed."""
         train = self._train
         with (
             deferred_signals() as told_to_stop,
@@ -68,6 +79,13 @@ class Loop:
         ):
             traced = range(train.profile[0], train.profile[1] + 1) if train.profile else range(0)
             for step in range(self.done + 1, train.steps + 1):
+                if train.patience and (waited := self._since_best()) >= train.patience:
+                    log.info(
+                        "Stopped at step %d, after %d validation%s with no gain. To go on, raise "
+                        "train.patience.",
+                        *(step - 1, waited, "s" * (waited > 1)),
+                    )
+                    return
                 if step in traced and step == max(traced.start, self.done + 1):
                     profiler.enter_context(jax.profiler.trace(traces))
                 report = self._take(step)
@@ -80,17 +98,26 @@ class Loop:
                 recorder.stepped(report)
                 if (stopping := told_to_stop()) or due:
                     params = self._trainer.devices.local(self._state.params | self._trainer.frozen)
-                    snapshot = Snapshot(params, recorder.summarise(params))
+                    snapshot = Snapshot.of(params, recorder.summarise(params))
                     if due:
                         recorder.validated(report, snapshot, forward)
-                    loss = report.metrics.get(f"validation/{self._trainer.task.selection}")
-                    saver.save(step, self._state, snapshot.statistics, loss, self._batches.unused())
+                    self._save(saver, report, snapshot.statistics)
                     del params, snapshot
                 if stopping:
                     saver.wait()
                     log.info("Stopped and saved at step %d. Run this again to go on.", step)
                     return
                 yield report
+
+    def _save(self, saver: Saver, report: Report, statistics: Statistics) -> None:
+        loss = report.metrics.get(f"validation/{self._trainer.task.selection}")
+        self._losses = self._losses if loss is None else [*self._losses, loss]
+        progress = Progress(self._batches.unused(), self._losses, self._train.validation_batches)
+        saver.save(report.step, self._state, statistics, loss, progress)
+        self._saved = True
+
+    def _since_best(self) -> int:
+        return len(self._losses) - 1 - self._losses.index(min(self._losses)) if self._losses else 0
 
     def _take(self, step: int) -> Report:
         trainer, began = self._trainer, time.perf_counter()
@@ -99,9 +126,9 @@ class Loop:
             batch = self._batches.take(self._state.params, step - 1, weights)
             self._state, measured = trainer.update(self._state, batch, step, weights)
             self._batches.prefetch(step, trainer.weights(step + 1))
-            return Report(step, _fetch(measured, step), time.perf_counter() - began)
+            return Report(step, self._fetch(measured, step), time.perf_counter() - began)
 
-    def _validate(self, step: int) -> tuple[dict[str, float], Any]:
+    def _validate(self, step: int) -> tuple[dict[str, float], Forward]:
         """The same batches and noise each time, at the final weights, so that losses compare.
 
         With the losses comes the last batch's forward pass.
@@ -112,17 +139,21 @@ class Loop:
         for index in range(self._train.validation_batches):
             batch = batches.take(params, index, weights)
             measured, forward = trainer.validate(params, batch, index, weights)
-            each.append(_fetch(measured, step))
+            each.append(self._fetch(measured, step))
         means = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
         return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
 
-
-def _fetch(measured: Metrics, step: int) -> dict[str, float]:
-    metrics = {name: float(value) for name, value in jax.device_get(measured).items()}
-    if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
-        culprits = [name for name in broken if name.startswith("loss/")] or broken
-        raise UserError(
-            f"{', '.join(culprits)} stopped being finite at step {step}. Earlier checkpoints are "
-            "kept. Check any terms of your own, or lower train.learning_rate."
-        )
-    return metrics
+    def _fetch(self, measured: Metrics, step: int) -> dict[str, float]:
+        metrics = {name: float(value) for name, value in jax.device_get(measured).items()}
+        if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
+            culprits = [name for name in broken if name.startswith("loss/")] or broken
+            lower = f"train.learning_rate={self._train.learning_rate / 3:.2g}"
+            start = shlex.quote(f"train.init_from={self._checkpoints.folder.parent}")
+            advice = f"Earlier checkpoints are kept, and {start} starts from the best of them."
+            raise UserError(
+                f"{', '.join(culprits)} stopped being finite at step {step}. Check any terms of "
+                f"your own, or train into another --out at a lower rate, such as {lower}."
+                + f" {advice}"
+                * self._saved
+            )
+        return metrics

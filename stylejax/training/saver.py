@@ -14,7 +14,7 @@ import orbax.checkpoint as ocp
 
 from stylejax.errors import UserError
 from stylejax.storage import FORMAT
-from stylejax.training.checkpoints import LOSS, Checkpoints, Statistics, checksum
+from stylejax.training.checkpoints import LOSS, Checkpoints, Progress, Statistics, checksum
 from stylejax.training.devices import is_first_host
 from stylejax.training.step import TrainState
 
@@ -61,7 +61,7 @@ class Saver:
         state: TrainState,
         statistics: Statistics,
         loss: float | None,
-        rollouts: list[Any],
+        progress: Progress,
     ) -> None:
         """Returns once the state is copied, so the next step may overwrite it."""
         self.wait()
@@ -71,7 +71,7 @@ class Saver:
             **{name: ocp.args.StandardSave(it) for name, it in arrays.items()},
             statistics=ocp.args.JsonSave(statistics),
             metrics=ocp.args.JsonSave(
-                {"format": FORMAT, LOSS: loss, "checksums": checksums, "rollouts": rollouts}
+                {"format": FORMAT, LOSS: loss, "checksums": checksums} | progress._asdict()
             ),
         )
         with self._explaining(step):

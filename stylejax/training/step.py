@@ -3,7 +3,6 @@
 A run has one compiled update. The seed, the step and the terms' weights are its arguments.
 """
 
-import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,13 +11,25 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array, PRNGKeyArray, Scalar, ScalarLike
 
+from stylejax.errors import UserError
 from stylejax.keys import named_key
 from stylejax.precision import precision
-from stylejax.training import schedules
+from stylejax.training import optimisers, schedules
 from stylejax.training.devices import Devices
 from stylejax.training.rollouts import RolloutSampler
-from stylejax.training.task import FROZEN, MODEL, Feed, Metrics, Params, Reads, Task
-from stylejax.training.terms import Term, digest_term, inspect_term
+from stylejax.training.task import (
+    FROZEN,
+    MODEL,
+    TERM,
+    Feed,
+    Forward,
+    Metrics,
+    Params,
+    Parts,
+    Reads,
+    Task,
+)
+from stylejax.training.terms import Term, digest_term, flatten_parameters, inspect_term
 from stylejax.trees import Tree
 
 # A term of weight 0 is idle.
@@ -41,31 +52,63 @@ class Trainer:
     """A task's compiled steps. Making one checks every term, before anything is compiled."""
 
     def __init__(self, task: Task, terms: Mapping[str, Term], feed: Feed) -> None:
-        self.task, self.config, self.terms = task, task.config, terms
-        self.devices, self.side_tasks = Devices(self.config.train), task.side_tasks()
+        self.task, self.config, self.terms, self._feed = task, task.config, dict(terms), feed
+        train = self.config.train
+        self.devices, self.side_tasks = Devices(train), task.side_tasks()
         self.frozen: Params = {FROZEN: self._pretrained()} if task.freezes else {}
 
-        shapes = jax.eval_shape(self._init, 0, None)
+        params = jax.eval_shape(self._fresh, 0, None)
+        if not isinstance(params, dict) or params.keys() != {MODEL, *self.side_tasks}:
+            raise UserError(
+                f'{type(task).__name__}.init must return {{"{MODEL}": parameters}}, with a further '
+                "key for each of its side tasks."
+            )
+        self.sampler = RolloutSampler(task, self.devices, self.frozen, params, feed)
+        forward = self._forward_shapes(params)
+
+        # By parameter group: the shapes of the terms' own, and every peak rate but the model's.
+        self._term_shapes: Params = {}
+        self._rates = {group: side.learning_rate for group, side in self.side_tasks.items()}
+        self._reads: dict[str, Reads] = {}
+        # Of users' functions, so that resuming can tell whether they still compute the same.
+        self.digests: dict[str, str] = {}
+        for name, term in terms.items():
+            if term.init:
+                term, self._term_shapes[TERM + name] = flatten_parameters(name, term, forward)
+                self.terms[name] = term
+                self._rates[TERM + name] = term.learning_rate or train.learning_rate
+            own = _own(self._term_shapes, name)
+            self._reads[name] = inspect_term(name, term.fn, forward, train.batch_size, *own)
+            if name in self.config.loss and self.config.loss[name].fn:
+                self.digests[name] = digest_term(name, term.fn, forward, self._reads[name], *own)
+        if train.optimiser:
+            self.digests[optimisers.KEY] = optimisers.digest_optimiser(train, params[MODEL])
+        self._model_optimiser = optimisers.for_model(train)
+
+        shapes = jax.eval_shape(self._state, params)
         self._shardings = self.devices.shardings(shapes)
         self.shapes = jax.tree.map(
             lambda leaf, where: leaf.update(sharding=where), shapes, self._shardings
         )
-        self.sampler = RolloutSampler(task, self.devices, self.frozen, shapes.params, feed)
         self._compiled_update = self.devices.compile(self._update, self._shardings)
         self._compiled_validate = self.devices.compile(self.devices.on_each(self._validate))
 
-        forward, size = self._forward_shapes(shapes.params, feed), self.config.train.batch_size
-        self._reads = {name: inspect_term(name, it.fn, forward, size) for name, it in terms.items()}
-        # Of users' terms, so that resuming can tell whether they still compute the same.
-        self.digests = {
-            name: digest_term(name, terms[name].fn, forward, self._reads[name])
-            for name, term in self.config.loss.items()
-            if term.fn and name in terms
-        }
+    def init(self, start: Params | None = None) -> TrainState:
+        """Fresh, but for the parameter groups in `start`."""
 
-    def init(self) -> TrainState:
-        pretrained = self.frozen.get(FROZEN) or self._pretrained()
-        return jax.jit(self._init, out_shardings=self._shardings)(self.config.seed, pretrained)
+        def init(seed: Array, pretrained: Tree | None, start: Params) -> TrainState:
+            return self._state(self._fresh(seed, pretrained) | start)
+
+        start = jax.device_put(start or {}, self.devices.whole)
+        pretrained = None if MODEL in start else self.frozen.get(FROZEN) or self._pretrained()
+        state = jax.jit(init, out_shardings=self._shardings)(self.config.seed, pretrained, start)
+        if lacking := self._term_shapes.keys() - start.keys():
+            parts = self.devices.place(self._first_batch())
+            compiled = self.devices.compile(self.devices.on_each(self._init_terms))
+            made = compiled(state.params, parts, _Inputs(self.frozen, self.config.seed, 0, {}))
+            for group in sorted(lacking):
+                state.params[group] = jax.device_put(made[group], self._shardings.params[group])
+        return state
 
     def weights(self, step: int) -> dict[str, float]:
         progress = step / self.config.train.steps
@@ -78,7 +121,7 @@ class Trainer:
         return frozenset().union(*(self._reads[name] for name in names)) & self.task.optional
 
     def update(
-        self, state: TrainState, parts: Any, step: int, weights: Mapping[str, float]
+        self, state: TrainState, parts: Parts, step: int, weights: Mapping[str, float]
     ) -> tuple[TrainState, Metrics]:
         """The new state is in the old one's memory."""
         inputs = _Inputs(self.frozen, self.config.seed, step, weights)
@@ -86,27 +129,21 @@ class Trainer:
         return state, self._in_force(metrics, weights)
 
     def validate(
-        self, params: Params, parts: Any, index: int, weights: Mapping[str, float]
-    ) -> tuple[Metrics, Any]:
+        self, params: Params, parts: Parts, index: int, weights: Mapping[str, float]
+    ) -> tuple[Metrics, Forward]:
         """The metrics, and the forward pass."""
         inputs = _Inputs(self.frozen, self.config.seed, index, weights)
         metrics, forward = self._compiled_validate(params, parts, inputs)
         return self._in_force(metrics, weights), forward
 
     def objective(
-        self, params: Params, parts: Any, weights: Weights, key: PRNGKeyArray, training: bool
-    ) -> tuple[Scalar, tuple[Metrics, Any]]:
+        self, params: Params, parts: Parts, weights: Weights, key: PRNGKeyArray, training: bool
+    ) -> tuple[Scalar, tuple[Metrics, Forward]]:
         """All groups' losses in one sum, in which each group can move only its own. With it come
         the metrics and the whole batch's forward pass."""
-        task, gather, reads = self.task, self._gather, self.reads(weights)
-        detached = jax.lax.stop_gradient(params) | {MODEL: params[MODEL]}
-        with precision(self.config.train.precision):
-            coupled = gather(lambda part: task.couple(detached, part, key, training), parts)
-            forward = gather(
-                lambda part: task.forward(detached, _with(part, coupled), key, reads, training),
-                parts,
-            )
-        values = {name: self._term(name, weight, forward, key) for name, weight in weights.items()}
+        reads = self.reads(weights)
+        forward = self._forward(params, parts, key, reads, training)
+        values = {at: self._term(at, it, params, forward, key) for at, it in weights.items()}
         total: Any = sum(weights[name] * value for name, value in values.items())
         metrics = {"loss": total} | {f"loss/{name}": value for name, value in values.items()}
         for group, side in self.side_tasks.items():
@@ -114,23 +151,37 @@ class Trainer:
                 measured = side.objective(params[group], jax.lax.stop_gradient(forward))
                 metrics |= {f"{group}/{name}": value for name, value in measured.items()}
                 total += measured["loss"]
-        return total, (metrics | task.measure(forward), forward)
+        return total, (metrics | self.task.measure(forward), forward)
 
-    def _gather(self, compute: Callable[[Any], Any], parts: Any) -> Any:
-        """Without the examples that only fill the last parts."""
-        size = self.config.train.batch_size
-        return jax.tree.map(lambda leaf: leaf[:size], self.devices.gather(compute, parts))
+    def _forward(
+        self, params: Params, parts: Parts, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Forward:
+        """Of the whole batch. Only the model gets a gradient through it."""
+        task, size = self.task, self.config.train.batch_size
+        detached = jax.lax.stop_gradient(params) | {MODEL: params[MODEL]}
 
-    def _term(self, name: str, weight: ScalarLike, forward: Any, key: PRNGKeyArray) -> Scalar:
+        def gather(compute: Callable[[Parts], Any]) -> Any:
+            """Without the examples that only fill the last parts."""
+            return jax.tree.map(lambda leaf: leaf[:size], self.devices.gather(compute, parts))
+
+        with precision(self.config.train.precision):
+            coupled = gather(lambda part: task.couple(detached, part, key, training))
+            return gather(
+                lambda part: task.forward(detached, _with(part, coupled), key, reads, training)
+            )
+
+    def _term(
+        self, name: str, weight: ScalarLike, params: Params, forward: Forward, key: PRNGKeyArray
+    ) -> Scalar:
         def value() -> Scalar:
+            own = named_key(key, f"loss/{name}"), *_own(params, name)
             with jax.default_matmul_precision("highest"):
-                found = self.terms[name].fn(forward, named_key(key, f"loss/{name}"))
-            return jnp.mean(found, dtype=jnp.float32)
+                return jnp.mean(self.terms[name].fn(forward, *own), dtype=jnp.float32)
 
         # An idle term may be reading blanks, and 0 times its NaN would still be NaN.
         return jax.lax.cond(weight != 0, value, lambda: jnp.zeros(()))
 
-    def _gradients(self, params: Params, parts: Any, given: _Inputs) -> tuple[Params, Metrics]:
+    def _gradients(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Params, Metrics]:
         key = jax.random.fold_in(named_key(jax.random.key(given.seed), "train"), given.step)
         grads, (metrics, _) = jax.grad(
             lambda own: self.objective(own | given.frozen, parts, given.weights, key, True),
@@ -138,22 +189,33 @@ class Trainer:
         )(params)
         return self.devices.mean(grads), metrics
 
-    def _update(self, state: TrainState, parts: Any, given: _Inputs) -> tuple[TrainState, Metrics]:
+    def _update(
+        self, state: TrainState, parts: Parts, given: _Inputs
+    ) -> tuple[TrainState, Metrics]:
         grads, metrics = self.devices.on_each(self._gradients)(state.params, parts, given)
         updated = TrainState({}, {})
         for group, params in state.params.items():
             before = params, state.optimiser[group]
             optimiser = self._optimiser(group, given.step)
-            changes, moments = optimiser.update(grads[group], before[1], params)
+            changes, moments = optimiser.update(
+                grads[group], before[1], params, value=metrics["loss"]
+            )
             after = optax.apply_updates(params, changes), moments
-            if group != MODEL and (field := self.side_tasks[group].needs):
+            if (names := self._waits_for(group)) is not None:
                 # An idle step must not count, or Adam's bias correction would be used up.
-                readers = [it != 0 for at, it in given.weights.items() if field in self._reads[at]]
-                after = optax.tree.where(jnp.array(readers).any(), after, before)
+                in_force = jnp.array([given.weights[name] != 0 for name in names]).any()
+                after = optax.tree.where(in_force, after, before)
             updated.params[group], updated.optimiser[group] = after
         return updated, metrics | {"gradient_norm": optax.tree.norm(grads[MODEL])}
 
-    def _validate(self, params: Params, parts: Any, given: _Inputs) -> tuple[Metrics, Any]:
+    def _waits_for(self, group: str) -> list[str] | None:
+        """One of these terms must be in force for that group to train. None: it always does."""
+        if group.startswith(TERM):
+            return [group.removeprefix(TERM)]
+        field = None if group == MODEL else self.side_tasks[group].needs
+        return [name for name, reads in self._reads.items() if field in reads] if field else None
+
+    def _validate(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Metrics, Forward]:
         key = jax.random.fold_in(named_key(jax.random.key(given.seed), "validation"), given.step)
         return self.objective(params | given.frozen, parts, given.weights, key, False)[1]
 
@@ -168,51 +230,67 @@ class Trainer:
 
         return {key: value for key, value in metrics.items() if shown(*key.partition("/"))}
 
-    def _forward_shapes(self, params: Params, feed: Feed) -> Any:
+    def _forward_shapes(self, params: Params) -> Forward:
         """Of the whole batch, with every optional field."""
         task, size = self.task, self.config.train.batch_size
 
-        def forward(params: Params, parts: Any) -> Any:
+        def forward(params: Params, parts: Parts) -> Any:
             def whole(own: Any) -> Any:
                 return jax.tree.map(lambda leaf: leaf[:1].repeat(size, axis=0), own)
 
             part, key = jax.tree.map(lambda leaf: leaf[0], parts), jax.random.key(0)
             part = _with(part, whole(task.couple(params, part, key, True)))
-            return whole(task.forward(params, part, key, task.optional, True))
+            own = task.forward(params, part, key, task.optional, True)
+            sizes = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(own)}
+            if not hasattr(own, "_fields") or sizes - {(self.devices.shard.examples(size),)}:
+                raise UserError(
+                    f"{type(task).__name__}.forward must return a named tuple, whose every array "
+                    "has a row per example."
+                )
+            return whole(own)
 
-        parts = feed(0, task.optional, self.sampler.blanks)
-        return jax.eval_shape(forward, params | self.frozen, parts)
+        return jax.eval_shape(forward, params | self.frozen, self._first_batch())
 
-    def _pretrained(self) -> Any:
+    def _first_batch(self) -> Parts:
+        return self._feed(0, self.task.optional, self.sampler.blanks)
+
+    def _pretrained(self) -> Tree:
         return jax.device_put(self.task.pretrained(), self.devices.whole)
 
-    def _init(self, seed: Array, pretrained: Tree | None) -> TrainState:
+    def _fresh(self, seed: Array, pretrained: Tree | None) -> Params:
         params = self.task.init(named_key(jax.random.key(seed), "init"))
-        params = params if pretrained is None else self.task.warm_start(params, pretrained)
+        return params if pretrained is None else self.task.warm_start(params, pretrained)
+
+    def _init_terms(self, params: Params, parts: Parts, given: _Inputs) -> Params:
+        """From the first batch's forward pass, which costs nothing if only its shapes are read."""
+        key = named_key(jax.random.key(given.seed), "init")
+        forward = self._forward(params | given.frozen, parts, key, self.task.optional, False)
+        return {
+            TERM + name: term.init(forward, named_key(key, TERM + name))
+            for name, term in self.terms.items()
+            if term.init
+        }
+
+    def _state(self, params: Params) -> TrainState:
+        """Zeros stand in for the terms' parameters that `params` lacks."""
+        params = jax.tree.map(jnp.zeros_like, self._term_shapes) | params
         return TrainState(
             params, {at: self._optimiser(at, 1).init(it) for at, it in params.items()}
         )
 
-    def _optimiser(self, group: str, step: ScalarLike) -> optax.GradientTransformation:
-        """Its rate follows the run's steps, and not its own, of which a side task takes fewer."""
+    def _optimiser(self, group: str, step: ScalarLike) -> optax.GradientTransformationExtraArgs:
+        """A rate follows the run's steps, and not its group's, which may take fewer."""
+        if group == MODEL:
+            return self._model_optimiser
         train = self.config.train
-        peak = train.learning_rate if group == MODEL else self.side_tasks[group].learning_rate
-        return optax.chain(
-            optax.clip_by_global_norm(train.clip_norm) if train.clip_norm else optax.identity(),
-            optax.adamw(
-                lambda _: schedules.learning_rate(peak, train)(step - 1),
-                weight_decay=train.weight_decay,
-                mask=functools.partial(jax.tree.map_with_path, _is_matrix),
-            ),
-        )
+        schedule = schedules.learning_rate(self._rates[group], train)
+        return optimisers.adamw(train, lambda _: schedule(step - 1))
 
 
-def _is_matrix(path: jax.tree_util.KeyPath, leaf: Array) -> bool:
-    """Stacked by layer, a bias or a norm's scale has two axes as well."""
-    return leaf.ndim > 1 and not jax.tree_util.keystr(path[-1:], simple=True).endswith(
-        ("bias", "scale")
-    )
+def _own(params: Params, name: str) -> list[Tree]:
+    """What a term takes after its key."""
+    return [params[TERM + name]] if TERM + name in params else []
 
 
-def _with(part: Any, coupled: Any) -> Any:
+def _with(part: Parts, coupled: object) -> Parts:
     return part if coupled is None else part._replace(coupled=coupled)

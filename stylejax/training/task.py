@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
@@ -10,11 +10,18 @@ from stylejax.config.schema import Config
 from stylejax.data.batching.batches import Sentences
 from stylejax.trees import Tree
 
-# The parameter group that the terms train. Any other group belongs to a `SideTask`.
+# The parameter group that the terms train. Any other belongs to a `SideTask` or to a term.
 MODEL = "model"
 
 # Pretrained weights that a task reads, and that are never differentiated, donated or saved.
 FROZEN = "frozen"
+
+# Starts the name of a group that holds one term's own parameters.
+TERM = "loss/"
+
+# A method's own named tuples: its batch or a part of one, and its forward pass.
+Parts: TypeAlias = Any
+Forward: TypeAlias = Any
 
 # By group.
 Params = dict[str, Tree]
@@ -29,11 +36,11 @@ Reads = frozenset[str]
 Rollouts = Mapping[str, Sentences]
 
 # (forward pass, key) -> a value per example, or a scalar
-TermFn = Callable[[Any, PRNGKeyArray], Array]
+TermFn = Callable[[Forward, PRNGKeyArray], Array]
 
 # (step, reads, rollouts) -> this host's parts of that step's batch, stacked. A part is a named
 # tuple with at least its `rows` and each one's `example_index` in the whole batch.
-Feed = Callable[[int, Reads, Rollouts], Any]
+Feed = Callable[[int, Reads, Rollouts], Parts]
 
 
 class SideTask(NamedTuple):
@@ -43,7 +50,7 @@ class SideTask(NamedTuple):
     is minimised. If it `needs` an optional field, it waits while no term in force reads that.
     """
 
-    objective: Callable[[Tree, Any], Metrics]
+    objective: Callable[[Tree, Forward], Metrics]
     learning_rate: float
     needs: str | None = None
 
@@ -85,20 +92,20 @@ class Task(abc.ABC):
         """The text that the field `name` needs, sampled with a key per example and no gradient."""
         raise NotImplementedError
 
-    def couple(self, params: Params, batch: Any, key: PRNGKeyArray, training: bool) -> Any:
+    def couple(self, params: Params, batch: Parts, key: PRNGKeyArray, training: bool) -> Any:
         """What `forward` must know of every example, whatever its part. It is `batch.coupled`."""
         return None
 
     @abc.abstractmethod
     def forward(
-        self, params: Params, batch: Any, key: PRNGKeyArray, reads: Reads, training: bool
-    ) -> Any:
+        self, params: Params, batch: Parts, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Forward:
         """A named tuple of the work that terms share. Optional fields not in `reads` are None."""
 
     def side_tasks(self) -> dict[str, SideTask]:
         """By parameter group."""
         return {}
 
-    def measure(self, forward: Any) -> Metrics:
+    def measure(self, forward: Forward) -> Metrics:
         """What to log beside the terms."""
         return {}

@@ -2,36 +2,40 @@
 
 import contextlib
 import functools
-import hashlib
+import inspect
 import sys
-import sysconfig
-import traceback
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array
+from jaxtyping import Array, PRNGKeyArray
 
 from stylejax.config.imports import import_function
 from stylejax.config.schema import Ramp, TermConfig
 from stylejax.errors import UserError, suggest
-from stylejax.training.task import Reads, TermFn
+from stylejax.training.task import Forward, Reads, TermFn
+from stylejax.training.tracing import KEY, blaming, digest, watch
+from stylejax.trees import Tree, by_path
 
-# Starts a config's `fn` for a function that no other process could import.
+# Starts a config's `fn` or `init` for a function that no other process could import.
 _GIVEN = "<given in Python>"
 
-_KEY = jax.eval_shape(lambda: jax.random.key(0))
+# By their keys in the config, such as "loss.mine.fn".
+Functions = Mapping[str, Callable[..., Any]]
 
 
 class Term(NamedTuple):
-    fn: TermFn
+    """With an `init`, `fn` takes what that returned as a third argument."""
+
+    fn: Callable[..., Array]
     weight: float | Ramp
+    init: Callable[[Forward, PRNGKeyArray], Any] | None = None
+    learning_rate: float | None = None
 
 
-def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, TermFn]]:
+def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], Functions]:
     """Terms from Python as a config's `loss`, which names each function, and those functions."""
     if not isinstance(terms, Mapping) or not all(isinstance(name, str) for name in terms):
         raise UserError('terms maps each name to a function, as in {"mine": my_term}.')
@@ -45,20 +49,34 @@ def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, 
                 f"loss.{name}.weight must be a number or a ramp, such as "
                 '{"start": 0, "end": 1, "over": [0.1, 0.4]}, and not a function.'
             )
-        if callable(fn := loss[name].get("fn")):
-            functions[name], loss[name]["fn"] = fn, _location(fn) or f"{_GIVEN} {_label(fn)}"
+        for role in ("fn", "init"):
+            if callable(fn := loss[name].get(role)):
+                functions[f"loss.{name}.{role}"] = fn
+                loss[name][role] = _location(fn) or f"{_GIVEN} {_label(fn)}"
     return jax.tree.map(_plain, loss), functions
 
 
 def resolve_terms(
     built_in: Mapping[str, TermFn],
     loss: Mapping[str, TermConfig],
-    functions: Mapping[str, TermFn] | None = None,
+    functions: Functions | None = None,
 ) -> dict[str, Term]:
     """The built-in terms, reweighted, replaced or added to by `loss`, less those of weight 0.
 
     `functions` are those of `loss` that need no importing.
     """
+
+    def find(name: str, role: str, location: str) -> Callable[..., Any]:
+        key = f"loss.{name}.{role}"
+        if functions and key in functions:
+            return functions[key]
+        if location.startswith(_GIVEN):
+            raise UserError(
+                f"{key} was given in Python, and cannot be imported. "
+                f'Give it again, as in stylejax.train(..., terms={{"{name}": ...}}).'
+            )
+        return import_function(location, key)
+
     terms = {}
     for name, config in (dict.fromkeys(built_in, TermConfig()) | dict(loss)).items():
         if config.fn is None and name not in built_in:
@@ -67,21 +85,51 @@ def resolve_terms(
                 f"A new term needs loss.{name}.fn."
             )
         if config.weight != 0:
-            fn = built_in[name] if config.fn is None else (functions or {}).get(name)
-            terms[name] = Term(_import(name, str(config.fn)) if fn is None else fn, config.weight)
+            fn = built_in[name] if config.fn is None else find(name, "fn", config.fn)
+            init = None if config.init is None else find(name, "init", config.init)
+            _check_stateless(name, fn, init is not None)
+            terms[name] = Term(fn, config.weight, init, config.learning_rate)
     if not terms:
         raise UserError("every loss.NAME.weight is 0, so there is nothing to train.")
     return terms
 
 
-def inspect_term(name: str, fn: TermFn, forward: Any, batch_size: int) -> Reads:
+def flatten_parameters(name: str, term: Term, forward: Forward) -> tuple[Term, Tree]:
+    """The same term with its parameters as float32 arrays by path, and their shapes.
+
+    A checkpoint can then be read without the classes of the user's own pytree.
+    """
+    make = term.init
+    assert make is not None
+    with blaming(f"loss.{name}.init"):
+        tree = jax.eval_shape(lambda *given: make(*given), forward, KEY)
+    leaves, structure = jax.tree.flatten(tree)
+    kinds = [str(it.dtype) for it in leaves if not jnp.issubdtype(it.dtype, jnp.floating)]
+    if kinds or not (leaves and all(it.size for it in leaves)):
+        raise UserError(
+            f"loss.{name}.init must return floating-point arrays to train, in any pytree, but it "
+            f"returned {f'one of {kinds[0]}' if kinds else 'none, or an empty one'}."
+        )
+    paths = list(by_path(tree))
+
+    def init(forward: Forward, key: PRNGKeyArray) -> Tree:
+        return {at: jnp.asarray(it, jnp.float32) for at, it in by_path(make(forward, key)).items()}
+
+    def fn(forward: Forward, key: PRNGKeyArray, params: Tree) -> Array:
+        return term.fn(forward, key, jax.tree.unflatten(structure, [params[at] for at in paths]))
+
+    shapes = [jax.ShapeDtypeStruct(it.shape, jnp.float32) for it in leaves]
+    return term._replace(fn=fn, init=init), dict(zip(paths, shapes, strict=True))
+
+
+def inspect_term(
+    name: str, fn: Callable[..., Array], forward: Forward, batch_size: int, *params: Tree
+) -> Reads:
     """The fields of `forward`, a named tuple of shapes, that a term reads. Nothing is computed."""
     reads: set[str] = set()
-    try:
+    with blaming(f"loss.{name}"):
         # JAX would not trace `fn` itself a second time, and needs it to be hashable.
-        result = jax.eval_shape(lambda *given: fn(*given), _watch(forward, reads), _KEY)
-    except Exception as error:
-        raise UserError(f"loss.{name} failed{_explain(error)}") from error
+        result = jax.eval_shape(lambda *given: fn(*given), watch(forward, reads), KEY, *params)
     shape = getattr(result, "shape", type(result).__name__)
     if shape not in ((), (batch_size,)):
         raise UserError(
@@ -93,58 +141,46 @@ def inspect_term(name: str, fn: TermFn, forward: Any, batch_size: int) -> Reads:
     return frozenset(reads)
 
 
-def digest_term(name: str, fn: TermFn, forward: Any, reads: Reads) -> str:
-    """A hash of what a term and its gradient compute, whatever the names, comments and helpers."""
+def digest_term(
+    name: str, fn: Callable[..., Array], forward: Forward, reads: Reads, *params: Tree
+) -> str:
+    """A hash of what a term and its gradient compute, and of its parameters' names."""
 
-    def term(read: dict[str, Any], key: Array) -> Any:
-        def value(read: dict[str, Any]) -> Array:
-            return jnp.mean(fn(forward._replace(**read), key), dtype=float)
+    def term(read: dict[str, Any], key: Array, *params: Tree) -> object:
+        def value(read: dict[str, Any], *params: Tree) -> Array:
+            return jnp.mean(fn(forward._replace(**read), key, *params), dtype=float)
 
-        found, slopes = jax.value_and_grad(value, allow_int=True)(read)
+        places = range(1 + len(params))
+        found, slopes = jax.value_and_grad(value, places, allow_int=True)(read, *params)
         return found, [it for it in jax.tree.leaves(slopes) if it.dtype != jax.dtypes.float0]
 
-    try:
-        traced = jax.jit(term).trace({field: getattr(forward, field) for field in reads}, _KEY)
-        program = traced.lower(lowering_platforms=("cpu",)).as_text()
-    except Exception as error:
-        raise UserError(f"loss.{name} failed{_explain(error)}") from error
-    return hashlib.sha256(f"{sorted(reads)} {program}".encode()).hexdigest()[:16]
+    read = {field: getattr(forward, field) for field in reads}
+    with blaming(f"loss.{name}"):
+        return digest(term, read, KEY, *params, label=sorted(reads.union(*params)))
 
 
-def _watch(forward: Any, reads: set[str]) -> Any:
-    """A copy that notes each field taken from it.
-
-    The traced graph cannot tell: a field that gives only its shape is not in it, and a `jax.jit`
-    inside the term takes them all.
-    """
-
-    class Watched(type(forward)):  # type: ignore[misc]
-        def __getattribute__(self, name: str) -> Any:
-            reads.update({name}.intersection(forward._fields))
-            return super().__getattribute__(name)
-
-        def __getitem__(self, at: Any) -> Any:
-            reads.update(forward._fields)
-            return super().__getitem__(at)
-
-        def __iter__(self) -> Iterator[Any]:
-            reads.update(forward._fields)
-            return super().__iter__()
-
-    Watched.__name__ = type(forward).__name__
-    return Watched(*forward)
-
-
-def _explain(error: Exception) -> str:
-    """With the last line of the user's own code that ran, since a command shows no traceback."""
-    others = __file__, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not frame.filename.startswith(others)]
-    place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}," if own else ""
-    text = f"{place} with {type(error).__name__}: {error}"
-    if isinstance(error, AttributeError) and (fields := getattr(error.obj, "_fields", None)):
-        return f"{text}. {suggest(str(error.name), fields)}"
-    return text
+def _check_stateless(name: str, fn: Callable[..., Any], has_init: bool) -> None:
+    """Weights that a term holds itself would be constants, and would never be trained."""
+    inner = fn.func if isinstance(fn, functools.partial) else fn
+    owner = getattr(inner, "__self__", inner)
+    kinds = inspect.getmro(owner if isinstance(owner, type) else type(owner))
+    if any(kind.__name__ == "Module" and kind.__module__.startswith("flax.") for kind in kinds):
+        raise UserError(
+            f"loss.{name}.fn is a Flax module, whose weights would never be trained. Have "
+            f"loss.{name}.init return them, and give a function fn(fwd, key, params) that applies "
+            'the module. See "A term with parameters" in docs/losses.md.'
+        )
+    with contextlib.suppress(ValueError):
+        needed = [
+            it
+            for it in inspect.signature(fn).parameters.values()
+            if it.default is it.empty and it.kind <= it.POSITIONAL_OR_KEYWORD
+        ]
+        if len(needed) == 3 and not has_init:
+            raise UserError(
+                f"loss.{name}.fn takes a third argument, {needed[2].name}. If those are "
+                f"parameters to train, give loss.{name}.init too."
+            )
 
 
 def _plain(value: Any) -> Any:
@@ -170,12 +206,3 @@ def _label(fn: Any) -> str:
 
     keywords = [f"{key}={shown(_plain(value))}" for key, value in sorted(fn.keywords.items())]
     return f"{_label(fn.func)}({', '.join([*map(shown, fn.args), *keywords])})"
-
-
-def _import(name: str, location: str) -> TermFn:
-    if location.startswith(_GIVEN):
-        raise UserError(
-            f"loss.{name}.fn was given in Python, and cannot be imported. "
-            f'Give it again, as in stylejax.train(..., terms={{"{name}": ...}}).'
-        )
-    return import_function(location, f"loss.{name}.fn")

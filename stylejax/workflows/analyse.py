@@ -26,14 +26,23 @@ def analyse(run: Run, corpora: Corpora) -> Analysis:
         return Analysis(**json.loads(content))
 
 
+def probes(run: Run, corpora: Corpora) -> dict[str, float] | None:
+    """Fitted on training texts and scored on validation ones, if its vectors have a style part."""
+    held_out = run._represent(_texts(corpora, "validation", _HELD_OUT))
+    if held_out and held_out.style_size:
+        train = run._represent(_texts(corpora, "train", _TRAINING))
+        return train and probe(train.vectors, *held_out)
+    return None
+
+
 def _analyse(run: Run, corpora: Corpora) -> Analysis:
     if not (held_out := run._represent(_texts(corpora, "validation", _HELD_OUT))):
         return Analysis()
     vectors, size = held_out
-    if not (size and (train := run._represent(_texts(corpora, "train", _TRAINING)))):
+    if not size:
         return Analysis(tsne=map_domains(vectors))
     maps = {domain: map_parts(latents, size) for domain, latents in vectors.items()}
-    return Analysis(probe(train.vectors, vectors, size), maps)
+    return Analysis(probes(run, corpora), maps)
 
 
 def _texts(corpora: Corpora, split: str, most: int) -> dict[str, list[str]]:

@@ -31,7 +31,7 @@ from stylejax.evaluation.metrics.scorer import (
 )
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.saved import Evaluation
-from stylejax.methods import METHODS, configure
+from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, check_seed, load, saved_checkpoints
 from stylejax.workflows.prepare import load_corpora
@@ -108,7 +108,7 @@ class Evaluator:
 
     def __init__(self, run: str | Path | Run, options: Options) -> None:
         self.run, self.options = _open(run, options), options
-        self.folder, self.method = RunFolder(self.run.path), METHODS[self.run.config.method]
+        self.folder, self.method = RunFolder(self.run.path), find_method(self.run.config.method)
         self.corpora = training_corpora(self.run.config, self.run.path)
         self._checksums = self.corpora.checksums()
         self._changed = self.folder.changed_streams(self._checksums)

@@ -14,9 +14,9 @@ from stylejax.data.records import texts
 from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser, token_counter
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
-from stylejax.methods.recurrent.base import fit_vocabulary
 from stylejax.methods.transformer.config import BackboneConfig
 from stylejax.methods.transformer.start import fit_prompt
+from stylejax.methods.words import fit_vocabulary
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from stylejax.config.files import read_settings
 from stylejax.config.schema import Config
 from stylejax.data import loader
 from stylejax.errors import UserError
-from stylejax.methods import METHODS, configure, inherit
+from stylejax.methods import configure, find_method, inherit
 
 # In a run folder: the training records that it leaves out, for being held out too.
 LEFT_OUT = "left_out.json"
@@ -19,7 +19,7 @@ LEFT_OUT = "left_out.json"
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
     checked = configure(read_settings(config, overrides, inherit), overrides)
     located = dataclasses.replace(checked, data=loader.resolve(checked.data))
-    return METHODS[checked.method].locate(located)
+    return find_method(checked.method).locate(located)
 
 
 def load_corpora(

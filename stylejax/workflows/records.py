@@ -18,7 +18,7 @@ from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.journal import Journal
 from stylejax.training.loop import Report
-from stylejax.training.task import Params
+from stylejax.training.task import Forward, Params
 from stylejax.workflows.prepare import LEFT_OUT
 
 _CONTEXTS, _SHOWN = 16, 4
@@ -38,7 +38,7 @@ class Silent:
     def stepped(self, report: Report) -> None:
         pass
 
-    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None:
+    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None:
         pass
 
     def close(self) -> None:
@@ -77,7 +77,7 @@ class Records:
                 for name, value in report.metrics.items():
                     self._board.add_scalar(name, value, report.step)
 
-    def validated(self, report: Report, snapshot: Snapshot, forward: Any) -> None:
+    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None:
         self._folder.write_speed(self._seconds_per_step(), jax.devices()[0].device_kind)
         log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
         self._replies(Run(self._folder.path, report.step, self._method, snapshot))

@@ -15,18 +15,10 @@ from stylejax.errors import UserError
 from stylejax.evaluation.metrics.scorer import Judges, sort_judges
 from stylejax.evaluation.report.page import check_folder, write_report
 from stylejax.evaluation.report.systems import MAIN, Comparison, Setting, System, Trial
-from stylejax.methods import METHODS, configure
-from stylejax.runs.folder import RunFolder
+from stylejax.methods import configure, find_method
+from stylejax.runs.folder import INCIDENTAL, RunFolder
 from stylejax.workflows.analyse import analyse
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable, training_corpora
-
-# These say how a run is computed or watched, and not what it learns.
-_INCIDENTAL = {
-    "model.remat",
-    *(f"train.{key}" for key in ("parallel", "devices", "shard", "accumulate")),
-    *(f"train.{key}" for key in ("profile", "tensorboard", "log_every")),
-    *(f"train.{key}" for key in ("checkpoint_every", "validation_batches")),
-}
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +46,7 @@ def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | N
             raise UserError(f"{seeds[place]} and {run} are one system with one seed. Give one.")
         seeds[place] = run
     members = [list(seeds.values()) for seeds in groups.values()]
-    methods = [METHODS[configs[some[0]].method] for some in members]
+    methods = [find_method(configs[some[0]].method) for some in members]
     return [
         Entry(
             method.title if methods.count(method) == 1 else str(some[0]),
@@ -141,7 +133,7 @@ def _recipe(run: Path, config: Config, checksums: Sequence[str | None]) -> str:
     settings = {
         key: value
         for key, value in flatten(to_settings(config)).items()
-        if not (key == "seed" or key in _INCIDENTAL or key.startswith("data."))
+        if not (key == "seed" or key in INCIDENTAL or key.startswith("data."))
     }
     terms = RunFolder(run).manifest().get("terms", {}).get("digests", {})
     return json.dumps([settings, config.data.lowercase, checksums, terms], sort_keys=True)

@@ -29,7 +29,7 @@ from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import load_judges
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
-from stylejax.methods import METHODS
+from stylejax.methods import find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.workflows import report
 from stylejax.workflows.choose import Rule, try_grids
@@ -105,7 +105,7 @@ class Reproduction:
         if unfinished:
             # A missing model or licensed corpus should not wait for a judge to be trained.
             config = load_config(unfinished[0].preset, unfinished[0].overrides)
-            METHODS[config.method].check(config)
+            find_method(config.method).check(config)
             load_corpora(config, with_test=True)
         judges = [self._judge(name) for name in self.study["sizes"][self.size]["judges"]]
         options = Options(self.protocol, [*judges, *self.judges], limit)

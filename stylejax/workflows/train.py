@@ -14,7 +14,8 @@ from stylejax.config.files import listed
 from stylejax.config.schema import Config
 from stylejax.data.loader import Corpora, load_cases
 from stylejax.errors import UserError
-from stylejax.methods import METHODS
+from stylejax.methods import find_method
+from stylejax.runs.earlier import Earlier
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
 from stylejax.training.devices import Devices, highest_on_any_host, is_first_host
@@ -38,7 +39,7 @@ def train(
     """Train a preset or YAML file, with overrides such as `["train.steps=200"]`, and load it.
 
     `terms` is like the config's `loss`, but holds functions: `{"mine": f}`, or
-    `{"mine": {"fn": f, "weight": 0.1}}`.
+    `{"mine": {"fn": f, "init": g, "weight": 0.1}}`.
     """
     training = Training(config, overrides, out, terms)
     for _ in training.steps():
@@ -60,7 +61,7 @@ class Training:
         given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         self.config = load_config(config, [*listed(overrides), *given])
-        kind, train = METHODS[self.config.method], self.config.train
+        kind, train = find_method(self.config.method), self.config.train
         resolved = resolve_terms(kind.terms(self.config), self.config.loss, functions)
         if train.rollout_steps > 1 and not kind.rolled_out:
             raise UserError(f"train.rollout_steps does not apply: {kind.title} has no rollouts.")
@@ -70,7 +71,8 @@ class Training:
         if is_first_host():
             self.folder.check_idle()
         self.done = self._check_folder()
-        if not self.done:
+        earlier = Earlier(self.config) if train.init_from and not self.done else None
+        if not (self.done or earlier):
             kind.check(self.config)
 
         self.corpora = load_corpora(self.config, run=self.folder.path)
@@ -78,12 +80,17 @@ class Training:
         self.folder.check_text(self.corpora.checksums())
         if self.done:
             self.method = self.folder.method(self.config)
+        elif earlier:
+            self.method = earlier.method(self.corpora)
         else:
             self.method = kind.fit(self.config, self.corpora)
         self.feed = self.method.feed(self.corpora, "train", self._shard)
         self.trainer = Trainer(self.method, resolved, self.feed)
         if self.done:
             self.folder.check_terms(self.trainer.digests)
+        self._start = earlier.weights(self.trainer.shapes.params) if earlier else None
+        if earlier:
+            log.info("Starting from step %d of %s.", earlier.step, train.init_from)
 
     def steps(self) -> Iterator[Report]:
         # No host writes until all have read the folder.
@@ -96,14 +103,22 @@ class Training:
                 self.folder.check_text(self.corpora.checksums())
                 self.folder.write(self.method, self.corpora.checksums(), self.trainer.digests)
             validation_feed = self.method.feed(self.corpora, "validation", self._shard)
-            loop = Loop(self.trainer, self.feed, validation_feed, self.folder.checkpoints)
+            loop = Loop(
+                self.trainer, self.feed, validation_feed, self.folder.checkpoints, self._start
+            )
             highest_on_any_host(0)
-            self.done = loop.done
+            self.done, self._start = loop.done, None
             self._announce()
             records: Records | Silent = Silent()
             if is_first_host():
                 records = Records(self.folder, self.done, self.method, self.corpora)
-            yield from loop.steps(records, self.folder.path / "profile")
+            # Closed here, so that the last checkpoint is whole before the lock is let go.
+            steps = held.enter_context(
+                contextlib.closing(loop.steps(records, self.folder.path / "profile"))
+            )
+            for report in steps:
+                self.done = report.step
+                yield report
 
     def _check_folder(self) -> int:
         """The step of its latest checkpoint."""

@@ -105,7 +105,7 @@ def test_a_mistake_is_refused_before_a_run_is_made(tiny, tmp_path, monkeypatch, 
     ],
 )
 def test_a_function_is_recorded_as_importable_only_if_that_gives_it_back(fn, recorded):
-    assert describe_terms({"mine": fn}) == ({"mine": {"fn": recorded}}, {"mine": fn})
+    assert describe_terms({"mine": fn}) == ({"mine": {"fn": recorded}}, {"loss.mine.fn": fn})
 
 
 def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_them(tiny, run, cli):
@@ -120,7 +120,7 @@ def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_the
         }
 
     training = Training(tiny, [], "new", given := terms(2))
-    assert training.trainer.terms == {
+    assert {name: term[:2] for name, term in training.trainer.terms.items()} == {
         "mine 🙂": (given["mine 🙂"]["fn"], Ramp(1, 4, (0.5, 1))),
         "fuse": (scaled, Ramp(0.1, 1, (0.3, 0.6))),  # the preset's weight
         "s2s": (objective.s2s, 0.5),
@@ -169,7 +169,7 @@ def test_a_run_is_not_resumed_with_a_term_whose_body_has_changed(tiny, run):
 
 def test_a_term_of_weight_0_is_not_even_imported():
     loss = {"mine": TermConfig(0, "absent:f")}
-    assert resolve_terms({"own": scaled}, loss) == {"own": (scaled, 1)}
+    assert resolve_terms({"own": scaled}, loss) == {"own": Term(scaled, 1)}
 
 
 @pytest.mark.parametrize(

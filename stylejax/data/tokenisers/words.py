@@ -31,7 +31,9 @@ class Vocabulary:
         self._ids = {word: at for at, word in enumerate(words)}
 
     @classmethod
-    def fit(cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None) -> Self:
+    def fit(
+        cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None = None
+    ) -> Self:
         words = cached_json("words", texts, lambda: _by_frequency(texts))[: size - len(SPECIALS)]
         if capitals is not None:
             capitals = {word: capitals[word] for word in words if word in capitals}

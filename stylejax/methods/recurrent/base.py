@@ -1,31 +1,41 @@
-"""The vocabulary, network and batches of every recurrent method."""
+"""The network and packed batches of every recurrent method."""
 
 import abc
+import functools
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar
 
-from stylejax.data.batching.batches import HostShard, Sentences
+import jax
+import numpy as np
+from jaxtyping import Array
+
+from stylejax.data.batching.batches import HostShard, Sentences, map_chunks
 from stylejax.data.loader import Corpora
-from stylejax.data.records import Context
-from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN, Vocabulary
-from stylejax.decoding.search import Rules, Step
-from stylejax.methods.base import Method
+from stylejax.data.tokenisers.words import Vocabulary
+from stylejax.decoding.search import Step
+from stylejax.methods.base import Encoding
 from stylejax.methods.recurrent.batch import Plan, RecurrentFeed
 from stylejax.methods.recurrent.config import RecurrentConfig
-from stylejax.models.recurrent.latent import LatentModel
-from stylejax.training.task import Feed, Reads
+from stylejax.methods.scoring import uncut
+from stylejax.methods.words import WordMethod
+from stylejax.models.recurrent.latent import DecoderState, LatentModel
+from stylejax.training.checkpoints import Snapshot
+from stylejax.training.task import MODEL, Feed, Params, Reads
+from stylejax.trees import Tree
 
-VOCABULARY = "vocabulary.json"
+_CHUNK = 256
 
 
-class RecurrentMethod(Method):
+class RecurrentMethod(WordMethod):
     config: RecurrentConfig
-    streams = ("dialogue", "style")
     protocol = "latent"
 
+    # The network's method that gives a text its latent.
+    encoder: ClassVar[str] = "encode_sentence"
+
     def __init__(self, config: RecurrentConfig, words: Vocabulary) -> None:
-        self.config, self.words, sizes = config, words, config.model
+        super().__init__(config, words)
+        sizes = config.model
         self.model = LatentModel(
             vocabulary_size=len(words),
             embedding_size=sizes.embedding_size,
@@ -37,52 +47,30 @@ class RecurrentMethod(Method):
             tie_output=sizes.tie_output,
             latent_every_step=sizes.latent_every_step,
         )
-
-    @classmethod
-    def fit(cls, config: Any, corpora: Corpora) -> Self:
-        return cls(config, fit_vocabulary(config, corpora))
-
-    @classmethod
-    def load(cls, config: Any, folder: Path) -> Self:
-        return cls(config, Vocabulary.load(folder / VOCABULARY))
-
-    def save(self, folder: Path) -> None:
-        self.words.save(folder / VOCABULARY)
+        self._encode = jax.jit(self._encode_chunk)
 
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
-        return RecurrentFeed(self.config, self.words, corpora, split, self.plan, shard)
+        return RecurrentFeed(self.config, self.tokenise(corpora, split), self.plan, shard)
 
     @abc.abstractmethod
     def plan(self, reads: Reads) -> Plan:
         """The packings that `forward` needs."""
 
+    def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
+        sentences = uncut(self.words, texts, self.config.model.response_length)
+        latents = self.latents(snapshot.params, sentences)
+        return Encoding(*np.split(latents, [self.config.model.content_size], axis=1))
 
-def fit_vocabulary(config: RecurrentConfig, corpora: Corpora) -> Vocabulary:
-    # A turn that is also some pair's response is counted there, and only there.
-    responses = corpora.responses("train")
-    turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
-    texts = [*responses, *sorted(turns.difference(responses)), *corpora.stylistic("train")]
-    return Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals)
+    def latents(self, params: Params, sentences: Sentences) -> np.ndarray:
+        encode = functools.partial(self._encode, params[MODEL])
+        return map_chunks(encode, _CHUNK, sentences.lengths, sentences)
 
-
-def encode_contexts(
-    config: RecurrentConfig, words: Vocabulary, contexts: Sequence[Context]
-) -> Sentences:
-    return words.encode_contexts(contexts, config.model.context_turns, config.model.context_length)
+    def _encode_chunk(self, params: Tree, sentences: Sentences) -> Any:
+        return self.model.apply({"params": params}, sentences, method=self.encoder)
 
 
-def reply_rules(config: RecurrentConfig) -> Rules:
-    return Rules(
-        END,
-        config.model.response_length,
-        config.decode.min_length,
-        (START, UNKNOWN, TURN),
-        config.decode.no_repeat_ngram,
-    )
-
-
-def decoder_step(model: LatentModel, params: Any) -> Step:
-    def step(state: Any, previous: Any) -> Any:
+def decoder_step(model: LatentModel, params: Tree) -> Step:
+    def step(state: DecoderState, previous: Array) -> Any:
         return model.apply({"params": params}, state, previous, method="step")
 
     return step

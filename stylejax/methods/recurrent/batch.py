@@ -7,14 +7,11 @@ import jax
 import numpy as np
 from jaxtyping import Int
 
+from stylejax.config.schema import Config
 from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
 from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import Packing, pack, widen
-from stylejax.data.lengths import fit_corpora
-from stylejax.data.loader import Corpora
-from stylejax.data.tokenisers.arrays import token_counter
-from stylejax.data.tokenisers.words import Vocabulary
-from stylejax.methods.recurrent.config import RecurrentConfig
+from stylejax.methods.base import Streams
 from stylejax.training.task import Reads, Rollouts
 
 # For each packing, the fields of `Rows` that go into it, in order.
@@ -38,29 +35,10 @@ class RecurrentFeed:
     """Rows are never grouped by length, which would put length into the batch-mean style."""
 
     def __init__(
-        self,
-        config: RecurrentConfig,
-        words: Vocabulary,
-        corpora: Corpora,
-        split: str,
-        plan: Callable[[Reads], Plan],
-        shard: HostShard,
+        self, config: Config, streams: Streams, plan: Callable[[Reads], Plan], shard: HostShard
     ) -> None:
-        model = config.model
-        corpora = fit_corpora(corpora, split, token_counter(words), model.response_length)
-        contexts = (record.context for record in corpora["dialogue"][split])
-        length = model.response_length
-        self._streams = {
-            "dialogue": {
-                "context": words.encode_contexts(
-                    contexts, model.context_turns, model.context_length
-                ),
-                "response": words.encode_sentences(corpora.responses(split), length),
-            },
-            "style": {"stylistic": words.encode_sentences(corpora.stylistic(split), length)},
-        }
         self._seed, self._size, self._plan = config.seed, config.train.batch_size, plan
-        self._shard = shard
+        self._streams, self._shard = streams, shard
         self._buckets: dict[Reads, Buckets] = {}
 
     def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stylejax.config.schema import Config, Length, Rate, Section, Size
+from stylejax.config.schema import Rate, Size
+from stylejax.methods.words import VocabularyConfig, WordModelConfig
 from stylejax.models.recurrent.layers import Cell
 
 
 @dataclass(frozen=True)
-class RecurrentModelConfig(Section):
+class RecurrentModelConfig(WordModelConfig):
     cell: Cell = "lstm"
-    vocabulary_size: Annotated[int, Field(ge=5, le=10**6)] = 20_001
     embedding_size: Size = 1000
     width: Size = 1000
     layers: Annotated[int, Field(ge=1, le=16)] = 2
@@ -20,15 +20,13 @@ class RecurrentModelConfig(Section):
     latent_every_step: bool = False
     dropout: Rate = 0.0
     word_dropout: Rate = 0.0
-    context_turns: Length = 2
-    context_length: Length = 90
-    response_length: Length = 30
+
+    @property
+    def content_size(self) -> int:
+        """The rest of a latent is its style part."""
+        return self.width
 
 
 @dataclass(frozen=True)
-class RecurrentConfig(Config):
+class RecurrentConfig(VocabularyConfig):
     model: RecurrentModelConfig = RecurrentModelConfig()
-
-    def __post_init__(self) -> None:
-        if self.decode.min_length > self.model.response_length:
-            raise ValueError("decode.min_length must not be more than model.response_length.")

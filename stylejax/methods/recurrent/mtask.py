@@ -28,6 +28,7 @@ def autoencode(fwd: MTaskForward, key: PRNGKeyArray) -> PerExample:
 class MTask(S2S):
     title = "MTask"
     built_in = (s2s, autoencode)
+    encoder = "encode_sentence"
 
     def plan(self, reads: Reads) -> Plan:
         sentences = ["response", "stylistic"]

@@ -1,6 +1,5 @@
 """S2S (Shang et al. 2015): a context encoder and a decoder, trained on dialogue alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -8,20 +7,16 @@ from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import Sentences, pad
-from stylejax.data.batching.packing import lane_per_row
-from stylejax.data.records import Context
-from stylejax.data.tokenisers.words import END, START, Vocabulary
+from stylejax.data.tokenisers.words import END
 from stylejax.decoding.search import Step
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.base import NO_DIAL
 from stylejax.methods.recurrent import base
 from stylejax.methods.recurrent.batch import Batch, Plan, Rows
 from stylejax.methods.recurrent.config import RecurrentConfig
-from stylejax.methods.strategies import Search, SearchConfig
-from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Params, PerExample, Reads, TermFn
-
-_ROWS = 256
+from stylejax.methods.strategies import SearchConfig
+from stylejax.training.task import MODEL, Forward, Params, PerExample, Reads, TermFn
+from stylejax.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class S2SForward(NamedTuple):
     response_from_context: PerExample
 
 
-def s2s(fwd: Any, key: PRNGKeyArray) -> PerExample:
+def s2s(fwd: Forward, key: PRNGKeyArray) -> PerExample:
     """Eq. 7 of Zhu et al. 2021, undiluted."""
     return -fwd.response_from_context
 
@@ -47,18 +42,14 @@ class S2S(base.RecurrentMethod):
     built_in: ClassVar[tuple[TermFn, ...]] = (s2s,)
     dial = NO_DIAL
     defaults: ClassVar[Settings] = {"decode": {"strength": 0, "strategy": "greedy"}}
-
-    def __init__(self, config: S2SConfig, words: Vocabulary) -> None:
-        super().__init__(config, words)
-        self.search = Search(config.decode, base.reply_rules(config), START, _ROWS)
+    encoder = "encode_context"
 
     def plan(self, reads: Reads) -> Plan:
         return {"context": ["context"], "decoder": ["response"]}
 
     def init(self, key: PRNGKeyArray) -> Params:
         def use(model: Any, text: Sentences) -> Array:
-            packing = lane_per_row(text)
-            return model.log_likelihood(model.encode_context(text, packing), text, packing)
+            return model.log_likelihood(model.encode_context(text), text)
 
         return {
             MODEL: self.model.init(named_key(key, MODEL), pad([[END]], 1), method=use)["params"]
@@ -66,7 +57,7 @@ class S2S(base.RecurrentMethod):
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
-    ) -> Any:
+    ) -> Forward:
         model: Any = self.model.bind({"params": params[MODEL]})
         names = ["context", "response_from_context"]
         keys = example_keys(key, names, batch.example_index) if training else {}
@@ -77,16 +68,7 @@ class S2S(base.RecurrentMethod):
         )
         return S2SForward(rows, context, reply)
 
-    def respond(
-        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
-    ) -> list[str]:
-        encoded = base.encode_contexts(self.config, self.words, contexts)
-        dials = strength, self.config.decode.temperature, seed
-        replies = self.search(self.start, snapshot.params[MODEL], encoded, *dials)
-        return [self.words.decode(ids) for ids in replies.unpadded()]
-
-    def start(self, params: Any, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
-        """The step function and state that a search takes."""
+    def start(self, params: Tree, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
         model: Any = self.model.bind({"params": params})
-        latents = model.encode_context(contexts, lane_per_row(contexts))
+        latents = model.encode_context(contexts)
         return base.decoder_step(self.model, params), model.start(latents)

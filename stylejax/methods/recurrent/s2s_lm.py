@@ -7,7 +7,6 @@ from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import Sentences, pad
-from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.tokenisers.words import END, Vocabulary
 from stylejax.decoding.sampling import mix
 from stylejax.decoding.search import Step
@@ -17,6 +16,7 @@ from stylejax.methods.recurrent.base import decoder_step
 from stylejax.methods.recurrent.batch import Batch, Plan, Rows
 from stylejax.methods.recurrent.s2s import S2S, S2SConfig, s2s
 from stylejax.training.task import MODEL, Params, PerExample, Reads
+from stylejax.trees import Tree
 
 DIALOGUE, LANGUAGE_MODEL = "dialogue", "language_model"
 
@@ -50,9 +50,7 @@ class S2SLM(S2S):
     def init(self, key: PRNGKeyArray) -> Params:
         text = pad([[END]], 1)
         fresh = self.language_model.init(
-            named_key(key, LANGUAGE_MODEL),
-            *(self._nothing(text), text, lane_per_row(text)),
-            method="log_likelihood",
+            named_key(key, LANGUAGE_MODEL), self._nothing(text), text, method="log_likelihood"
         )
         return {MODEL: {DIALOGUE: super().init(key)[MODEL], LANGUAGE_MODEL: fresh["params"]}}
 
@@ -66,11 +64,14 @@ class S2SLM(S2S):
         alone = model.log_likelihood(self._nothing(text), text, packing, keys.get(LANGUAGE_MODEL))
         return S2SLMForward(**dialogue._asdict(), stylistic_from_nothing=alone)
 
-    def start(self, params: Any, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
+    def start(self, params: Tree, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
         step, state = super().start(params[DIALOGUE], contexts, strength)
         model: Any = self.language_model.bind({"params": params[LANGUAGE_MODEL]})
         styled = decoder_step(self.language_model, params[LANGUAGE_MODEL])
         return mix(step, styled, strength), (state, model.start(self._nothing(contexts)))
+
+    def _encode_chunk(self, params: Tree, sentences: Sentences) -> Any:
+        return super()._encode_chunk(params[DIALOGUE], sentences)
 
     def _nothing(self, text: Sentences) -> Float[Array, "rows latent"]:
         return jnp.zeros((len(text.lengths), self.config.model.width))

@@ -1,31 +1,37 @@
 """The prompt, networks and batches of every transformer method."""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import PRNGKeyArray, ScalarLike
+import numpy as np
+from jaxtyping import Array, PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import HostShard, Sentences
+from stylejax.data.batching.batches import HostShard, Sentences, map_chunks
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.decoding.sampling import blend
 from stylejax.decoding.search import FIRST, Rules, Step
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
-from stylejax.methods.base import Method
-from stylejax.methods.strategies import Search
+from stylejax.methods.base import Encoding, Method, named_tuple
+from stylejax.methods.scoring import Likelihoods, chunk_rows, score, uncut
+from stylejax.methods.strategies import Search, Start
 from stylejax.methods.transformer import start
 from stylejax.methods.transformer.batch import (
+    DOMAIN_OF,
     FORWARD,
     Batch,
+    Pass,
     Passes,
     TransformerFeed,
     by_network,
+    empty,
     last_hop,
 )
 from stylejax.methods.transformer.config import TransformerConfig
@@ -34,22 +40,31 @@ from stylejax.methods.transformer.prompts import Prompt
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Feed, Params, Reads
+from stylejax.training.task import MODEL, Feed, Forward, Params, Reads
 from stylejax.trees import Tree
 
 # Rows per jitted call: each step reads all the weights, however few rows share them.
 _ROWS = 64
+
+# Fields of every forward pass, each a pass of its own through the network that replies.
+STATES: Passes = {
+    "response_states": Pass(FORWARD, "context", "response"),
+    "stylistic_states": Pass(FORWARD, "nothing", "stylistic"),
+}
 
 
 class TransformerMethod(Method):
     """It has a network for each name in `passes`. The one called `FORWARD` gives the replies."""
 
     config: TransformerConfig
-    streams: ClassVar[tuple[str, ...]] = ("dialogue", "style")
     optional_streams: ClassVar[tuple[str, ...]] = ("transfer",)
     protocol = "mpdl"
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
-    passes: ClassVar[Passes]
+    passes: ClassVar[Passes] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.optional = cls.optional.union(cls.passes, STATES)
 
     def __init__(self, config: TransformerConfig, prompt: Prompt, backbone: Backbone) -> None:
         self.config, self.prompt, self.backbone = config, prompt, backbone
@@ -121,25 +136,79 @@ class TransformerMethod(Method):
             MODEL: {at: self.networks[at].warm_start(it, pretrained) for at, it in fresh}
         }
 
-    def likelihoods(
+    def forward(
+        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Forward:
+        fields = self.fields(params, batch, key, reads, training)
+        return named_tuple("Forward", *fields)(**fields)
+
+    def fields(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> dict[str, Any]:
-        """Each pass's mean log-probability per token, or None where no term reads it."""
+        """The rows, each pass's mean log-probability per token, and the hidden states.
+
+        Those that no term reads are None.
+        """
         texts = {**batch.rows._asdict(), "nothing": batch.rows.nothing}
         texts |= {self.passes[name].source: last_hop(it) for name, it in batch.rollouts.items()}
-        keys = example_keys(key, list(self.passes), batch.example_index) if training else None
-        values: dict[str, Any] = dict.fromkeys(self.passes)
+        names = [*self.passes, *STATES]
+        noisy = [name for name in names if name in self.passes or name in reads]
+        keys = example_keys(key, noisy, batch.example_index) if training else {}
+        values: dict[str, Any] = {"rows": batch.rows} | dict.fromkeys(names)
         for name, passes in by_network(self.passes, reads, batch.rows.plain is not None).items():
             values |= self.networks[name].likelihoods(params, passes, texts, batch.capacity, keys)
+        for name, (network, *ends) in STATES.items():
+            if name in reads:
+                pair = [in_domain(texts[end], DOMAIN_OF[end]) for end in ends]
+                values[name] = self.networks[network].call(params, "states", *pair, keys.get(name))
         return values
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
+        speaker, sources = self.speaker(self.networks, strength), self.prompt.contexts(contexts)
+        dials = strength, self.config.decode.temperature, seed
+        return self.prompt.texts(self.search(speaker, snapshot.params, sources, *dials))
+
+    def speaker(self, networks: Mapping[str, Network], strength: float) -> Start:
+        """What replies to contexts."""
+        return _Voices(networks[FORWARD], CONTEXT, blended=strength not in (0, 1))
+
+    def log_likelihood(
+        self,
+        snapshot: Snapshot,
+        contexts: Sequence[Context],
+        responses: Sequence[str],
+        strength: float,
+    ) -> Likelihoods:
         sources = self.prompt.contexts(contexts)
-        return self.prompt.texts(
-            self.write(snapshot.params, FORWARD, sources, CONTEXT, strength, seed)
-        )
+        targets = self._uncut(responses, sources.lengths - 1)
+        networks = {
+            name: dataclasses.replace(it, module=it.module.clone(length=targets.tokens.shape[1]))
+            for name, it in self.networks.items()
+        }
+        speaker = self.speaker(networks, strength)
+        return score(speaker, snapshot.params, FIRST, sources, targets, strength)
+
+    def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
+        pooled = self.pool(snapshot.params, self._uncut(texts, 0))
+        return Encoding(pooled, pooled[:, :0])
+
+    def pool(self, params: Params, sentences: Sentences) -> np.ndarray:
+        """Mean states, all in the plain voice. Told their own, it would part them trivially."""
+        work = functools.partial(_pool, self.networks[FORWARD], params)
+        return map_chunks(work, chunk_rows(sentences), sentences.lengths, sentences)
+
+    def _uncut(self, texts: Sequence[str], source_lengths: np.ndarray | int) -> Sentences:
+        sentences, form = uncut(self.prompt, texts, self.prompt.length), self.prompt.format
+        prefix = source_lengths * (self.config.model.wiring == "prefix")
+        room = self.backbone.architecture.positions - len(form.opening) - len(form.closing) - prefix
+        if (over := sentences.lengths - 1 - room).max() > 0:
+            raise UserError(
+                f"{texts[over.argmax()][:40]!r}... is too long for this model's positions, by "
+                f"{over.max()} of its tokens. Shorten it."
+            )
+        return sentences
 
     def rewrite(
         self, params: Params, network: str, sentences: Sequence[str], seed: int
@@ -165,6 +234,12 @@ class TransformerMethod(Method):
         """`domain` is that of the sources. Strengths 0 and 1 take one pass, and others two."""
         voices = _Voices(self.networks[network], domain, blended=strength not in (0, 1))
         return self.search(voices, params, sources, strength, self.config.decode.temperature, seed)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _pool(network: Network, params: Params, sentences: Sentences) -> Array:
+    source = in_domain(empty(len(sentences.lengths)), CONTEXT)
+    return network.call(params, "states", source, in_domain(sentences, PLAIN)).pooled
 
 
 @dataclasses.dataclass(frozen=True)

@@ -98,9 +98,12 @@ class Network:
         passes: Passes,
         texts: Mapping[str, Sentences],
         capacity: Capacity | None,
-        keys: Mapping[str, PRNGKeyArray] | None,
+        keys: Mapping[str, PRNGKeyArray],
     ) -> dict[str, PerExample]:
-        """All the passes run as one batch, so that the network's gradient is written once."""
+        """All the passes run as one batch, so that the network's gradient is written once.
+
+        Any `keys`, by pass, add dropout.
+        """
         sources, targets = [], []
         for _, source, target in passes.values():
             wanted = texts[target]

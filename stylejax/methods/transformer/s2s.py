@@ -1,6 +1,6 @@
 """S2S on a transformer: MPDL's forward network, trained on dialogue alone."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 from jaxtyping import PRNGKeyArray
 
@@ -8,20 +8,15 @@ from stylejax.config.files import Settings
 from stylejax.methods.base import NO_DIAL, Port
 from stylejax.methods.transformer import export
 from stylejax.methods.transformer.base import TransformerMethod
-from stylejax.methods.transformer.batch import FORWARD, Batch, Pass, Passes, Rows
+from stylejax.methods.transformer.batch import FORWARD, Pass, Passes
 from stylejax.methods.transformer.config import BaselineConfig
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import Params, PerExample, Reads
+from stylejax.training.task import Forward, PerExample
 
 PASSES: Passes = {"response_from_context": Pass(FORWARD, "context", "response")}
 
 
-class Gpt2S2SForward(NamedTuple):
-    rows: Rows
-    response_from_context: PerExample
-
-
-def dialogue(fwd: Any, key: PRNGKeyArray) -> PerExample:
+def dialogue(fwd: Forward, key: PRNGKeyArray) -> PerExample:
     return -fwd.response_from_context
 
 
@@ -32,12 +27,6 @@ class Gpt2S2S(TransformerMethod):
     dial = NO_DIAL
     defaults: ClassVar[Settings] = {"decode": {"strength": 0}}
     passes = PASSES
-    optional = frozenset(passes)
-
-    def forward(
-        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
-    ) -> Gpt2S2SForward:
-        return Gpt2S2SForward(batch.rows, **self.likelihoods(params, batch, key, reads, training))
 
     def port(self, snapshot: Snapshot) -> Port | None:
         return export.port(self, snapshot)

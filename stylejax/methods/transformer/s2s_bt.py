@@ -4,31 +4,26 @@ The published rewriter is unsupervised. This one learns from transfer pairs, so 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from jaxtyping import PRNGKeyArray
 
 from stylejax.data.records import Context
+from stylejax.errors import UserError
 from stylejax.methods.base import Dial
+from stylejax.methods.scoring import Likelihoods
 from stylejax.methods.transformer import s2s
 from stylejax.methods.transformer.base import TransformerMethod
-from stylejax.methods.transformer.batch import FORWARD, Batch, Pass, Passes, Rows
+from stylejax.methods.transformer.batch import FORWARD, Pass, Passes
 from stylejax.methods.transformer.config import BaselineConfig
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import Params, PerExample, Reads
+from stylejax.training.task import Forward, PerExample
 
 REWRITER = "rewriter"
 PASSES: Passes = {**s2s.PASSES, "styled_from_plain": Pass(REWRITER, "plain", "styled")}
 
 
-class S2SBTForward(NamedTuple):
-    rows: Rows
-    response_from_context: PerExample
-    styled_from_plain: PerExample
-
-
-def transfer(fwd: S2SBTForward, key: PRNGKeyArray) -> PerExample:
+def transfer(fwd: Forward, key: PRNGKeyArray) -> PerExample:
     return -fwd.styled_from_plain
 
 
@@ -40,12 +35,6 @@ class S2SBT(TransformerMethod):
     built_in = (s2s.dialogue, transfer)
     dial = Dial(stops=(0, 1))
     passes = PASSES
-    optional = frozenset(passes)
-
-    def forward(
-        self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
-    ) -> S2SBTForward:
-        return S2SBTForward(batch.rows, **self.likelihoods(params, batch, key, reads, training))
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
@@ -56,6 +45,20 @@ class S2SBT(TransformerMethod):
         if strength:
             replies = self.write(snapshot.params, REWRITER, replies, PLAIN, 1, seed)
         return self.prompt.texts(replies)
+
+    def log_likelihood(
+        self,
+        snapshot: Snapshot,
+        contexts: Sequence[Context],
+        responses: Sequence[str],
+        strength: float,
+    ) -> Likelihoods:
+        if strength:
+            raise UserError(
+                "S2S+BT's styled reply rewrites a sampled plain one, so a reply has a likelihood "
+                "only at strength 0."
+            )
+        return super().log_likelihood(snapshot, contexts, responses, strength)
 
     def transfer(self, snapshot: Snapshot, sentences: Sequence[str], seed: int) -> list[str]:
         return self.rewrite(snapshot.params, REWRITER, sentences, seed)

@@ -26,7 +26,14 @@ from stylejax.methods.transformer.batch import (
     last_hop,
 )
 from stylejax.methods.transformer.config import BackboneConfig, TransformerConfig
-from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Conditioning, Seq2Seq, in_domain
+from stylejax.models.transformer.seq2seq import (
+    CONTEXT,
+    STYLED,
+    Conditioning,
+    Seq2Seq,
+    States,
+    in_domain,
+)
 from stylejax.training.task import Params, PerExample, Reads
 
 PASSES: Passes = {
@@ -69,6 +76,8 @@ class SRJTForward(NamedTuple):
     response_from_context: PerExample
     context_from_response: PerExample
     stylistic_from_pseudo_context: Pseudo
+    response_states: States
+    stylistic_states: States
 
 
 def inverse(fwd: SRJTForward, key: PRNGKeyArray) -> PerExample:
@@ -90,7 +99,6 @@ class SRJT(TransformerMethod):
         "loss": {"pseudo": {"weight": {"end": 0.5, "over": [0.3, 0.6]}}},
     }
     passes = PASSES
-    optional = frozenset(passes)
     rolled_out = frozenset(["stylistic_from_pseudo_context"])
 
     def module(self, name: str) -> Seq2Seq:
@@ -99,10 +107,10 @@ class SRJT(TransformerMethod):
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> SRJTForward:
-        values = self.likelihoods(params, batch, key, reads, training)
+        values = self.fields(params, batch, key, reads, training)
         for name, rollout in batch.rollouts.items():
             values[name] = Pseudo(last_hop(rollout), values[name])
-        return SRJTForward(batch.rows, **values)
+        return SRJTForward(**values)
 
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         source = in_domain(rows.stylistic, STYLED)

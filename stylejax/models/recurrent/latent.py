@@ -25,7 +25,10 @@ class DecoderState(NamedTuple):
 
 
 class LatentModel(nn.Module):
-    """Methods that take `keys`, one per row, apply dropout when they are given."""
+    """Methods that take `keys`, one per row, apply dropout when they are given.
+
+    A `packing` changes no result, and only saves computing padding.
+    """
 
     vocabulary_size: int
     embedding_size: int
@@ -57,18 +60,17 @@ class LatentModel(nn.Module):
 
     def __call__(self, sentences: Sentences) -> Float[Array, " rows"]:
         """Use every parameter once, for `init`."""
-        packing = lane_per_row(sentences)
-        latent = self.encode_context(sentences, packing) + self.encode_sentence(sentences, packing)
-        return self.log_likelihood(latent, sentences, packing)
+        latent = self.encode_context(sentences) + self.encode_sentence(sentences)
+        return self.log_likelihood(latent, sentences)
 
     def encode_context(
-        self, contexts: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+        self, contexts: Sentences, packing: Packing | None = None, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows latent"]:
         """The paper's Z_S2S."""
         return self._encode(self.context_encoder, contexts, packing, keys)
 
     def encode_sentence(
-        self, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None = None
+        self, sentences: Sentences, packing: Packing | None = None, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows latent"]:
         """The paper's Z_AE."""
         return self._encode(self.sentence_encoder, sentences, packing, keys)
@@ -77,10 +79,11 @@ class LatentModel(nn.Module):
         self,
         latent: Float[Array, "rows latent"],
         targets: Sentences,
-        packing: Packing,
+        packing: Packing | None = None,
         keys: PRNGKeyArray | None = None,
     ) -> Float[Array, " rows"]:
         """Each row's mean log-probability per real token, decoding from its latent."""
+        packing = packing or lane_per_row(targets)
         tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
         previous = self._drop_words(tokens, keys)[row, position - 1]
         previous = jnp.where(position > 0, previous, START)
@@ -112,8 +115,13 @@ class LatentModel(nn.Module):
         return jnp.split(self.reminder(latent), [self.embedding_size], axis=-1)
 
     def _encode(
-        self, encoder: Stack, sentences: Sentences, packing: Packing, keys: PRNGKeyArray | None
+        self,
+        encoder: Stack,
+        sentences: Sentences,
+        packing: Packing | None,
+        keys: PRNGKeyArray | None,
     ) -> Array:
+        packing = packing or lane_per_row(sentences)
         tokens = self._drop_words(jnp.asarray(sentences.tokens), keys)
         tokens = tokens[packing.row, packing.position]
         return last_states(encoder(self._embed(tokens), packing, keys=keys), packing)

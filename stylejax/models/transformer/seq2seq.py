@@ -37,6 +37,21 @@ class Text(NamedTuple):
     domain: Int[Array, " rows"]
 
 
+class States(NamedTuple):
+    """The last layer's state before each token of a text, and zeros where it is not `real`.
+
+    The `voice` that a row was written in is 0 if it is plain. Styles count from 1.
+    """
+
+    hidden: Float[Array, "rows positions width"]
+    real: Bool[Array, "rows positions"]
+    voice: Int[Array, " rows"]
+
+    @property
+    def pooled(self) -> Float[Array, "rows width"]:
+        return self.hidden.sum(1) / jnp.maximum(self.real.sum(1, keepdims=True), 1)
+
+
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Capacity:
@@ -111,9 +126,10 @@ class Seq2Seq(nn.Module):
         states, layout = self._decode(source, target, None, keys)
         return layout.to_rows(nn.log_softmax(self.backbone.logits(states, layout)))
 
-    def mean_decoder_state(self, source: Text, target: Text) -> Float[Array, "rows width"]:
-        states, layout = self._decode(source, target, None, None)
-        return layout.row_means(states)
+    def states(self, source: Text, target: Text, keys: PRNGKeyArray | None = None) -> States:
+        states, layout = self._decode(source, target, None, keys)
+        hidden = jnp.where(layout.real[..., None], layout.to_rows(states), 0)
+        return States(hidden, layout.real, target.domain - PLAIN)
 
     def summarise(self, source: Text) -> Float[Array, "rows width"]:
         """The mean of the encoder's states over each source's words."""

@@ -1,38 +1,37 @@
 """The latent method as the trainer and the commands see it."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
-from stylejax.data.batching.batches import Sentences, concatenate, map_chunks, pad
-from stylejax.data.batching.packing import lane_per_row
+from stylejax.data.batching.batches import concatenate, pad
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.data.text.clauses import fit_length
 from stylejax.data.tokenisers.arrays import token_counter
-from stylejax.data.tokenisers.words import END, Vocabulary
+from stylejax.data.tokenisers.words import END, START, Vocabulary
 from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.keys import named_key
 from stylejax.methods.base import Candidate, Representation
-from stylejax.methods.recurrent.base import VOCABULARY, RecurrentMethod, fit_vocabulary
+from stylejax.methods.recurrent.base import RecurrentMethod
 from stylejax.methods.recurrent.batch import Batch, Plan
 from stylejax.methods.recurrent.latent import objective
 from stylejax.methods.recurrent.latent.config import FusedConfig, LatentConfig
 from stylejax.methods.recurrent.latent.objective import PASSES
 from stylejax.methods.recurrent.latent.responder import CLASSIFIER, Responder
+from stylejax.methods.scoring import Likelihoods, score
+from stylejax.methods.words import VOCABULARY, fit_vocabulary
 from stylejax.models.recurrent.classifier import StyleClassifier
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask
+from stylejax.trees import Tree
 
 _RERANKER = "reranker.json"
-_CHUNK = 256
 
 
 class LatentMethod(RecurrentMethod):
@@ -47,7 +46,6 @@ class LatentMethod(RecurrentMethod):
         self.ngrams = ngrams
         self.classifier = StyleClassifier(len(words), config.model.classifier_width)
         self.responder = Responder(config, words, self.model, self.classifier, ngrams)
-        self._encode = jax.jit(self._encode_chunk)
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
@@ -57,6 +55,10 @@ class LatentMethod(RecurrentMethod):
     def load(cls, config: Any, folder: Path) -> Self:
         words = Vocabulary.load(folder / VOCABULARY)
         return cls(config, words, NgramClassifiers.load(folder / _RERANKER))
+
+    @classmethod
+    def refit(cls, config: Any, corpora: Corpora, folder: Path) -> Self:
+        return cls(config, Vocabulary.load(folder / VOCABULARY), NgramClassifiers.fit(corpora))
 
     def save(self, folder: Path) -> None:
         super().save(folder)
@@ -73,7 +75,9 @@ class LatentMethod(RecurrentMethod):
             for group, module in modules.items()
         }
 
-    def couple(self, params: Params, batch: Batch, key: PRNGKeyArray, training: bool) -> Any:
+    def couple(
+        self, params: Params, batch: Batch, key: PRNGKeyArray, training: bool
+    ) -> list[objective.Latent]:
         """The latents, since decoding needs the whole batch's mean styles."""
         model = self.model.bind({"params": params[MODEL]})
         return objective.encode(model, self.config.model, batch, key, training)
@@ -106,13 +110,26 @@ class LatentMethod(RecurrentMethod):
         dials = strength, self.config.radius_at(strength), seed
         return self.responder.rank(snapshot, [context], *dials)[0]
 
+    def log_likelihood(
+        self,
+        snapshot: Snapshot,
+        contexts: Sequence[Context],
+        responses: Sequence[str],
+        strength: float,
+    ) -> Likelihoods:
+        mean = np.array(snapshot.statistics["style_mean"], np.float32)
+        given = {MODEL: snapshot.params[MODEL], "style_mean": mean}
+        return score(
+            self.responder.start, given, START, *self.encode_pairs(contexts, responses), strength
+        )
+
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
         latents = {
             name: self._latents(snapshot.params, texts[name]) for name in ("plain", "styled")
         }
         return Representation(latents, self.config.model.style_size)
 
-    def _classify(self, params: Any, fwd: objective.LatentForward) -> Metrics:
+    def _classify(self, params: Tree, fwd: objective.LatentForward) -> Metrics:
         """A batch has as many responses as stylistic sentences, so the classes are balanced."""
         sentences = concatenate([fwd.rows.response, fwd.rows.stylistic])
         logits: Any = self.classifier.apply({"params": params}, sentences)
@@ -123,10 +140,5 @@ class LatentMethod(RecurrentMethod):
         }
 
     def _latents(self, params: Params, texts: Sequence[str]) -> np.ndarray:
-        sentences = self.words.encode_sentences(texts, self.config.model.response_length)
-        encode = functools.partial(self._encode, params)
-        return map_chunks(encode, _CHUNK, sentences.lengths, sentences)
-
-    def _encode_chunk(self, params: Params, sentences: Sentences) -> Array:
-        model: Any = self.model.bind({"params": params[MODEL]})
-        return model.encode_sentence(sentences, lane_per_row(sentences))
+        length = self.config.model.response_length
+        return self.latents(params, self.words.encode_sentences(texts, length))

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.data.batching.batches import concatenate
 from stylejax.keys import example_keys
-from stylejax.losses.fusion import fusion
+from stylejax.losses.distances import fusion
 from stylejax.losses.smoothness import dilute, interpolate, style_smoothness
 from stylejax.methods.recurrent.batch import Batch, Rows
 from stylejax.methods.recurrent.latent.config import ModelConfig

@@ -9,19 +9,20 @@ import numpy as np
 from jaxtyping import Array, Float, ScalarLike, UInt32
 
 from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
-from stylejax.data.batching.packing import lane_per_row
 from stylejax.data.records import Context
 from stylejax.data.text.spacing import join
 from stylejax.data.tokenisers.words import START, Vocabulary
 from stylejax.decoding import rerank, search
 from stylejax.decoding.candidates import sample_sphere
 from stylejax.methods.base import Candidate
-from stylejax.methods.recurrent.base import decoder_step, encode_contexts, reply_rules
+from stylejax.methods.recurrent.base import decoder_step
 from stylejax.methods.recurrent.latent.config import FusedConfig
+from stylejax.methods.words import encode_contexts, reply_rules
 from stylejax.models.recurrent.classifier import StyleClassifier
 from stylejax.models.recurrent.latent import LatentModel
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Params
+from stylejax.trees import Tree
 
 CLASSIFIER = "classifier"
 
@@ -81,6 +82,17 @@ class Responder:
         groups = np.split(order, np.flatnonzero(np.diff(owners)) + 1)
         return [[candidate(at) for at in group[:top]] for group in groups]
 
+    def start(
+        self, given: Tree, contexts: Sentences, strength: ScalarLike
+    ) -> tuple[search.Step, Any]:
+        """At the centre of the candidates' sphere. `given` has the model and its style mean."""
+        model: Any = self.model.bind({"params": given[MODEL]})
+        latents = model.encode_context(contexts)
+        content, style = jnp.split(latents, [self.config.model.content_size], axis=1)
+        style = self.config.decode.restyle(style, given["style_mean"], strength)
+        state = model.start(jnp.concatenate([content, style], axis=1))
+        return decoder_step(self.model, given[MODEL]), state
+
     def _score(
         self, params: Params, latents: np.ndarray, candidates: Sentences, strength: float
     ) -> dict[str, rerank.Scores]:
@@ -123,7 +135,7 @@ class Responder:
             style = decode.restyle(style, style_mean, strength)
             return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
 
-        latents = model.encode_context(contexts, lane_per_row(contexts))
+        latents = model.encode_context(contexts)
         starts = jax.vmap(around)(latents, hashes).reshape(-1, sizes.width)
         step, rules = decoder_step(self.model, params[MODEL]), reply_rules(self.config)
         first = jnp.full(len(starts), START, jnp.int32)

@@ -4,18 +4,17 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jax
 import jax.numpy as jnp
-from jaxtyping import Array, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
-from stylejax.data.batching.batches import Sentences, map_chunks
+from stylejax.data.batching.batches import Sentences
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
 from stylejax.losses.dual import discrimination
 from stylejax.methods.base import Port, Representation
 from stylejax.methods.transformer import export
 from stylejax.methods.transformer.base import TransformerMethod
-from stylejax.methods.transformer.batch import FORWARD, Batch, Rows, empty
+from stylejax.methods.transformer.batch import FORWARD, Batch, Rows
 from stylejax.methods.transformer.mpdl import objective
 from stylejax.methods.transformer.mpdl.config import MpdlConfig
 from stylejax.methods.transformer.mpdl.objective import NEXT_TOKENS, PASSES, Dual, MpdlForward
@@ -27,7 +26,6 @@ from stylejax.training.task import Metrics, Params, Reads, SideTask, TermFn
 from stylejax.trees import Tree
 
 _ROLLOUTS_SHOWN = 3
-_CHUNK = 32
 
 
 class MpdlMethod(TransformerMethod):
@@ -41,7 +39,7 @@ class MpdlMethod(TransformerMethod):
         objective.dual_context,
     )
     passes = PASSES
-    optional = frozenset([*PASSES, NEXT_TOKENS])
+    optional = frozenset([NEXT_TOKENS])
     rolled_out = frozenset(LOOPS)
 
     # The loss falls whenever the discriminators grow harsher, so it cannot rank checkpoints.
@@ -69,7 +67,8 @@ class MpdlMethod(TransformerMethod):
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> MpdlForward:
-        fields = self.likelihoods(params, batch, key, reads, training)
+        fields = self.fields(params, batch, key, reads, training)
+        fields[NEXT_TOKENS] = None
         for name, hops in batch.rollouts.items():
             rollout = weigh(LOOPS[name], self.networks, self.config.model, params, batch.rows, hops)
             fields[name] = Dual(rollout, fields[name])
@@ -78,7 +77,7 @@ class MpdlMethod(TransformerMethod):
             keys = example_keys(key, [name], batch.example_index)[name] if training else None
             pair = in_domain(batch.rows.context, CONTEXT), in_domain(batch.rows.response, PLAIN)
             fields[NEXT_TOKENS] = self.networks[FORWARD].call(params, "predict", *pair, keys)
-        return MpdlForward(batch.rows, **fields)
+        return MpdlForward(**fields)
 
     def side_tasks(self) -> dict[str, SideTask]:
         rate = self.config.model.discriminator_learning_rate
@@ -124,19 +123,8 @@ class MpdlMethod(TransformerMethod):
         return export.port(self, snapshot)
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
-        """The forward decoder's states. Told each text's domain, it would part them trivially."""
-
-        @jax.jit
-        def states(params: Params, sentences: Sentences) -> Array:
-            nothing = empty(len(sentences.lengths))
-            source, target = in_domain(nothing, CONTEXT), in_domain(sentences, PLAIN)
-            return self.networks[FORWARD].call(params, "mean_decoder_state", source, target)
-
-        read = functools.partial(states, snapshot.params)
         encoded = {name: self.prompt.sentences(some) for name, some in texts.items()}
-        return Representation(
-            {name: map_chunks(read, _CHUNK, it.lengths, it) for name, it in encoded.items()}
-        )
+        return Representation({at: self.pool(snapshot.params, it) for at, it in encoded.items()})
 
     def _discriminate(self, name: str, params: Tree, fwd: MpdlForward) -> Metrics:
         examples = getattr(fwd, name).rollout.examples

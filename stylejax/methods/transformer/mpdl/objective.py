@@ -7,6 +7,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from stylejax.losses.dual import weighted_reconstruction
 from stylejax.methods.transformer.batch import BACKWARD, FORWARD, Pass, Passes, Rows
 from stylejax.methods.transformer.mpdl.rollouts import LOOPS, Rollout
+from stylejax.models.transformer.seq2seq import States
 from stylejax.training.task import PerExample
 
 PASSES: Passes = {
@@ -37,7 +38,9 @@ class MpdlForward(NamedTuple):
     plain_from_styled: PerExample
     dual_style: Dual
     dual_context: Dual
-    response_log_probabilities: Float[Array, "batch positions vocabulary"] | None = None
+    response_log_probabilities: Float[Array, "batch positions vocabulary"] | None
+    response_states: States
+    stylistic_states: States
 
 
 def dialogue(fwd: MpdlForward, key: PRNGKeyArray) -> PerExample:

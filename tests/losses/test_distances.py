@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reference
-from stylejax.losses.fusion import fusion, pair_distance, spread, style_distance
+from stylejax.losses.distances import fusion, pair_distance, spread, style_distance
 
 
 def line(*places):

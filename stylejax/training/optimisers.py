@@ -1,0 +1,64 @@
+"""AdamW, or the user's own Optax transformation, after any clipping."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array
+
+from stylejax.config.imports import import_function
+from stylejax.config.schema import TrainConfig
+from stylejax.errors import UserError
+from stylejax.training import schedules, tracing
+from stylejax.trees import Tree
+
+KEY = "train.optimiser"
+
+
+def adamw(train: TrainConfig, rate: optax.Schedule) -> optax.GradientTransformationExtraArgs:
+    mask = functools.partial(jax.tree.map_with_path, _is_matrix)
+    return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
+
+
+def for_model(train: TrainConfig) -> optax.GradientTransformationExtraArgs:
+    """Its `update` takes the loss as `value`."""
+    rate = schedules.learning_rate(train.learning_rate, train)
+    return _chosen(train, rate) if train.optimiser else adamw(train, rate)
+
+
+def digest_optimiser(train: TrainConfig, params: Tree) -> str:
+    """Of the user's, at a constant rate, since a run may be resumed for more steps."""
+    optimiser = _chosen(train, optax.constant_schedule(train.learning_rate))
+
+    def update(params: Tree, state: optax.OptState, loss: Array) -> object:
+        changes, state = optimiser.update(params, state, params, value=loss)
+        return optax.apply_updates(params, changes), state
+
+    with tracing.blaming(KEY):
+        state = jax.eval_shape(optimiser.init, params)
+        return tracing.digest(update, params, state, jax.ShapeDtypeStruct((), jnp.float32))
+
+
+def _chosen(train: TrainConfig, rate: optax.Schedule) -> optax.GradientTransformationExtraArgs:
+    make = import_function(str(train.optimiser), KEY)
+    with tracing.blaming(KEY):
+        made = make(rate)
+    if not isinstance(made, optax.GradientTransformation | optax.MultiSteps):
+        raise UserError(
+            f"{KEY}: {train.optimiser} must return an Optax transformation, as "
+            f"`optax.lion(schedule)` does, but it returned {type(made).__name__}."
+        )
+    # The last one only counts steps: Orbax cannot save a state that has no array.
+    return optax.chain(_clip(train), made, optax.scale_by_schedule(optax.constant_schedule(1)))
+
+
+def _clip(train: TrainConfig) -> optax.GradientTransformation:
+    return optax.clip_by_global_norm(train.clip_norm) if train.clip_norm else optax.identity()
+
+
+def _is_matrix(path: jax.tree_util.KeyPath, leaf: Array) -> bool:
+    """Stacked by layer, a bias or a norm's scale has two axes as well."""
+    return leaf.ndim > 1 and not jax.tree_util.keystr(path[-1:], simple=True).endswith(
+        ("bias", "scale")
+    )
