@@ -232,7 +232,10 @@ class Trainer:
 
     def _forward_shapes(self, params: Params) -> Forward:
         """Of the whole batch, with every optional field."""
-        task, size = self.task, self.config.train.batch_size
+        task, size, shard = self.task, self.config.train.batch_size, self.devices.shard
+        # A batch that is never cut, as a judge's, may have arrays of fewer rows.
+        rows = range(1, size + 1) if shard.parts == 1 else [shard.examples(size)]
+        allowed = {(count,) for count in rows}
 
         def forward(params: Params, parts: Parts) -> Any:
             def whole(own: Any) -> Any:
@@ -241,8 +244,8 @@ class Trainer:
             part, key = jax.tree.map(lambda leaf: leaf[0], parts), jax.random.key(0)
             part = _with(part, whole(task.couple(params, part, key, True)))
             own = task.forward(params, part, key, task.optional, True)
-            sizes = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(own)}
-            if not hasattr(own, "_fields") or sizes - {(self.devices.shard.examples(size),)}:
+            found = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(own)}
+            if not (hasattr(own, "_fields") and found <= allowed):
                 raise UserError(
                     f"{type(task).__name__}.forward must return a named tuple, whose every array "
                     "has a row per example."
