@@ -56,8 +56,9 @@ def test_a_tfds_dataset_is_read_by_its_field_names():
     }
     assert load("dialogue", conversation="log")["test"] == [(("a test",), "b test")]
     assert load("style", text="said.text")["train"] == [("train",)]
-    with pytest.raises(UserError, match=r"no text column \(found: .*asked.*data\.columns\.text="):
+    with pytest.raises(UserError, match=r"\(found: .*asked.*data\.columns\.conversation=log"):
         load("style")
+    assert load("style", conversation="log")["train"] == [("a train",), ("b train",)]
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])

@@ -275,6 +275,7 @@ def test_a_script_gives_its_speeches_in_any_layout(tmp_path, layout):
         ("{at}. {name}:\t“{said}”", ("I", "Wednesday"), "a.txt"),
         ("{name}  0:0{at}\n{said}\n", ("Speaker 1", "Speaker 2"), "a.txt"),
         ("[00:0{at}] <{name}> {said}", ("orla", "bram"), "a.log"),
+        ("\x1b[32m{name}:\x1b[0m {said}", ("Orla", "Bram"), "a.txt"),
         ("{name}\t{said}", ("Orla", "Bram"), "a.txt"),
         ('"{name}: {said}",', ("Orla", "Bram"), "a.csv"),
         ('["{name}", "{said}"]', ("Orla", "Bram"), "a.jsonl"),

@@ -79,7 +79,8 @@ def advice(sample: Sample, wanted: Columns, absent: list[str]) -> str:
     ]
     taken = [it for field in wanted.keys() - absent for it in named(kinds, wanted[field])[:1]]
     if len(set(texts) - set(taken)) > len(absent):
-        texts = [name for name in texts if kinds[name] in ("text", "lists")]
+        likely = "lists" if "conversation" in wanted else "text"
+        texts = [name for name in texts if kinds[name] == likely]
     free = [name for name in texts if name not in taken]
     # The one that is named like a reply comes last, and is the style of a file of pairs.
     free.sort(key=lambda it: _has_word(it, _REPLIES) - _has_word(it, USUAL["context"]))

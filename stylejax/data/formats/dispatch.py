@@ -67,7 +67,8 @@ def find_messages(path: Path, text: str, reading: Reading) -> list[Message] | No
     """Of a text file, if it says who speaks or is subtitles."""
     if reading.kind == "transfer":
         return None
-    text = re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text).replace("\u200f", "")
+    text = re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text)
+    text = re.sub(r"\u200f|\x1b\[[\d;]*m", "", text)
     if subtitles.are_subtitles(text):
         return subtitles.read_subtitles(path, text, reading)
     is_table = path.suffix.lower() in TABLES
