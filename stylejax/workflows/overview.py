@@ -16,7 +16,7 @@ from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
 from stylejax.methods.transformer.config import BackboneConfig
 from stylejax.methods.transformer.start import fit_prompt
-from stylejax.methods.words import fit_vocabulary
+from stylejax.methods.words import WordModelConfig, fit_vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +44,9 @@ class Overlap(NamedTuple):
 
 def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
     """And what becomes of the texts that are too long to write."""
-    model, rows, notes = config.model, [], []
     if not (found := _tokeniser(config, corpora)):
         return [], []
+    model, rows, notes = config.model, [], []
     words, limits = found
     for stream, splits in corpora.streams.items():
         train, held_out = splits["train"], splits["validation"] + splits["test"]
@@ -84,8 +84,10 @@ def left_out(config: Any, corpora: Corpora) -> Iterator[tuple[str, Skipped]]:
 
 def _tokeniser(config: Any, corpora: Corpora) -> tuple[Tokeniser, tuple[int, int]] | None:
     """With the most tokens that the model reads, and that it writes."""
-    if not isinstance(model := config.model, BackboneConfig):
+    if isinstance(model := getattr(config, "model", None), WordModelConfig):
         return fit_vocabulary(config, corpora), (model.context_length, model.response_length)
+    if not isinstance(model, BackboneConfig):
+        return None
     try:
         return fit_prompt(model, corpora), (model.length, model.length)
     except UserError as error:

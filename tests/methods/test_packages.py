@@ -100,6 +100,7 @@ def test_a_method_needs_only_its_text_its_parameters_a_term_and_its_replies(tiny
     settings = "method=hum", "train.steps=60", "train.checkpoint_every=60", "train.learning_rate=1"
     run = stylejax.train(tiny, settings, out="run")
     assert run.respond(["Hello."]) == ["m" * 9]
+    assert cli("data", tiny, "method=hum").exit_code == 0
     with pytest.raises(stylejax.UserError, match="the hum method cannot score replies"):
         run.log_likelihood(["Hello."], ["Hi."])
 

@@ -14,7 +14,7 @@ from flax import nnx
 
 import stylejax
 from outcomes import assert_identical, assert_same_losses, lines
-from processes import signal_after_step, train
+from processes import signal_after_step, train, train_on_two_hosts
 from stylejax import UserError
 from stylejax.workflows.train import Training
 
@@ -64,6 +64,15 @@ def test_they_resume_exactly_are_the_same_on_any_devices_and_open_without_their_
     stylejax.export("whole", "exported")
     assert stylejax.load("exported").respond(["Hi"]) == stylejax.load("whole").respond(["Hi"])
     assert "centre" not in sys.modules
+
+
+def test_two_hosts_start_them_and_earlier_weights_as_one_does(unbroken):
+    Path("centre.py").write_text(CENTRE)
+    short = "train.steps=2", f"train.init_from={unbroken}"
+    train(*TOY, "one", *short)
+    hosts = train_on_two_hosts(*TOY, "two", *short, "train.shard=true")
+    assert [host.status for host in hosts] == [0, 0], hosts
+    assert_same_losses("two", "one")
 
 
 def test_each_has_the_models_rate_or_its_own_and_waits_while_its_term_is_idle():
