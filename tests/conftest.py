@@ -38,6 +38,11 @@ extends: mpdl-tiny
 model: {width: 16, vocabulary_size: 800, length: 12}
 train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_batches: 1}
 """
+TINY_VOICE = [
+    "model={width: 16, vocabulary_size: 800, stages: [1, 1, 1], training_context_length: 16}",
+    "train={batch_size: 2, log_every: 1}",
+    "decode.max_length=12",
+]
 
 
 def pytest_collection_modifyitems(items):
@@ -90,10 +95,11 @@ def run_of(tiny, tiny_gpt2, shared):
     @functools.cache
     def train(method):
         config = tiny_gpt2 if issubclass(METHODS[method], TransformerMethod) else tiny
+        config, given = ("voice-tiny", TINY_VOICE) if method == "voice" else (config, [])
         with FileLock(shared / f"{method}.lock"):
             if (out := shared / method / "run").exists():
                 return stylejax.load(out)
-            return stylejax.train(config, [f"method={method}"], out=out)
+            return stylejax.train(config, [f"method={method}", *given], out=out)
 
     return train
 

@@ -22,6 +22,7 @@ _PROMPT = "you> "
 _BEYOND = " The usual range is 0 to 1, and replies soon fall apart beyond it."
 _COMMANDS = {
     "/strength": "Show the strength, or set it: /strength 0.8. 0 is plain and 1 fully styled.",
+    "/voice": "Show the voices, or choose one or a blend: /voice holmes=0.7,alice=0.3.",
     "/candidates": "Show the ranking that chose the last reply.",
     "/reset": "Forget the conversation.",
     "/help": "Show this list.",
@@ -34,18 +35,24 @@ log = logging.getLogger(__name__)
 @click.command(cls=terminal.Command)
 @click.argument("run")
 @options.strength
+@options.voice
 @click.option("--candidates", is_flag=True, help="Show the ranked candidates after every reply.")
 @options.seed
 @options.checkpoint
 @options.overrides
 @terminal.interruptible(status=0)
-def chat(run: str, strength: float | None, candidates: bool, seed: int, **others: Any) -> None:
+def chat(
+    run: str, strength: float | None, voice: str | None, candidates: bool, seed: int, **others: Any
+) -> None:
     """Talk to a model, a message a line. /help lists the chat's commands."""
-    from stylejax.runs.run import load
+    from stylejax.runs.run import load, with_voice
 
+    others["overrides"] = with_voice(others["overrides"], voice)
     conversation = _Conversation(load(run, **others), strength, seed, candidates)
     if at_terminal := sys.stdin.isatty():
         log.info("The strength is %g. /help lists the commands.", conversation.strength)
+        if conversation.run.voices[1:]:
+            conversation.take("/voice")
     for line in _typed() if at_terminal else _piped():
         if line.rstrip() == "/quit":
             break
@@ -60,6 +67,7 @@ class _Conversation:
         self.run, self.seed, self.always_rank = run, seed, always_rank
         self.history: tuple[str, ...] = ()
         self.ranked: list[Candidate] = []
+        self.voice: str | None = getattr(run.config.decode, "voice", None)
         self._set_strength(run.config.decode.strength if strength is None else strength)
 
     def take(self, line: str) -> None:
@@ -74,7 +82,9 @@ class _Conversation:
     def _reply(self, message: str) -> None:
         from stylejax.runs.run import latest_turns
 
-        self.ranked = self.run.candidates([*self.history, message], self.strength, self.seed)
+        self.ranked = self.run.candidates(
+            [*self.history, message], self.strength, self.seed, voice=self.voice
+        )
         self.history = latest_turns([*self.history, message, self.ranked[0].text])
         terminal.show(self.ranked[0].text)
         if self.always_rank:
@@ -83,7 +93,7 @@ class _Conversation:
     def _obey(self, name: str, value: str) -> None:
         if name not in _COMMANDS:
             raise UserError(f"unknown command {name[:40]}. {suggest(name[:40], _COMMANDS)}")
-        if value and name != "/strength":
+        if value and name not in ("/strength", "/voice"):
             raise UserError(f"{name} takes nothing after it.")
         if name == "/strength":
             try:
@@ -91,6 +101,8 @@ class _Conversation:
             except ValueError:
                 raise UserError(f"{value[:40]!r} is not a number. Try /strength 0.5") from None
             log.info("The strength is %g.%s", self.strength, _BEYOND * (self.strength > 1))
+        elif name == "/voice":
+            self._set_voice(value or self.voice or next(iter(self.run.voices), ""))
         elif name == "/candidates":
             self._show_ranking()
         elif name == "/reset":
@@ -103,6 +115,11 @@ class _Conversation:
         # With no context, this only checks.
         self.run.respond([], strength, self.seed)
         self.strength = strength
+
+    def _set_voice(self, voice: str) -> None:
+        self.run.respond([], voice=voice)
+        self.voice = voice
+        log.info("The voice is %s. This run has %s.", voice, ", ".join(self.run.voices))
 
     def _show_ranking(self) -> None:
         if not self.ranked:

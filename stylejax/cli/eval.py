@@ -10,6 +10,7 @@ from stylejax.cli import options, terminal
 @click.command("eval", cls=terminal.Command)
 @click.argument("run")
 @options.strengths
+@options.voice
 @options.limit
 @click.option(
     "--style",
@@ -28,6 +29,7 @@ from stylejax.cli import options, terminal
 def evaluate(
     run: str,
     strengths: list[float] | None,
+    voice: str | None,
     style: int | None,
     judges: tuple[str, ...],
     metrics: tuple[str, ...],
@@ -41,8 +43,10 @@ def evaluate(
     from stylejax.evaluation.display import table
     from stylejax.evaluation.metrics.custom import load_metrics
     from stylejax.evaluation.metrics.scorer import load_judges
+    from stylejax.runs.run import with_voice
     from stylejax.workflows.evaluate import Options, evaluation_of
 
+    others["overrides"] = with_voice(others["overrides"], voice)
     chosen = Options(judges=load_judges(judges), metrics=load_metrics(metrics), **others)
     result = evaluation_of(run, strengths, style, chosen)
     rows = list(result.scores.values())

@@ -11,6 +11,9 @@ from stylejax.cli import options, terminal
 @click.command(cls=terminal.Command)
 @click.argument("run")
 @click.argument("out", metavar="DIR", type=click.Path(path_type=Path))
+@options.voice
+@options.strength
+@click.option("--adapter", is_flag=True, help="Write a voice as a PEFT adapter, unmerged.")
 @click.option(
     "--native", is_flag=True, help="Use stylejax's layout even if transformers has the model."
 )
@@ -20,7 +23,8 @@ from stylejax.cli import options, terminal
 def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
     """Write RUN's weights as safetensors, with a model card, into a new or empty DIR.
 
-    A prefix-conditioned mpdl or gpt2-s2s run becomes a model that transformers loads.
+    A voice becomes a chat model for transformers and Ollama. A prefix-conditioned mpdl or gpt2-s2s
+    run becomes a model that transformers loads.
     """
     from stylejax.workflows import export as workflow
 

@@ -43,6 +43,7 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of --input."
 )
 @options.strength
+@options.voice
 @click.option(
     "--task",
     type=click.Choice(["respond", "transfer"]),
@@ -61,6 +62,7 @@ def generate(
     file: io.BufferedIOBase | None,
     encoding: str,
     strength: float | None,
+    voice: str | None,
     task: str,
     seed: int,
     checkpoint: str,
@@ -69,13 +71,13 @@ def generate(
 ) -> None:
     """Print one reply per context, as the contexts arrive."""
     from stylejax.data.formats.contexts import read_contexts
-    from stylejax.runs.run import load
+    from stylejax.runs.run import load, with_voice
 
     if task == "transfer" and strength is not None:
         raise UserError("--strength does not apply to --task transfer, which has just one voice.")
     if settings := [text for text in texts if re.match(r"decode\.\w+=", text)]:
         raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
-    model = load(run, checkpoint=checkpoint, overrides=overrides)
+    model = load(run, checkpoint=checkpoint, overrides=with_voice(overrides, voice))
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")
     # What is wrong whatever the input is must not wait for a line, nor be blamed on one.

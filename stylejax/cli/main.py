@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from stylejax.allocator import keep_freed_memory
 from stylejax.cli.chat import chat
 from stylejax.cli.compare import compare
 from stylejax.cli.data import data
@@ -51,6 +52,7 @@ def main() -> None:
             if not entry.with_name(entry.name.removesuffix("cache") + "atime").exists():
                 entry.unlink(missing_ok=True)
     sys.unraisablehook = _unless_a_late_write
+    keep_freed_memory()
 
 
 def _unless_a_late_write(unraisable: "sys.UnraisableHookArgs") -> None:

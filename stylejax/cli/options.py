@@ -63,6 +63,9 @@ strengths = click.option(
 strength = click.option(
     "--strength", type=float, help="0 is the plain voice.  [default: decode.strength]"
 )
+voice = click.option(
+    "--voice", metavar="NAME|A=0.7,B=0.3", help="A voice, or a blend.  [default: the run's first]"
+)
 
 
 def scoring(command: Callable[..., None]) -> Callable[..., None]:

@@ -56,7 +56,8 @@ def train(
     if as_json:
         show_json({"run": str(training.folder.path), "step": steps})
     else:
-        show(f"{training.folder.path} is trained to step {steps}.")
+        state = f"trained to step {steps}" if training.method.trains else "ready"
+        show(f"{training.folder.path} is {state}.")
 
 
 def follow(training: "Training") -> None:

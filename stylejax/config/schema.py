@@ -208,6 +208,7 @@ class DecodeConfig(Section):
     strength: Annotated[float, Field(ge=0, le=MAX_STRENGTH)] = 0.5
     min_length: Length = 1
     no_repeat_ngram: Annotated[int, Field(ge=0, le=16)] = 0
+    precision: Literal["float32", "bfloat16"] = "float32"
 
     def without_noise(self) -> Self:
         """For the likeliest reply, by changing only values that are traced."""

@@ -5,7 +5,7 @@ import functools
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,12 @@ class Corpora:
             for stream, splits in self.streams.items()
             if stream == "style" or stream.startswith(VOICES)
         }
+
+    def only(self, voices: Collection[str]) -> "Corpora":
+        """Without the other voices."""
+        others = {VOICES + name for name in self.voices if name not in voices}
+        kept = {stream: it for stream, it in self.streams.items() if stream not in others}
+        return dataclasses.replace(self, streams=kept)
 
     def responses(self, split: str) -> list[str]:
         return [record.response for record in self["dialogue"][split]]

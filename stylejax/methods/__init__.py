@@ -10,7 +10,7 @@ from stylejax.config.files import Settings, flatten, listed, merge, override
 from stylejax.config.schema import Config
 from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
-from stylejax.methods.base import Method
+from stylejax.methods.base import Method, one_voice
 from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.recurrent.latent.method import LatentMethod
 from stylejax.methods.recurrent.latent.stylefusion import StyleFusion
@@ -23,11 +23,15 @@ from stylejax.methods.transformer.s2s import Gpt2S2S
 from stylejax.methods.transformer.s2s_bt import S2SBT
 from stylejax.methods.transformer.slm import SLM
 from stylejax.methods.transformer.srjt import SRJT
+from stylejax.methods.transformer.voice.method import Voice
+from stylejax.methods.transformer.voice.prompted import Prompted
 
 # The entry-point group in which other packages name theirs.
 GROUP = "stylejax.methods"
 
 METHODS: dict[str, type[Method]] = {
+    "voice": Voice,
+    "prompted": Prompted,
     "latent": LatentMethod,
     "s2s": S2S,
     "s2s-lm": S2SLM,
@@ -47,6 +51,8 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     settings = override(_under_choices(settings, override({}, overrides)), overrides)
     name = settings.get("method")
     method = find_method(name)
+    if flatten(settings).get("decode.voice") and not method.many_voices:
+        raise UserError(one_voice(name))
     config = to_config(method.config_type, merge(method.defaults, settings))
     if (voices := list(config.data.voices)) and not method.many_voices:
         if voices[1:]:
@@ -63,7 +69,7 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
                 f"the {name} method {'does not use' if given else 'needs'} data.{stream}{other}."
             )
     method.check_strength(config.decode.strength)
-    return config
+    return method.complete(config, settings)
 
 
 def inherit(below: Settings, top: Settings) -> Settings:
@@ -98,6 +104,8 @@ def _under_method(settings: Settings, name: object) -> Settings:
         for section in ("data", "model", "decode")
         if section in sections
     }
+    if not method.trains:
+        settings = {section: it for section, it in settings.items() if section != "train"}
     if "model" not in sections:
         settings = {section: it for section, it in settings.items() if section != "model"}
     kept["data"] -= set(TRAINING_STREAMS) - {*method.streams, *method.optional_streams}

@@ -79,12 +79,19 @@ class Candidate(NamedTuple):
     total: float | None = None
 
 
+# The folder in which an export has a `Port`'s `base`.
+BASE = "base"
+
+
 class Port(NamedTuple):
     """A model in transformers' layout. `usage` is Markdown, for its model card."""
 
     tensors: dict[str, np.ndarray]
     files: dict[str, str]
     usage: str
+    adapter: bool = False
+    # The model that an adapter is for, if it has no name to fetch it by.
+    base: "Port | None" = None
 
 
 class Method(Task):
@@ -106,6 +113,8 @@ class Method(Task):
     optional_streams: ClassVar[tuple[str, ...]] = ()
     # Whether `data.voices` may name several, in the place of `data.style`.
     many_voices: ClassVar[bool] = False
+    # One that does not has no steps and no checkpoints: its run is what `save` writes.
+    trains: ClassVar[bool] = True
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -123,6 +132,16 @@ class Method(Task):
             stops = " or ".join(f"{stop:g}" for stop in cls.dial.stops)
             allowed = stops or f"from 0 to {cls.dial.highest:g}"
             raise UserError(f"strength must be {allowed} for {cls.title}, not {strength:g}.")
+
+    @classmethod
+    def complete(cls, config: Config, given: Settings) -> Config:
+        """With any defaults that depend on other keys. `given` is what was set."""
+        return config
+
+    @classmethod
+    def voices(cls, config: Config) -> list[str]:
+        """The names of those that it replies in, as `Corpora.voices` has them."""
+        return ["style"]
 
     @classmethod
     def locate(cls, config: Config) -> Config:
@@ -196,6 +215,10 @@ class Method(Task):
     ) -> list[str]:
         """A reply to each normalised context, as ordinary text."""
 
+    def in_voice(self, voice: str) -> Self:
+        """Itself, but replying in that voice or blend."""
+        raise UserError(one_voice(self.config.method))
+
     def candidates(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int
     ) -> list[Candidate]:
@@ -219,6 +242,14 @@ class Method(Task):
     def port(self, snapshot: Snapshot) -> Port | None:
         """The model as transformers loads it, if that has the same architecture."""
         return None
+
+    def port_adapter(self, snapshot: Snapshot, base: str) -> Port:
+        """As a PEFT adapter of the model that is called `base`."""
+        raise UserError(f"--adapter is for voice runs, and this is {self.config.method}.")
+
+
+def one_voice(method: object) -> str:
+    return f"the {method} method has one voice, so there is none to choose. Set its strength."
 
 
 @functools.cache

@@ -13,6 +13,7 @@ from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods import configure
 from stylejax.methods.base import Method
+from stylejax.runs.folder import has_frozen
 from stylejax.runs.run import load, saved_settings
 from stylejax.training.task import FROZEN, MODEL, TERM, Params
 from stylejax.trees import same_shapes
@@ -38,7 +39,7 @@ class Earlier:
                 raise UserError(self._misfit(changed[:1] if "method" in changed else changed))
             # An adapter's backbone is known by its hash, and may have moved.
             moved = f"model.pretrained={self._now.get('model.pretrained')}"
-            run = load(self._path, overrides=[moved] if self._now.get("model.lora.rank") else [])
+            run = load(self._path, overrides=[moved] if has_frozen(to_settings(config)) else [])
         except UserError as error:
             raise UserError(f"train.init_from: {error}") from error
         self.step, self._method = run.step, run._method

@@ -16,14 +16,14 @@ from stylejax.config.files import Settings, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
 from stylejax.methods import find_method
-from stylejax.methods.base import Method, Port
+from stylejax.methods.base import BASE, Method, Port
 from stylejax.runs import migrations
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import FROZEN
 from stylejax.trees import same_shapes
 
 MANIFEST = "export.json"
-NATIVE, PORTED = "stylejax", "transformers"
+NATIVE, PORTED, ADAPTER = "stylejax", "transformers", "peft"
 
 _CONFIG, _WEIGHTS = "config.yaml", "model.safetensors"
 _AGAIN = "Export the run again."
@@ -41,13 +41,13 @@ class ExportFolder:
     ) -> None:
         write_settings(settings, self.path / _CONFIG)
         if port:
-            self._write_weights(port.tensors, "pt")
-            for name, text in port.files.items():
-                (self.path / name).write_text(text, encoding="utf-8")
+            _write_port(self.path, port)
         else:
-            self._write_weights(flatten_dict(dict(snapshot.params), sep="/"), "flax")
+            _write_weights(
+                self.path / _WEIGHTS, flatten_dict(dict(snapshot.params), sep="/"), "flax"
+            )
             method.save(self.path)
-        manifest = {"format": storage.FORMAT, "layout": PORTED if port else NATIVE, "step": step}
+        manifest = {"format": storage.FORMAT, "layout": layout_of(port), "step": step}
         storage.write_json(self.path / MANIFEST, manifest | {"statistics": snapshot.statistics}, 2)
 
     def settings(self) -> Settings:
@@ -62,14 +62,9 @@ class ExportFolder:
             flat = migrations.tensors(safetensors.numpy.load(content), manifest["format"])
         params = unflatten_dict(flat, "/")
         trained = {group: tree for group, tree in params.items() if group != FROZEN}
-        if not same_shapes(trained, method.shapes()):
+        if not same_shapes(trained, method.shapes() if method.trains else {}):
             raise UserError(f"{self.path / _WEIGHTS} is not the model that {_CONFIG} describes.")
         return manifest["step"], method, Snapshot(jax.device_put(params), manifest["statistics"])
-
-    def _write_weights(self, tensors: Mapping[str, Any], framework: str) -> None:
-        # safetensors writes an array's memory as it lies, whatever its strides.
-        arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-        (self.path / _WEIGHTS).write_bytes(safetensors.numpy.save(arrays, {"format": framework}))
 
     def _manifest(self) -> dict[str, Any]:
         with storage.parsing(self.path / MANIFEST, _AGAIN) as content:
@@ -78,7 +73,26 @@ class ExportFolder:
             known = {key: manifest[key] for key in ("format", "layout", "step", "statistics")}
         if known["layout"] != NATIVE:
             raise UserError(
-                f"{self.path} was exported for transformers. Give the run's own folder, or an "
-                "export made with --native."
+                f"{self.path} was exported for {known['layout']}. Give the run's own folder, or "
+                "an export made with --native."
             )
         return known
+
+
+def layout_of(port: Port | None) -> str:
+    return NATIVE if port is None else ADAPTER if port.adapter else PORTED
+
+
+def _write_port(folder: Path, port: Port) -> None:
+    folder.mkdir(exist_ok=True)
+    _write_weights(folder / ("adapter_" * port.adapter + _WEIGHTS), port.tensors, "pt")
+    for name, text in port.files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    if port.base:
+        _write_port(folder / BASE, port.base)
+
+
+def _write_weights(path: Path, tensors: Mapping[str, Any], framework: str) -> None:
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    path.write_bytes(safetensors.numpy.save(arrays, {"format": framework}))

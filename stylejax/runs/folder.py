@@ -44,6 +44,13 @@ _LOCK = "train.lock"
 log = logging.getLogger(__name__)
 
 
+def has_frozen(settings: Settings) -> bool:
+    """Whether a run reads its pretrained weights from where they are, and knows them by a hash."""
+    flat = flatten(settings)
+    trains_all = find_method(settings.get("method")).trains and not flat.get("model.lora.rank")
+    return bool(flat.get("model.pretrained")) and not trains_all
+
+
 @dataclasses.dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -115,7 +122,9 @@ class RunFolder:
             before = configure(self.settings())
             saved, given = (flatten(to_settings(each)) for each in (before, config))
             # Frozen weights may move too, since they are compared by their hash.
-            free = _MAY_CHANGE | ({"model.pretrained"} if given.get("model.lora.rank") else set())
+            free = _MAY_CHANGE | (
+                {"model.pretrained"} if has_frozen(to_settings(config)) else set()
+            )
             changes = [
                 f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
                 for key in saved | given

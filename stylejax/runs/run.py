@@ -1,6 +1,7 @@
 """A trained model, opened from its run folder or its export."""
 
 import functools
+import json
 import operator
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,21 +12,26 @@ import jax
 import numpy as np
 
 from stylejax import trees
-from stylejax.config.files import Settings, flatten, listed
+from stylejax.config.files import Settings, listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
-from stylejax.methods import configure
+from stylejax.methods import configure, find_method
 from stylejax.methods.base import Candidate, Encoding, Method, Representation
+from stylejax.precision import precision
 from stylejax.runs.exports import ExportFolder
-from stylejax.runs.folder import RunFolder
+from stylejax.runs.folder import RunFolder, has_frozen
 from stylejax.training.checkpoints import Checkpoints, Snapshot
 from stylejax.training.task import FROZEN, MODEL, Params
 
 # Sixteen for each token of the longest context that a config allows.
 MAX_CHARACTERS = 16_384
+
+
+# A name, `A=0.7,B=0.3`, or a weight by name. None is `decode.voice`.
+Voice = str | Mapping[str, float] | None
 
 
 class Run:
@@ -37,28 +43,40 @@ class Run:
         self._method, self._snapshot = method, snapshot
 
     def respond(
-        self, contexts: Iterable[str | Sequence[str]], strength: float | None = None, seed: int = 0
+        self,
+        contexts: Iterable[str | Sequence[str]],
+        strength: float | None = None,
+        seed: int = 0,
+        *,
+        voice: Voice = None,
     ) -> list[str]:
         """One reply per context. A context is a string, or a list of turns with the oldest first.
 
         Strength 0 is the plain voice and more is more styled; the default is `decode.strength`.
-        A reply depends only on its own context, the strength and the seed.
+        `voice` is a name, or a blend such as `{"holmes": 0.7, "alice": 0.3}`.
+        A reply depends only on its own context, the strength, the voice and the seed.
         """
-        strength, seed = self._strength(strength), check_seed(seed)
+        strength, seed, method = self._strength(strength), check_seed(seed), self._in(voice)
         if isinstance(contexts, str) or not isinstance(contexts, Iterable):
             raise UserError("respond takes a list of contexts. For a single one, pass [context].")
         prepared = self._prepare(contexts)
-        return self._write(self._method.respond, prepared, strength, seed) if prepared else []
+        return self._write(method.respond, prepared, strength, seed) if prepared else []
 
     def candidates(
-        self, context: str | Sequence[str], strength: float | None = None, seed: int = 0
+        self,
+        context: str | Sequence[str],
+        strength: float | None = None,
+        seed: int = 0,
+        *,
+        voice: Voice = None,
     ) -> list[Candidate]:
         """The replies that `respond` ranks for one context, with its choice first.
 
         A method that does not re-rank has just that one, with no scores.
         """
         dials = self._strength(strength), check_seed(seed)
-        return self._method.candidates(self._snapshot, self._prepare([context])[0], *dials)
+        with precision(self.config.decode.precision):
+            return self._in(voice).candidates(self._snapshot, self._prepare([context])[0], *dials)
 
     def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
         """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
@@ -81,6 +99,7 @@ class Run:
         strength: float = 0,
         *,
         total: bool = False,
+        voice: Voice = None,
     ) -> np.ndarray:
         """Each response's mean log-probability per token after its context, or else the `total`.
 
@@ -96,8 +115,13 @@ class Run:
             )
         if not texts:
             return np.zeros(0)
-        mean, tokens = self._method.log_likelihood(self._snapshot, prepared, texts, strength)
+        mean, tokens = self._in(voice).log_likelihood(self._snapshot, prepared, texts, strength)
         return np.asarray(mean, float) * (tokens if total else 1)
+
+    @property
+    def voices(self) -> list[str]:
+        """The names that `voice` may have."""
+        return (list(self.config.data.voices) or ["style"]) * self._method.many_voices
 
     @property
     def term_parameters(self) -> dict[str, dict[str, np.ndarray]]:
@@ -114,9 +138,13 @@ class Run:
 
     def _write(self, write: Callable[..., list[str]], texts: list[Any], *dials: Any) -> list[str]:
         def work(params: Params, some: Sequence[Any]) -> list[str]:
-            return write(self._snapshot._replace(params=params), some, *dials)
+            with precision(self.config.decode.precision):
+                return write(self._snapshot._replace(params=params), some, *dials)
 
         return map_devices(work, self._snapshot.params, texts)
+
+    def _in(self, voice: Voice) -> Method:
+        return self._method if voice is None else self._method.in_voice(spell(voice))
 
     def _strength(self, given: float | None) -> float:
         if given is None:
@@ -139,14 +167,14 @@ class Run:
 
     def _count_parameters(self) -> int:
         params = self._snapshot.params
-        return trees.count(params[MODEL]) + trees.count(params.get(FROZEN, {}))
+        return sum(trees.count(params.get(group, {})) for group in (MODEL, FROZEN))
 
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
     settings = saved_settings(folder.path)
-    free = ("decode.", *["model.pretrained="] * bool(flatten(settings).get("model.lora.rank")))
+    free = ("decode.", *["model.pretrained="] * has_frozen(settings))
     if fixed := [setting for setting in overrides if not setting.startswith(free)]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
     if checkpoint not in ("best", "latest"):
@@ -156,13 +184,29 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         if checkpoint != "best":
             raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
         return Run(export.path, *export.read(config))
-    checkpoints = saved_checkpoints(folder)
-    steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
-    method = folder.method(config)
-    step, snapshot = checkpoints.snapshot(steps, method.shapes())
+    if find_method(config.method).trains:
+        checkpoints = saved_checkpoints(folder)
+        steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
+        step, snapshot = checkpoints.snapshot(steps, (method := folder.method(config)).shapes())
+    else:
+        step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
     if method.freezes and (frozen := method.pretrained()):
         snapshot.params[FROZEN] = frozen
     return Run(folder.path, step, method, snapshot)
+
+
+def spell(voice: str | Mapping[str, float]) -> str:
+    if isinstance(voice, Mapping):
+        return ",".join(f"{name}={weight}" for name, weight in voice.items())
+    if not isinstance(voice, str):
+        raise UserError(f"voice is a name, or a weight by name, not {reprlib.repr(voice)}.")
+    return voice
+
+
+def with_voice(overrides: Iterable[str], voice: Voice) -> list[str]:
+    return listed(overrides) + (
+        [] if voice is None else [f"decode.voice={json.dumps(spell(voice))}"]
+    )
 
 
 def _several(caller: str, noun: str, given: Iterable[Any]) -> list[Any]:

@@ -111,9 +111,10 @@ class Trainer:
         return state
 
     def weights(self, step: int) -> dict[str, float]:
-        progress = step / self.config.train.steps
+        progress, waiting = step / self.config.train.steps, self.task.waiting(step)
         return {
-            name: float(schedules.weight_at(it.weight, progress)) for name, it in self.terms.items()
+            name: 0.0 if name in waiting else float(schedules.weight_at(it.weight, progress))
+            for name, it in self.terms.items()
         }
 
     def reads(self, names: Iterable[str]) -> Reads:

@@ -68,8 +68,8 @@ class Task(abc.ABC):
     # Whether the `pretrained` weights stay in use, as the group `FROZEN`.
     freezes = False
 
-    # The metric whose lowest validation value marks the best checkpoint.
-    selection: ClassVar[str] = "loss"
+    # The metric whose lowest validation value marks the best checkpoint. None: the latest is.
+    selection: ClassVar[str | None] = "loss"
 
     @classmethod
     @abc.abstractmethod
@@ -79,6 +79,10 @@ class Task(abc.ABC):
     @abc.abstractmethod
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters, by group."""
+
+    def waiting(self, step: int) -> frozenset[str]:
+        """In a task with stages, the terms that are idle at that step, whatever their weights."""
+        return frozenset()
 
     def pretrained(self) -> Tree | None:
         """Any weights to start from."""

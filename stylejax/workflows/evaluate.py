@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.config.check import to_settings
-from stylejax.config.files import listed, override
+from stylejax.config.files import override
 from stylejax.config.judge import JudgeConfig
-from stylejax.config.schema import Config
+from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader, overlap
 from stylejax.errors import UserError
 from stylejax.evaluation.display import plot_trade_off
@@ -33,10 +33,10 @@ from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.saved import Evaluation
 from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
-from stylejax.runs.run import Run, check_seed, load, saved_checkpoints
+from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, with_voice
 from stylejax.workflows.prepare import load_corpora
 
-_SOURCE_KEYS = tuple(f"data.{key}=" for key in loader.TRAINING_STREAMS)
+_SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
 _PATH_KEYS = (*_SOURCE_KEYS, "data.test=", "data.encoding", "data.columns")
 
 _LEAST_ACCURACY = 0.6
@@ -74,6 +74,7 @@ def evaluate(
     run: str | Path | Run,
     *,
     strengths: Iterable[float] | None = None,
+    voice: Voice = None,
     style: int | None = None,
     protocol: str = "sacrebleu",
     judges: Iterable[str | Path] = (),
@@ -85,7 +86,11 @@ def evaluate(
     overrides: Iterable[str] = (),
 ) -> list[Scores]:
     """Reply to the test set and score that, as `stylejax eval`. Each strength has a row."""
-    judged, own, overrides = load_judges(judges), load_metrics(metrics), listed(overrides)
+    judged, own, overrides = (
+        load_judges(judges),
+        load_metrics(metrics),
+        with_voice(overrides, voice),
+    )
     options = Options(protocol, judged, limit, split, seed, checkpoint, overrides, own)
     return list(evaluation_of(run, strengths, style, options).scores.values())
 
@@ -109,8 +114,12 @@ class Evaluator:
     def __init__(self, run: str | Path | Run, options: Options) -> None:
         self.run, self.options = _open(run, options), options
         self.folder, self.method = RunFolder(self.run.path), find_method(self.run.config.method)
-        self.corpora = training_corpora(self.run.config, self.run.path)
-        self._checksums = self.corpora.checksums()
+        corpora = training_corpora(self.run.config, self.run.path)
+        self._checksums, self._voices = corpora.checksums(), self.method.voices(self.run.config)
+        self.corpora = corpora.only(self._voices)
+        # A run of several voices has a judge for each, and for each blend's voices together.
+        suffix = f"-{'+'.join(self._voices)}" * (len(corpora.voices) > 1)
+        self._judge = self.folder.judge.with_name(self.folder.judge.name + suffix)
         self._changed = self.folder.changed_streams(self._checksums)
         # Its checksums are of the text as it was read then, so they cannot tell if the file is.
         self._is_old = self.folder.manifest()["format"] == 1
@@ -129,7 +138,7 @@ class Evaluator:
     @property
     def can_judge(self) -> bool:
         """Whether the run has a judge of its own, or the text to fit one."""
-        return is_judge(self.folder.judge) or self._is_old or not self._changed
+        return is_judge(self._judge) or self._is_old or not self._changed
 
     @functools.cached_property
     def judges(self) -> Judges:
@@ -193,7 +202,11 @@ class Evaluator:
                 return earlier.replies(strength)
         count = len(self.cases)
         log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
-        return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
+        contexts, voice = (
+            [case.context for case in self.cases],
+            self._generation()["decode"].get("voice"),
+        )
+        return self.run.respond(contexts, strength, self.options.seed, voice=voice)
 
     def _generation(self) -> dict[str, Any]:
         """All that decides the replies at a given strength."""
@@ -227,7 +240,8 @@ class Evaluator:
         data, corpora = self.run.config.data, self.corpora
         if data.lowercase:
             cased = dataclasses.replace(data, lowercase=False)
-            corpora = loader.load_corpora(cased, ["style"], left_out=corpora.left_out)
+            streams = [VOICES + name for name in self._voices] if data.voices else ["style"]
+            corpora = loader.load_corpora(cased, streams, left_out=corpora.left_out)
         return corpora.stylistic("train")
 
     def _make_scorer(self, style: int) -> Scorer:
@@ -247,7 +261,7 @@ class Evaluator:
     def _own_judge(self) -> Judges:
         if not self.can_judge:
             raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
-        if not is_judge(folder := self.folder.judge):
+        if not is_judge(folder := self._judge):
             log.info("Fitting a linear SVM judge.")
             judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
             # Text that was named just now, and does not match, may not be the run's at all.
@@ -266,7 +280,8 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
             configs[run] = configure(settings, options.overrides)
         except UserError as error:
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
-        saved_checkpoints(RunFolder(run))
+        if find_method(configs[run].method).trains:
+            saved_checkpoints(RunFolder(run))
     tests: dict[str, str] = {}
     for run, config in configs.items():
         corpora = training_corpora(config, run)
@@ -298,9 +313,9 @@ def _open(given: str | Path | Run, options: Options) -> Run:
     others = [each for each in options.overrides if each not in paths]
     if not isinstance(given, Run):
         run = load(given, checkpoint=options.checkpoint, overrides=others)
-    elif others or options.checkpoint != "best":
+    elif options.checkpoint != "best" or any(not it.startswith("decode.voice=") for it in others):
         raise UserError("an open run keeps its checkpoint and decoding. Give its path instead.")
     else:
-        run = copy.copy(given)
+        run, paths = copy.copy(given), paths + others
     run.config = configure(override(to_settings(run.config), paths))
     return run

@@ -1,5 +1,6 @@
 """Writing a trained model as safetensors, with all that it needs and a model card."""
 
+import contextlib
 import json
 import shutil
 from collections.abc import Iterable
@@ -8,9 +9,12 @@ from typing import Any
 
 from stylejax import storage
 from stylejax.config.check import to_settings
-from stylejax.runs.exports import MANIFEST, NATIVE, PORTED, ExportFolder
+from stylejax.config.files import flatten
+from stylejax.errors import UserError
+from stylejax.methods.base import Port
+from stylejax.runs.exports import MANIFEST, ExportFolder, layout_of
 from stylejax.runs.folder import RunFolder
-from stylejax.runs.run import load
+from stylejax.runs.run import Voice, load, with_voice
 from stylejax.workflows.card import model_card
 
 # In a draft, the names of the files that are being moved out of it.
@@ -21,6 +25,9 @@ def export(
     run: str | Path,
     out: str | Path,
     *,
+    voice: Voice = None,
+    strength: float | None = None,
+    adapter: bool = False,
     native: bool = False,
     checkpoint: str = "best",
     overrides: Iterable[str] = (),
@@ -31,12 +38,23 @@ def export(
         _discard(draft)
     storage.check_empty(out)
     RunFolder(Path(run)).manifest()
+    if native and adapter:
+        raise UserError("give --native or --adapter, but not both.")
+    overrides = with_voice(overrides, voice) + [f"decode.strength={strength}"] * (
+        strength is not None
+    )
     model = load(run, checkpoint=checkpoint, overrides=overrides)
-    port = None if native else model._method.port(model._snapshot)
-    settings = _without_folders(to_settings(model.config))
+    method, settings = model._method, _without_folders(to_settings(model.config))
+    port: Port | None
+    if adapter:
+        port = method.port_adapter(model._snapshot, str(flatten(settings).get("model.pretrained")))
+    else:
+        port = None if native else method.port(model._snapshot)
+    if port and strength is not None and not method.many_voices:
+        raise UserError("--strength does not apply: this export has both voices, as tokens.")
     (draft := storage.draft_of(out / "export")).mkdir(parents=True)
     try:
-        ExportFolder(draft).write(settings, model.step, model._method, model._snapshot, port)
+        ExportFolder(draft).write(settings, model.step, method, model._snapshot, port)
         (draft / "README.md").write_text(model_card(model, settings, port), encoding="utf-8")
         files = sorted(path.name for path in draft.iterdir())
         storage.write_json(draft / _MOVING, files)
@@ -44,8 +62,7 @@ def export(
             (draft / file).rename(out / file)
     finally:
         _discard(draft)
-    layout = PORTED if port else NATIVE
-    return {"export": str(out), "layout": layout, "step": model.step, "files": files}
+    return {"export": str(out), "layout": layout_of(port), "step": model.step, "files": files}
 
 
 def _discard(draft: Path) -> None:
@@ -53,7 +70,9 @@ def _discard(draft: Path) -> None:
     if (draft / _MOVING).exists() and (draft / MANIFEST).exists():
         for file in json.loads((draft / _MOVING).read_bytes()):
             if not (draft / file).exists():
-                (draft.parent / Path(file).name).unlink(missing_ok=True)
+                # A folder must go back whole, and a file may as well.
+                with contextlib.suppress(FileNotFoundError):
+                    (draft.parent / Path(file).name).rename(draft / Path(file).name)
     shutil.rmtree(draft)
 
 

@@ -62,9 +62,13 @@ class Training:
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         self.config = load_config(config, [*listed(overrides), *given])
         kind, train = find_method(self.config.method), self.config.train
-        resolved = resolve_terms(kind.terms(self.config), self.config.loss, functions)
+        resolved = kind.trains and resolve_terms(
+            kind.terms(self.config), self.config.loss, functions
+        )
         if train.rollout_steps > 1 and not kind.rolled_out:
             raise UserError(f"train.rollout_steps does not apply: {kind.title} has no rollouts.")
+        if train.patience and not kind.selection:
+            raise UserError(f"train.patience does not apply: {kind.title} keeps its last step.")
         if train.tensorboard:
             tensorboard_writer()
         self._shard = Devices(train).shard
@@ -84,6 +88,8 @@ class Training:
             self.method = earlier.method(self.corpora)
         else:
             self.method = kind.fit(self.config, self.corpora)
+        if not resolved:
+            return
         self.feed = self.method.feed(self.corpora, "train", self._shard)
         self.trainer = Trainer(self.method, resolved, self.feed)
         if self.done:
@@ -101,7 +107,10 @@ class Training:
                 # Another trainer may have come and gone since the first checks.
                 self._check_folder()
                 self.folder.check_text(self.corpora.checksums())
-                self.folder.write(self.method, self.corpora.checksums(), self.trainer.digests)
+                digests = self.trainer.digests if self.method.trains else {}
+                self.folder.write(self.method, self.corpora.checksums(), digests)
+            if not self.method.trains:
+                return
             validation_feed = self.method.feed(self.corpora, "validation", self._shard)
             loop = Loop(
                 self.trainer, self.feed, validation_feed, self.folder.checkpoints, self._start

@@ -48,6 +48,21 @@ def test_pytorch_gives_our_greedy_replies_by_the_model_cards_code(run_of, export
     assert len(set(map(tuple, decoded))) > len(contexts)
 
 
+@pytest.mark.parametrize("adapter", [False, True])
+def test_a_voices_card_loads_it_with_no_backbone_from_elsewhere(run_of, cli, adapter):
+    pytest.importorskip("peft", reason="needs the `peer` extra")
+    run, greedy = run_of("voice"), "decode.strategy=greedy"
+    cli("export", run.path, ".", "--set", greedy, *["--adapter"] * adapter)
+    card, example = Path("README.md").read_text(), {}
+    exec(re.search(r"```python(.*)```", card, re.DOTALL)[1], example)
+    ids = example["ids"][0, example["prompt"]["input_ids"].shape[1] :].tolist()
+    opened, ours = stylejax.load(run.path, overrides=[greedy]), []
+    opened._method.prompt.words.decode = lambda ids: ours.extend(ids) or ""
+    opened.respond(["How are you?"])
+    assert ids == ours
+    assert "- sample: MIT" in card
+
+
 def test_the_generation_config_has_the_runs_rules(run_of, cli):
     run, settings = (
         run_of("gpt2-s2s"),
@@ -70,7 +85,7 @@ def test_the_generation_config_has_the_runs_rules(run_of, cli):
     assert "--native" in cli("generate", ".", "Hi").stderr
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, it in METHODS.items() if it.trains])
 def test_a_native_export_opens_as_the_run_that_it_came_from(run_of, monkeypatch, tmp_path, method):
     run = run_of(method)
     monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)

@@ -15,11 +15,11 @@ def sharing_weights(run, params):
     return run
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, it in METHODS.items() if it.trains])
 def test_it_trains_saves_loads_and_replies(run_of, cli, method):
     run = run_of(method)
-    last = json.loads((run.path / "metrics.jsonl").read_text().splitlines()[-1])
-    assert {f"loss/{term.__name__}" for term in METHODS[method].built_in} <= last.keys()
+    *_, last = log = list(map(json.loads, (run.path / "metrics.jsonl").read_text().splitlines()))
+    assert {f"loss/{term.__name__}" for term in METHODS[method].built_in} <= set().union(*log)
     # What the trainer's own weights said, before they were saved.
     samples = map(json.loads, (run.path / "samples.jsonl").read_text().splitlines())
     wanted = last["step"], run.config.decode.strength

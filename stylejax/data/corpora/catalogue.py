@@ -16,6 +16,16 @@ STREAMS = {
 
 LICENSED = ("tcfc", "gyafc")
 
+# Of those that can be trained on, for a model card.
+LICENCES = {
+    "sample": "MIT, as part of stylejax",
+    "dailydialog": "CC BY-NC-SA 4.0 (Li et al. 2017), which is non-commercial and share-alike",
+    "holmes": "Conan Doyle's text is in the public domain. Gao et al. 2019 state no licence",
+    "shakespeare": "The plays are in the public domain. Their modern versions are not",
+    "tcfc": "For research alone, by agreement with its authors (Wu et al. 2020)",
+    "gyafc": "For research alone, by agreement with its authors (Rao and Tetreault 2018)",
+}
+
 # The test set that goes with a dialogue corpus when `data.test` is not set.
 TEST_SETS = {"sample": "sample", "dailydialog": "dailydialog-multiref", "tcfc": "tcfc"}
 

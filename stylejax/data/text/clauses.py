@@ -51,6 +51,15 @@ def fit_length(
     return Fitted(kept, origins, split, left_out)
 
 
+def whole_sentences(text: str) -> str:
+    """A text that was cut short, up to the end of its last sentence, or else of its last clause."""
+    if _ENDED.search(text):
+        return text
+    ends = [gap.start() for gap in _CLAUSE_END.finditer(text)]
+    whole = [end for end in ends if _ENDED.search(text[:end])]
+    return _sentence(text, 0, (whole or ends)[-1]) if ends else text
+
+
 def _parts(text: str, count: CountTokens, limit: int) -> Iterator[str | None]:
     """From the left, as many clauses at a time as fit, or None for one that does not."""
     gaps = [gap.span() for gap in _CLAUSE_END.finditer(text) if _is_outside(text, gap.start())]

@@ -10,12 +10,12 @@ import numpy as np
 import sacrebleu
 
 from stylejax.data.records import Case
+from stylejax.data.text.names import Names
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
-from stylejax.evaluation.metrics.names import Names
 from stylejax.evaluation.metrics.protocols import find_protocol, plain_words
 
 Scores = dict[str, Any]

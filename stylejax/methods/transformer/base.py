@@ -95,15 +95,12 @@ class TransformerMethod(Method):
 
     @classmethod
     def locate(cls, config: Any) -> Any:
-        """A run with an adapter must find its backbone from any working folder."""
-        model = config.model
-        if model.lora.rank and (folder := Path(model.pretrained).expanduser()).is_dir():
-            model = dataclasses.replace(model, pretrained=str(folder.resolve()))
-        return dataclasses.replace(config, model=model)
+        return start.locate(config) if config.model.lora.rank else config
 
     @classmethod
     def check(cls, config: Any) -> None:
-        start.check_pretrained(config.model)
+        if (model := config.model).pretrained:
+            start.check_pretrained(model.pretrained, model.positions(), model.load_weights)
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:

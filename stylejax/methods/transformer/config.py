@@ -16,14 +16,29 @@ class LoraConfig(Section):
 
 
 @dataclass(frozen=True)
-class BackboneConfig(Section):
+class SizeConfig(Section):
+    """A pretrained model, or else the sizes of a random one."""
+
     pretrained: Source | None = "microsoft/DialoGPT-small"
-    load_weights: bool = True
-    lora: LoraConfig = LoraConfig()
     vocabulary_size: Annotated[int, Field(ge=257, le=10**6)] = 2000
     width: Size = 128
     layers: Annotated[int, Field(ge=1, le=64)] = 2
     heads: Size = 4
+
+    def __post_init__(self) -> None:
+        if self.pretrained:
+            sizes = "vocabulary_size", "width", "layers", "heads"
+            self.refuse("model", sizes, "to a pretrained model, which has its own")
+        if self.width % self.heads:
+            raise ValueError(
+                f"model.width ({self.width}) must be a multiple of model.heads ({self.heads})."
+            )
+
+
+@dataclass(frozen=True)
+class BackboneConfig(SizeConfig):
+    load_weights: bool = True
+    lora: LoraConfig = LoraConfig()
     dropout: Rate = 0.1
     remat: bool = False
     normalise_source: bool = True
@@ -31,10 +46,8 @@ class BackboneConfig(Section):
     length: Length = 45
 
     def __post_init__(self) -> None:
-        if self.pretrained:
-            sizes = "vocabulary_size", "width", "layers", "heads"
-            self.refuse("model", sizes, "to a pretrained model, which has its own")
-        else:
+        super().__post_init__()
+        if not self.pretrained:
             self.refuse("model", ["load_weights"], "without model.pretrained")
         if not (self.pretrained and self.load_weights):
             self.lora.refuse("model.lora", ["rank"], "without pretrained weights to adapt")
@@ -42,10 +55,6 @@ class BackboneConfig(Section):
             raise ValueError(
                 "model.lora.rank adapts a model's own layers, and cross-attention adds new ones. "
                 "Set model.conditioning=prefix."
-            )
-        if self.width % self.heads:
-            raise ValueError(
-                f"model.width ({self.width}) must be a multiple of model.heads ({self.heads})."
             )
 
     @property

@@ -1,13 +1,16 @@
 """A prefix-conditioned forward network in transformers' layout, with a token for each domain."""
 
+import dataclasses
 import json
 from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from stylejax.decoding.search import Rules
 from stylejax.errors import UserError
 from stylejax.methods.base import Port
+from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD
 from stylejax.methods.transformer.prompts import Ids
@@ -66,10 +69,12 @@ def port(method: TransformerMethod, snapshot: Snapshot) -> Port | None:
     tables = {"words": domains} | ({} if backbone.architecture.tied else {"head": 0 * domains})
     params = params | {name: np.concatenate([params[name], rows]) for name, rows in tables.items()}
     tokeniser, ends = _tokeniser(method), dict.fromkeys(["eos_token_id", "pad_token_id"], end)
+    rules = dataclasses.replace(method.rules, banned=(*method.rules.banned, *_domain_ids(method)))
     settings = {
         "config.json": backbone.config
         | {"vocab_size": len(params["words"]), "dtype": "float32", "bos_token_id": end, **ends},
-        "generation_config.json": _generation(method) | {"bos_token_id": end, **ends},
+        "generation_config.json": generation_config(method.config.decode, rules)
+        | {"bos_token_id": end},
         "tokenizer_config.json": {
             "tokenizer_class": "PreTrainedTokenizerFast",
             **dict.fromkeys(["bos_token", "eos_token", "pad_token"], tokeniser.id_to_token(end)),
@@ -78,7 +83,7 @@ def port(method: TransformerMethod, snapshot: Snapshot) -> Port | None:
             "clean_up_tokenization_spaces": False,
         },
     }
-    files = {name: json.dumps(each, indent=2) + "\n" for name, each in settings.items()}
+    files = as_files(settings)
     tensors = backbone.family.tensors(params, backbone.architecture)
     return Port(tensors, files | {"tokenizer.json": tokeniser.to_str()}, _usage(method))
 
@@ -98,8 +103,11 @@ def _tokeniser(method: TransformerMethod) -> Tokenizer:
     return tokeniser
 
 
-def _generation(method: TransformerMethod) -> dict[str, Any]:
-    decode, rules = method.config.decode, method.rules
+def as_files(settings: dict[str, dict[str, Any]]) -> dict[str, str]:
+    return {name: json.dumps(each, indent=2) + "\n" for name, each in settings.items()}
+
+
+def generation_config(decode: SearchConfig, rules: Rules) -> dict[str, Any]:
     strategies: dict[str, dict[str, Any]] = {
         "greedy": {},
         "sample": {
@@ -119,7 +127,8 @@ def _generation(method: TransformerMethod) -> dict[str, Any]:
         "min_new_tokens": decode.min_length,
         "max_new_tokens": rules.max_length,
         "no_repeat_ngram_size": decode.no_repeat_ngram,
-        "suppress_tokens": [*rules.banned, *_domain_ids(method)],
+        "suppress_tokens": list(rules.banned),
+        **dict.fromkeys(["eos_token_id", "pad_token_id"], rules.end),
     }
 
 

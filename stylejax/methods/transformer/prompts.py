@@ -27,7 +27,8 @@ class Format(NamedTuple):
     """A prompt is `opening`, the turns, and `closing`. The last turn is the user's.
 
     `after_user` and `after_model` go between turns. A chat opens with the user, so if the model
-    has the first turn, an empty one of the user's comes before it.
+    has the first turn, an empty one of the user's comes before it. Where it need not,
+    `before_user` or `before_model` says whose the first turn is.
     """
 
     opening: Ids
@@ -37,6 +38,8 @@ class Format(NamedTuple):
     space: str = ""
     user_first: bool = False
     whole_turns: bool = True
+    before_user: Ids = ()
+    before_model: Ids = ()
 
 
 def plain_format(words: Subwords, beginning: Ids = ()) -> Format:
@@ -55,32 +58,50 @@ def chat_format(tokeniser: "PreTrainedTokenizerFast") -> tuple[Format, int]:
 
     The domains are the system's message, or else they open the user's first.
     """
-    from jinja2 import TemplateError
-
     try:
         first, second, *others = _markup(tokeniser, ["system", "user", "assistant", "user"])
-    except (TemplateError, ValueError):
-        try:
-            second, (first, *others) = [], _markup(tokeniser, ["user", "assistant", "user"])
-        except (TemplateError, ValueError) as error:
-            raise UserError(
-                f"model.pretrained: its chat template cannot show a conversation ({error})."
-            ) from None
+    except UserError:
+        second, (first, *others) = [], _markup(tokeniser, ["user", "assistant", "user"])
     after_user, after_model, closing = others
-    if not (closing and after_model):
-        raise UserError("model.pretrained: its chat template does not mark where a turn ends.")
-    special = (token for token in after_model if token in tokeniser.added_tokens_decoder)
     opening = [*first, SOURCE, TARGET, *second]
     found = Format(opening, closing, after_user, after_model, user_first=after_user != after_model)
-    return found, next(special, tokeniser.eos_token_id)
+    return found, _end(tokeniser, found)
+
+
+def template_format(tokeniser: "PreTrainedTokenizerFast") -> tuple[Format, int]:
+    """The chat template's own, with no domains, so that any server writes the same prompt."""
+    user, after_user, after_model, closing = _markup(tokeniser, ["user", "assistant", "user"])
+    try:
+        model = _markup(tokeniser, ["assistant", "user"])[0]
+    except UserError:
+        model = [*user, *after_user]
+    same = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(user, model, strict=False))
+    opening = [token for token, _ in same]
+    before = {"before_user": user[len(opening) :], "before_model": model[len(opening) :]}
+    found = Format(opening, closing, after_user, after_model)._replace(**before)  # type: ignore[arg-type]
+    return found, _end(tokeniser, found)
+
+
+def _end(tokeniser: "PreTrainedTokenizerFast", form: Format) -> int:
+    if not (form.closing and form.after_model):
+        raise UserError("model.pretrained: its chat template does not mark where a turn ends.")
+    special = (token for token in form.after_model if token in tokeniser.added_tokens_decoder)
+    return next(special, tokeniser.eos_token_id)
 
 
 def _markup(tokeniser: "PreTrainedTokenizerFast", roles: list[str]) -> list[list[int]]:
     """The tokens before each message, and those after the last."""
+    from jinja2 import TemplateError
+
     said = ["Alpha", "Bravo", "Delta", "Hotel"][: len(roles)]
     messages = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
-    shown = str(tokeniser.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
-    spans = [(shown.index(text), shown.index(text) + len(text)) for text in said]
+    try:
+        shown = tokeniser.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        spans = [((start := str(shown).rindex(text)), start + len(text)) for text in said]
+    except (TemplateError, ValueError) as error:
+        raise UserError(
+            f"model.pretrained: its chat template cannot show a conversation ({error})."
+        ) from None
     encoded = tokeniser(shown, add_special_tokens=False, return_offsets_mapping=True)
     pieces: list[list[int]] = [[] for _ in range(len(roles) + 1)]
     for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
@@ -137,10 +158,12 @@ class Prompt:
 
     def _join(self, turns: list[list[int]]) -> list[int]:
         form = self.format
-        kept = later = turns[-1] if turns else []
+        later = turns[-1] if turns else []
+        kept = [*form.before_user, *later[len(form.before_user) - self.length :]]
         for back, turn in enumerate(reversed(turns[:-1])):
             later = [*turn, *(form.after_user if back % 2 else form.after_model), *later]
-            whole = [*form.after_user, *later] if form.user_first and not back % 2 else later
+            before_model = form.after_user if form.user_first else form.before_model
+            whole = [*(form.before_user if back % 2 else before_model), *later]
             if form.whole_turns and len(whole) > self.length:
                 break
             kept = whole

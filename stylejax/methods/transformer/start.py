@@ -1,6 +1,9 @@
-"""What a run starts from: a pretrained model, or a small GPT-2 with a tokeniser of its own."""
+"""What a run starts from: a pretrained model, or a small random one with a tokeniser of its own."""
 
+import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 from stylejax.data.loader import Corpora
 from stylejax.data.tokenisers.subwords import Subwords
@@ -13,22 +16,31 @@ from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.hub import Pretrained
 
 
-def check_pretrained(model: BackboneConfig) -> None:
-    if model.pretrained:
-        _check_positions(model, source := Pretrained(model.pretrained))
-        assert not model.load_weights or source.files
+def locate(config: Any) -> Any:
+    """A run with frozen weights must find them from any working folder."""
+    model = config.model
+    if model.pretrained and (folder := Path(model.pretrained).expanduser()).is_dir():
+        model = dataclasses.replace(model, pretrained=str(folder.resolve()))
+    return dataclasses.replace(config, model=model)
+
+
+def check_pretrained(name: str, positions: int, with_weights: bool) -> list[Path]:
+    """The files of any weights, once it is known that the model has that many positions."""
+    _check_positions(source := Pretrained(name), positions)
+    return source.files if with_weights else []
+
+
+def fit_words(size: int, corpora: Corpora) -> Subwords:
+    turns = dict.fromkeys(turn for pair in corpora["dialogue"]["train"] for turn in pair.context)
+    texts = [*turns, *corpora.responses("train"), *corpora.stylistic("train")]
+    return Subwords.fit(texts, size, corpora.capitals)
 
 
 def fit_prompt(model: BackboneConfig, corpora: Corpora) -> Prompt:
     if model.pretrained:
         words, form = _pretrained_prompt(Pretrained(model.pretrained), corpora.capitals)
     else:
-        turns = dict.fromkeys(
-            turn for record in corpora["dialogue"]["train"] for turn in record.context
-        )
-        texts = [*turns, *corpora.responses("train"), *corpora.stylistic("train")]
-        words = Subwords.fit(texts, model.vocabulary_size, corpora.capitals)
-        form = prompts.plain_format(words)
+        form = prompts.plain_format(words := fit_words(model.vocabulary_size, corpora))
     return Prompt(words, form, model.context_turns, model.length)
 
 
@@ -36,24 +48,29 @@ def fit_backbone(model: BackboneConfig, prompt: Prompt) -> Backbone:
     if not model.pretrained:
         sizes = len(prompt.words), model.positions(), model.width, model.layers, model.heads
         return Backbone(gpt2.config_for(*sizes))
+    needed = model.positions(len(prompt.format.opening) + len(prompt.format.closing))
     source = Pretrained(model.pretrained)
-    _check_positions(model, source, len(prompt.format.opening) + len(prompt.format.closing))
-    backbone = Backbone.of(source) if model.load_weights else Backbone(source.config)
-    if len(prompt.words) > (size := backbone.architecture.vocabulary_size):
+    return pretrained_backbone(source, prompt.words, needed, model.load_weights)
+
+
+def pretrained_backbone(
+    source: Pretrained, words: Subwords, positions: int, with_weights: bool
+) -> Backbone:
+    _check_positions(source, positions)
+    backbone = Backbone.of(source) if with_weights else Backbone(source.config)
+    if len(words) > (size := backbone.architecture.vocabulary_size):
         raise UserError(
-            f"model.pretrained: {source.name}'s tokeniser has {len(prompt.words)} tokens, and its "
+            f"model.pretrained: {source.name}'s tokeniser has {len(words)} tokens, and its "
             f"model only {size}. Give a folder in which the two belong together."
         )
     return backbone
 
 
-def _check_positions(model: BackboneConfig, source: Pretrained, markup: int = 2) -> None:
-    if (needed := model.positions(markup)) > (
-        had := Backbone(source.config).architecture.positions
-    ):
+def _check_positions(source: Pretrained, needed: int) -> None:
+    if needed > (had := Backbone(source.config).architecture.positions):
         raise UserError(
-            f"model.length={model.length} needs {needed} positions, and {source.name} has {had}. "
-            "Lower it."
+            f"a context and a reply need {needed} positions, and {source.name} has {had}. "
+            "Lower model.length, or any model.context_length."
         )
 
 

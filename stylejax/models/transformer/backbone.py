@@ -25,11 +25,13 @@ class Backbone:
     config: HubConfig
     revision: str | None = None
     sha256: str | None = None
+    licence: str | None = None
 
     @classmethod
     def of(cls, model: Pretrained) -> Self:
         tied = model.config["tie_word_embeddings"] and not model.has_own_head()
-        return cls(model.config | {"tie_word_embeddings": tied}, model.commit(), model.digest())
+        config = model.config | {"tie_word_embeddings": tied}
+        return cls(config, model.commit(), model.digest(), model.licence())
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -40,7 +40,7 @@ class Shared(NamedTuple):
     """What every layer of one pass is given.
 
     A source is read by cross-attention or, given a `style`, by style routing (Zheng et al. 2021).
-    `dropout` has a key for each token.
+    `dropout` has a key for each token, and `gates` say how much of each rank of an adapter it has.
     """
 
     layout: Layout
@@ -51,6 +51,7 @@ class Shared(NamedTuple):
     style: Float[Array, "rows width"] | None
     dropout: PRNGKeyArray | None
     kernels: unstacked.Kernels | None = None
+    gates: Float[Array, "tokens rank"] | None = None
 
 
 class Dense(nn.Module):
@@ -66,6 +67,7 @@ class Dense(nn.Module):
         layout: Layout,
         layer: Array | int = 0,
         kernels: unstacked.Kernels | None = None,
+        gates: Float[Array, "tokens rank"] | None = None,
     ) -> Listed:
         """Any `kernels` hold its own, laid out for decoding."""
         shape = inputs.shape[1], sum(self.widths)
@@ -77,6 +79,7 @@ class Dense(nn.Module):
         if self.has_variable(ADAPTER, "a"):
             a, b = self.variables[ADAPTER]["a"], self.variables[ADAPTER]["b"]
             low = checkpoint_name(product("ti,ir->tr", inputs, a), KEPT)
+            low = low if gates is None else low * jnp.tile(gates, len(self.widths))
             outputs += product("tr,ro->to", low, block_diagonal(b, self.widths))
         if self.biased:
             outputs += self.param("bias", nn.initializers.zeros, shape[1])
@@ -105,7 +108,7 @@ class Block(nn.Module):
     ) -> tuple[Listed, tuple[Heads, Heads]]:
         """The new states, and these tokens' keys and values."""
         layout, sizes = shared.layout, self.architecture
-        given = layout, layer, shared.kernels
+        given = layout, layer, shared.kernels, shared.gates
         heads = functools.partial(to_heads, layout=layout, width=sizes.head_width)
 
         def before(norm: nn.Module) -> Listed:

@@ -56,6 +56,21 @@ class Family(NamedTuple):
                     found[self.prefix * (path != "head") + name] = self._ours(path, own)
         return found
 
+    def adapter_tensors(self, adapter: Tree, sizes: Architecture) -> dict[str, np.ndarray]:
+        """As PEFT names them: a `lora_A` and a `lora_B` for each matrix of each layer."""
+        found = {}
+        for dense, pair in jax.device_get(adapter["blocks"]).items():
+            widths, modules = sizes.outputs(dense), self.names[f"blocks/{dense}"]
+            halves = {
+                "A": np.split(pair["a"], len(widths), -1),
+                "B": np.split(pair["b"], np.cumsum(widths[:-1], dtype=int), -1),
+            }
+            for half, stacks in halves.items():
+                for module, stack in zip(modules, stacks, strict=True):
+                    name = f"base_model.model.{self.prefix}{module}.lora_{half}.weight"
+                    found |= {name.format(layer): matrix.T for layer, matrix in enumerate(stack)}
+        return found
+
     def _parts(self, path: str, whole: np.ndarray) -> Iterator[tuple[np.ndarray, list[str]]]:
         module, _, role = path.rpartition("/")
         suffix, modules = "bias" if role == "bias" else "weight", self.names[module or role]

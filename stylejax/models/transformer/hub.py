@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -110,6 +111,12 @@ class Pretrained:
     def commit(self) -> str | None:
         """The hub's revision. Its client keeps each one's files in a folder of that name."""
         return None if Path(self.name).is_dir() else self.files[0].parent.name
+
+    def licence(self) -> str | None:
+        """As its model card names it."""
+        card = self._file("README.md")
+        named = card and re.search(rb"(?m)^license: *([\w.+-]+)\s*$", card.read_bytes())
+        return named[1].decode() if named else None
 
     def digest(self) -> str:
         """The SHA-256 of the weights' files, end to end."""

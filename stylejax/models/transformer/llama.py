@@ -38,6 +38,27 @@ def architecture(config: HubConfig) -> Architecture:
     )
 
 
+def config_for(
+    vocabulary_size: int, positions: int, width: int, layers: int, heads: int
+) -> HubConfig:
+    return {
+        "architectures": ["LlamaForCausalLM"],
+        "model_type": "llama",
+        "vocab_size": vocabulary_size,
+        "max_position_embeddings": positions,
+        "hidden_size": width,
+        "intermediate_size": 3 * width,
+        "num_hidden_layers": layers,
+        "num_attention_heads": heads,
+        "num_key_value_heads": heads,
+        "rms_norm_eps": 1e-5,
+        "rope_parameters": {"rope_type": "default", "rope_theta": 10_000.0},
+        "attention_bias": False,
+        "mlp_bias": False,
+        "tie_word_embeddings": True,
+    }
+
+
 def _rotary(rope: HubConfig, width: int) -> tuple[np.ndarray, float]:
     """The frequencies, and the factor on queries and keys."""
     if (share := rope.get("partial_rotary_factor", 1)) != 1:

@@ -31,6 +31,31 @@ def init(key: PRNGKeyArray, sizes: Architecture, rank: int) -> Tree:
     return {"blocks": {dense: pair(key, dense) for key, dense in zip(keys, DENSES, strict=True)}}
 
 
+def concatenate(adapters: Sequence[Tree], sizes: Architecture) -> Tree:
+    """One adapter that is their sum. Averaging each `a` and `b` would add cross terms."""
+
+    def pair(dense: str) -> Tree:
+        own, count = [it["blocks"][dense] for it in adapters], len(sizes.outputs(dense))
+        matrices = zip(*(jnp.split(it["a"], count, -1) for it in own), strict=True)
+        return {
+            "a": jnp.concatenate([part for parts in matrices for part in parts], -1),
+            "b": jnp.concatenate([it["b"] for it in own], -2),
+        }
+
+    return {"blocks": {dense: pair(dense) for dense in DENSES}}
+
+
+def select(adapter: Tree, gates: Float[np.ndarray, " rank"]) -> Tree:
+    """With each rank scaled by its gate, and without those whose gate is 0."""
+    kept = gates != 0
+
+    def pair(a: Array, b: Array) -> Tree:
+        columns = np.tile(kept, a.shape[-1] // len(kept))
+        return {"a": a[..., columns], "b": b[:, kept] * gates[kept, None]}
+
+    return {"blocks": {dense: pair(**it) for dense, it in adapter["blocks"].items()}}
+
+
 def block_diagonal(
     b: Float[Array, "*layers rank outputs"], widths: Sequence[int]
 ) -> Float[Array, "*layers matrices_x_rank outputs"]:

@@ -46,22 +46,24 @@ class Transformer(nn.Module):
         keys: PRNGKeyArray | None = None,
         final_norm: bool = True,
         kernels: unstacked.Kernels | None = None,
+        gates: Float[Array, "rows rank"] | None = None,
+        past: Memory | None = None,
     ) -> tuple[Listed, Cache | None]:
         """The last layer's states, and any cache with these tokens in it.
 
-        A cache that is not empty takes one column at a time. Positions count real tokens only, so
-        padding may stand anywhere. `keys`, one per row, turn on dropout.
+        A cache that is not empty takes one column at a time, unless what it holds is given as
+        `past`. Positions count real tokens only, so padding may stand anywhere. `keys`, one per
+        row, turn on dropout. `gates` scale each rank of an adapter, for each row.
         """
         sizes, real = self.architecture, layout.real
-        past = cache.memory if cache and real.shape[1] == 1 else None
+        past = past or (cache.memory if cache and real.shape[1] == 1 else None)
         position = jnp.cumsum(real, axis=1) - 1 + (past.real.sum(1, keepdims=True) if past else 0)
         position = jnp.maximum(layout.to_list(position), 0)
         keys = keys if self.dropout else None
         keys = None if keys is None else jax.vmap(jax.random.fold_in)(keys[layout.row], position)
         visible = real[:, None] & (sizes.encoder or np.tri(real.shape[1], dtype=bool))
-        shared = Shared(
-            layout, visible, rotation(sizes, position), past, source, style, keys, kernels
-        )
+        turn, gates = rotation(sizes, position), None if gates is None else gates[layout.row]
+        shared = Shared(layout, visible, turn, past, source, style, keys, kernels, gates)
 
         states = embedded if sizes.rotary else embedded + jnp.asarray(self.positions)[position]
         states = drop(self.norm(states) if sizes.encoder else states, keys, 0, self.dropout)
@@ -86,7 +88,7 @@ class Transformer(nn.Module):
     def embed(
         self, tokens: Int[Array, " tokens"], segments: Int[Array, " tokens"] | int = 0
     ) -> Listed:
-        words = jnp.asarray(self.words)[tokens]
+        words = jnp.asarray(self.words)[tokens].astype(jnp.float32)
         return words + jnp.asarray(self.segments)[segments] if self.architecture.segments else words
 
     def logits(self, states: Listed, layout: Layout) -> Float[Array, "tokens vocabulary"]:

@@ -1,7 +1,7 @@
 import pytest
 
 from stylejax.data.records import Case
-from stylejax.evaluation.metrics.names import Names
+from stylejax.data.text.names import Names
 from stylejax.evaluation.metrics.scorer import Scorer
 
 BOOK = [

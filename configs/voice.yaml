@@ -1,0 +1,15 @@
+# A chat model in the voice of any text: `stylejax train voice data.style=book.txt`.
+method: voice
+data:
+  dialogue: dailydialog
+  quoted_speech: prefer
+train:  # its steps follow from model.stages and the number of voices
+  batch_size: 16
+  learning_rate: 2e-3
+  schedule: linear
+  warmup_steps: 6
+  precision: bfloat16
+  rollout_steps: 4
+  log_every: 4
+  checkpoint_every: 80
+  validation_batches: 1

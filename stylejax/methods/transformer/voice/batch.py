@@ -1,0 +1,136 @@
+"""The three stages of `voice`, and their batches."""
+
+import dataclasses
+import logging
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Int
+
+from stylejax.data.batching.batches import HostShard, Sentences, draw
+from stylejax.data.lengths import fit_corpora
+from stylejax.data.loader import Corpora
+from stylejax.data.tokenisers.arrays import token_counter
+from stylejax.methods.transformer.prompts import Prompt
+from stylejax.methods.transformer.voice.config import VoiceConfig
+from stylejax.methods.transformer.voice.recall import recall
+from stylejax.methods.transformer.voice.speech import impersonal, joined
+from stylejax.training.task import Reads, Rollouts
+
+# Each has the name of its term.
+DIALOGUE, SPEECH, DISTILLATION = STAGES = "dialogue", "speech", "distillation"
+
+# The shares of the dialogue that are given no context, and that ask for something said earlier.
+_SILENT, _RECALL = 0.3, 0.08
+# In words. Most shorter replies are stock phrases, which would suit any context.
+_SHORTEST = 5
+
+log = logging.getLogger(__name__)
+
+
+class Rows(NamedTuple):
+    """A `text` that follows its `context`, in a `voice`. 0 is plain, and styles count from 1."""
+
+    context: Sentences
+    text: Sentences
+    voice: Int[np.ndarray, " batch"]
+
+
+@jax.tree_util.register_static
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """`capacity` is the most tokens that any part of its batches has."""
+
+    name: str
+    capacity: int
+
+
+class Batch(NamedTuple):
+    rows: Rows
+    example_index: Int[np.ndarray, " batch"]
+    stage: Stage
+    rollouts: Rollouts
+
+
+def stage_at(config: VoiceConfig, step: int) -> str:
+    """Of a step that counts from 0. The later two last longer for each voice."""
+    ends = np.cumsum(config.stage_lengths)
+    edges = np.round(config.train.steps * ends[:-1] / ends[-1])
+    return STAGES[np.searchsorted(edges, step, side="right")]
+
+
+class _Strata:
+    """Records by length, in a stratum for each place in a batch.
+
+    So every batch has much the same number of tokens, and the most that it can have is known.
+    """
+
+    def __init__(
+        self, name: str, context: Sentences, text: Sentences, sizes: np.ndarray, count: int
+    ) -> None:
+        self.name, self.context, self.text = name, context, text
+        order = np.argsort(sizes, kind="stable")
+        parts = np.array_split(np.repeat(order, -(-count // len(order))), count)
+        # The longest next to the shortest, so that devices get equal work.
+        self._parts = [parts[at // 2 if at % 2 else -1 - at // 2] for at in range(count)]
+        self.most = np.array([sizes[part].max() for part in self._parts])
+
+    def take(self, seed: int, place: int, visit: int) -> tuple[Sentences, Sentences]:
+        part = self._parts[place]
+        row = part[draw(seed, f"{self.name}/{place}", len(part), 1, visit)]
+        return self.context.take(row), self.text.take(row)
+
+
+class VoiceFeed:
+    """Validation is always of the last stage."""
+
+    def __init__(
+        self, config: VoiceConfig, prompt: Prompt, corpora: Corpora, split: str, shard: HostShard
+    ) -> None:
+        model, size = config.model, config.train.batch_size
+        self._config, self._shard, self._training = config, shard, split == "train"
+        reader = dataclasses.replace(prompt, length=model.training_context_length)
+        writer = dataclasses.replace(prompt, length=model.length)
+        corpora = fit_corpora(corpora, split, token_counter(writer), model.length)
+
+        given = corpora["dialogue"][split]
+        pairs = [it for it in given if len(it.response.split()) >= _SHORTEST]
+        pairs = pairs if 4 * len(pairs) > len(given) else given
+        pairs = pairs + recall(given, int(_RECALL * len(pairs)), config.data.lowercase)
+        context = reader.contexts(pair.context for pair in pairs)
+        text = writer.sentences(pair.response for pair in pairs)
+        silence = reader.contexts([()])
+        silent = np.random.default_rng(0).random(len(pairs)) < _SILENT
+        fewer = Sentences(
+            np.where(silent[:, None], silence.tokens, context.tokens),
+            np.where(silent, silence.lengths, context.lengths),
+        )
+        rollouts = context.lengths + model.length + 1
+        self._strata = {
+            DIALOGUE: [_Strata(DIALOGUE, fewer, text, fewer.lengths + text.lengths, size)],
+            SPEECH: [],
+            DISTILLATION: [_Strata(DISTILLATION, context, text, rollouts, size)],
+        }
+        for name, splits in corpora.voices.items() if self._training else ():
+            sentences = impersonal([record.text for record in splits[split]])
+            log.info("The voice %s has %s sentences to learn from.", name, f"{len(sentences):,}")
+            said = writer.sentences(
+                joined(sentences, _SHORTEST, token_counter(writer), model.length)
+            )
+            nothing = silence.take(0 * said.lengths)
+            self._strata[SPEECH].append(_Strata(name, nothing, said, said.lengths, size))
+
+    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+        config = self._config
+        stage = stage_at(config, step) if self._training else DISTILLATION
+        strata, places = self._strata[stage], np.arange(config.train.batch_size)
+        voices = (places + step) % len(config.voices)
+        drawn = [
+            strata[voice % len(strata)].take(config.seed, place, step // len(strata))
+            for place, voice in enumerate(voices)
+        ]
+        context, text = jax.tree.map(lambda *rows: np.concatenate(rows), *drawn)
+        rows = Rows(context, text, (1 + voices) * (stage != DIALOGUE))
+        most = self._shard.cut(np.max([it.most for it in strata], 0)).sum(1).max()
+        return jax.tree.map(self._shard.own, Batch(rows, places, Stage(stage, int(most)), rollouts))

@@ -1,0 +1,94 @@
+"""What `voice` learns from: its forward pass, the teacher of its last stage, and its terms."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.batching.layout import Layout
+from stylejax.methods.transformer.voice.batch import Rows
+from stylejax.models.transformer.seq2seq import States
+from stylejax.training.task import PerExample
+
+Logits = Float[Array, "tokens vocabulary"]
+
+# In nats: how far below the plain voice's first choice a token may be, and what it loses for
+# repeating a pair of the context's tokens, or for ending a reply that is still short.
+_PLAUSIBLE, _ECHO, _CURT = 5.0, 3.5, 6.0
+# A reply is short up to the first of these lengths, and no longer so from the second.
+_SHORT = 5.0, 10.0
+# The reverse divergence's share, and the least log-probability that it counts.
+_REVERSE, _FLOOR = 0.7, -16.0
+
+
+class VoiceForward(NamedTuple):
+    """Of a stage's rows. In the last, each `text` is the model's own reply.
+
+    `likelihood` is the text's mean log-probability per token. `divergence` is the model's from its
+    teacher, per token, and is 0 before the last stage.
+    """
+
+    rows: Rows
+    likelihood: PerExample
+    response_states: States | None
+    divergence: PerExample | None
+
+
+def dialogue(fwd: VoiceForward, key: PRNGKeyArray) -> PerExample:
+    """The plain voice learns the corpus's replies, with their contexts and without."""
+    return -fwd.likelihood
+
+
+def speech(fwd: VoiceForward, key: PRNGKeyArray) -> PerExample:
+    """Each voice's expert learns its sentences, with no context."""
+    return -fwd.likelihood
+
+
+def distillation(fwd: VoiceForward, key: PRNGKeyArray) -> PerExample:
+    """Each voice learns the teacher's predictions, on replies of its own (Agarwal et al. 2024)."""
+    assert fwd.divergence is not None
+    return fwd.divergence
+
+
+def guide(
+    answering: Array, plain: Array, expert: Array, guidance: float, context_guidance: float
+) -> Array:
+    """After DExperts (Liu et al. 2021). These may be logits, or the states that give them.
+
+    Only `answering` has seen the context, so the first difference is the voice alone. The second is
+    the context alone (Li et al. 2016).
+    """
+    return answering + guidance * (expert - plain) + context_guidance * (answering - plain)
+
+
+def teach(guided: Logits, answering: Logits, rows: Rows, layout: Layout, end: int) -> Logits:
+    """The teacher's log-probabilities, for the tokens of `rows.text` as `layout` lists them."""
+    echoes = _echoes(rows.context, rows.text, layout, end, guided.shape[1])
+    curt = jnp.interp(layout.column, jnp.array(_SHORT), jnp.array([_CURT, 0]))
+    guided -= _ECHO * echoes + curt[:, None] * (jnp.arange(guided.shape[1]) == end)
+    # A difference is largest for tokens that neither side would ever write (Li et al. 2023).
+    plausible = answering >= answering.max(-1, keepdims=True) - _PLAUSIBLE
+    return jax.nn.log_softmax(jnp.where(plausible, guided, -1e4))
+
+
+def divergence(teacher: Logits, student: Logits) -> Float[Array, " tokens"]:
+    """Between log-probabilities: a mean of the two directions of Kullback and Leibler's.
+
+    The reverse one makes a small student drop what the teacher rules out, such as an echo. The
+    forward one keeps its replies varied.
+    """
+    gap = jnp.maximum(teacher, _FLOOR) - student
+    return (((1 - _REVERSE) * jnp.exp(teacher) - _REVERSE * jnp.exp(student)) * gap).sum(-1)
+
+
+def _echoes(
+    context: Sentences, text: Sentences, layout: Layout, end: int, size: int
+) -> Int[Array, "tokens vocabulary"]:
+    """Whether a token, after the text's previous one, would make a pair that the context has."""
+    previous, said = layout.to_list(jnp.roll(text.tokens, 1, axis=1)), context.take(layout.row)
+    first, second = said.tokens[:, :-1], said.tokens[:, 1:]
+    pair = (first == previous[:, None]) & said.real()[:, 1:] & (second != end)
+    pair &= layout.column[:, None] > 0
+    return jnp.zeros((len(pair), size), bool).at[jnp.arange(len(pair))[:, None], second].max(pair)

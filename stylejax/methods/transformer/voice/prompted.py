@@ -1,0 +1,103 @@
+"""The rival to `voice`: the same chat model, told to speak as some lines of the text do."""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+from random import Random
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import PRNGKeyArray
+
+from stylejax import storage
+from stylejax.config.files import Settings
+from stylejax.config.schema import TrainConfig
+from stylejax.data.loader import Corpora
+from stylejax.errors import UserError
+from stylejax.methods.base import Dial
+from stylejax.methods.transformer.prompts import Prompt, template_format
+from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
+from stylejax.methods.transformer.voice.config import PromptedConfig
+from stylejax.methods.transformer.voice.speech import impersonal, most_typical
+from stylejax.models.transformer.causal import Weights
+from stylejax.training.task import FROZEN, MODEL, Forward, Params, Parts, Reads
+
+_EXAMPLES = "examples.json"
+
+
+class Prompted(ChatMethod):
+    """The strength is the share of `model.examples` that the prompt shows."""
+
+    config: PromptedConfig
+    config_type = PromptedConfig
+    title = "Prompted"
+    built_in = ()
+    trains = False
+    dial = Dial(highest=1)
+
+    # By voice, the most typical first.
+    examples: dict[str, list[str]]
+
+    @classmethod
+    def complete(cls, config: Any, given: Settings) -> Any:
+        if config.train != TrainConfig() or config.loss:
+            raise UserError("the prompted method trains nothing, so train and loss do not apply.")
+        return super().complete(config, given)
+
+    @classmethod
+    def check(cls, config: Any) -> None:
+        if not config.model.pretrained:
+            raise UserError("the prompted method trains nothing, so it needs model.pretrained.")
+        super().check(config)
+
+    @classmethod
+    def fit(cls, config: Any, corpora: Corpora) -> Self:
+        method, plain = super().fit(config, corpora), corpora.responses("train")
+        special = [
+            it.content for it in method.prompt.words.tokeniser.get_added_tokens_decoder().values()
+        ]
+        method.examples = {}
+        for name, splits in corpora.voices.items():
+            # A chat template cannot keep a line that spells a special token as text.
+            lines = [
+                it.text for it in splits["train"] if not any(map(it.text.__contains__, special))
+            ]
+            method.examples[name] = most_typical(impersonal(lines), plain, config.model.examples)
+        return method
+
+    @classmethod
+    def load(cls, config: Any, folder: Path) -> Self:
+        method = super().load(config, folder)
+        with storage.parsing(folder / _EXAMPLES) as content:
+            method.examples = dict(json.loads(content))
+        return method
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        storage.write_json(folder / _EXAMPLES, self.examples, indent=2)
+
+    def init(self, key: PRNGKeyArray) -> Params:
+        return {MODEL: {}}
+
+    def forward(
+        self, params: Params, batch: Parts, key: PRNGKeyArray, reads: Reads, training: bool
+    ) -> Forward:
+        raise UserError("the prompted method has nothing to train.")
+
+    def speaker(self, params: Params, strength: float) -> Speaker:
+        model, lines = self.config.model, []
+        for name, share in self.config.shares.items():
+            lines += self.examples[name][: math.ceil(share * strength * model.examples)]
+        Random(0).shuffle(lines)
+        system, turns = model.instruction, []
+        if lines and model.examples_as == "instruction":
+            system = "\n".join([f"{system} {model.style_instruction}", *lines])
+        elif lines:
+            for asked, line in zip(lines[1:] + lines[:1], lines, strict=True):
+                turns += [("user", asked), ("assistant", line)]
+        messages = [{"role": role, "content": text} for role, text in [("system", system), *turns]]
+        chat = self.chat.after(messages)
+        form, _ = template_format(chat.tokeniser(self.prompt.words.tokeniser))
+        prompt: Prompt = dataclasses.replace(self.prompt, format=form)
+        return Speaker(chat, prompt, Weights(params[FROZEN], {}, np.zeros((1, 0), np.float32)))

@@ -1,0 +1,122 @@
+"""A language model that replies in its own chat format, with a blend of adapters for each row."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from stylejax.data.batching.batches import Sentences
+from stylejax.data.batching.layout import Layout, lay_out, one_each
+from stylejax.models.transformer.architecture import Architecture
+from stylejax.models.transformer.attention import Cache, Listed, Memory
+from stylejax.models.transformer.lora import ADAPTER
+from stylejax.models.transformer.stack import Transformer
+from stylejax.models.transformer.unstacked import from_the_left
+from stylejax.precision import product
+from stylejax.trees import Tree
+
+Tokens = Int[Array, "rows columns"]
+Real = Bool[Array, "rows columns"]
+Blend = Int[Array, " rows"]
+
+
+class Weights(NamedTuple):
+    """A backbone, an adapter that may be empty, and how much of each rank a blend has."""
+
+    backbone: Tree
+    adapter: Tree
+    gates: Float[Array, "blends rank"]
+
+    @property
+    def head(self) -> Float[Array, "vocabulary width"]:
+        return self.backbone.get("head", self.backbone["words"])
+
+    def logits(self, states: Listed, layout: Layout) -> Float[Array, "tokens vocabulary"]:
+        return product("tw,vw->tv", states, self.head, layout.count)
+
+
+@dataclasses.dataclass(frozen=True)
+class CausalModel:
+    """It reads `opening`, a context less its end token, `closing`, and then the reply.
+
+    Each row names its `blend`. A blend's rows open alike, so their opening is computed once.
+    """
+
+    architecture: Architecture
+    opening: tuple[int, ...]
+    closing: tuple[int, ...]
+    remat: bool = False
+
+    def states(
+        self,
+        weights: Weights,
+        blend: Blend,
+        contexts: Sentences | None,
+        replies: Sentences,
+        wanted: Layout,
+        capacity: int | None = None,
+    ) -> Listed:
+        """The last layer's state before each token of the replies, listed as `wanted`.
+
+        `capacity` is at least the number of tokens in the contexts and the replies.
+        """
+        rows, (rest, kept) = len(blend), self._after_opening(contexts, len(blend))
+        opening, opened = _repeated(self.opening, rows)
+        tokens = jnp.column_stack([opening, rest, replies.tokens[:, :-1]])
+        real = jnp.column_stack([opened, kept, replies.real()[:, 1:]])
+        prompt = len(self.opening) + rest.shape[1]
+        shared = prompt if contexts is None else len(self.opening)
+        if capacity is not None:
+            capacity += min(rows, len(weights.gates)) * shared
+            capacity += 0 if contexts is None else rows * (len(self.closing) - 2)
+        row, column = jnp.indices(real.shape)
+        first = (blend[:, None] == blend).argmax(-1)
+        layout = lay_out(real, capacity, jnp.where(column < shared, first[:, None], row))
+        states, _ = self._read(weights, blend, tokens, layout)
+        return states[wanted.to_list(layout.place[:, prompt - 1 :])]
+
+    def start(self, weights: Weights, blend: Blend, contexts: Sentences, steps: int) -> Cache:
+        """Read all of the prompt but its last token, for so many calls of `step`."""
+        sizes, blends = self.architecture, jnp.arange(len(weights.gates))
+        opening, opened = _repeated(self.opening, len(blends))
+        empty = Cache.empty(sizes, *opening.shape)
+        _, each = self._read(weights, blends, opening, lay_out(opened), empty)
+        past = jax.tree.map(lambda part: part[blend], each.memory)
+        tokens, real = (it[:, :-1] for it in self._after_opening(contexts, len(blend)))
+        cache = Cache.empty(sizes, len(blend), len(self.opening) + real.shape[1] + steps)
+        return self._read(weights, blend, tokens, lay_out(real), cache.extend(past), past)[1]
+
+    def step(
+        self, weights: Weights, blend: Blend, cache: Cache, previous: Int[Array, " rows"]
+    ) -> tuple[Float[Array, "rows vocabulary"], Cache]:
+        states, cache = self._read(weights, blend, previous[:, None], one_each(len(blend)), cache)
+        return from_the_left(weights.head, states), cache
+
+    def _read(
+        self,
+        weights: Weights,
+        blend: Blend,
+        tokens: Tokens,
+        layout: Layout,
+        cache: Cache | None = None,
+        past: Memory | None = None,
+    ) -> Any:
+        def read(model: Transformer) -> tuple[Listed, Cache | None]:
+            embedded = model.embed(layout.to_list(tokens))
+            return model(embedded, layout, cache, gates=weights.gates[blend], past=past)
+
+        variables = {"params": weights.backbone, ADAPTER: weights.adapter}
+        return Transformer(self.architecture, remat=self.remat).apply(variables, method=read)
+
+    def _after_opening(self, contexts: Sentences | None, rows: int) -> tuple[Tokens, Real]:
+        closing, closed = _repeated(self.closing, rows)
+        if contexts is None:
+            return closing, closed
+        words = Sentences(contexts.tokens[:, :-1], contexts.lengths - 1)
+        return jnp.column_stack([words.tokens, closing]), jnp.column_stack([words.real(), closed])
+
+
+def _repeated(tokens: tuple[int, ...], rows: int) -> tuple[Tokens, Real]:
+    return jnp.tile(jnp.array(tokens, jnp.int32), (rows, 1)), jnp.ones((rows, len(tokens)), bool)
