@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from stylejax.methods.base import Candidate, Dial, Encoding, Method
     from stylejax.methods.recurrent.latent.objective import LatentForward
     from stylejax.methods.transformer.mpdl.objective import MpdlForward
+    from stylejax.methods.transformer.voice.objective import VoiceForward
     from stylejax.methods.words import WordConfig, WordMethod, WordModelConfig
     from stylejax.runs.run import Run, load
     from stylejax.training.task import SideTask
@@ -31,6 +32,7 @@ __all__ = [
     "Run",
     "SideTask",
     "UserError",
+    "VoiceForward",
     "WordConfig",
     "WordMethod",
     "WordModelConfig",
@@ -54,6 +56,7 @@ __getattr__, __dir__ = lazy.exports(
         ".methods.base": ["Candidate", "Dial", "Encoding", "Method"],
         ".methods.recurrent.latent.objective": ["LatentForward"],
         ".methods.transformer.mpdl.objective": ["MpdlForward"],
+        ".methods.transformer.voice.objective": ["VoiceForward"],
         ".methods.words": ["WordConfig", "WordMethod", "WordModelConfig"],
         ".runs.run": ["Run", "load"],
         ".training.task": ["SideTask"],

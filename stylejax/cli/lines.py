@@ -20,11 +20,13 @@ def arriving(file: io.BufferedIOBase, encoding: str, advice: str) -> Iterator[li
     """The whole lines of each read. Only a line feed ends one, as for `wc` and `paste`."""
     name = name_of(file)
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    block = file.read1(_BLOCK)
+    if is_utf8 and block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding, is_utf8 = "utf-16", False
     decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else encoding)()
     unfinished: list[str] = []
     ended = warned = False
     while not ended:
-        block = file.read1(_BLOCK)
         ended = not block
         try:
             *lines, rest = decoder.decode(block, final=ended).split("\n")
@@ -39,3 +41,4 @@ def arriving(file: io.BufferedIOBase, encoding: str, advice: str) -> Iterator[li
         if not warned and (warned := any("\r" in line for line in lines)):
             log.warning("%s has a carriage return inside a line. It is read as a space.", name)
         yield lines
+        block = block and file.read1(_BLOCK)

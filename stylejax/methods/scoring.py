@@ -13,7 +13,6 @@ from stylejax.data.batching.batches import Sentences, map_chunks, pad
 from stylejax.data.tokenisers.arrays import Tokeniser
 from stylejax.decoding.search import mean_log_probability
 from stylejax.methods.strategies import Start
-from stylejax.trees import Tree
 
 # In each jitted call.
 _TOKENS = 2048
@@ -39,7 +38,12 @@ def chunk_rows(sentences: Sentences) -> int:
 
 
 def score(
-    start: Start, params: Tree, first: int, sources: Sentences, targets: Sentences, strength: float
+    start: Start,
+    params: object,
+    first: int,
+    sources: Sentences,
+    targets: Sentences,
+    strength: float,
 ) -> Likelihoods:
     """`first` is the token before a reply."""
     work = functools.partial(_score, start, params, first, float(strength))
@@ -50,7 +54,7 @@ def score(
 @functools.partial(jax.jit, static_argnums=0)
 def _score(
     start: Start,
-    params: Tree,
+    params: object,
     first: ScalarLike,
     strength: ScalarLike,
     sources: Sentences,

@@ -16,7 +16,6 @@ from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
-from stylejax.trees import Tree
 
 _COLDEST = 0.01
 
@@ -24,7 +23,7 @@ TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
 
 # (parameters, sources, strength) -> a step function and its state. Equal ones share a compilation.
-Start = Callable[[Tree, Sentences, ScalarLike], tuple[search.Step, Any]]
+Start = Callable[[Any, Sentences, ScalarLike], tuple[search.Step, Any]]
 
 _KEYS_OF = {"sample": ("temperature", "top_k", "top_p"), "beam": ("beams", "length_penalty")}
 
@@ -66,7 +65,7 @@ class Search:
     def __call__(
         self,
         start: Start,
-        params: Tree,
+        params: object,
         sources: Sentences,
         strength: float,
         temperature: float,
@@ -79,7 +78,7 @@ class Search:
     def _search(
         self,
         start: Start,
-        params: Tree,
+        params: object,
         strength: ScalarLike,
         temperature: ScalarLike,
         seed: ScalarLike,

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from stylejax.config.check import to_settings
 from stylejax.config.files import flatten
 from stylejax.config.schema import Config
-from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.scorer import Judges, sort_judges
 from stylejax.evaluation.report.page import check_folder, write_report
@@ -86,12 +85,13 @@ def measure(entry: Entry, evaluator: Evaluator) -> Trial:
     evaluations = {1: evaluator.evaluate(sorted(strengths), 1, reuse=True)}
     if evaluator.has_both_styles:
         evaluations[0] = evaluator.evaluate([0], 0, reuse=True)
+    journal = folder.read_log() if evaluator.method.trains else []
     return Trial(
         seed=run.config.seed,
         fraction=run.config.data.dialogue_fraction,
         pairs=len(evaluator.corpora["dialogue"]["train"]),
         parameters=run._count_parameters(),
-        steps=(journal := folder.read_log())[-1]["step"],
+        steps=journal[-1]["step"] if journal else 0,
         speed=folder.read_speed(),
         log=journal,
         evaluations=evaluations,
@@ -107,7 +107,7 @@ def _shared_judges(runs: Sequence[Path], options: Options) -> Judges:
     return evaluator.judges
 
 
-def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, list[str | None]]:
+def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, dict[str, str]]:
     """Each run's checksums. That of a fraction of the dialogue gives way to that of the whole."""
     saved = {run: RunFolder(run).manifest()["data"] for run in configs}
     wholes = {}
@@ -119,7 +119,7 @@ def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, list[str | Non
             data = dataclasses.replace(config.data, dialogue_fraction=1.0, test=test)
             wholes[part] = _checksum(dataclasses.replace(config, data=data), None)
     return {
-        run: [wholes.get(it, it) for it in map(checksums.get, TRAINING_STREAMS)]
+        run: {stream: wholes.get(it, it) for stream, it in checksums.items()}
         for run, checksums in saved.items()
     }
 
@@ -128,7 +128,7 @@ def _checksum(config: Config, run: Path | None) -> str:
     return training_corpora(config, run).checksums()["dialogue"]
 
 
-def _recipe(run: Path, config: Config, checksums: Sequence[str | None]) -> str:
+def _recipe(run: Path, config: Config, checksums: Mapping[str, str]) -> str:
     """All that seeds share. The checksums stand for where the text was and how it was read."""
     settings = {
         key: value

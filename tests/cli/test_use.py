@@ -39,9 +39,10 @@ def test_only_a_line_feed_ends_a_line_wherever_the_reads_end(echo, cli):
 
 
 def test_a_file_in_another_encoding_is_read_once_that_is_named(echo, cli):
-    arguments, text = ("generate", "run", "--input", "-"), "café\n".encode("utf-16")
+    arguments, text = ("generate", "run", "--input", "-"), "café\n".encode("cp1252")
     assert "not UTF-8 text. Name its encoding with --encoding" in cli(*arguments, stdin=text).stderr
-    assert cli(*arguments, "--encoding", "utf-16", stdin=text).stdout == "café\n"
+    assert cli(*arguments, "--encoding", "cp1252", stdin=text).stdout == "café\n"
+    assert cli(*arguments, stdin="café\n".encode("utf-16")).stdout == "café\n"
 
 
 def test_a_line_from_a_slow_pipe_is_answered_before_the_next_is_read(echo, monkeypatch, capsys):

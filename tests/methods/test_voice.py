@@ -193,9 +193,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         answering + model.guidance * (expert - plain) + model.context_guidance * (answering - plain)
     )
     for at in range(len(ids)):
-        echoes = {
-            two for one, two in pairwise(heard) if at and one == ids[at - 1]
-        }
+        echoes = {two for one, two in pairwise(heard) if at and one == ids[at - 1]}
         guided[at, list(echoes)] -= _ECHO
         guided[at, prompt.end] -= _CURT * min(1, max(0, (10 - at) / 5))
     wanted = np.exp(guided) * (answering >= answering.max(1, keepdims=True) - _PLAUSIBLE)
@@ -286,6 +284,13 @@ def test_prompted_trains_nothing_and_exports_its_prompt(data, cli):
     assert cli("export", "run", "native", "--native").exit_code == 0
     assert stylejax.load("native")._method.examples == run._method.examples
     assert "trains nothing" in cli("train", "prompted", *data, "train.steps=5").stderr
+
+
+def test_a_report_compares_a_voice_with_its_rival(voiced, data, cli):
+    cli("train", "prompted", *data, "model.examples=2", "--out", "rival")
+    given = "--limit", 1, "--strength", 1, "--out", "page"
+    assert cli("report", shutil.copytree(voiced.path, "run"), "rival", *given).exit_code == 0
+    assert "Prompted" in Path("page/index.html").read_text()
 
 
 def test_a_method_with_one_voice_refuses_to_choose(trained, cli):

@@ -27,11 +27,11 @@ class Weights(NamedTuple):
 
     backbone: Tree
     adapter: Tree
-    gates: Float[Array, "blends rank"]
+    gates: Float[Any, "blends rank"]
 
     @property
     def head(self) -> Float[Array, "vocabulary width"]:
-        return self.backbone.get("head", self.backbone["words"])
+        return self.backbone["head" if "head" in self.backbone else "words"]
 
     def logits(self, states: Listed, layout: Layout) -> Float[Array, "tokens vocabulary"]:
         return product("tw,vw->tv", states, self.head, layout.count)

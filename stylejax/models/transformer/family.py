@@ -58,7 +58,7 @@ class Family(NamedTuple):
 
     def adapter_tensors(self, adapter: Tree, sizes: Architecture) -> dict[str, np.ndarray]:
         """As PEFT names them: a `lora_A` and a `lora_B` for each matrix of each layer."""
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for dense, pair in jax.device_get(adapter["blocks"]).items():
             widths, modules = sizes.outputs(dense), self.names[f"blocks/{dense}"]
             halves = {

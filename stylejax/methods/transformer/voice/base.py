@@ -98,7 +98,7 @@ class ChatMethod(Method):
             chat, tokeniser = Chat.of(loaded), loaded.backend_tokenizer
         else:
             words = start.fit_words(model.vocabulary_size, corpora)
-            chat = Chat(PLAIN_TEMPLATE, {"eos_token": words.tokeniser.id_to_token(words.end)})
+            chat = Chat(PLAIN_TEMPLATE, {"eos_token": str(words.tokeniser.id_to_token(words.end))})
             tokeniser = words.tokeniser
         form, end = template_format(chat.tokeniser(tokeniser))
         words = Subwords(tokeniser, end, corpora.capitals)

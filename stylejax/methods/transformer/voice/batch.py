@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
     context: Sentences
     text: Sentences
-    voice: Int[np.ndarray, " batch"]
+    voice: Int[Any, " batch"]
 
 
 @jax.tree_util.register_static

@@ -165,10 +165,10 @@ class Voice(ChatMethod):
         both = jax.tree.map(lambda *each: jnp.concatenate(each), plain, rows)
         doubled, experts = lay_out(both.text.real()), self._weights(params, SPEECH)
         silent = doubled.to_rows(self._states(experts, both, False, doubled, len(doubled.row)))
-        contrast = map(layout.to_list, jnp.split(silent, 2))
-        guided = objective.guide(answering, *contrast, model.guidance, model.context_guidance)
-        logits = (experts.logits(it, layout) for it in (guided, answering))
-        return objective.teach(*logits, rows, layout, self.prompt.end)
+        unasked, expert = map(layout.to_list, jnp.split(silent, 2))
+        guided = objective.guide(answering, unasked, expert, model.guidance, model.context_guidance)
+        guided, answering = (experts.logits(it, layout) for it in (guided, answering))
+        return objective.teach(guided, answering, rows, layout, self.prompt.end)
 
 
 @functools.partial(jax.jit, static_argnums=0)
