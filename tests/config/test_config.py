@@ -217,5 +217,6 @@ def test_a_file_may_have_dotted_keys_empty_sections_and_aliases(tmp_path):
 @pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.yaml")))
 def test_every_key_of_every_preset_is_documented(preset):
     page = (Path(__file__).parents[2] / "docs/config.md").read_text("utf-8")
-    keys = [key for key in flatten(to_settings(load_config(preset))) if not key.startswith("loss")]
+    config = load_config(preset, ["data.style=sample"] * (preset in ("voice", "prompted")))
+    keys = [key for key in flatten(to_settings(config)) if not key.startswith("loss")]
     assert [key for key in keys if f"`{key}`" not in page] == []

@@ -132,7 +132,8 @@ def _training(comparison: Comparison) -> Plot:
                     style = {"color": colour, "linewidth": 0.9, "markersize": 3, "label": label}
                     axes.plot(*np.reshape(points, (-1, 2)).T, look, **style)
         axes.set(title=system.label, xlabel="step")
-        axes.legend(fontsize="small")
+        if terms:
+            axes.legend(fontsize="small")
     note = "Each term, unweighted, with a line for each seed. Dots are validations."
     return _finish(figure, None, "training", "Training curves", note)
 
