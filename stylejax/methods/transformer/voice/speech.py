@@ -55,10 +55,11 @@ def joined(sentences: Sequence[str], shortest: int, count: CountTokens, limit: i
 
 
 def most_typical(sentences: Sequence[str], plain: Sequence[str], count: int) -> list[str]:
-    """Those of a usual length whose words tell them best from plain replies."""
+    """Whole ones of a usual length, whose words tell them best from plain replies."""
     from sklearn.linear_model import LogisticRegression
 
     distinct = list(dict.fromkeys(sentences))
-    usual = [it for it in distinct if _SHORTEST <= len(it.split()) <= _LONGEST] or distinct
+    whole = [it for it in distinct if it[-1] in ".!?" and not regex.search("--|—", it)]
+    usual = [it for it in whole if _SHORTEST <= len(it.split()) <= _LONGEST] or distinct
     model = NgramModel.fit(LogisticRegression(), [1], *balance(plain, sentences, _PLAIN_MOST))
     return [usual[at] for at in np.argsort(-model.scores(usual), kind="stable")[:count]]
