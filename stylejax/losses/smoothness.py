@@ -1,17 +1,18 @@
 """Dilution and the smoothness objective (Zhu et al. 2021, Eq. 5-9)."""
 
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 
 def interpolate(
     first: Float[Array, "batch content"],
     second: Float[Array, "batch content"],
-    mix: Float[Array, " batch"],
+    mix: Float[ArrayLike, " #batch"],
     noise: Float[Array, "batch content"],
 ) -> Float[Array, "batch content"]:
     """A noisy point on the line from `second`, at mix 0, to `first`, at mix 1 (Eq. 8)."""
-    return mix[:, None] * first + (1 - mix[:, None]) * second + noise
+    share = jnp.asarray(mix)[..., None]
+    return share * first + (1 - share) * second + noise
 
 
 def dilute(

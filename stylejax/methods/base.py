@@ -172,9 +172,7 @@ class Method(Task):
 
     def tokenise(self, corpora: Corpora, split: str) -> Streams:
         """All of a split's text."""
-        raise NotImplementedError(
-            f"{type(self).__name__} needs `tokenise`, or a `feed` of its own."
-        )
+        raise UserError(f"{type(self).__name__} needs `tokenise`, or a `feed` of its own.")
 
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
         """Batches that depend only on the seed and the step."""

@@ -20,6 +20,7 @@ from stylejax.data.records import Context
 from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN, Vocabulary
 from stylejax.decoding.search import Rules, Step
+from stylejax.errors import UserError
 from stylejax.methods.base import Method, Streams
 from stylejax.methods.scoring import Likelihoods, score, uncut
 from stylejax.methods.strategies import Search, SearchConfig
@@ -100,9 +101,7 @@ class WordMethod(Method):
 
     def start(self, params: Tree, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
         """Given the model's parameters: `step(state, previous) -> (logits, state)`, and a state."""
-        raise NotImplementedError(
-            f"{type(self).__name__} needs `start`, or a `respond` of its own."
-        )
+        raise UserError(f"{type(self).__name__} needs `start`, or a `respond` of its own.")
 
     def teacher_force(
         self, params: Tree, contexts: Sentences, targets: Sentences, strength: ScalarLike

@@ -1,6 +1,7 @@
 """`train.init_from`: what a new run takes from an earlier run or a native export."""
 
 import json
+import logging
 import tempfile
 from pathlib import Path, PureWindowsPath
 
@@ -25,6 +26,8 @@ _FITTED = {
     *(f"model.{key}" for key in ("vocabulary_size", "width", "layers", "heads", "length")),
     *(f"model.{key}" for key in ("pretrained", "load_weights", "lora.rank")),
 }
+
+log = logging.getLogger(__name__)
 
 
 class Earlier:
@@ -58,6 +61,8 @@ class Earlier:
         if MODEL not in alike:
             changed = [key for key in self._changed() if key.startswith("model.")]
             raise UserError(f"train.init_from: {self._misfit(changed)}")
+        for group in sorted(self._groups.keys() & shapes.keys() - alike.keys()):
+            log.warning("%s has other shapes than in %s, and starts afresh.", group, self._path)
         return alike
 
     def _changed(self) -> list[str]:

@@ -101,7 +101,7 @@ def flatten_parameters(name: str, term: Term, forward: Forward) -> tuple[Term, T
     """
     make = term.init
     assert make is not None
-    with blaming(f"loss.{name}.init"):
+    with blaming(f"loss.{name}.init", "init(fwd, key)"):
         tree = jax.eval_shape(lambda *given: make(*given), forward, KEY)
     leaves, structure = jax.tree.flatten(tree)
     kinds = [str(it.dtype) for it in leaves if not jnp.issubdtype(it.dtype, jnp.floating)]
@@ -127,7 +127,7 @@ def inspect_term(
 ) -> Reads:
     """The fields of `forward`, a named tuple of shapes, that a term reads. Nothing is computed."""
     reads: set[str] = set()
-    with blaming(f"loss.{name}"):
+    with blaming(f"loss.{name}", "fn(fwd, key, params)" * len(params)):
         # JAX would not trace `fn` itself a second time, and needs it to be hashable.
         result = jax.eval_shape(lambda *given: fn(*given), watch(forward, reads), KEY, *params)
     shape = getattr(result, "shape", type(result).__name__)

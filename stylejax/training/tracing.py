@@ -16,14 +16,15 @@ KEY = jax.eval_shape(lambda: jax.random.key(0))
 
 
 @contextlib.contextmanager
-def blaming(key: str) -> Iterator[None]:
-    """Any failure is that of the setting `key`."""
+def blaming(key: str, call: str = "") -> Iterator[None]:
+    """Any failure is that of the setting `key`. `call` shows its arguments."""
     try:
         yield
     except UserError:
         raise
     except Exception as error:
-        raise UserError(f"{key} failed{_explain(error)}") from error
+        hint = f" It is called as {call}." * bool(call)
+        raise UserError(f"{key} failed{_explain(error)}{hint}") from error
 
 
 def digest(fn: Callable[..., object], *shapes: object, label: object = "") -> str:

@@ -120,8 +120,9 @@ class Records:
             log.warning(
                 "the replies hardly depend on the context: %d contexts get %d different one%s. "
                 "That is usual at first. If it lasts, lower the learning rate, or bring in later "
-                "a term that may collapse the model, such as loss.fuse.",
+                "a term that may collapse the model%s.",
                 *(len(self._contexts), different, "s" * (different > 1)),
+                ", such as loss.fuse" * ("fuse" in method.terms(config)),
             )
 
 

@@ -4,6 +4,7 @@ import pytest
 from stylejax.data.batching.batches import draw
 from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import pack
+from stylejax.data.tokenisers.words import Vocabulary
 
 
 def test_each_epoch_is_a_fresh_shuffle_of_every_row():
@@ -35,3 +36,8 @@ def test_a_thousand_batches_share_a_few_shapes():
     held = np.array([capacities.hold(need) for need in needs])
     assert (held >= needs).all()
     assert len(np.unique(held, axis=0)) == 2
+
+
+def test_a_padded_row_decodes_to_its_text():
+    words = Vocabulary.fit(["a b c"], 10)
+    assert words.decode(words.encode_sentences(["b c"], 5).tokens[0]) == "b c"

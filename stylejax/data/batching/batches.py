@@ -52,6 +52,8 @@ class HostShard(NamedTuple):
 def pad(rows: Sequence[Sequence[int]], width: int) -> Sentences:
     tokens = np.zeros((len(rows), width), np.int32)
     for padded, row in zip(tokens, rows, strict=True):
+        if len(row) > width:
+            raise ValueError(f"a row of {len(row)} tokens does not fit a width of {width}.")
         padded[: len(row)] = row
     return Sentences(tokens, np.array([len(row) for row in rows], np.int32))
 

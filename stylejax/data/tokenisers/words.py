@@ -76,7 +76,8 @@ class Vocabulary:
         return json.dumps(self.words)
 
     def look_up(self, ids: Iterable[int]) -> list[str]:
-        return [self.words[token] for token in ids if token != END]
+        """Up to the end token, after which a row is padding."""
+        return [self.words[token] for token in itertools.takewhile(lambda it: it != END, ids)]
 
     def decode(self, ids: Iterable[int]) -> str:
         """Ordinary text, with its capitals."""
