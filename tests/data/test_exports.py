@@ -1,6 +1,7 @@
 """Chats as the programs write them. All hold the same two conversations."""
 
 import csv
+import html
 import io
 import json
 import shlex
@@ -19,7 +20,7 @@ from stylejax.data.formats.options import Reading
 # The first goes past midnight, on days that could be read as months.
 CHAT = [
     (datetime(2024, 3, 1, 23, 58), "Zoë", "Where’s the goat?"),
-    (datetime(2024, 3, 1, 23, 58), "Zoë", "Note: it has\nmy hat 🎩"),
+    (datetime(2024, 3, 1, 23, 58), "Zoë", "Note:\nit has my hat 🎩"),
     (datetime(2024, 3, 1, 23, 58), "Bram Q", "At the café & the shop."),
     (datetime(2024, 3, 2, 0, 5), "Zoë", "Fetch it."),
     (datetime(2024, 3, 2, 12, 59), "Bram Q", "Lunch?"),
@@ -202,6 +203,62 @@ def test_discord():
     )
 
 
+def chat_in(program, said):
+    """`said` has a speaker and a text for each message. The speaker `bot` is one."""
+    if program == "whatsapp":
+        return save("a.txt", "\n".join(f"3/1/24, 10:00 - {who}: {it}" for who, it in said))
+    rows = []
+    for at, (who, text) in enumerate(said, seconds(NOON)):
+        bot = who == "bot"
+        exporter = {"id": who, "name": who, "nickname": f"The {who[0]}", "isBot": bot}
+        api = {"id": who, "username": who, "global_name": f"The {who[0]}", "bot": bot}
+        slack = {"subtype": "bot_message", "bot_id": "B1"} if bot else {"user": who}
+        layouts = {
+            "discord": {"type": "Default", "timestamp": at, "content": text, "author": exporter},
+            "api": {"type": 0, "timestamp": at, "content": text, "author": api},
+            "slack": {"type": "message", "ts": at, "text": html.escape(text, False), **slack},
+            "messenger": {"sender_name": who, "timestamp_ms": 1000 * at, "content": text},
+        }
+        rows.append(layouts[program])
+    return save("a.json", rows)
+
+
+@pytest.mark.parametrize("program", ["whatsapp", "discord", "slack", "messenger"])
+def test_a_chat_loses_its_markup_and_quotations_and_keeps_its_boundaries(program):
+    plain = "2*3*4 at 10:30:45 in my_own_file ^_^ ok ^_^ >_<"
+    said = [
+        ("al", plain),
+        ("bo", "> are you coming\nof **_course_** i am :tada::+1:"),
+        ("bo", "wouldnt ||miss|| it\n*really* (edited)"),
+        ("bo", ">>> said al\nand more"),
+    ]
+    name = chat_in(program, said)
+    assert read(name) == [((plain,), "of course i am. wouldnt miss it. really")]
+    assert read(name, "style", "bo") == [("of course i am",), ("really",), ("wouldnt miss it",)]
+    assert [it.reason for it in load(name)[1].skipped] == ["a quotation"] * 2
+
+
+@pytest.mark.parametrize("program", ["discord", "api", "slack"])
+def test_a_bot_has_no_turn(program):
+    name = chat_in(program, [("al", "Tea?"), ("bot", "Level 2!"), ("cy", "Yes.")])
+    assert read(name) == [(("Tea?",), "Yes.")]
+    assert load(name)[1].skipped[0].reason == "a bot's message"
+
+
+def test_messengers_notices_are_in_the_third_person():
+    said = ["Al pinned a message.", "Al created a poll: Tea.", "I pinned a message."]
+    assert read(chat_in("messenger", [("Al", it) for it in said]), "style") == [(said[2],)]
+
+
+@pytest.mark.parametrize("program", ["discord", "api"])
+def test_a_nickname_chooses_a_speaker_unless_two_have_it(program):
+    name = chat_in(program, [("al", "Tea?"), ("cy", "Yes."), ("ann", "No.")])
+    assert read(name, "style", "the c") == read(name, "style", "cy") == [("Yes.",)]
+    assert read(name, "dialogue", "The c") == [(("Tea?",), "Yes.")]
+    with pytest.raises(UserError, match="one of: al, ann"):
+        read(name, "style", "The a")
+
+
 def test_chatgpt_gives_the_branch_that_was_on_show():
     def node(parent, role, *parts, **more):
         content = {"content_type": "text", "parts": list(parts)}
@@ -272,7 +329,7 @@ def test_a_data_frame_reads_the_same_in_each_of_its_json_layouts():
 
 
 def test_what_only_looks_like_a_placeholder_is_speech():
-    said = ["see goats.com (my site)", "<3", "a vector <of some ints>", "at\n10:30 sharp", "look"]
+    said = ["see goats.com (my site)", "<3", "a vector <of some ints>", "at:\n10:30 sharp", "look"]
     lines = [f"3/1/24, 10:00 - {'AB'[at % 2]}: {it}" for at, it in enumerate(said)]
     lines[-1] = lines[-1].replace("look", "IMG-1.jpg (file attached)\nlook")
     found = read(save("a.txt", "\n".join(lines)), "style")
@@ -323,6 +380,21 @@ def test_a_list_that_pandas_wrote_into_a_cell_is_a_list(cell):
 def test_a_test_set_keeps_its_instruction():
     name = save("a.json", [{"instruction": "Count.", "input": "One goat.", "output": "One."}])
     assert load(name, "test")[0]["test"] == [(("Count. One goat.",), ("One.",), ())]
+
+
+def test_alpacas_mark_for_no_input_is_no_text():
+    name = save("a.json", [{"instruction": "Greet me.", "input": "<noinput>", "output": "Hello."}])
+    assert read(name) == [(("Greet me.",), "Hello.")]
+
+
+def test_pairs_given_as_style_get_only_advice_that_works():
+    name = save("a.csv", "context,response\nIs it far?,Not very far.\nShall we walk?,If you like.")
+    with pytest.raises(UserError, match=r"pairs is data\.dialogue") as refusal:
+        read(name, "style")
+    assert "data.header" not in str(refusal.value)
+    account = load(name, "style", columns=ColumnsConfig(text="response"))[1]
+    assert not account.warnings
+    assert "not used: context" in account.notes
 
 
 SAID = ["Is it far?", "Not very far.", "Shall we walk?", "If you like."]
@@ -397,6 +469,9 @@ def test_subtitles_run_over_cues_and_a_meetings_name_their_speakers():
         "[WIND]", "ORLA: If the tide turns,", "{\\an8}Bram &amp; I sail.", "♪ La la ♪", "- No."
     )
     assert read(film, "style") == [("If the tide turns, Bram & I sail.",), ("No.",)]
+    film = cues("ORLA: We sail to...", "...Cork.\nAt dawn.", "Why?", "SAM: Well...", "No.")
+    assert read(film, "style", "Orla") == [("At dawn.",), ("We sail to Cork.",)]
+    assert "2 of its 5" in load(film, "style", "Orla")[1].warnings[0]
     meeting = cues("<v Al Q>Is it", "<v Al Q>far?</v>", "Bo: Not very.")
     assert read(meeting) == [(("Is it far?",), "Not very.")]
 

@@ -298,6 +298,59 @@ def test_a_label_in_an_assistants_answer_is_no_speaker(tmp_path):
     )
 
 
+INTERVIEW = """\
+A baker's life
+Date: 3 March 2024
+Recorder: Tape 2
+Sam: Sam Lee
+
+Sam: Your rule?
+Orla: Just one.
+Remember: never rush.
+Secondly: salt it.
+Dr. Lee: Why?
+Orla: It sulks.
+Sam: Thanks.
+"""
+
+
+def test_a_label_that_may_be_no_speaker_is_warned_of(tmp_path):
+    pairs, account = read(saved(tmp_path, INTERVIEW), "dialogue")
+    assert pairs[0] == (("Your rule?",), "Just one. Remember: never rush. Secondly: salt it.")
+    assert count_speakers(account) == {"Sam": 2, "Orla": 2, "Dr. Lee": 1}
+    assert {it.reason for it in account.skipped} == {"before the first speech"}
+    taken, left = account.warnings
+    assert taken.endswith("delete its colon: Dr. Lee (line 10)")
+    assert left.endswith("Recorder (line 3), Sam (line 4), Remember (line 8), Secondly (line 9)")
+    advised = INTERVIEW.replace("Remember:", "\n[REMEMBER]:").replace("Lee:", "Lee")
+    assert set(count_speakers(read(saved(tmp_path, advised))[1])) == {"Sam", "Orla", "REMEMBER"}
+
+
+def test_opening_turns_with_no_full_stop_are_no_header(tmp_path):
+    text = "Al: Hi\n\nBo: Hello\n\nCy: Morning\n\nAl: Tea?\n\nBo: Yes."
+    assert read(saved(tmp_path, text))[0] == ["Hi", "Hello", "Morning", "Tea?", "Yes."]
+
+
+@pytest.mark.parametrize("mark", ["\n(MORE)", " (MORE)", "\n(more)\n\n2.", "\n\n(MORE)"])
+def test_a_sentence_goes_on_over_a_page_break(tmp_path, mark):
+    text = f"INT. PUB\n\nSAM\nWell?\n\nORLA\nWe wait for{mark}\n\nORLA (CONT'D)\nTom.\n\nSAM\nWhy?"
+    assert read(saved(tmp_path, text))[0] == ["Well?", "We wait for Tom.", "Why?"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "response"),
+    [
+        ("a.txt", "Al: Coming?\nBo: I am\nBo: See you.\nAl: Good.", "I am. See you."),
+        ("a.csv", "speaker,text\nAl,Coming?\nBo,i am\nBo,see you", "i am. see you"),
+        ("a.csv", "speaker,text\nAl,Coming?\nBo,I come with\nBo,Speed.", "I come with Speed."),
+    ],
+)
+def test_messages_in_a_row_are_kept_apart_and_lines_of_verse_are_not(
+    tmp_path, name, text, response
+):
+    assert read(saved(tmp_path, text, name), "dialogue")[0][0] == (("Coming?",), response)
+
+
 def test_what_is_said_in_brackets_stays(tmp_path):
     said = [
         "The goat (the brown one) is out.",

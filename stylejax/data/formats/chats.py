@@ -12,7 +12,7 @@ from stylejax.data.formats.exports import Export, Row
 from stylejax.data.formats.messages import Message, make_turns
 from stylejax.data.formats.options import Account, excerpt
 from stylejax.data.formats.times import read_times
-from stylejax.data.formats.unspoken import without_directions, without_notices
+from stylejax.data.formats.unspoken import without_chat_markup, without_directions, without_notices
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
@@ -35,6 +35,7 @@ class _Fields(NamedTuple):
     time: list[str]
     id: list[str]
     reply_to: list[str]
+    nickname: list[str]
     chat: list[str]
     scene: list[str]
 
@@ -81,7 +82,9 @@ def read_rows(
         elif script:
             speaker = re.sub(r"\s*[(\[].*|:$", "", speaker) or speaker
             text = without_directions(place, text, account)
-        if script or (stamps[-1] and "role" not in row):
+        if stamps[-1] and "role" not in row:
+            text = without_chat_markup(place, without_notices(place, text, account), account)
+        elif script:
             text = without_notices(place, text, account)
         if "user_profile.real_name" in row:  # which Slack gives with only some of the messages
             profiles[str(row.get("user"))] = speaker
@@ -98,8 +101,9 @@ def read_rows(
         )
         own, other = (_first(row, it).removesuffix(".0") for it in (fields.id, fields.reply_to))
         learnt = "role" not in row or row.get("weight") not in ("0", "0.0")
+        more = learnt, script and not stamps[-1], _first(row, fields.nickname)
         messages.append(
-            Message(place, speaker, text, conversation, None, own, other or None, learnt)
+            Message(place, speaker, text, conversation, None, own, other or None, *more)
         )
     return _linked(messages, stamps, profiles, not export.sign or "role" in export.sign, account)
 
@@ -124,8 +128,8 @@ def _linked(
 
 @functools.lru_cache(maxsize=1024)
 def _fields(export: Export, names: tuple[str, ...], script: bool, chat: str | None) -> _Fields:
-    wanted = export.speaker, export.text, export.time, export.id, export.reply_to
-    speaker, text, time, own, reply_to = (named(names, each) for each in wanted)
+    wanted = export.speaker, export.text, export.time, export.id, export.reply_to, export.nickname
+    speaker, text, time, own, reply_to, nickname = (named(names, each) for each in wanted)
     others = [name for name in names if name not in (*text, *speaker)]
     chats, scenes = (
         [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
@@ -134,7 +138,7 @@ def _fields(export: Export, names: tuple[str, ...], script: bool, chat: str | No
     scenes = [it for it in scenes if plain_name(it) != "act" or (script and not chats)]
     if given := named(names, [chat]):
         chats, scenes = given, []
-    return _Fields(speaker, text, time, own, reply_to, chats, scenes)
+    return _Fields(speaker, text, time, own, reply_to, nickname, chats, scenes)
 
 
 def _first(row: Row, names: list[str]) -> str:
@@ -163,8 +167,8 @@ def _speech(
         return ""
     texts = (_text(place, row[name], export.joint) for name in fields.text)
     text = export.clean(next(filter(None, texts), ""))
-    if export.is_notice(row):
-        account.skip(place, "a notice or an attachment", text)
+    if (bot := export.is_bot(row)) or export.is_notice(row):
+        account.skip(place, "a bot's message" if bot else "a notice or an attachment", text)
         return ""
     return _said(place, text, account)
 
@@ -188,4 +192,6 @@ def _text(place: str, content: Any, joint: str = " ") -> str:
 
 
 def _part(part: Row) -> Any:
+    if part.get("type") == "blockquote":  # Telegram's
+        return re.sub(r"(?m)^(?=.)", "> ", str(part.get("text")))
     return part.get("text") or (part.get("value") if part.get("type") == "text" else None)

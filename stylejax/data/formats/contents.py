@@ -60,10 +60,13 @@ def missing(place: str, sample: Sample, wanted: Columns) -> str:
     """A message that names the absent fields, and the keys that would put that right."""
     names = list(sample)
     absent = [field for field, known in wanted.items() if not find(place, names, {field: known})]
+    texts = sum(kind_of_values(values) == "text" for values in sample.values())
+    paired = absent == ["text"] and (texts > 1 or named(names, USUAL["response"]))
     return (
         f"{place} has no {' or '.join(wanted[field][0] for field in absent)} column "
         f"(found: {excerpt(', '.join(filter(None, map(str.strip, names))), 200)}). "
         + advice(sample, wanted, absent)
+        + "\nA file of pairs is data.dialogue." * bool(paired)
     )
 
 

@@ -36,6 +36,7 @@ _NO_NAME = regex.compile(
       |why|what|now|so)(?:,.*)? | mrs?|ms|dr|st | notes?|p\.?s|nb|warning|tip|example|edit|update
     | title|author|date|time|place|setting|source|subject|from|to|cc|re|by|(?:written|directed)\ by
     | ingredients|method|directions|pros|cons|summary|contents|credit|draft\ date|contact
+    | location|venue|duration|topic|present|attendees|participants|remember|reminder|important
     | .*\b(?:cut|fade|dissolve|continued)\b.* | super|flourish|alarums?|pause
     """
 )
@@ -53,7 +54,7 @@ HEADING = regex.compile(
     """
 )
 _USERS, _ASSISTANTS = {"user", "human"}, {"assistant", "ai", "bot", "chatgpt", "gpt"}
-_ENDED = regex.compile(r"(?r)(?:[\p{Sentence_Terminal}\])…—]|--)[\"'’”_]*$")
+ENDED = regex.compile(r"(?r)(?:[\p{Sentence_Terminal}\])…—]|--)[\"'’”_]*$")
 ENTERS = regex.compile(rf"(?:^|[.,]\s+)[_*]?{ENTRANCE}")
 
 
@@ -66,7 +67,10 @@ class Cue(NamedTuple):
 
 
 class Line(NamedTuple):
-    """It is `first` in its paragraph, or else `fresh` if a speech could begin with it."""
+    """It is `first` in its paragraph, or else `fresh` if a speech could begin with it.
+
+    A `label` stands before a colon, and may or may not be a speaker.
+    """
 
     at: int
     text: str
@@ -74,6 +78,7 @@ class Line(NamedTuple):
     first: bool
     fresh: bool
     cue: Cue | None
+    label: str = ""
 
 
 class Layout(NamedTuple):
@@ -90,13 +95,16 @@ class Layout(NamedTuple):
 
 
 def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
-    ended = sum(bool(_ENDED.search(line.rstrip())) for _, line in numbered)
+    ended = sum(bool(ENDED.search(line.rstrip())) for _, line in numbered)
     punctuated = 10 * ended > len(numbered)
     last = Line(-1, "", 0, True, True, None)
     for at, line in numbered:
         text, cue = line.strip(), None
-        if (found := _CUE.match(text)) and not _NO_NAME.fullmatch(found["name"]):
+        found = _CUE.match(text)
+        sure = found and text[0] == "[" and found["name"].isupper()
+        if found and (sure or not _NO_NAME.fullmatch(found["name"])):
             cue = Cue(found["name"], found.lastgroup, found.end())
+        label = found["name"] if found and found["colon"] else ""
         first = at > last.at + 1
         if cue and cue.mark != "colon":
             # A numeral opens a stanza, and in a chat any word may stand alone.
@@ -104,8 +112,8 @@ def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
             cue = None if word or cue.name in ("I", "V", "X") else cue
         indent = len(wide := line.expandtabs()) - len(wide.lstrip())
         marked = cue and (cue.mark == "colon" or cue.name.isupper() or indent > last.indent)
-        fresh = bool(first or marked or not punctuated or _ENDED.search(last.text))
-        yield (last := Line(at, text, indent, first, fresh, cue))
+        fresh = bool(first or marked or not punctuated or ENDED.search(last.text))
+        yield (last := Line(at, text, indent, first, fresh, cue, label))
 
 
 def find_layout(lines: list[Line], reading: Reading) -> Layout | None:

@@ -25,6 +25,8 @@ class Export(NamedTuple):
     )
     id: tuple[str, ...] = ("message id", "utterance id", "id")
     reply_to: tuple[str, ...] = ("reply to", "reply to id", "in reply to", "parent id", "parent")
+    nickname: tuple[str, ...] = ()
+    is_bot: Callable[[Row], object] = lambda row: False
     is_notice: Callable[[Row], object] = lambda row: False
     clean: Callable[[str], str] = str
     joint: str = " "  # between the parts of a text
@@ -52,10 +54,13 @@ def _from_discord(text: str) -> str:
 
 
 _META_NOTICE = re.compile(
-    r"[^\sa-z]\S*(?: [^\sa-z]\S*)* (?:sent (?:an attachment|a (?:photo|video|link|sticker|GIF|"
-    r"voice message|live location))|shared a (?:story|post|reel)|unsent a message|(?:left|named|"
-    r"joined|started|missed|changed) (?:the|a|an|your) (?:group|call|chat|theme|video|audio)\b.*|"
-    r"(?:added|removed) .* the group|set (?:the|your|his|her|their own) (?:nickname|emoji) .*)\.|"
+    r"(?!(?:I|We|He|She|They) )[^\sa-z]\S*(?: [^\sa-z]\S*)* (?:"
+    r"(?:sent|shared|unsent|(?:un)?pinned|removed|deleted) an? "
+    r"(?:attachment|photo|video|link|sticker|GIF|(?:voice )?message|(?:live )?location|story|post|"
+    r"reel)|(?:left|named|joined|started|missed|changed|created|set|cleared) "
+    r"(?:the|an?|your|his|her|their)(?: own)? "
+    r"(?:group|call|chat|theme|video|audio|poll|nickname|emoji|quick reaction)\b.*|"
+    r"(?:added|removed|voted for|changed \w+ vote) .* (?:the (?:group|poll.*)|group admin))\.|"
     r"(?:.* r|R)eacted \S+ to your message ?|(?:\S+ l|L)iked a message|"
     r".*You are now connected on Messenger.*"
 )
@@ -75,6 +80,7 @@ EXPORTS = (
         text=("text",),
         time=("date unixtime", "date"),
         reply_to=("reply to message id",),
+        is_bot=lambda row: row.get("via_bot"),
         is_notice=lambda row: row.get("type") == "service" or row.get("forwarded_from"),
         joint="",
     ),
@@ -97,12 +103,14 @@ EXPORTS = (
     Export(
         "a Slack export",
         ("type", "ts", "text"),
-        speaker=("user profile.real name", "user", "username", "bot id"),
+        speaker=("user profile.real name", "user", "username"),
         text=("text",),
         time=("ts",),
+        nickname=("user profile.display name",),
+        is_bot=lambda row: row.get("bot_id") or row.get("user") == "USLACKBOT",
         is_notice=lambda row: (
             (row.get("subtype") or "me_message")
-            not in ("me_message", "bot_message", "thread_broadcast", "file_share")
+            not in ("me_message", "thread_broadcast", "file_share")
         ),
         clean=_from_slack,
     ),
@@ -112,6 +120,8 @@ EXPORTS = (
         speaker=("author.name", "author.username"),
         text=("content",),
         reply_to=("reference.message id", "message reference.message id"),
+        nickname=("author.nickname", "author.global name"),
+        is_bot=lambda row: True in (row.get("author.isBot"), row.get("author.bot")),
         is_notice=lambda row: row.get("type") not in ("Default", "Reply", "0", "19"),
         clean=_from_discord,
     ),

@@ -22,15 +22,15 @@ def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int
     if not delimited.opening(text, usual_separator(path), 1):
         return
     separator = _separator(path, text, len(wanted))
-    _check_top(path, delimited.opening(text, separator, SAMPLED), reading)
+    # Only with tabs can further cells be told from a separator inside unquoted text.
+    turns = separator == "\t" and reading.kind == "dialogue"
+    _check_top(path, delimited.opening(text, separator, SAMPLED), turns, reading)
     rows = delimited.rows(path, text, separator)[bool(reading.data.header) :]
     reading.account.notes.append(f"{path.name}: columns by position, separated by {separator!r}")
     # A spreadsheet may have empty columns to the left of the text.
     margin = min((next(at for at, c in enumerate(row) if c.strip()) for _, row in rows), default=0)
     for line, row in rows:
         filled = delimited.filled(row)
-        # Only with tabs can further cells be told from a separator inside unquoted text.
-        turns = separator == "\t" and reading.kind == "dialogue"
         if len(row) < len(wanted) or (len(filled) > len(wanted) and not turns):
             raise UserError(
                 f"{path}, line {line} is not a {' and a '.join(wanted)}"
@@ -61,7 +61,7 @@ def _separator(path: Path, text: str, width: int) -> str:
     return best
 
 
-def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
+def _check_top(path: Path, rows: list[delimited.Row], turns: bool, reading: Reading) -> None:
     """Refuse to take a header, or a column of numbers or labels, for text."""
     wanted, data = columns(reading), reading.data
     titles = min(ABOVE_HEADER, len(rows) - 1) if len(wanted) > 1 else 0
@@ -73,9 +73,10 @@ def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
     if named or (data.header and len(delimited.filled(first)) > len(wanted)):
         raise UserError(missing(str(path), sample, wanted))
     if data.header is None and _is_header(first, others):
+        fits = turns or len(delimited.filled(first)) <= len(wanted)
         raise UserError(
             f"{missing(str(path), sample, wanted)}\nIts line {line} looks like a header. "
-            "If it is text, put a header above it, or set data.header=false."
+            f"If it is text, put a header above it{', or set data.header=false' * fits}."
         )
     if data.header is False or len(delimited.filled(first)) <= len(wanted):
         return
@@ -86,8 +87,9 @@ def _check_top(path: Path, rows: list[delimited.Row], reading: Reading) -> None:
             raise UserError(
                 f"{path} has a column of {'numbers' if numbers else 'labels'}, and no header to "
                 f"say which columns are text. Add one that names the {' and the '.join(wanted)}"
-                f"{', or the speaker and the text' * ('source' not in wanted)}. "
-                "If all are text, set data.header=false."
+                f"{', or the speaker and the text' * ('source' not in wanted)}."
+                + " If all are text, set data.header=false."
+                * turns
             )
 
 

@@ -10,7 +10,7 @@ from stylejax.data.formats import delimited
 from stylejax.data.formats.messages import Message
 from stylejax.data.formats.options import Reading
 from stylejax.data.formats.times import CLOCK, DAY, read_times
-from stylejax.data.formats.unspoken import without_notices
+from stylejax.data.formats.unspoken import without_chat_markup, without_notices
 
 _STAMP = regex.compile(
     rf"""[\s\p{{Cf}}]*(?:
@@ -46,7 +46,7 @@ def read_log(path: Path, text: str, reading: Reading) -> list[Message]:
             account.skip(place, "a notice or an attachment", entry)
         elif said := _MARKS.sub("", without_notices(place, entry[speaker.end() :], account)):
             name = " ".join(_MARKS.sub("", speaker["name"]).split()).removeprefix("~ ")
-            messages.append(Message(place, name, said))
+            messages.append(Message(place, name, without_chat_markup(place, said, account)))
             stamps.append(stamp)
     try:
         times = read_times(stamps, in_order=True)

@@ -18,12 +18,17 @@ from stylejax.errors import UserError
 # A night's sleep is longer, and a slow answer shorter.
 SILENCE = 6 * 3600
 
+# A long line that goes on in lower case was wrapped, as in an email.
+_LINE_BREAK = re.compile(r"(?<=[^\s,:;–—-])(?:(?<!.{60})|(?! *\n[a-z])) *\n\s*")
+_UNPUNCTUATED = re.compile(r"[\w%][)\"'’”]*$")
+
 
 class Message(NamedTuple):
     """One with no text, such as a notice, only passes on its place in the conversation.
 
     It follows the message whose `id` is its `reply_to`, or else the one before it. With a
-    `reply_to` of "" it follows none. Unless it is `learnt`, it is context alone.
+    `reply_to` of "" it follows none. Unless it is `learnt`, it is context alone. If it is
+    `wrapped`, as a line of verse is, its sentence may go on in the next.
     """
 
     place: str
@@ -34,6 +39,8 @@ class Message(NamedTuple):
     id: str | None = None
     reply_to: str | None = None
     learnt: bool = True
+    wrapped: bool = False
+    nickname: str = ""
 
 
 @dataclasses.dataclass(slots=True)
@@ -42,7 +49,7 @@ class Turn:
 
     place: str
     speaker: str
-    parts: list[str]
+    parts: list[Message]
     before: "Turn | None"
     learnt: bool
     answered: bool = False
@@ -53,6 +60,7 @@ class Turn:
 def make_records(messages: Sequence[Message], reading: Reading) -> list[Dialogue | Sentence]:
     """Pairs for a dialogue and sentences for a style, of the chosen speaker or of all."""
     account, chosen = reading.account, speaker_key(reading.speaker or "")
+    messages = _by_nickname(messages, reading) if chosen else messages
     account.speakers.update(it.speaker for it in messages if it.speaker and it.text)
     if reading.kind == "style":
         return [
@@ -60,7 +68,8 @@ def make_records(messages: Sequence[Message], reading: Reading) -> list[Dialogue
             for chat in _conversations(messages)
             for it in chat
             if it.text and it.learnt and chosen in ("", speaker_key(it.speaker))
-            for sentence in prose.read_speech(it.place, it.text, reading)
+            for line in ([it.text] if reading.data.prose is False else _lines(it))
+            for sentence in prose.read_speech(it.place, line, reading)
         ]
     account.conversations = True
     records: list[Dialogue | Sentence] = []
@@ -76,10 +85,38 @@ def make_turns(messages: Sequence[Message], account: Account) -> Iterator[Turn]:
     """Each comes after the one that it answers."""
     for chat in _conversations(messages):
         for turn in _turns(chat, account):
-            turn.text = check_length(turn.place, " ".join(turn.parts))
+            turn.text = check_length(turn.place, _joined(turn.parts))
             if before := turn.before:
                 turn.context = (*before.context[1 - MOST_TURNS :], before.text)
             yield turn
+
+
+def _lines(message: Message) -> list[str]:
+    """In a chat, which has times, a new line is a new sentence."""
+    typed = message.time and "\n" in message.text
+    return _LINE_BREAK.split(message.text.strip()) if typed else [message.text]
+
+
+def _joined(messages: list[Message]) -> str:
+    """Records are one line, so a full stop stands where a message or a line ended with no mark."""
+    *lines, last = (line for message in messages for line in _lines(message))
+    verse = messages[-1].wrapped and not _UNPUNCTUATED.search(last[-9:])
+    ended = (it + "." * bool(not verse and _UNPUNCTUATED.search(it[-9:])) for it in lines)
+    return " ".join([*ended, last])
+
+
+def _by_nickname(messages: Sequence[Message], reading: Reading) -> Sequence[Message]:
+    """The chosen speaker may be named as the chat program shows them."""
+    name = reading.speaker or ""
+    users = {it.speaker for it in messages if speaker_key(it.nickname) == speaker_key(name)}
+    if not users or any(speaker_key(it.speaker) == speaker_key(name) for it in messages):
+        return messages
+    if len(users) > 1:
+        raise UserError(
+            f"{reading.key}: several are called {name}. "
+            f"Choose one of: {excerpt(', '.join(sorted(users)), 400)}"
+        )
+    return [it._replace(speaker=name) if it.speaker in users else it for it in messages]
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -155,13 +192,13 @@ def _turns(chat: list[Message], account: Account) -> list[Turn]:
         message, speaker = chat[at], speaker_key(chat[at].speaker)
         goes_on = bool(turn and speaker and speaker == turn.speaker)
         if message.text and turn and goes_on and not turn.answered:
-            turn.parts.append(message.text)
+            turn.parts.append(message)
             turn.learnt &= message.learnt
         elif message.text:
             if turn:
                 turn.answered = True
             learnt = message.learnt and not goes_on
-            turn = Turn(message.place, speaker, [message.text], turn, learnt)
+            turn = Turn(message.place, speaker, [message], turn, learnt)
             turns.append(turn)
         waiting += [(after, turn) for after in followers.pop(at, [])[::-1]]
     for at in (at for some in followers.values() for at in some):

@@ -106,7 +106,7 @@ def _messages(
     who, what = (named(sample, names)[:1] for names in (export.speaker, export.text))
     account.note(f"{export.name}: the speaker is {''.join(who)!r}, the text {''.join(what)!r}")
     if not export.sign:
-        _warn_of_unused(source, sample, [*what, *named(sample, export.time)], reading)
+        _report_unused(source, sample, [*what, *named(sample, export.time)], ["text"], reading)
         for name in filter(None, (given.speaker, given.conversation)):
             if not named(sample, [name]):
                 account.warn(f"{source} has no column {name}. {suggest(name, sample)}")
@@ -128,7 +128,7 @@ def _check_columns(source: str, sample: Sample, reading: Reading) -> None:
         # A sum's answer is a number, and a question's may be one of a few words.
         if not (others or field == "response" or getattr(reading.data.columns, field)):
             _check_text(source, sample, field, name, reading)
-    _warn_of_unused(source, sample, [*chain(*used.values())], reading)
+    _report_unused(source, sample, [*chain(*used.values())], used, reading)
 
 
 def _check_text(source: str, sample: Sample, field: str, name: str, reading: Reading) -> None:
@@ -140,14 +140,18 @@ def _check_text(source: str, sample: Sample, field: str, name: str, reading: Rea
         )
 
 
-def _warn_of_unused(source: str, sample: Sample, used: list[str], reading: Reading) -> None:
+def _report_unused(
+    source: str, sample: Sample, used: list[str], fields: Iterable[str], reading: Reading
+) -> None:
     unused = [
         name
         for name, values in sample.items()
         if name not in used and kind_of_values(values) == "text"
         if 2 * len(set(map(str, values))) > sum(map(bool, values))
     ]
-    if unused and reading.stream != "test":
+    if unused and all(named(used, [getattr(reading.data.columns, it)]) for it in fields):
+        reading.account.note(f"not used: {', '.join(unused)}")
+    elif unused and reading.stream != "test":
         reading.account.warn(
             f"{source} has text that is not used, in {', '.join(unused)}. The text that is used is "
             f"in {', '.join(used[:3])}. To change that, name the columns with data.columns."

@@ -13,6 +13,7 @@ from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
 _END_OF_TURN, _END_OF_TEXT = re.compile(r"\sEOS\s"), "<|endoftext|>"
+_NO_INPUT = re.compile(r"(?i)\W*no ?input(?: required)?\W*")  # Alpaca's
 _WEIGHT = re.compile(r"\s*[01]\.0 ")
 
 
@@ -36,7 +37,8 @@ def whole_context(row: Mapping[str, Any], found: str) -> Any:
         return last[0]
     earlier += [value for value in last if isinstance(value, list)]
     turns = [turn for value in earlier for it in _listed(value) for turn in _listed(it)]
-    return [*turns, " ".join(value for value in last if value and isinstance(value, str))]
+    texts = (it for it in last if it and isinstance(it, str) and not _NO_INPUT.fullmatch(it))
+    return [*turns, " ".join(texts)]
 
 
 def _listed(value: Any) -> list[Any]:

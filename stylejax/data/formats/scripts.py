@@ -1,11 +1,11 @@
 """Plays, screenplays and transcripts as messages, without their headings and stage directions."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import regex
 
 from stylejax.data.formats.cues import (
+    ENDED,
     ENTERS,
     HEADING,
     ORDINAL,
@@ -15,12 +15,14 @@ from stylejax.data.formats.cues import (
     find_layout,
     read_lines,
 )
+from stylejax.data.formats.labels import labelled_blocks
 from stylejax.data.formats.messages import Message, speaker_key
 from stylejax.data.formats.options import Account, Reading
 from stylejax.data.formats.paragraphs import body
 from stylejax.data.formats.unspoken import PERSONAL, without_directions, without_notices
 
 _ACT = regex.compile(rf"(?i)\W*(?:act[ ]|(?:the[ ])?{ORDINAL}[ ]act\b)")
+_CONTINUED = regex.compile(r"(?i)\bcont(?:inued|inuing|['’]?d|\.)?\.?\)")
 # Set apart from speech: in italics, in brackets or in capitals.
 _APART = regex.compile(
     r"(?s)_[^_]*_\.?|_?\[[^\]]*(?:\]\W*)?|\([^()]*\)\W*|[^\p{Ll}?!]*\p{Lu}[^\p{Ll}?!]*"
@@ -38,14 +40,16 @@ def read_script(path: Path, text: str, reading: Reading) -> list[Message] | None
         return None
     reading.account.skipped += licence.skipped
     reading.account.note(f"{path.name}: a play or a transcript")
-    return list(_speeches(path, lines, layout, reading.account))
+    return _speeches(path, lines, layout, reading.account)
 
 
-def _speeches(path: Path, lines: list[Line], layout: Layout, account: Account) -> Iterator[Message]:
+def _speeches(path: Path, lines: list[Line], layout: Layout, account: Account) -> list[Message]:
     scene, speaker, spoke, screenplay, interrupted = 0, "", False, False, False
     in_cast_list = any(_ACT.match(line.text) and HEADING.match(line.text) for line in lines[:300])
-    end = 0
-    for first, *others in blocks(lines, layout):
+    end, found, typed = 0, list[Message](), layout.mark == "colon"
+    labels = typed and not layout.assistant
+    parts = labelled_blocks(path, lines, layout, account) if labels else blocks(lines, layout)
+    for first, *others in parts:
         if first.at > end + 3 and spoke and not first.cue:
             speaker = ""  # as before an afterword or the notes
         end = first.at + len(others)
@@ -70,15 +74,20 @@ def _speeches(path: Path, lines: list[Line], layout: Layout, account: Account) -
             and not layout.assistant
             and (screenplay or apart or (not resumes and _is_direction(text, layout)))
         ):
-            account.skip(place, "a stage direction", text)
+            account.skip(place, "a stage direction" if found else "before the first speech", text)
             continue
         if speaker == "System":
             account.note("system messages are not turns")
         elif said := without_notices(place, without_directions(place, text, account), account):
             spoke, in_cast_list = True, False
-            yield Message(place, speaker, said, scene)
+            last = found[-1] if found and _CONTINUED.search(first.text) else None
+            if last and last.speaker == speaker and not ENDED.search(last.text):  # a page break
+                found[-1] = last._replace(text=f"{last.text} {said}")
+            else:
+                found.append(Message(place, speaker, said, scene, wrapped=not (typed and cue)))
         elif first.cue and first.cue.end < len(first.text) and first.cue.mark == "colon":
             spoke = True
+    return found
 
 
 def _is_direction(text: str, layout: Layout) -> bool:

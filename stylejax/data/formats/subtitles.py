@@ -6,7 +6,7 @@ from pathlib import Path
 
 import regex
 
-from stylejax.data.formats.messages import Message
+from stylejax.data.formats.messages import Message, speaker_key
 from stylejax.data.formats.options import Reading
 from stylejax.errors import UserError
 
@@ -22,6 +22,7 @@ _OPENING = regex.compile(
     r"(?P<dash>[-–—]|>>)?\s*(?:(?P<name>\p{Lu}[\w.'’-]*(?: [\p{Lu}\d][\w.'’-]*){0,3}) ?:(?: |$))?"
 )
 _CREDIT = regex.compile(r"(?i)\b(?:subtitle[sd]|captioned|sync(?:ed)?|corrected) by\b|\bwww\.")
+_ELLIPSIS = regex.compile(r"(?:\.\.+|…) ?")
 _ENDED = regex.compile(r"(?r)\p{Sentence_Terminal}[\"'’”]*$")
 
 
@@ -30,31 +31,42 @@ def are_subtitles(text: str) -> bool:
 
 
 def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
-    """A sentence may run over several cues. Those of a meeting name their speakers."""
+    """A sentence may run over several cues. A meeting's name all speakers, and a film's a few."""
     lines = list(_lines(path, text, reading))
     openings = [_OPENING.match(line) for _, line, _ in lines]
     named = 2 * sum(bool(it["name"]) for it in openings) > sum(opens for *_, opens in lines)
     if reading.kind == "dialogue" and not named:
         raise UserError(
-            f"{reading.key}: {path} is subtitles, which do not say who speaks. "
+            f"{reading.key}: {path} is subtitles, which do not say who speaks each line. "
             "Give it as data.style."
         )
     reading.account.note(f"{path.name}: subtitles")
     punctuated = 10 * sum(bool(_ENDED.search(line)) for _, line, _ in lines) > len(lines)
     found: list[tuple[str, str, list[str]]] = []
-    speaker = ""
+    speaker, chosen = "", speaker_key(reading.speaker or "")
     for (place, line, opens), opening in zip(lines, openings, strict=True):
-        name = opening["name"] if named or (opening["name"] or "").isupper() else None
+        label = opening["name"] or ""
+        name = label if named or label.isupper() or speaker_key(label) == chosen else ""
         changed = bool(opening["dash"] or (name and name != speaker))
         said = line[opening.end() :] if name else line.removeprefix(opening["dash"] or "").strip()
-        speaker = name if named and name else speaker
-        last = found[-1][2][-1] if found else "."
+        last = found[-1][2][-1] if found and not changed else "."
+        resumed = _ELLIPSIS.match(said)
+        if resumed and not _ENDED.search(cut := regex.sub(r" ?(?:\.\.+|…)$", "", last)):
+            found[-1][2][-1:] = cut, said[resumed.end() :]
+            continue
         runs_on = not _ENDED.search(last) or said[:1].islower()
         if said and found and runs_on and not changed and (punctuated or not opens):
             found[-1][2].append(said)
-        elif said:
-            found.append((place, speaker, [said]))
-    return [Message(place, speaker, " ".join(parts)) for place, speaker, parts in found]
+            continue
+        # A film's label holds for its own cue, and to the end of that sentence.
+        speaker = name or speaker * (not changed and (named or not opens))
+        found += [(place, speaker, [said])] * bool(said)
+    if chosen and 0 < (unnamed := sum(not name for _, name, _ in found)) < len(found):
+        reading.account.warn(
+            f"{path} names no speaker for {unnamed:,} of its {len(found):,} speeches, "
+            "which are left out."
+        )
+    return [Message(place, name, " ".join(parts), wrapped=True) for place, name, parts in found]
 
 
 def _lines(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, str, bool]]:

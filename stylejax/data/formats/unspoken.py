@@ -1,4 +1,4 @@
-"""What stands in a message and was not said: stage directions, notices and placeholders."""
+"""What stands in a message and was not said: directions, notices, quotations and markup."""
 
 import regex
 
@@ -17,6 +17,7 @@ _DIRECTION = regex.compile(
     | _\([^()]*\)\.?_ | \(_[^()]*\)
     | (?<=\n|[ ]{{3}})_?{ENTRANCE}(?!.*{_PERSONAL}).*
     | (?<=[.?!]\ {{0,3}})(?:Exit|Exeunt)(?:\ \p{{Lu}}\w+)?\.?$
+    | \((?:MORE|CONTINUED|CONT['’]?D)\) | ^\((?i:more|continued|cont['’]?d|beat|pause)\)$
     | (?P<aside>\([^()]*\))\.?
     """,
     regex.VERBOSE | regex.MULTILINE,
@@ -47,6 +48,15 @@ _NOTICE = regex.compile(
 # WhatsApp for iOS puts a direction mark before all that it writes itself, in any language.
 _ADDED = regex.compile(
     r"(?s)\A\u200e.*|\APOLL:\n.*| \u200e[^\n]{1,80}$| <\p{Lu}\p{L}*(?: \p{L}+){1,5}\.?>$"
+    r"| \(edited\)$"
+)
+_QUOTED = regex.compile(r"(?m)^(?:>>>(?s:.*)|>(?= |\p{L}{2}).*)")
+_MARKED = regex.compile(
+    r"""(?x) (?<![\w*~|`/\\]) (?P<mark>\*{1,3}|_{1,3}|~~?|\|\||`)
+      (?=[*_~|"'“(¿¡]{0,6}[\p{L}\p{N}\p{So}]) (?P<text>.{1,500}?) (?<=\S)(?P=mark)(?![\w*])
+    | \[(?P<text>[^\[\]]+)\]\(https?://[^\s()]+\) | ```(?:\w+\n)? | (?m:^(?:\#{1,3}|-\#)[ ])
+    | [ ]?(?<![\w:/])(?::(?:[a-zA-Z][\w+-]*|[+-]1|100):)++(?!\w)
+    """
 )
 
 
@@ -68,6 +78,18 @@ def without_directions(place: str, text: str, account: Account) -> str:
     if said != text:
         said = regex.sub(r"^[.:,]+(?: |$)(?!\.)|(?<=\w) (?=[,;]|[.?!](?! ?\.))", "", said)
     return _IN_QUOTES.sub(r"\1", said.strip())
+
+
+def without_chat_markup(place: str, text: str, account: Account) -> str:
+    """A quoted line is someone else's. Emoji that are written by name go too."""
+    for quoted in _QUOTED.findall(text):
+        account.skip(place, "a quotation", quoted)
+    said = own = _QUOTED.sub("", text).strip()
+    for _ in range(2):  # as in **_both_**
+        said = _MARKED.sub(r"\g<text>", said).strip()
+    if own and not said:
+        account.skip(place, "a message has no text", own)
+    return said
 
 
 def without_notices(place: str, text: str, account: Account) -> str:
