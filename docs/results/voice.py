@@ -123,7 +123,7 @@ class Study:
         path = run.path / f"replies-{digest([repr(run.config.decode), strength, voice])}.json"
         known = json.loads(path.read_text()) if path.exists() else {}
         if new := [it.context for it in cases if repr(it.context) not in known]:
-            known |= zip(map(repr, new), run.respond(new, strength, voice=voice), strict=True)
+            known.update(zip(map(repr, new), run.respond(new, strength, voice=voice), strict=True))
             path.write_text(json.dumps(known, indent=0))
         return [known[repr(it.context)] for it in cases]
 
