@@ -7,7 +7,7 @@ model:
   pretrained: null
   width: 64
   layers: 1
-  context_length: 63
+  context_length: 64
   length: 20
   stages: [600, 200, 100]
 train:

@@ -23,7 +23,8 @@ class Memory(NamedTuple):
     """Every layer's keys and values, and which of their columns hold a real token.
 
     Taking a layer out of one array would copy it, which on a CPU costs twice what reading it does.
-    So there each layer has an array of its own, and elsewhere all are in one.
+    So there each layer has an array of its own, and elsewhere all are in one. A single row of
+    keys and values may serve every row of `real`.
     """
 
     keys: list[Float[Array, "rows layers heads columns head"]]
@@ -86,6 +87,8 @@ def attend(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""], layout: 
     def times(spec: str, own: Array, theirs: Heads | list[Array]) -> Array:
         if not isinstance(theirs, list):
             grouped = own.reshape(rows, theirs.shape[1], -1, own.shape[-1])
+            if len(theirs) < rows:
+                spec, theirs = spec.replace(",r", ","), theirs[0]
             return product(spec, grouped, theirs).reshape(rows, heads, columns, -1)
         array, within = jnp.divmod(layer, theirs[0].shape[1])
         return jax.lax.switch(

@@ -46,7 +46,7 @@ class Shared(NamedTuple):
     layout: Layout
     visible: Bool[Array, "rows queries keys"]
     turn: Rotation | None
-    past: Memory | None
+    past: list[Memory]
     source: Encoded | Memory | None
     style: Float[Array, "rows width"] | None
     dropout: PRNGKeyArray | None
@@ -120,7 +120,7 @@ class Block(nn.Module):
 
         queries, keys, values = self._split(self.qkv(before(self.attention_norm), *given))
         own = heads(keys, turn=shared.turn), heads(values)
-        seen = [Seen(*own, shared.visible), *([_seen(shared.past)] if shared.past else [])]
+        seen = [Seen(*own, shared.visible), *map(_seen, shared.past)]
         mixed = attend(heads(queries, turn=shared.turn), seen, layer, layout)
         if shared.style is None:
             update = self.output(mixed, *given)

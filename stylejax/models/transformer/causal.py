@@ -1,9 +1,9 @@
 """A language model that replies in its own chat format, with a blend of adapters for each row."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
@@ -20,6 +20,7 @@ from stylejax.trees import Tree
 Tokens = Int[Array, "rows columns"]
 Real = Bool[Array, "rows columns"]
 Blend = Int[Array, " rows"]
+State = tuple[Cache, Blend]
 
 
 class Weights(NamedTuple):
@@ -77,22 +78,32 @@ class CausalModel:
         states, _ = self._read(weights, blend, tokens, layout)
         return states[wanted.to_list(layout.place[:, prompt - 1 :])]
 
-    def start(self, weights: Weights, blend: Blend, contexts: Sentences, steps: int) -> Cache:
-        """Read all of the prompt but its last token, for so many calls of `step`."""
+    def start(
+        self, weights: Weights, blend: Blend, contexts: Sentences, steps: int
+    ) -> tuple[Callable[[State, Array], tuple[Array, State]], State]:
+        """Read all of the prompt but its last token. Returns a search's step function, for so many
+        calls, and its state."""
         sizes, blends = self.architecture, jnp.arange(len(weights.gates))
-        opening, opened = _repeated(self.opening, len(blends))
-        empty = Cache.empty(sizes, *opening.shape)
-        _, each = self._read(weights, blends, opening, lay_out(opened), empty)
-        past = jax.tree.map(lambda part: part[blend], each.memory)
-        tokens, real = (it[:, :-1] for it in self._after_opening(contexts, len(blend)))
-        cache = Cache.empty(sizes, len(blend), len(self.opening) + real.shape[1] + steps)
-        return self._read(weights, blend, tokens, lay_out(real), cache.extend(past), past)[1]
+        tokens, real = _repeated(self.opening, len(blends))
+        _, (each, _) = self._read(
+            weights, blends, tokens, lay_out(real), Cache.empty(sizes, *real.shape)
+        )
+        # End to end in one row, which all rows read, each seeing only its own blend's part.
+        keys, values = ([jnp.concatenate(list(it), -2)[None] for it in half] for half in each[:2])
 
-    def step(
-        self, weights: Weights, blend: Blend, cache: Cache, previous: Int[Array, " rows"]
-    ) -> tuple[Float[Array, "rows vocabulary"], Cache]:
-        states, cache = self._read(weights, blend, previous[:, None], one_each(len(blend)), cache)
-        return from_the_left(weights.head, states), cache
+        def opening(blend: Blend) -> Memory:
+            return Memory(keys, values, blend[:, None] == blends.repeat(len(self.opening)))
+
+        def step(state: State, previous: Int[Array, " rows"]) -> tuple[Array, State]:
+            (cache, blend), layout = state, one_each(len(previous))
+            given = weights, blend, previous[:, None], layout, cache, opening(blend)
+            states, cache = self._read(*given)
+            return from_the_left(weights.head, states), (cache, blend)
+
+        tokens, real = (it[:, :-1] for it in self._after_opening(contexts, len(blend)))
+        empty = Cache.empty(sizes, len(blend), real.shape[1] + steps)
+        _, cache = self._read(weights, blend, tokens, lay_out(real), empty, opening(blend))
+        return step, (cache, blend)
 
     def _read(
         self,
@@ -101,11 +112,11 @@ class CausalModel:
         tokens: Tokens,
         layout: Layout,
         cache: Cache | None = None,
-        past: Memory | None = None,
+        opening: Memory | None = None,
     ) -> Any:
         def read(model: Transformer) -> tuple[Listed, Cache | None]:
             embedded = model.embed(layout.to_list(tokens))
-            return model(embedded, layout, cache, gates=weights.gates[blend], past=past)
+            return model(embedded, layout, cache, gates=weights.gates[blend], opening=opening)
 
         variables = {"params": weights.backbone, ADAPTER: weights.adapter}
         return Transformer(self.architecture, remat=self.remat).apply(variables, method=read)

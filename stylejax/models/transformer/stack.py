@@ -47,17 +47,17 @@ class Transformer(nn.Module):
         final_norm: bool = True,
         kernels: unstacked.Kernels | None = None,
         gates: Float[Array, "rows rank"] | None = None,
-        past: Memory | None = None,
+        opening: Memory | None = None,
     ) -> tuple[Listed, Cache | None]:
         """The last layer's states, and any cache with these tokens in it.
 
-        A cache that is not empty takes one column at a time, unless what it holds is given as
-        `past`. Positions count real tokens only, so padding may stand anywhere. `keys`, one per
-        row, turn on dropout. `gates` scale each rank of an adapter, for each row.
+        A cache that is not empty takes one column at a time. An `opening` comes before all of it.
+        Positions count real tokens only, so padding may stand anywhere. `keys`, one per row, turn
+        on dropout. `gates` scale each rank of an adapter, for each row.
         """
         sizes, real = self.architecture, layout.real
-        past = past or (cache.memory if cache and real.shape[1] == 1 else None)
-        position = jnp.cumsum(real, axis=1) - 1 + (past.real.sum(1, keepdims=True) if past else 0)
+        past = [it for it in (opening, real.shape[1] == 1 and cache and cache.memory) if it]
+        position = jnp.cumsum(real, axis=1) - 1 + sum(it.real.sum(1, keepdims=True) for it in past)
         position = jnp.maximum(layout.to_list(position), 0)
         keys = keys if self.dropout else None
         keys = None if keys is None else jax.vmap(jax.random.fold_in)(keys[layout.row], position)
@@ -111,7 +111,7 @@ class Transformer(nn.Module):
     def _init_blocks(self, key: PRNGKeyArray) -> Tree:
         states, layout = jnp.zeros((1, self.architecture.width)), one_each(1)
         shared = Shared(
-            layout, layout.real[None], None, None, Encoded(states, layout, True), None, None
+            layout, layout.real[None], None, [], Encoded(states, layout, True), None, None
         )
 
         def one(key: PRNGKeyArray) -> Tree:

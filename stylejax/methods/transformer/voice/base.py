@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int, ScalarLike
+from jaxtyping import Array, ScalarLike
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import Sentences, map_chunks
@@ -32,9 +32,8 @@ from stylejax.methods.transformer.voice.blend import shares
 from stylejax.methods.transformer.voice.chat import PLAIN_TEMPLATE, Chat
 from stylejax.methods.transformer.voice.config import ChatConfig
 from stylejax.models.transformer import llama, lora
-from stylejax.models.transformer.attention import Cache
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.models.transformer.causal import Blend, CausalModel, Weights
+from stylejax.models.transformer.causal import CausalModel, Weights
 from stylejax.models.transformer.hub import Pretrained
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Params
@@ -64,7 +63,11 @@ class ChatMethod(Method):
         self.freezes = config.model.pretrained is not None
         banned = prompt.words.unprintable(backbone.architecture.vocabulary_size)
         self.rules = Rules(prompt.end, config.decode.max_length, 0, banned)
-        self._search = Search(config.decode, self.rules, prompt.format.closing[-1], _ROWS)
+        # For each width of context. The wider they are, the fewer go together.
+        self._searches = [
+            Search(config.decode, self.rules, prompt.format.closing[-1], max(4, _ROWS >> doubling))
+            for doubling in range(1 + _doublings(np.array(prompt.length + 1)))
+        ]
 
     @abc.abstractmethod
     def speaker(self, params: Params, strength: float) -> Speaker:
@@ -146,8 +149,9 @@ class ChatMethod(Method):
         doublings, replies = _doublings(lengths), [""] * len(contexts)
         for doubling in np.unique(doublings):
             (rows,) = np.nonzero(doublings == doubling)
-            some = Sentences(tokens[rows, : _NARROWEST << doubling], lengths[rows])
-            found = self._search(begin, weights, some, 0, self.config.decode.temperature, seed)
+            some = Sentences(tokens[rows, : 1 + (_NARROWEST << doubling)], lengths[rows])
+            dials = 0, self.config.decode.temperature, seed
+            found = self._searches[doubling](begin, weights, some, *dials)
             for row, ids in zip(rows, found.unpadded(), strict=True):
                 text = prompt.words.decode(ids)
                 replies[row] = text if ids[-1] == prompt.end else whole_sentences(text)
@@ -164,7 +168,7 @@ class ChatMethod(Method):
         form, targets = prompt.format, self._uncut(prompt, responses)
         begin = _starter(self.causal(form), targets.tokens.shape[1])
         tokens, lengths = prompt.contexts(contexts)
-        sources = Sentences(tokens[:, : _NARROWEST << _doublings(lengths).max()], lengths)
+        sources = Sentences(tokens[:, : 1 + (_NARROWEST << _doublings(lengths).max())], lengths)
         return score(begin, weights, form.closing[-1], sources, targets, 0)
 
     def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
@@ -194,24 +198,12 @@ class ChatMethod(Method):
         return sentences
 
 
-def stepped(
-    model: CausalModel, weights: Weights, blend: Blend, contexts: Sentences, steps: int
-) -> tuple[Step, tuple[Cache, Blend]]:
-    """The step function and state that a search takes."""
-
-    def step(state: tuple[Cache, Blend], previous: Int[Array, " rows"]) -> tuple[Array, Any]:
-        logits, cache = model.step(weights, state[1], state[0], previous)
-        return logits, (cache, state[1])
-
-    return step, (model.start(weights, blend, contexts, steps), blend)
-
-
 @functools.cache
 def _starter(model: CausalModel, steps: int) -> Callable[..., Any]:
     """One for each model, since a search is compiled for each."""
 
     def begin(weights: Weights, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
-        return stepped(model, weights, jnp.zeros_like(contexts.lengths), contexts, steps)
+        return model.start(weights, jnp.zeros_like(contexts.lengths), contexts, steps)
 
     return begin
 
@@ -224,7 +216,7 @@ def _pool(model: CausalModel, weights: Weights, sentences: Sentences) -> Array:
 
 def _doublings(lengths: np.ndarray) -> np.ndarray:
     """Most contexts are far below the limit, and padding costs as much attention as words do."""
-    return np.ceil(np.log2(np.maximum(lengths / _NARROWEST, 1))).astype(int)
+    return np.ceil(np.log2(np.maximum((lengths - 1) / _NARROWEST, 1))).astype(int)
 
 
 def _positions(config: ChatConfig, form: Format | None = None) -> int:

@@ -19,7 +19,7 @@ from stylejax.decoding.search import decode
 from stylejax.keys import named_key
 from stylejax.methods.base import BASE, Port
 from stylejax.methods.transformer.voice import export, objective
-from stylejax.methods.transformer.voice.base import ChatMethod, Speaker, stepped
+from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 from stylejax.methods.transformer.voice.batch import (
     DIALOGUE,
     DISTILLATION,
@@ -90,7 +90,7 @@ class Voice(ChatMethod):
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         model, form = self.config.model, self.prompt.format
         weights = self._weights(params, DISTILLATION)
-        begun = stepped(self.causal(form), weights, rows.voice, rows.context, model.length + 1)
+        begun = self.causal(form).start(weights, rows.voice, rows.context, model.length + 1)
         first = jnp.full(len(keys), form.closing[-1], jnp.int32)
         rules = dataclasses.replace(self.rules, max_length=model.length, min_length=1)
         choose = sampler(keys, model.rollout_temperature, _ROLLOUT_TOP_K)
