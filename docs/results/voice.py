@@ -1,12 +1,16 @@
 """The results page's tables of voices. Replies are kept in each run, and are made only once.
 
-python docs/results/voice.py TABLE RELEVANCE_JUDGE RUN [RUN ...] [--set decode.KEY=VALUE]
+python docs/results/voice.py TABLE,... RELEVANCE_JUDGE RUN [RUN ...] [--set decode.KEY=VALUE]
 """
 
 import argparse
 import functools
 import json
+import os
+import subprocess
 import sys
+import tempfile
+import urllib.request
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +26,7 @@ from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.base import label
 from stylejax.evaluation.judges.svm import SvmJudge
 from stylejax.evaluation.metrics.scorer import Scorer
+from stylejax.methods.transformer.voice.config import ChatModelConfig
 from stylejax.workflows.evaluate import digest, training_corpora
 
 COLUMNS = {
@@ -107,6 +112,34 @@ class Study:
         for run in self.runs:
             show_scores(run.path.name, scorer, self.replies(run, cases, 1, "shakespeare"))
 
+    def ollama(self) -> None:
+        """It needs `ollama serve` to be running, at `$OLLAMA_HOST`."""
+        address = f"http://{os.environ['OLLAMA_HOST']}/api/chat"
+
+        def ask(turns: Sequence[str], seed: int) -> str:
+            roles = (["assistant", "user"] * len(turns))[-len(turns) :]
+            messages = [
+                {"role": it, "content": turn} for it, turn in zip(roles, turns, strict=True)
+            ]
+            body = {
+                "model": "voice",
+                "messages": messages,
+                "stream": False,
+                "options": {"seed": seed},
+            }
+            with urllib.request.urlopen(address, json.dumps(body).encode()) as answer:
+                return json.load(answer)["message"]["content"]
+
+        for voice in self.voices:
+            with tempfile.TemporaryDirectory() as folder:
+                stylejax.export(self.run.path, folder, voice=voice)
+                subprocess.run(
+                    ["ollama", "create", "voice"], cwd=folder, check=True, capture_output=True
+                )
+            turns = ChatModelConfig.context_turns
+            replies = [ask(case.context[-turns:], at) for at, case in enumerate(self.fewer)]
+            self.row(f"Ollama, {voice}", voice, self.fewer, replies)
+
     def row(self, name: str, voice: str, cases: list[Case], replies: Sequence[str]) -> None:
         text = self.corpora.only([voice]).stylistic("train")
         judges = [self.style_judge(voice), self.relevance]
@@ -143,7 +176,9 @@ def write(*cells: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", help="Of targets, curves, blends, recall and sdgc, with commas.")
+    parser.add_argument(
+        "tables", help="Of targets, curves, blends, recall, sdgc and ollama, with commas."
+    )
     parser.add_argument("judge")
     parser.add_argument("runs", nargs="+")
     parser.add_argument("--voice", action="append")

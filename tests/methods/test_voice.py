@@ -40,7 +40,10 @@ def messages(turns):
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("voice")
-    backbones.write_model(folder / "llama", "llama", max_position_embeddings=512)
+    rope = {"rope_type": "linear", "factor": 2.0, "rope_theta": 30.0}
+    backbones.write_model(
+        folder / "llama", "llama", max_position_embeddings=512, rope_parameters=rope
+    )
     backbones.write_tokeniser(folder / "llama", TEMPLATE)
     things = ["the rum", "a ship", "my map", "the gold", "a rope", "my oar"]
     for name, said in {"sea": "Ahoy, {} and {}!", "court": 'I "{{{{ ask }}}}" {}, {}.'}.items():

@@ -71,8 +71,8 @@ def port(method: TransformerMethod, snapshot: Snapshot) -> Port | None:
     tokeniser, ends = _tokeniser(method), dict.fromkeys(["eos_token_id", "pad_token_id"], end)
     rules = dataclasses.replace(method.rules, banned=(*method.rules.banned, *_domain_ids(method)))
     settings = {
-        "config.json": backbone.config
-        | {"vocab_size": len(params["words"]), "dtype": "float32", "bos_token_id": end, **ends},
+        "config.json": backbone.exported_config()
+        | {"vocab_size": len(params["words"]), "bos_token_id": end, **ends},
         "generation_config.json": generation_config(method.config.decode, rules)
         | {"bos_token_id": end},
         "tokenizer_config.json": {

@@ -51,6 +51,15 @@ class Backbone:
     def architecture(self) -> Architecture:
         return self.family.architecture(self.config)
 
+    def exported_config(self) -> HubConfig:
+        """With rotary positions under their older keys, which every reader knows. One that knows
+        no others would take a wrong default in silence."""
+        config = self.config | {"dtype": "float32"}
+        if rope := dict(config.pop("rope_parameters", None) or {}):
+            config["rope_theta"] = rope.pop("rope_theta")
+            config["rope_scaling"] = None if rope["rope_type"] == "default" else rope
+        return config
+
     def weights(self, name: str) -> Tree:
         """The very weights that were recorded, from the hub or the folder `name`."""
         model = Pretrained(name, revision=self.revision)

@@ -41,7 +41,7 @@ def merged(
 ) -> Port:
     ends = dict.fromkeys(["eos_token_id", "pad_token_id"], prompt.end)
     files = _companions(config, chat, prompt, rules)
-    files |= as_files({"config.json": backbone.config | {"dtype": "float32", **ends}})
+    files |= as_files({"config.json": backbone.exported_config() | ends})
     usage = _usage(config, _MERGED)
     # Ollama does not import GPT-2.
     if backbone.architecture.rotary:
