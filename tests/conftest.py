@@ -20,12 +20,14 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 import stylejax
+from stylejax.allocator import keep_freed_memory
 from stylejax.cli.main import main
 from stylejax.methods import METHODS
 from stylejax.methods.transformer.base import TransformerMethod
 
 # Tracing makes millions of objects, and the default has them all searched again and again.
 gc.set_threshold(100_000)
+keep_freed_memory()
 
 TINY = """
 extends: quickstart

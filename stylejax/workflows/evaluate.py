@@ -202,11 +202,7 @@ class Evaluator:
                 return earlier.replies(strength)
         count = len(self.cases)
         log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
-        contexts, voice = (
-            [case.context for case in self.cases],
-            self._generation()["decode"].get("voice"),
-        )
-        return self.run.respond(contexts, strength, self.options.seed, voice=voice)
+        return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
 
     def _generation(self) -> dict[str, Any]:
         """All that decides the replies at a given strength."""
@@ -316,6 +312,9 @@ def _open(given: str | Path | Run, options: Options) -> Run:
     elif options.checkpoint != "best" or any(not it.startswith("decode.voice=") for it in others):
         raise UserError("an open run keeps its checkpoint and decoding. Give its path instead.")
     else:
-        run, paths = copy.copy(given), paths + others
+        run = copy.copy(given)
+        if others:
+            run._method = run._in(flatten(override({}, others))["decode.voice"])
+            run.config = run._method.config
     run.config = configure(override(to_settings(run.config), paths))
     return run

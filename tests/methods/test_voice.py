@@ -262,8 +262,8 @@ def test_chat_and_eval_take_a_voice(voiced, cli):
     said = cli("chat", run, stdin="/voice court\n/voice nobody\nTea?\n")
     assert said.stdout.splitlines() == voiced.respond(["Tea?"], voice="court")
     assert "no voice 'nobody'" in said.stderr
-    for name in BLEND:
-        assert cli("eval", run, "--voice", name, "--strength", 1, "--limit", 1).exit_code == 0
+    assert cli("eval", run, "--voice", "sea", "--strength", 1, "--limit", 1).exit_code == 0
+    stylejax.evaluate(stylejax.load(run), voice="court", strengths=[1], limit=1)
     words = {name: Path(run, f"judge-{name}/judge.json").read_text() for name in BLEND}
     assert ["Ahoy" in text for text in words.values()] == [True, False]
 

@@ -69,7 +69,7 @@ def pretrained_backbone(
 def _check_positions(source: Pretrained, needed: int) -> None:
     if needed > (had := Backbone(source.config).architecture.positions):
         raise UserError(
-            f"a context and a reply need {needed} positions, and {source.name} has {had}. "
+            f"a prompt with its reply needs {needed} positions, and {source.name} has {had}. "
             "Lower model.length, or any model.context_length."
         )
 
