@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.config.check import to_settings
-from stylejax.config.files import override
+from stylejax.config.files import flatten, override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader, overlap
