@@ -27,9 +27,11 @@ def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
     """
     if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS or b.size < _SMALL:
         count = None
-    if count is None and precision.value == "float32":
-        return _multiply(spec, "float32", a, b, None)
-    return _product(spec, precision.value, a, b, count)
+    # XLA's CPU backend cannot run every batched product in bfloat16, and gains nothing by it.
+    dtype = "float32" if jax.default_backend() == "cpu" and b.ndim > 2 else precision.value
+    if count is None and dtype == "float32":
+        return _multiply(spec, dtype, a, b, None)
+    return _product(spec, dtype, a, b, count)
 
 
 def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:

@@ -42,7 +42,7 @@ train: {steps: 4, batch_size: 4, log_every: 1, checkpoint_every: 3, validation_b
 """
 TINY_VOICE = [
     "model={width: 16, vocabulary_size: 800, stages: [1, 1, 1], training_context_length: 16}",
-    "train={batch_size: 2, log_every: 1}",
+    "train={batch_size: 2, log_every: 1, precision: bfloat16}",
     "decode.max_length=12",
 ]
 

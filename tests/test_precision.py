@@ -16,7 +16,10 @@ def rounded(array):
 
 
 @pytest.mark.parametrize("spec", ["ri,io->ro", "bri,boi->bro"])
-def test_bfloat16_rounds_the_factors_of_a_product_and_its_gradients_but_not_the_sums(spec):
+def test_bfloat16_rounds_the_factors_of_a_product_and_its_gradients_but_not_the_sums(
+    spec, monkeypatch
+):
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     left, right, result = spec.replace("->", ",").split(",")
     random, sizes = np.random.default_rng(0), {"b": 2, "r": 3, "i": 4, "o": 5}
     a, b, slope = (
