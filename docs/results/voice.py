@@ -125,7 +125,7 @@ class Study:
                 "model": "voice",
                 "messages": messages,
                 "stream": False,
-                "options": {"seed": seed},
+                "options": {"seed": seed, "num_thread": 1},
             }
             with urllib.request.urlopen(address, json.dumps(body).encode()) as answer:
                 return json.load(answer)["message"]["content"]

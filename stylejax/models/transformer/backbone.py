@@ -54,7 +54,7 @@ class Backbone:
     def exported_config(self) -> HubConfig:
         """With rotary positions under their older keys, which every reader knows. One that knows
         no others would take a wrong default in silence."""
-        config = self.config | {"dtype": "float32"}
+        config: HubConfig = self.config | {"dtype": "float32"}
         if rope := dict(config.pop("rope_parameters", None) or {}):
             config["rope_theta"] = rope.pop("rope_theta")
             config["rope_scaling"] = None if rope["rope_type"] == "default" else rope
