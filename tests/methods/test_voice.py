@@ -166,12 +166,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
             stylejax.export(run.path, tmp_path / name)
         models[name] = backbones.read_model(tmp_path / name)
 
-    prompt, trainer, said, reply = (
-        voiced._method.prompt,
-        training.trainer,
-        "Is it a ship?",
-        "It is a s.",
-    )
+    prompt, said, reply = voiced._method.prompt, "Is it a ship?", "It is a s."
     batch = training.feed(5, frozenset(), {})
     context = prompt.contexts([(said,)] * 3)
     context = context._replace(tokens=context.tokens[:, :33])
@@ -181,16 +176,22 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
     batch = batch._replace(
         rows=batch.rows._replace(context=given[0], voice=given[1]), rollouts=given[2]
     )
-    _, forward = trainer.validate(
-        {MODEL: own[MODEL]}, trainer.devices.place(batch), 0, trainer.weights(6)
-    )
 
     tokeniser = transformers.AutoTokenizer.from_pretrained(home / "llama")
-    heard, ids = tokeniser.encode(said), [*tokeniser.encode(reply), prompt.end]
+    # A context's tokens include the name of its first turn's role.
+    heard, ids = tokeniser.encode(f"user\n{said}"), [*tokeniser.encode(reply), prompt.end]
     answering, student, plain, expert = (
         log_probabilities(models[name], tokeniser, [turn], ids)
         for name, turn in [("plain", said), ("student", said), ("plain", ""), ("expert", "")]
     )
+    # An edge that no token is near, or rounding would decide which side it is on.
+    below = answering.max(1, keepdims=True) - answering
+    near = np.sort(below[abs(below - _PLAUSIBLE) < 0.5])
+    edge = float(near[np.diff(near).argmax() :][:2].mean())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stylejax.methods.transformer.voice.objective._PLAUSIBLE", edge)
+        part, reads = jax.tree.map(lambda it: it[0], batch), frozenset({"divergence"})
+        forward = jax.jit(lambda *it: voiced._method.forward(*it, None, reads, False))(own, part)
     model = voiced.config.model
     guided = (
         answering + model.guidance * (expert - plain) + model.context_guidance * (answering - plain)
@@ -199,7 +200,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         echoes = {two for one, two in pairwise(heard) if at and one == ids[at - 1]}
         guided[at, list(echoes)] -= _ECHO
         guided[at, prompt.end] -= _CURT * min(1, max(0, (10 - at) / 5))
-    wanted = np.exp(guided) * (answering >= answering.max(1, keepdims=True) - _PLAUSIBLE)
+    wanted = np.exp(guided) * (below <= edge)
     wanted /= wanted.sum(1, keepdims=True)
     gap = np.log(np.maximum(wanted, np.exp(_FLOOR))) - student
     both = (1 - _REVERSE) * (wanted * gap).sum(1) + _REVERSE * (np.exp(student) * -gap).sum(1)
