@@ -105,6 +105,11 @@ class DataConfig(Section):
         given |= {"transfer": self.transfer, "test": self.test}
         return {stream: source for stream, source in given.items() if source}
 
+    @property
+    def voice_names(self) -> list[str]:
+        """In the config's order. `style` is one voice, of that name."""
+        return list(self.voices) or ["style"]
+
     def with_sources(self, sources: dict[str, str]) -> Self:
         """The inverse of `sources`."""
         voices = self.voices.copy()

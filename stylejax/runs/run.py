@@ -121,7 +121,7 @@ class Run:
     @property
     def voices(self) -> list[str]:
         """The names that `voice` may have."""
-        return (list(self.config.data.voices) or ["style"]) * self._method.many_voices
+        return self.config.data.voice_names if self._method.many_voices else []
 
     @property
     def term_parameters(self) -> dict[str, dict[str, np.ndarray]]:

@@ -47,6 +47,10 @@ class States(NamedTuple):
     real: Bool[Array, "rows positions"]
     voice: Int[Array, " rows"]
 
+    @classmethod
+    def of(cls, listed: Listed, layout: Layout, voice: Int[Array, " rows"]) -> "States":
+        return cls(jnp.where(layout.real[..., None], layout.to_rows(listed), 0), layout.real, voice)
+
     @property
     def pooled(self) -> Float[Array, "rows width"]:
         return self.hidden.sum(1) / jnp.maximum(self.real.sum(1, keepdims=True), 1)
@@ -128,8 +132,7 @@ class Seq2Seq(nn.Module):
 
     def states(self, source: Text, target: Text, keys: PRNGKeyArray | None = None) -> States:
         states, layout = self._decode(source, target, None, keys)
-        hidden = jnp.where(layout.real[..., None], layout.to_rows(states), 0)
-        return States(hidden, layout.real, target.domain - PLAIN)
+        return States.of(states, layout, target.domain - PLAIN)
 
     def summarise(self, source: Text) -> Float[Array, "rows width"]:
         """The mean of the encoder's states over each source's words."""

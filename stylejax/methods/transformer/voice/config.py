@@ -38,7 +38,7 @@ class ChatConfig(Config):
 
     @property
     def voices(self) -> list[str]:
-        return list(self.data.voices) or ["style"]
+        return self.data.voice_names
 
     @property
     def shares(self) -> dict[str, float]:

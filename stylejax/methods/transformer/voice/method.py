@@ -118,8 +118,7 @@ class Voice(ChatMethod):
             wanted = self._teacher(jax.lax.stop_gradient(params), rows, layout, stage.capacity)
             divergence = layout.row_means(objective.divergence(wanted, jax.nn.log_softmax(logits)))
         if "response_states" in reads:
-            padded = jnp.where(layout.real[..., None], layout.to_rows(states), 0)
-            hidden = States(padded, layout.real, rows.voice)
+            hidden = States.of(states, layout, rows.voice)
         return VoiceForward(rows, likelihood, hidden, divergence if "divergence" in reads else None)
 
     def speaker(self, params: Params, strength: float) -> Speaker:
