@@ -20,6 +20,7 @@ from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, 
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot
+from stylejax.training.rollouts import with_rollouts
 from stylejax.training.task import Rollouts
 from stylejax.workflows.prepare import load_corpora
 from stylejax.workflows.train import Training
@@ -56,7 +57,7 @@ def write_weights(params: Any, path: Path) -> None:
 def start_from(training: Training, read: Callable[[], Any]) -> None:
     """Have the product's loop start from the parameters that `read()` gives."""
     method: Any = training.method
-    method.pretrained, method.warm_start = read, lambda fresh, given: given
+    method.pretrained, method.warm_start = lambda place: read(), lambda fresh, given: given
 
 
 def untrained_run(training: Training, params: Any, statistics: dict[str, list[float]]) -> Run:
@@ -66,7 +67,7 @@ def untrained_run(training: Training, params: Any, statistics: dict[str, list[fl
 
 def step_rows(training: Training, step: int) -> Rows:
     """The text of a step, counted from 1."""
-    rows = _only(training.feed(step - 1, frozenset(), {}).rows)._asdict()
+    rows = _only(training.feed(step - 1, frozenset()).rows)._asdict()
     return {name: _unpadded(field) for name, field in rows.items() if field is not None}
 
 
@@ -136,7 +137,8 @@ def losses(training: Training, params: Any, step: int) -> tuple[dict[str, float]
         return values, (forward.mix, jax.vmap(lambda k: jax.random.normal(k, shape), 0, 1)(keys))
 
     sampled = _sample(training, params, step)
-    parts = training.feed(step - 1, training.trainer.reads(training.trainer.terms), sampled)
+    parts = training.feed(step - 1, training.trainer.reads(training.trainer.terms))
+    parts = with_rollouts(parts, sampled)
     values, drawn = jax.device_get(measure(params | training.trainer.frozen, parts))
     return {name: float(it) for name, it in values.items()}, drawn or _last_hops(sampled)
 

@@ -99,7 +99,11 @@ def cached(preset: str, overrides: list[str], out: Path) -> list[float]:
 
     wall, _ = prepare(preset, overrides)
     steps = itertools.islice(Training(preset, overrides, out).steps(), STEPS)
-    return [wall, 1000 * statistics.median(step.seconds for step in steps), _peak_gib()]
+    return [
+        wall,
+        1000 * statistics.median(it for step in steps for it in step.seconds),
+        _peak_gib(),
+    ]
 
 
 def _peak_gib() -> float:

@@ -5,6 +5,7 @@ import math
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Int
 
 # `with precision("bfloat16"):` applies to whatever is traced inside it.
@@ -27,17 +28,25 @@ def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
     """
     if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS or b.size < _SMALL:
         count = None
-    # XLA's CPU backend cannot run every batched product in bfloat16, and gains nothing by it.
-    dtype = "float32" if jax.default_backend() == "cpu" and b.ndim > 2 else precision.value
+    # Only a CPU's attention is batched. XLA cannot run all of it in bfloat16, and gains nothing.
+    dtype = "float32" if b.ndim > 2 else precision.value
     if count is None and dtype == "float32":
         return _multiply(spec, dtype, a, b, None)
-    return _product(spec, dtype, a, b, count)
+    return _product(spec, dtype, a, b.astype(jnp.float32), count)
 
 
 def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
     """`inputs @ kernel`. It can be a Flax `Dense`'s `dot_general`."""
     flat = product("ri,io->ro", inputs.reshape(-1, len(kernel)), kernel)
     return flat.reshape(*inputs.shape[:-1], kernel.shape[1])
+
+
+def as_frozen(path: str, weights: np.ndarray, dtype: str) -> np.ndarray:
+    """Frozen matrices are held as they are multiplied, but for a CPU, which is slower so."""
+    matrix = path.endswith(("kernel", "words", "head"))
+    return (
+        weights.astype(dtype, copy=False) if matrix and jax.default_backend() != "cpu" else weights
+    )
 
 
 def _multiply(spec: str, dtype: str, a: Array, b: Array, count: Count) -> Array:

@@ -1,11 +1,20 @@
 """Parameters are nested dictionaries of arrays."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import jax
+import numpy as np
 
 # Its depth differs by key, which no recursive type lets mypy index.
 Tree: TypeAlias = dict[str, Any]
+
+# Moves an array that has just been read, by its path, to wherever it is wanted.
+Place = Callable[[str, np.ndarray], jax.Array]
+
+
+def on_first_device(path: str, array: np.ndarray) -> jax.Array:
+    return jax.device_put(array)
 
 
 def count(tree: Tree) -> int:

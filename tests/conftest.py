@@ -5,6 +5,8 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
+# Results are compared bit for bit, and devices are simulated. `make accelerator` checks a real one.
+os.environ["JAX_PLATFORMS"] = "cpu"
 # The models here are tiny, so optimising their code takes far longer than running it.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["JAX_TRACEBACK_IN_LOCATIONS_LIMIT"] = "0"
@@ -20,8 +22,8 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 import stylejax
-from stylejax.allocator import keep_freed_memory
 from stylejax.cli.main import main
+from stylejax.memory import keep_freed_memory
 from stylejax.methods import METHODS
 from stylejax.methods.transformer.base import TransformerMethod
 

@@ -10,7 +10,6 @@ import pytest
 import stylejax
 from cases import sharpened
 from outcomes import lines
-from stylejax.training.step import _Inputs
 from stylejax.workflows.train import Training
 
 
@@ -70,9 +69,9 @@ def test_neither_the_seed_nor_the_depth_changes_the_size_of_a_step(tmp_path):
         training = Training("mpdl-tiny", [*SMALL, *keys], tmp_path)
         trainer = training.trainer
         weights = trainer.weights(1)
-        parts = training.feed(0, trainer.reads(weights), trainer.sampler.blanks)
-        given = _Inputs({}, trainer.config.seed, 1, weights)
-        return trainer._compiled_update.lower(trainer.shapes, parts, given).as_text()
+        parts = training.feed(0, trainer.reads(weights))
+        given = trainer.inputs(1, weights, trainer.sampler.blanks)
+        return trainer.compiled.lower(trainer.shapes, parts, given).as_text()
 
     shallow = program("model.layers=2")
     assert program("model.layers=2", "seed=1") == shallow

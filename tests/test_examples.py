@@ -90,7 +90,7 @@ def test_it_trains_the_network_that_it_should(request, tmp_path, name, config, m
     training = Training(request.getfixturevalue(config), overrides, tmp_path)
     trainer, weights = training.trainer, {"mine": 1.0}
     params = random_like(trainer.shapes.params, 0.3)
-    parts = training.feed(0, trainer.reads(weights), {})
+    parts = training.feed(0, trainer.reads(weights))
 
     @jax.jit
     @jax.value_and_grad

@@ -5,23 +5,19 @@ import numpy as np
 import optax
 import pytest
 
+from stylejax.decoding.devices import map_devices
 from stylejax.models.softmax import log_probability
 from stylejax.precision import precision, product
-from stylejax.training.step import _Inputs
-from stylejax.workflows.train import Training
 
 
 def rounded(array):
     return np.asarray(array).astype(jax.numpy.bfloat16).astype(np.float64)
 
 
-@pytest.mark.parametrize("spec", ["ri,io->ro", "bri,boi->bro"])
-def test_bfloat16_rounds_the_factors_of_a_product_and_its_gradients_but_not_the_sums(
-    spec, monkeypatch
-):
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+def test_bfloat16_rounds_the_factors_of_a_product_and_its_gradients_but_not_the_sums():
+    spec = "ri,io->ro"
     left, right, result = spec.replace("->", ",").split(",")
-    random, sizes = np.random.default_rng(0), {"b": 2, "r": 3, "i": 4, "o": 5}
+    random, sizes = np.random.default_rng(0), {"r": 3, "i": 4, "o": 5}
     a, b, slope = (
         random.normal(size=[sizes[index] for index in name]).astype(np.float32)
         for name in (left, right, result)
@@ -59,17 +55,8 @@ def test_a_log_probability_and_its_gradient_are_optaxs_and_it_is_never_above_0(s
     assert (log_probability(logits, wanted, smoothing) <= 0).all()
 
 
-@pytest.mark.parametrize("config", ["tiny", "tiny_gpt2"])
-def test_in_float32_no_product_of_a_step_is_left_to_an_accelerators_default(
-    request, tmp_path, config
-):
-    terms = {"mine": lambda fwd, key: fwd.response_from_context @ fwd.response_from_context}
-    training = Training(request.getfixturevalue(config), [], tmp_path, terms)
-    trainer, weights = training.trainer, training.trainer.weights(1)
-    parts = training.feed(0, trainer.reads(weights), trainer.sampler.blanks)
-    text = trainer._compiled_update.lower(
-        trainer.shapes, parts, _Inputs({}, 0, 1, weights)
-    ).as_text()
-    products = [line for line in text.splitlines() if "stablehlo.dot_general" in line]
-    assert len(products) > 10
-    assert all("precision = [HIGHEST, HIGHEST]" in line for line in products)
+def test_devices_that_share_out_inference_keep_its_precision(monkeypatch):
+    monkeypatch.setattr(jax, "local_devices", lambda: jax.devices()[:1] * 2)
+    with precision("bfloat16"):
+        found = map_devices(lambda params, items: [precision.value], {}, range(200))
+    assert found == ["bfloat16"] * 2

@@ -47,9 +47,9 @@ class Toy(Method):
     def feed(self, corpora, split, shard):
         size = self.config.train.batch_size
 
-        def feed(step, reads, rollouts):
+        def feed(step, reads):
             rows = np.random.default_rng(step).normal(size=(size, 64)).astype("f")
-            return jax.tree.map(shard.own, Batch(rows, np.arange(size), dict(rollouts)))
+            return jax.tree.map(shard.own, Batch(rows, np.arange(size), {}))
 
         return feed
 

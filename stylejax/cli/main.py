@@ -5,7 +5,6 @@ import sys
 
 import click
 
-from stylejax.allocator import keep_freed_memory
 from stylejax.cli.chat import chat
 from stylejax.cli.compare import compare
 from stylejax.cli.data import data
@@ -19,6 +18,7 @@ from stylejax.cli.score import score
 from stylejax.cli.survey import survey
 from stylejax.cli.train import train
 from stylejax.data.cache import MOST_BYTES, cache_folder
+from stylejax.memory import keep_freed_memory
 
 
 @click.group(

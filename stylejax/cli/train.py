@@ -1,6 +1,7 @@
 """`stylejax train`."""
 
 import contextlib
+import datetime
 import time
 from collections import deque
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ _STEPS_TIMED = 48
 @click.option("--coordinator", metavar="HOST:PORT", help="Or join by hand: host 0's address,")
 @click.option("--hosts", type=click.IntRange(min=1), metavar="N", help="how many there are,")
 @click.option("--host", type=click.IntRange(min=0), metavar="I", help="and which this is, from 0.")
+@click.option("--dry-run", is_flag=True, help="Time a few steps, and report memory and duration.")
 @options.as_json
 @interruptible(status=130)
 def train(
@@ -38,44 +40,59 @@ def train(
     coordinator: str | None,
     hosts: int | None,
     host: int | None,
+    dry_run: bool,
     as_json: bool,
 ) -> None:
     """Train CONFIG, a preset or a YAML file. Run it again to resume."""
     from stylejax.training.devices import is_first_host, join_hosts
-    from stylejax.workflows.train import Training
 
     if joining := distributed or (coordinator, hosts, host) != (None, None, None):
         join_hosts(coordinator, hosts, host)
     with among_hosts() if joining else contextlib.nullcontext():
-        training = Training(config, overrides, out)
-        if not is_first_host():
-            deque(training.steps(), maxlen=0)
-            return
-        follow(training)
-    steps = training.done
-    if as_json:
-        show_json({"run": str(training.folder.path), "step": steps})
-    else:
-        state = f"trained to step {steps}" if training.method.trains else "ready"
-        show(f"{training.folder.path} is {state}.")
+        result, text = (_estimate if dry_run else _train)(config, overrides, out)
+    if is_first_host():
+        show_json(result) if as_json else show(text)
+
+
+def _train(config: str, overrides: tuple[str, ...], out: str | None) -> tuple[object, str]:
+    from stylejax.training.devices import is_first_host
+    from stylejax.workflows.train import Training
+
+    training = Training(config, overrides, out)
+    follow(training) if is_first_host() else deque(training.steps(), maxlen=0)
+    state = f"trained to step {training.done}" if training.method.trains else "ready"
+    path = training.folder.path
+    return {"run": str(path), "step": training.done}, f"{path} is {state}."
+
+
+def _estimate(config: str, overrides: tuple[str, ...], out: str | None) -> tuple[object, str]:
+    from stylejax.workflows.dry_run import dry_run
+
+    found = dry_run(config, overrides, out)
+    return found._asdict(), (
+        f"It would take about {datetime.timedelta(seconds=round(found.estimated_seconds))}, at "
+        f"{found.seconds_per_step:.3g} s a step, and {found.memory_bytes / 2**30:.1f} GiB. "
+        f"It compiles {found.compilations} programs. No run was written."
+    )
 
 
 def follow(training: "Training") -> None:
     """Take a training to its end, and show its progress: as a bar, or as lines in a log file."""
     steps, start = training.config.train.steps, time.monotonic()
     latest: deque[float] = deque(maxlen=_STEPS_TIMED)
-    shown = start
+    shown, loss = start, None
     with tqdm(bar_format="{desc}", disable=None) as bar:
         for report in training.steps():
-            latest.append(report.seconds)
+            latest.extend(report.seconds)
+            loss = f"loss={report.metrics['loss']:.3f}" if report.metrics else loss
             # By the latest steps, since they slow down when a term comes into force.
             line = tqdm.format_meter(
                 report.step,
                 steps,
                 (now := time.monotonic()) - start,
                 unit="step",
-                rate=len(latest) / sum(latest),
-                postfix=f"loss={report.metrics['loss']:.3f}",
+                rate=len(latest) / sum(latest) if latest else None,
+                postfix=loss,
             )
             bar.set_description_str(line, refresh=False)
             bar.update()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from stylejax.config.schema import DataConfig, Positive, Section, Seed, Source
+from stylejax.config.schema import DataConfig, Positive, Precision, Section, Seed, Source
 
 
 class FineTuningOptions(NamedTuple):
@@ -33,10 +33,11 @@ class JudgeOptions(Section):
     batch_size: Annotated[int, Field(ge=2, le=1024)] | None = None
     learning_rate: Positive | None = None
     length: Annotated[int, Field(ge=3, le=512)] | None = None
+    precision: Precision = "float32"
 
     def __post_init__(self) -> None:
         if self.kind == "svm":
-            keys = "pretrained", "epochs", "batch_size", "learning_rate", "length"
+            keys = "pretrained", "epochs", "batch_size", "learning_rate", "length", "precision"
             self.refuse("judge", keys, "to an SVM")
         if self.kind == "relevance":
             self.refuse("judge", ["plain"], "to a relevance judge")

@@ -18,6 +18,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[int, Field(ge=1, le=1024)]
 NonNegative = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
+Precision = Literal["float32", "bfloat16"]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 Size = Annotated[int, Field(ge=1, le=8192)]
@@ -188,7 +189,7 @@ class TrainConfig(Section):
     validation_batches: Count = 16
     patience: Count | None = None
     init_from: Source | None = None
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Precision = "float32"
     rollout_steps: Annotated[int, Field(ge=1, le=256)] = 1
     parallel: Literal["jit", "pmap"] = "jit"
     devices: Count | None = None
@@ -213,7 +214,7 @@ class DecodeConfig(Section):
     strength: Annotated[float, Field(ge=0, le=MAX_STRENGTH)] = 0.5
     min_length: Length = 1
     no_repeat_ngram: Annotated[int, Field(ge=0, le=16)] = 0
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Precision = "float32"
 
     def without_noise(self) -> Self:
         """For the likeliest reply, by changing only values that are traced."""

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import jax
 
+from stylejax.precision import precision
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -21,9 +23,13 @@ def map_devices(
     if len(devices) < 2:
         return work(params, items)
 
+    # A new thread would start in float32.
+    in_force = precision.value
+
     def share(at: int) -> list[Result]:
         first, last = (edge * len(items) // len(devices) for edge in (at, at + 1))
-        return work(jax.device_put(params, devices[at]), items[first:last])
+        with precision(in_force):
+            return work(jax.device_put(params, devices[at]), items[first:last])
 
     with ThreadPoolExecutor(len(devices)) as threads:
         return [result for some in threads.map(share, range(len(devices))) for result in some]

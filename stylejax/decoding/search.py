@@ -114,11 +114,11 @@ def _until_done(
     state: Any,
     result: Any,
 ) -> Any:
-    """Whenever half of the rows are done, a loop of half the size takes over the others."""
+    """On a CPU, whenever half of the rows are done, a loop of half the size takes the others."""
 
     def stage(progress: _Progress) -> Any:
         size = len(progress.row)
-        fewer = size // 2 if size // 2 >= _FEWEST_ROWS else 0
+        fewer = size // 2 if size // 2 >= _FEWEST_ROWS and jax.default_backend() == "cpu" else 0
         progress = jax.lax.while_loop(lambda now: going(now).sum() > fewer, advance, progress)
         if not fewer:
             return progress.result

@@ -178,9 +178,9 @@ class Method(Task):
         """Batches that depend only on the seed and the step."""
         streams, size = self.tokenise(corpora, split), self.config.train.batch_size
 
-        def feed(step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+        def feed(step: int, reads: Reads) -> Batch:
             drawn = draw_rows(streams, self.config.seed, size, step)
-            batch = Batch(named_tuple("Rows", *drawn)(**drawn), np.arange(size), rollouts)
+            batch = Batch(named_tuple("Rows", *drawn)(**drawn), np.arange(size), {})
             return jax.tree.map(shard.own, batch)
 
         return feed

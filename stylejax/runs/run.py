@@ -18,9 +18,10 @@ from stylejax.data.records import Context
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
+from stylejax.memory import if_out_of_memory
 from stylejax.methods import configure, find_method
 from stylejax.methods.base import Candidate, Encoding, Method, Representation
-from stylejax.precision import precision
+from stylejax.precision import as_frozen, precision
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.folder import RunFolder, has_frozen
 from stylejax.training.checkpoints import Checkpoints, Snapshot
@@ -28,6 +29,8 @@ from stylejax.training.task import FROZEN, MODEL, Params
 
 # Sixteen for each token of the longest context that a config allows.
 MAX_CHARACTERS = 16_384
+
+_SAVING_MEMORY = "Give fewer contexts at once or, on an accelerator, set decode.precision=bfloat16."
 
 
 # A name, `A=0.7,B=0.3`, or a weight by name. None is `decode.voice`.
@@ -141,7 +144,8 @@ class Run:
             with precision(self.config.decode.precision):
                 return write(self._snapshot._replace(params=params), some, *dials)
 
-        return map_devices(work, self._snapshot.params, texts)
+        with if_out_of_memory(_SAVING_MEMORY):
+            return map_devices(work, self._snapshot.params, texts)
 
     def _in(self, voice: Voice) -> Method:
         return self._method if voice is None else self._method.in_voice(spell(voice))
@@ -190,8 +194,13 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         step, snapshot = checkpoints.snapshot(steps, (method := folder.method(config)).shapes())
     else:
         step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
-    if method.freezes and (frozen := method.pretrained()):
-        snapshot.params[FROZEN] = frozen
+
+    def place(path: str, array: np.ndarray) -> jax.Array:
+        return jax.device_put(as_frozen(path, array, config.decode.precision))
+
+    with if_out_of_memory("On an accelerator, set decode.precision=bfloat16."):
+        if method.freezes and (frozen := method.pretrained(place)):
+            snapshot.params[FROZEN] = frozen
     return Run(folder.path, step, method, snapshot)
 
 

@@ -6,11 +6,14 @@ the results are gathered, so a term sees the whole batch and never knows how it 
 
 import functools
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
+import flax.struct
 import jax
 import numpy as np
+from flax.core import meta
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
@@ -25,10 +28,37 @@ _WHOLE, _CUT = PartitionSpec(), PartitionSpec(_AXIS)
 Step = Callable[..., Any]
 
 
+@flax.struct.dataclass
+class _Shard(meta.AxisMetadata):
+    """One device's piece of a stack of layers, along an `axis` that counts from the last.
+
+    Flax unboxes a parameter when a module reads it, so only one layer is ever whole.
+    """
+
+    value: jax.Array
+    axis: int = flax.struct.field(pytree_node=False)
+
+    def unbox(self) -> jax.Array:
+        return jax.lax.all_gather(self.value, _AXIS, axis=self.value.ndim + self.axis, tiled=True)
+
+    def replace_boxed(self, val: Any) -> "_Shard":
+        return _Shard(val, self.axis)
+
+    def add_axis(self, index: int, params: dict[Any, Any]) -> "_Shard":
+        return self
+
+    remove_axis = add_axis
+
+
+def _map(fn: Callable[[Any], Any], tree: Any) -> Any:
+    return jax.tree.map(fn, tree, is_leaf=lambda it: isinstance(it, _Shard))
+
+
 class Devices:
     def __init__(self, train: TrainConfig) -> None:
         self._train, self._all = train, _choose(train)
         self.count, self._mesh = len(self._all), Mesh(np.array(self._all), (_AXIS,))
+        self.sharded = train.shard and self.count > 1
         self.whole = NamedSharding(self._mesh, _WHOLE)
         parts = self.count * train.accumulate
         each, host = parts // jax.process_count(), jax.process_index()
@@ -36,14 +66,11 @@ class Devices:
 
     def shardings(self, shapes: Any) -> Any:
         """With `train.shard`, each array is cut along its longest axis that divides."""
+        return jax.tree.map(lambda leaf: NamedSharding(self._mesh, self._spec(leaf)), shapes)
 
-        def sharding(leaf: jax.ShapeDtypeStruct) -> NamedSharding:
-            sizes = [size * (size % self.count == 0) for size in leaf.shape]
-            if not (self._train.shard and any(sizes)):
-                return self.whole
-            return NamedSharding(self._mesh, PartitionSpec(*[None] * np.argmax(sizes), _AXIS))
-
-        return jax.tree.map(sharding, shapes)
+    def put(self, array: np.ndarray) -> jax.Array:
+        """An array that every host has. No device is given more than its own share."""
+        return jax.make_array_from_callback(array.shape, self.shardings(array), array.__getitem__)
 
     def place(self, batch: Any) -> Any:
         """Start moving this host's parts to its devices."""
@@ -72,14 +99,32 @@ class Devices:
         join = multihost_utils.host_local_array_to_global_array
         return lambda *arguments: join(mapped(*arguments), self._mesh, _WHOLE)
 
-    def on_each(self, step: Step) -> Step:
-        """Inside `compile`: run on each device, with whole parameters and its own parts."""
+    def on_each(self, step: Step, stacks: str | None, gradients: bool = False) -> Step:
+        """Inside `compile`: run on each device, with its own parts. The last argument has `frozen`.
+
+        Weights are whole, but for a task's `stacks`. With `gradients`, those are the first of two
+        results, and are sharded as the weights are.
+        """
         if self.count == 1 or self._train.parallel == "pmap":
             return step
-        specs = _WHOLE, _CUT, _WHOLE
-        return jax.shard_map(
-            step, mesh=self._mesh, in_specs=specs, out_specs=_WHOLE, check_vma=False
-        )
+
+        def mapped(params: Any, parts: Any, given: Any) -> Any:
+            params, frozen = (self._boxed(it, stacks) for it in (params, given.frozen))
+            given = given._replace(frozen=frozen)
+            own, others = _map(
+                lambda it: self._spec(it.value) if isinstance(it, _Shard) else _WHOLE,
+                (params, given),
+            )
+            results = jax.shard_map(
+                step,
+                mesh=self._mesh,
+                in_specs=(own, _CUT, others),
+                out_specs=(own, _WHOLE) if gradients else _WHOLE,
+                check_vma=False,
+            )(params, parts, given)
+            return _map(lambda it: it.value if isinstance(it, _Shard) else it, results)
+
+        return mapped
 
     def gather(self, compute: Callable[[Any], Any], parts: Any) -> Any:
         """Inside `on_each`: what `compute` gives for each example of the whole batch."""
@@ -94,13 +139,36 @@ class Devices:
 
     def mean(self, gradients: Any) -> Any:
         """Inside `on_each`. Every device has the whole loss, so their sum counts it once each."""
-        return gradients if self.count == 1 else jax.lax.pmean(gradients, _AXIS)
+
+        def mean(slope: Any) -> Any:
+            if isinstance(slope, _Shard):  # which the gathering's own gradient has summed
+                return slope.replace_boxed(slope.value / self.count)
+            return jax.lax.pmean(slope, _AXIS)
+
+        return gradients if self.count == 1 else _map(mean, gradients)
 
     def local(self, arrays: Any) -> Any:
         """Whole, on this host's first device. Every host must call this."""
         if not all(leaf.is_fully_replicated for leaf in jax.tree.leaves(arrays)):
             arrays = self._make_whole(arrays)
         return jax.tree.map(lambda leaf: leaf.addressable_data(0), arrays)
+
+    def _spec(self, leaf: Any) -> PartitionSpec:
+        sizes = [size * (size % self.count == 0) for size in leaf.shape]
+        if not (self.sharded and any(sizes)):
+            return _WHOLE
+        return PartitionSpec(*[None] * np.argmax(sizes), _AXIS)
+
+    def _boxed(self, params: Any, stacks: str | None) -> Any:
+        def box(path: Any, leaf: jax.Array) -> Any:
+            name, axis = (
+                jax.tree_util.keystr(path, simple=True, separator="/"),
+                len(self._spec(leaf)) - 1,
+            )
+            stacked = axis > 0 and stacks and re.match(stacks, name)
+            return _Shard(leaf, axis - leaf.ndim) if stacked else leaf
+
+        return jax.tree.map_with_path(box, params)
 
     @functools.cached_property
     def _make_whole(self) -> Step:

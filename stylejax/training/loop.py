@@ -1,11 +1,14 @@
-"""The training loop: steps, validation, logging and checkpoints."""
+"""The training loop: steps, validation, logging and checkpoints.
+
+The host sends each step while the one before is still running, and fetches only at logged steps.
+"""
 
 import contextlib
 import logging
 import math
 import shlex
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -24,11 +27,20 @@ log = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
-    """One finished step."""
+    """A step that was sent. If it is logged, it has finished and has `metrics`.
+
+    `seconds` is the time taken by each step that has finished since the last report.
+    """
 
     step: int
     metrics: dict[str, float]
-    seconds: float
+    seconds: list[float]
+
+
+def typical_seconds(seconds: Iterable[float], window: int) -> float:
+    """A median, to pass over compilations, of stretches that each sample rollouts once."""
+    each = list(seconds)
+    return float(np.median([np.mean(each[at : at + window]) for at in range(0, len(each), window)]))
 
 
 class Recorder(Protocol):
@@ -58,6 +70,10 @@ class Loop:
         self._validation_feed, self._checkpoints = validation_feed, checkpoints
         self._batches = Batches(trainer, feed, "train", self._train.rollout_steps)
         self._losses: list[float] = []
+        self._unread: dict[int, Metrics] = {}
+        self._running: list[Metrics] = []
+        self._seconds: list[float] = []
+        self._since = 0.0
         if checkpoints.steps():
             self.done, (self._state, progress) = checkpoints.resume(trainer.shapes)
             self._batches.restore(progress.rollouts)
@@ -87,27 +103,89 @@ class Loop:
                     )
                     return
                 if step in traced and step == max(traced.start, self.done + 1):
+                    self._wait()
                     profiler.enter_context(jax.profiler.trace(traces))
-                report = self._take(step)
-                if step + 1 not in traced:
+                self.take(step)
+                if step in traced[-1:]:
+                    self._wait()
                     profiler.close()
                 saver.check()
-                if due := step % train.checkpoint_every == 0 or step == train.steps:
-                    measured, forward = self._validate(step)
-                    report.metrics.update(measured)
+                due = step % train.checkpoint_every == 0 or step == train.steps
+                logged = due or step % train.log_every == 0
+                metrics = self.fetch() if logged else {}
+                report = Report(step, metrics, self.seconds())
+                if due:
+                    measured, forward = self.validate(step)
+                    metrics.update(measured)
                 recorder.stepped(report)
-                if (stopping := told_to_stop()) or due:
-                    params = self._trainer.devices.local(self._state.params | self._trainer.frozen)
-                    snapshot = Snapshot.of(params, recorder.summarise(params))
+                # Hosts can agree to stop only by waiting for each other.
+                stopping = (logged or jax.process_count() == 1) and told_to_stop()
+                if stopping or due:
+                    self.fetch()
+                    snapshot = self.snapshot(recorder)
                     if due:
                         recorder.validated(report, snapshot, forward)
                     self._save(saver, report, snapshot.statistics)
-                    del params, snapshot
+                    del snapshot
                 if stopping:
                     saver.wait()
                     log.info("Stopped and saved at step %d. Run this again to go on.", step)
                     return
                 yield report
+
+    def take(self, step: int) -> None:
+        """Send a step, and wait for the one before. So a signal is never more than two behind."""
+        trainer, weights = self._trainer, self._trainer.weights(step)
+        if not self._running:
+            self._since = time.perf_counter()
+        with jax.profiler.StepTraceAnnotation("train", step_num=step):
+            batch = self._batches.take(self._state.params, step - 1, weights)
+            self._state, self._unread[step] = trainer.update(self._state, *batch, step, weights)
+        self._wait()
+        self._running.append(self._unread[step])
+
+    def fetch(self) -> dict[str, float]:
+        """The latest step's metrics, once those of every step since the last fetch prove finite."""
+        self._wait()
+        unread, self._unread = jax.device_get(self._unread), {}
+        return [{}, *(self._finite(metrics, step) for step, metrics in unread.items())][-1]
+
+    def seconds(self) -> list[float]:
+        """Of each step that has finished since this was last asked."""
+        seconds, self._seconds = self._seconds, []
+        return seconds
+
+    def validate(self, step: int) -> tuple[dict[str, float], Forward]:
+        """The same batches and noise each time, at the final weights, so that losses compare.
+
+        With the losses comes the last batch's forward pass.
+        """
+        trainer, params, each = self._trainer, self._state.params, []
+        batches = Batches(trainer, self._validation_feed, "validation")
+        weights = trainer.weights(self._train.steps)
+        for index in range(self._train.validation_batches):
+            batch = batches.take(params, index, weights)
+            measured, forward = trainer.validate(params, *batch, index, weights)
+            each.append(measured)
+        found = [self._finite(metrics, step) for metrics in jax.device_get(each)]
+        means = {name: float(np.mean([one[name] for one in found])) for name in found[0]}
+        return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
+
+    def snapshot(self, recorder: Recorder) -> Snapshot:
+        """Sharded frozen weights may fit no one device. So they stay as they are or, if other hosts
+        have some of them, are left out."""
+        devices, params, frozen = self._trainer.devices, self._state.params, self._trainer.frozen
+        if not (frozen and devices.sharded):
+            params = devices.local(params | frozen)
+        else:
+            params = params | frozen if jax.process_count() == 1 else devices.local(params)
+        return Snapshot.of(params, recorder.summarise(params))
+
+    def _wait(self) -> None:
+        if self._running:
+            jax.block_until_ready(self._running.pop())
+            self._seconds.append((now := time.perf_counter()) - self._since)
+            self._since = now
 
     def _save(self, saver: Saver, report: Report, statistics: Statistics) -> None:
         loss = report.metrics.get(f"validation/{self._trainer.task.selection}")
@@ -119,32 +197,8 @@ class Loop:
     def _since_best(self) -> int:
         return len(self._losses) - 1 - self._losses.index(min(self._losses)) if self._losses else 0
 
-    def _take(self, step: int) -> Report:
-        trainer, began = self._trainer, time.perf_counter()
-        weights = trainer.weights(step)
-        with jax.profiler.StepTraceAnnotation("train", step_num=step):
-            batch = self._batches.take(self._state.params, step - 1, weights)
-            self._state, measured = trainer.update(self._state, batch, step, weights)
-            self._batches.prefetch(step, trainer.weights(step + 1))
-            return Report(step, self._fetch(measured, step), time.perf_counter() - began)
-
-    def _validate(self, step: int) -> tuple[dict[str, float], Forward]:
-        """The same batches and noise each time, at the final weights, so that losses compare.
-
-        With the losses comes the last batch's forward pass.
-        """
-        trainer, params, each = self._trainer, self._state.params, []
-        batches = Batches(trainer, self._validation_feed, "validation")
-        weights = trainer.weights(self._train.steps)
-        for index in range(self._train.validation_batches):
-            batch = batches.take(params, index, weights)
-            measured, forward = trainer.validate(params, batch, index, weights)
-            each.append(self._fetch(measured, step))
-        means = {name: float(np.mean([one[name] for one in each])) for name in each[0]}
-        return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
-
-    def _fetch(self, measured: Metrics, step: int) -> dict[str, float]:
-        metrics = {name: float(value) for name, value in jax.device_get(measured).items()}
+    def _finite(self, fetched: Metrics, step: int) -> dict[str, float]:
+        metrics = {name: float(value) for name, value in fetched.items()}
         if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
             culprits = [name for name in broken if name.startswith("loss/")] or broken
             lower = f"train.learning_rate={self._train.learning_rate / 3:.2g}"

@@ -3,20 +3,22 @@
 A run has one compiled update. The seed, the step and the terms' weights are its arguments.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jaxtyping import Array, PRNGKeyArray, Scalar, ScalarLike
 
 from stylejax.errors import UserError
 from stylejax.keys import named_key
-from stylejax.precision import precision
+from stylejax.precision import as_frozen, precision
 from stylejax.training import optimisers, schedules
 from stylejax.training.devices import Devices
-from stylejax.training.rollouts import RolloutSampler
+from stylejax.training.rollouts import RolloutSampler, with_rollouts
 from stylejax.training.task import (
     FROZEN,
     MODEL,
@@ -27,6 +29,7 @@ from stylejax.training.task import (
     Params,
     Parts,
     Reads,
+    Rollouts,
     Task,
 )
 from stylejax.training.terms import Term, digest_term, flatten_parameters, inspect_term
@@ -46,6 +49,7 @@ class _Inputs(NamedTuple):
     seed: ScalarLike
     step: ScalarLike
     weights: Weights
+    rollouts: Rollouts
 
 
 class Trainer:
@@ -55,6 +59,7 @@ class Trainer:
         self.task, self.config, self.terms, self._feed = task, task.config, dict(terms), feed
         train = self.config.train
         self.devices, self.side_tasks = Devices(train), task.side_tasks()
+        self._on_each = functools.partial(self.devices.on_each, stacks=task.stacks)
         self.frozen: Params = {FROZEN: self._pretrained()} if task.freezes else {}
 
         params = jax.eval_shape(self._fresh, 0, None)
@@ -90,8 +95,8 @@ class Trainer:
         self.shapes = jax.tree.map(
             lambda leaf, where: leaf.update(sharding=where), shapes, self._shardings
         )
-        self._compiled_update = self.devices.compile(self._update, self._shardings)
-        self._compiled_validate = self.devices.compile(self.devices.on_each(self._validate))
+        self.compiled = self.devices.compile(self._update, self._shardings)
+        self._compiled_validate = self.devices.compile(self._on_each(self._validate))
 
     def init(self, start: Params | None = None) -> TrainState:
         """Fresh, but for the parameter groups in `start`."""
@@ -103,9 +108,9 @@ class Trainer:
         pretrained = None if MODEL in start else self.frozen.get(FROZEN) or self._pretrained()
         state = jax.jit(init, out_shardings=self._shardings)(self.config.seed, pretrained, start)
         if lacking := self._term_shapes.keys() - start.keys():
-            parts = self.devices.place(self._first_batch())
-            compiled = self.devices.compile(self.devices.on_each(self._init_terms))
-            made = compiled(state.params, parts, _Inputs(self.frozen, self.config.seed, 0, {}))
+            parts = self.devices.place(self._feed(0, self.task.optional))
+            compiled = self.devices.compile(self._on_each(self._init_terms))
+            made = compiled(state.params, parts, self.inputs(0, {}, self.sampler.blanks))
             for group in sorted(lacking):
                 state.params[group] = jax.device_put(made[group], self._shardings.params[group])
         return state
@@ -121,19 +126,32 @@ class Trainer:
         """The optional fields that those terms read."""
         return frozenset().union(*(self._reads[name] for name in names)) & self.task.optional
 
+    def inputs(self, step: int, weights: Weights, rollouts: Rollouts) -> _Inputs:
+        """What `compiled` takes after the state and the batch."""
+        return _Inputs(self.frozen, self.config.seed, step, weights, rollouts)
+
     def update(
-        self, state: TrainState, parts: Parts, step: int, weights: Mapping[str, float]
+        self,
+        state: TrainState,
+        parts: Parts,
+        rollouts: Rollouts,
+        step: int,
+        weights: Mapping[str, float],
     ) -> tuple[TrainState, Metrics]:
         """The new state is in the old one's memory."""
-        inputs = _Inputs(self.frozen, self.config.seed, step, weights)
-        state, metrics = self._compiled_update(state, parts, inputs)
+        state, metrics = self.compiled(state, parts, self.inputs(step, weights, rollouts))
         return state, self._in_force(metrics, weights)
 
     def validate(
-        self, params: Params, parts: Parts, index: int, weights: Mapping[str, float]
+        self,
+        params: Params,
+        parts: Parts,
+        rollouts: Rollouts,
+        index: int,
+        weights: Mapping[str, float],
     ) -> tuple[Metrics, Forward]:
         """The metrics, and the forward pass."""
-        inputs = _Inputs(self.frozen, self.config.seed, index, weights)
+        inputs = self.inputs(index, weights, rollouts)
         metrics, forward = self._compiled_validate(params, parts, inputs)
         return self._in_force(metrics, weights), forward
 
@@ -184,6 +202,7 @@ class Trainer:
 
     def _gradients(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Params, Metrics]:
         key = jax.random.fold_in(named_key(jax.random.key(given.seed), "train"), given.step)
+        parts = with_rollouts(parts, given.rollouts)
         grads, (metrics, _) = jax.grad(
             lambda own: self.objective(own | given.frozen, parts, given.weights, key, True),
             has_aux=True,
@@ -193,7 +212,7 @@ class Trainer:
     def _update(
         self, state: TrainState, parts: Parts, given: _Inputs
     ) -> tuple[TrainState, Metrics]:
-        grads, metrics = self.devices.on_each(self._gradients)(state.params, parts, given)
+        grads, metrics = self._on_each(self._gradients, gradients=True)(state.params, parts, given)
         updated = TrainState({}, {})
         for group, params in state.params.items():
             before = params, state.optimiser[group]
@@ -218,6 +237,7 @@ class Trainer:
 
     def _validate(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Metrics, Forward]:
         key = jax.random.fold_in(named_key(jax.random.key(given.seed), "validation"), given.step)
+        parts = with_rollouts(parts, given.rollouts)
         return self.objective(params | given.frozen, parts, given.weights, key, False)[1]
 
     def _in_force(self, metrics: Metrics, weights: Mapping[str, float]) -> Metrics:
@@ -238,11 +258,12 @@ class Trainer:
         rows = range(1, size + 1) if shard.parts == 1 else [shard.examples(size)]
         allowed = {(count,) for count in rows}
 
-        def forward(params: Params, parts: Parts) -> Any:
+        def forward(params: Params, parts: Parts, rollouts: Rollouts) -> Any:
             def whole(own: Any) -> Any:
                 return jax.tree.map(lambda leaf: leaf[:1].repeat(size, axis=0), own)
 
-            part, key = jax.tree.map(lambda leaf: leaf[0], parts), jax.random.key(0)
+            part = jax.tree.map(lambda leaf: leaf[0], with_rollouts(parts, rollouts))
+            key = jax.random.key(0)
             part = _with(part, whole(task.couple(params, part, key, True)))
             own = task.forward(params, part, key, task.optional, True)
             found = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(own)}
@@ -253,13 +274,16 @@ class Trainer:
                 )
             return whole(own)
 
-        return jax.eval_shape(forward, params | self.frozen, self._first_batch())
+        batch = self._feed(0, task.optional), self.sampler.blanks
+        return jax.eval_shape(forward, params | self.frozen, *batch)
 
-    def _first_batch(self) -> Parts:
-        return self._feed(0, self.task.optional, self.sampler.blanks)
+    def _pretrained(self) -> Any:
+        dtype = self.config.train.precision if self.task.freezes else "float32"
 
-    def _pretrained(self) -> Tree:
-        return jax.device_put(self.task.pretrained(), self.devices.whole)
+        def place(path: str, array: np.ndarray) -> Array:
+            return self.devices.put(as_frozen(path, array, dtype))
+
+        return self.task.pretrained(place)
 
     def _fresh(self, seed: Array, pretrained: Tree | None) -> Params:
         params = self.task.init(named_key(jax.random.key(seed), "init"))
@@ -268,6 +292,7 @@ class Trainer:
     def _init_terms(self, params: Params, parts: Parts, given: _Inputs) -> Params:
         """From the first batch's forward pass, which costs nothing if only its shapes are read."""
         key = named_key(jax.random.key(given.seed), "init")
+        parts = with_rollouts(parts, given.rollouts)
         forward = self._forward(params | given.frozen, parts, key, self.task.optional, False)
         return {
             TERM + name: term.init(forward, named_key(key, TERM + name))

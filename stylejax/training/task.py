@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
 from stylejax.data.batching.batches import Sentences
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 # The parameter group that the terms train. Any other belongs to a `SideTask` or to a term.
 MODEL = "model"
@@ -38,9 +38,9 @@ Rollouts = Mapping[str, Sentences]
 # (forward pass, key) -> a value per example, or a scalar
 TermFn = Callable[[Forward, PRNGKeyArray], Array]
 
-# (step, reads, rollouts) -> this host's parts of that step's batch, stacked. A part is a named
-# tuple with at least its `rows` and each one's `example_index` in the whole batch.
-Feed = Callable[[int, Reads, Rollouts], Parts]
+# (step, reads) -> this host's parts of that step's batch, stacked. A part is a named tuple with at
+# least its `rows` and each one's `example_index` in the whole batch. The step fills in `rollouts`.
+Feed = Callable[[int, Reads], Parts]
 
 
 class SideTask(NamedTuple):
@@ -68,6 +68,10 @@ class Task(abc.ABC):
     # Whether the `pretrained` weights stay in use, as the group `FROZEN`.
     freezes = False
 
+    # A pattern for the paths of weights that Flax modules read a layer at a time, along the first
+    # axis. With `train.shard`, they are gathered so.
+    stacks: ClassVar[str | None] = None
+
     # The metric whose lowest validation value marks the best checkpoint. None: the latest is.
     selection: ClassVar[str | None] = "loss"
 
@@ -84,7 +88,7 @@ class Task(abc.ABC):
         """In a task with stages, the terms that are idle at that step, whatever their weights."""
         return frozenset()
 
-    def pretrained(self) -> Tree | None:
+    def pretrained(self, place: Place) -> Tree | None:
         """Any weights to start from."""
         return None
 

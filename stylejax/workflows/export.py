@@ -15,6 +15,8 @@ from stylejax.methods.base import Port
 from stylejax.runs.exports import MANIFEST, ExportFolder, layout_of
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Voice, load, with_voice
+from stylejax.training.task import FROZEN
+from stylejax.trees import on_first_device
 from stylejax.workflows.card import model_card
 
 # In a draft, the names of the files that are being moved out of it.
@@ -45,6 +47,9 @@ def export(
     )
     model = load(run, checkpoint=checkpoint, overrides=overrides)
     method, settings = model._method, _without_folders(to_settings(model.config))
+    if method.freezes and model.config.decode.precision != "float32":
+        # An accelerator holds them rounded.
+        model._snapshot.params[FROZEN] = method.pretrained(on_first_device) or {}
     port: Port | None
     if adapter:
         port = method.port_adapter(model._snapshot, str(flatten(settings).get("model.pretrained")))

@@ -16,6 +16,7 @@ from stylejax.evaluation.judges.base import Judge, Labelled, label
 from stylejax.evaluation.judges.conversations import Conversations, gather
 from stylejax.evaluation.judges.encoder import source_of
 from stylejax.evaluation.judges.relevance import RelevanceJudge
+from stylejax.memory import if_out_of_memory
 
 # The sections of a run's config that mean nothing to a judge.
 _FOR_RUNS = ("method", "model", "loss", "train", "decode")
@@ -34,10 +35,11 @@ def fit_judge(config: JudgeConfig, out: Path) -> Judge | RelevanceJudge:
     # A folder that cannot be written should say so before the training, not after it.
     out.mkdir(parents=True, exist_ok=True)
     judge: Judge | RelevanceJudge
-    if isinstance(text, Conversations):
-        judge = RelevanceJudge.fit(config, text)
-    else:
-        judge = JUDGES[config.judge.kind].fit(config, text)
+    with if_out_of_memory("Lower judge.batch_size or judge.length, or judge.examples for an SVM."):
+        if isinstance(text, Conversations):
+            judge = RelevanceJudge.fit(config, text)
+        else:
+            judge = JUDGES[config.judge.kind].fit(config, text)
     judge.save(out)
     return judge
 

@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import logging
-import statistics
 from collections import deque
 from typing import Any, TypeVar
 
@@ -13,12 +12,13 @@ from stylejax import storage
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Method
+from stylejax.precision import precision
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.journal import Journal
-from stylejax.training.loop import Report
-from stylejax.training.task import Forward, Params
+from stylejax.training.loop import Report, typical_seconds
+from stylejax.training.task import FROZEN, Forward, Params
 from stylejax.workflows.prepare import LEFT_OUT
 
 _CONTEXTS, _SHOWN = 16, 4
@@ -70,18 +70,20 @@ class Records:
         return self._method.summarise(params, self._corpora)
 
     def stepped(self, report: Report) -> None:
-        self._seconds.append(report.seconds)
-        if "validation/loss" in report.metrics or report.step % self._train.log_every == 0:
+        self._seconds.extend(report.seconds)
+        if report.metrics:
             self._log.write(report.step, report.metrics)
             if self._board:
                 for name, value in report.metrics.items():
                     self._board.add_scalar(name, value, report.step)
 
     def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None:
-        self._folder.write_speed(self._seconds_per_step(), jax.devices()[0].device_kind)
+        seconds = typical_seconds(self._seconds, self._train.rollout_steps)
+        self._folder.write_speed(seconds, jax.devices()[0].device_kind)
         log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
-        self._replies(Run(self._folder.path, report.step, self._method, snapshot))
-        self._check_replies_vary(snapshot)
+        if FROZEN in snapshot.params or not self._method.freezes:
+            self._replies(Run(self._folder.path, report.step, self._method, snapshot))
+            self._check_replies_vary(snapshot)
         for rollout in self._method.illustrate(forward):
             if f"loss/{rollout['term']}" in report.metrics:
                 route = " -> ".join(rollout["route"])
@@ -93,12 +95,6 @@ class Records:
     def close(self) -> None:
         if self._board:
             self._board.close()
-
-    def _seconds_per_step(self) -> float:
-        """A median, to pass over compilations, of stretches that each sample rollouts once."""
-        seconds, size = list(self._seconds), self._train.rollout_steps
-        starts = range(0, len(seconds), size)
-        return statistics.median(statistics.mean(seconds[at : at + size]) for at in starts)
 
     def _replies(self, run: Run) -> None:
         strengths = 0.0, run.config.decode.strength
@@ -115,7 +111,8 @@ class Records:
         method, config = copy.copy(self._method), self._method.config
         # The copy shares the compiled program.
         method.config = dataclasses.replace(config, decode=config.decode.without_noise())
-        different = len(set(method.respond(snapshot, self._contexts, 0.0, 0)))
+        with precision(config.decode.precision):
+            different = len(set(method.respond(snapshot, self._contexts, 0.0, 0)))
         if 4 * different < len({pair.response for pair in self._pairs}):
             log.warning(
                 "the replies hardly depend on the context: %d contexts get %d different one%s. "

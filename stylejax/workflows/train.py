@@ -14,6 +14,7 @@ from stylejax.config.files import listed
 from stylejax.config.schema import Config
 from stylejax.data.loader import Corpora, load_cases
 from stylejax.errors import UserError
+from stylejax.memory import if_out_of_memory
 from stylejax.methods import find_method
 from stylejax.runs.earlier import Earlier
 from stylejax.runs.folder import RunFolder
@@ -91,7 +92,8 @@ class Training:
         if not resolved:
             return
         self.feed = self.method.feed(self.corpora, "train", self._shard)
-        self.trainer = Trainer(self.method, resolved, self.feed)
+        with if_out_of_memory(memory_advice(self.config)):
+            self.trainer = Trainer(self.method, resolved, self.feed)
         if self.done:
             self.folder.check_terms(self.trainer.digests)
         self._start = earlier.weights(self.trainer.shapes.params) if earlier else None
@@ -101,7 +103,7 @@ class Training:
     def steps(self) -> Iterator[Report]:
         # No host writes until all have read the folder.
         highest_on_any_host(0)
-        with contextlib.ExitStack() as held:
+        with if_out_of_memory(memory_advice(self.config)), contextlib.ExitStack() as held:
             if is_first_host():
                 held.enter_context(self.folder.lock())
                 # Another trainer may have come and gone since the first checks.
@@ -111,10 +113,7 @@ class Training:
                 self.folder.write(self.method, self.corpora.checksums(), digests)
             if not self.method.trains:
                 return
-            validation_feed = self.method.feed(self.corpora, "validation", self._shard)
-            loop = Loop(
-                self.trainer, self.feed, validation_feed, self.folder.checkpoints, self._start
-            )
+            loop = self.loop(self.folder)
             highest_on_any_host(0)
             self.done, self._start = loop.done, None
             self._announce()
@@ -128,6 +127,11 @@ class Training:
             for report in steps:
                 self.done = report.step
                 yield report
+
+    def loop(self, folder: RunFolder) -> Loop:
+        """From that folder's latest checkpoint, or else from the start."""
+        validation_feed = self.method.feed(self.corpora, "validation", self._shard)
+        return Loop(self.trainer, self.feed, validation_feed, folder.checkpoints, self._start)
 
     def _check_folder(self) -> int:
         """The step of its latest checkpoint."""
@@ -152,6 +156,26 @@ class Training:
         )
         if self.done:
             log.info("Resuming from step %d of %d.", self.done, steps)
+
+
+def memory_advice(config: Config) -> str:
+    """The keys that would save some, and are not set so already."""
+    train, model = config.train, getattr(config, "model", None)
+    rank = getattr(getattr(model, "lora", None), "rank", None)
+    free = {
+        f"train.accumulate={2 * train.accumulate}": train.accumulate < train.batch_size,
+        "model.remat=true": getattr(model, "remat", None) is False,
+        "train.shard=true": jax.device_count() > 1 and not train.shard and train.parallel == "jit",
+    }
+    costly = {
+        "train.precision=bfloat16": train.precision == "float32" and jax.default_backend() != "cpu",
+        "model.lora.rank=16": rank == 0 and getattr(model, "pretrained", None),
+        "train.rollout_steps=1": train.rollout_steps > 1,
+        f"train.batch_size={train.batch_size // 2}": train.batch_size > 1,
+        "a smaller model": True,
+    }
+    same, other = (", ".join(key for key in keys if keys[key]) for keys in (free, costly))
+    return f"For the same result, try {same}. " * bool(same) + f"For a different one, try {other}."
 
 
 def _check_corpora(config: Config, corpora: Corpora) -> None:

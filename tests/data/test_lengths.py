@@ -58,7 +58,7 @@ def test_every_sentence_that_a_recurrent_model_trains_on_ends():
     config = load_config("quickstart", ["method=s2s", "model.response_length=7"])
     corpora = load_corpora(config)
     method = METHODS["s2s"].fit(config, corpora)
-    rows = method.feed(corpora, "train", HostShard())(0, frozenset(), {}).rows
+    rows = method.feed(corpora, "train", HostShard())(0, frozenset()).rows
     for texts in (rows.response, rows.stylistic):
         for *_, last, end in texts._make(part[0] for part in texts).unpadded():
             assert (method.words.words[last] in ".?!", end) == (True, method.words.end)

@@ -14,10 +14,11 @@ import pytest
 import stylejax
 from backbones import CHAT_ML, write_model, write_tokeniser
 from cases import random_like
-from outcomes import assert_identical, assert_same_losses
+from outcomes import assert_identical, assert_same_losses, lines
 from processes import signal_after_step, train
 from stylejax import UserError, trees
 from stylejax.runs.folder import RunFolder
+from stylejax.training.rollouts import with_rollouts
 from stylejax.workflows.train import Training
 
 CONFIG = """
@@ -25,7 +26,7 @@ extends: mpdl-tiny
 data: {{dialogue: {0}/chat.tsv, style: {0}/book.txt, transfer: {0}/pairs.tsv}}
 model:
   {{pretrained: {0}/llama, lora: {{rank: 2}}, width: 128, layers: 2, context_turns: 2, length: 40}}
-train: {{steps: 4, batch_size: 5, log_every: 1, checkpoint_every: 2, validation_batches: 1}}
+train: {{steps: 4, batch_size: 10, log_every: 1, checkpoint_every: 2, validation_batches: 1}}
 loss: {{dual_style: {{weight: 1}}, dual_context: {{weight: {{over: [0.5, 1]}}}}}}
 decode: {{strategy: greedy, no_repeat_ngram: 1}}
 """
@@ -65,7 +66,7 @@ def test_two_networks_share_one_frozen_backbone_that_no_checkpoint_holds(adapted
     assert digest == hashlib.sha256((home / "llama/model.safetensors").read_bytes()).hexdigest()
 
 
-def test_a_killed_run_resumes_exactly_and_four_devices_give_the_same_losses(
+def test_a_killed_run_resumes_exactly_and_eight_sharded_devices_give_the_same_losses(
     adapted, home, tmp_path
 ):
     arguments = str(home / "lora.yaml"), "--out"
@@ -73,8 +74,10 @@ def test_a_killed_run_resumes_exactly_and_four_devices_give_the_same_losses(
     assert train(*arguments, str(tmp_path / "killed"), prepare=kill).status == -SIGKILL
     stylejax.train(home / "lora.yaml", out=tmp_path / "killed")
     assert_identical(tmp_path / "killed", adapted.path)
-    assert "on 4 CPU devices" in train(*arguments, str(tmp_path / "four"), devices=4).stderr
-    assert_same_losses(tmp_path / "four", adapted.path)
+    eight = tmp_path / "eight"
+    assert "on 8 CPU" in train(*arguments, str(eight), "train.shard=true", devices=8).stderr
+    assert_same_losses(eight, adapted.path)
+    assert lines(eight / "samples.jsonl") == lines(adapted.path / "samples.jsonl")
 
 
 def test_a_backbone_that_has_gone_or_changed_is_named_and_a_native_export_needs_none(
@@ -120,7 +123,7 @@ def test_a_baselines_gradient_reaches_every_adapter(home, tmp_path, method):
     training = Training(home / "lora.yaml", [f"method={method}"], tmp_path)
     trainer = training.trainer
     weights = trainer.weights(1)
-    parts = training.feed(0, trainer.reads(weights), trainer.sampler.blanks)
+    parts = with_rollouts(training.feed(0, trainer.reads(weights)), trainer.sampler.blanks)
 
     def loss(params):
         return trainer.objective(params | trainer.frozen, parts, weights, jax.random.key(0), True)[

@@ -41,7 +41,7 @@ def build(*overrides):
 def prepare(*overrides):
     trainer, feed = build(*overrides)
     params = random_like(trainer.shapes.params, 0.7)
-    return trainer, params, only_part(feed(0, trainer.reads(trainer.weights(1)), {}))
+    return trainer, params, only_part(feed(0, trainer.reads(trainer.weights(1))))
 
 
 def as_parts(batch):
@@ -175,6 +175,6 @@ def test_accumulating_gives_the_whole_batchs_gradient_though_its_examples_are_co
         trainer, feed = build(f"train.accumulate={parts}", "model.dropout=0.2")
         params, weights = random_like(trainer.shapes.params, 0.7), trainer.weights(1)
         gradient = jax.jit(jax.grad(trainer.objective, has_aux=True), static_argnums=4)
-        batch = feed(0, trainer.reads(weights), {})
+        batch = feed(0, trainer.reads(weights))
         gradients.append(gradient(params, batch, weights, KEY, True)[0])
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-5), *gradients)

@@ -18,7 +18,7 @@ def first_batch(run, pairs, fields):
     corpora = load_corpora(run.config)
     records = [Dialogue((one,), other) for one, other in pairs]
     corpora.streams["dialogue"] = {"train": records}
-    batch = only_part(method.feed(corpora, "train", HostShard())(0, frozenset(fields), {}))
+    batch = only_part(method.feed(corpora, "train", HostShard())(0, frozenset(fields)))
 
     @jax.jit
     def forward(params):

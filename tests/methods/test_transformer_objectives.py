@@ -9,6 +9,7 @@ from cases import only_part, random_like, trainer_and_feed
 from stylejax.data.batching.batches import pad
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, in_domain
 from stylejax.training.batches import Batches
+from stylejax.training.rollouts import with_rollouts
 from stylejax.workflows.prepare import load_config, load_corpora
 
 SMALL = (
@@ -30,7 +31,9 @@ def prepare(*overrides):
     measure = jax.jit(objective)
 
     def parts_for(params):
-        return jax.device_get(Batches(trainer, feed, "train").take(params, 0, weights))
+        return with_rollouts(
+            *jax.device_get(Batches(trainer, feed, "train").take(params, 0, weights))
+        )
 
     def run(params):
         return measure(params, parts_for(params), weights)[1][::-1]
@@ -232,17 +235,17 @@ def test_rollouts_wait_for_their_terms_and_a_window_of_them_is_sampled_at_once(m
     monkeypatch.setattr(
         type(sampler), "__call__", lambda *a: calls.append(list(a[4])) or sample(*a)
     )
-    idle = window.take(case.params, 3, case.trainer.weights(1)).rollouts
+    idle = window.take(case.params, 3, case.trainer.weights(1))[1]
     assert not calls
     assert not any(hops.lengths.any() for hops in idle.values())
     weights = case.weights | {"dual_context": 0}
-    together = [window.take(case.params, index, weights).rollouts for index in (4, 5)]
+    together = [window.take(case.params, index, weights)[1] for index in (4, 5)]
     assert calls == [[3, 4, 5]]
     # With the weights held still, that changes no example's rollout.
     alone = [
         Batches(case.trainer, case.feed, "train").take(case.params, at, weights) for at in (4, 5)
     ]
-    jax.tree.map(np.testing.assert_array_equal, together, [batch.rollouts for batch in alone])
+    jax.tree.map(np.testing.assert_array_equal, together, [batch[1] for batch in alone])
 
 
 def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty():

@@ -167,7 +167,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         models[name] = backbones.read_model(tmp_path / name)
 
     prompt, said, reply = voiced._method.prompt, "Is it a ship?", "It is a s."
-    batch = training.feed(5, frozenset(), {})
+    batch = training.feed(5, frozenset())
     context = prompt.contexts([(said,)] * 3)
     context = context._replace(tokens=context.tokens[:, :33])
     text = prompt.sentences([reply] * 3)

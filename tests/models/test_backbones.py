@@ -20,6 +20,7 @@ from stylejax.models.transformer.backbone import Backbone, with_cross_attention
 from stylejax.models.transformer.hub import Pretrained
 from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Seq2Seq, in_domain
 from stylejax.models.transformer.stack import Transformer
+from stylejax.trees import on_first_device
 
 peft = pytest.importorskip("peft", reason="PEFT is not installed: pip install '.[peer]'")
 
@@ -30,7 +31,7 @@ NEW = 8
 
 def opened(name):
     backbone = Backbone.of(Pretrained(str(name)))
-    return backbone, backbone.weights(str(name))
+    return backbone, backbone.weights(str(name), on_first_device)
 
 
 def read(model, tokens, real, cache=None):

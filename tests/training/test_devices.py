@@ -26,7 +26,7 @@ def test_a_run_moves_between_layouts_and_has_the_same_losses(unbroken):
     """Neither 3 parts nor 12 divide its batch of 8."""
     legs = [
         (1, 1, ["train.accumulate=3"]),
-        (4, 4, ["train.shard=true"]),
+        (8, 4, ["train.shard=true"]),
         (4, 7, ["train.parallel=pmap", "train.accumulate=3"]),
     ]
     for devices, last, overrides in legs:

@@ -55,10 +55,10 @@ def test_sgd_steps_by_the_schedules_rate_times_the_clipped_gradient():
     training = Training("toy.yaml", overrides, "run")
     trainer, moves = training.trainer, []
     state, terms = trainer.init(), trainer.weights(1)
-    batch = training.feed(0, trainer.reads(terms), trainer.sampler.blanks)
+    batch = training.feed(0, trainer.reads(terms)), trainer.sampler.blanks
     for step in (1, 2, 3):
         before = np.array(state.params["model"])
-        state, _ = trainer.update(state, batch, step, terms)
+        state, _ = trainer.update(state, *batch, step, terms)
         moves.append(np.linalg.norm(state.params["model"] - before))
     assert moves == pytest.approx([0.5 * 0.05 * left / 8 for left in (8, 7, 6)], rel=1e-3)
 

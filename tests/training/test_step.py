@@ -71,7 +71,7 @@ class Batch(NamedTuple):
 BATCH = Batch(np.ones((1, 2), "f"))
 
 
-def feed(step, reads, rollouts):
+def feed(step, reads):
     return BATCH
 
 
@@ -81,7 +81,7 @@ def trainer_of(task):
 
 def first_step(task):
     trainer = trainer_of(task)
-    return trainer.update(trainer.init(), BATCH, 1, trainer.weights(1))
+    return trainer.update(trainer.init(), BATCH, {}, 1, trainer.weights(1))
 
 
 def steps(task, folder):
@@ -116,7 +116,7 @@ def test_a_term_is_idle_until_its_ramp_starts():
     weights = [trainer.weights(step) for step in (5, 6, 10)]
     assert [some["noisy"] for some in weights] == [0, pytest.approx(0.5), 2]
     assert (trainer.reads(["square"]), trainer.reads(weights[0])) == (set(), {"costly"})
-    assert "loss/noisy" not in trainer.update(trainer.init(), BATCH, 5, weights[0])[1]
+    assert "loss/noisy" not in trainer.update(trainer.init(), BATCH, {}, 5, weights[0])[1]
 
 
 @pytest.mark.parametrize(
@@ -136,9 +136,9 @@ def test_the_state_is_donated_and_a_changing_weight_compiles_once():
     trainer = trainer_of(Toy({"noisy": TermConfig(Ramp(0, 2, (0.001, 1)))}))
     state = first = trainer.init()
     for step in (1, 2, 3):
-        state, _ = trainer.update(state, BATCH, step, trainer.weights(step))
+        state, _ = trainer.update(state, BATCH, {}, step, trainer.weights(step))
     assert first.params["model"].is_deleted()
-    assert trainer._compiled_update._cache_size() == 1
+    assert trainer.compiled._cache_size() == 1
 
 
 def test_an_idle_term_cannot_spoil_the_gradient():
@@ -155,9 +155,9 @@ def test_a_side_task_that_waited_starts_as_a_fresh_adam_does_at_the_schedules_ra
     trainer = trainer_of(Waiting(loss, steps=400, schedule="linear", learning_rate=1e-4))
     state = trainer.init()
     for step in range(1, 241):
-        state, metrics = trainer.update(state, BATCH, step, trainer.weights(step))
+        state, metrics = trainer.update(state, BATCH, {}, step, trainer.weights(step))
     assert (state.params["chaser"], "chaser/loss" in metrics) == (0, False)
-    state, metrics = trainer.update(state, BATCH, 241, trainer.weights(241))
+    state, metrics = trainer.update(state, BATCH, {}, 241, trainer.weights(241))
     assert "chaser/loss" in metrics
     assert state.params["chaser"] == pytest.approx(0.5 * (1 - 240 / 400), rel=1e-4)
 

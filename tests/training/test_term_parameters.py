@@ -101,7 +101,7 @@ def test_init_sees_the_first_batchs_values():
     terms = {"mine": {"fn": lambda fwd, key, it: it.sum(), "init": lambda fwd, key: fwd.points}}
     training = Training("toy.yaml", [], "run", terms)
     params = jax.device_get(training.trainer.init().params)
-    noise = params["loss/mine"]["value"] - training.feed(0, set(), {}).rows[0] @ params["model"]
+    noise = params["loss/mine"]["value"] - training.feed(0, set()).rows[0] @ params["model"]
     assert 0 < noise.min() < noise.max() < 1
 
 

@@ -194,7 +194,7 @@ def test_added_terms_leave_the_others_first_values_alone(request, tmp_path, conf
 
     def first_values(trainer):
         weights = {name: it for name, it in trainer.weights(1).items() if it}
-        parts = training.feed(0, trainer.reads(weights), {})
+        parts = training.feed(0, trainer.reads(weights))
         measure = jax.jit(lambda *given: trainer.objective(*given, True)[1][0])
         metrics = jax.device_get(measure(params, parts, weights, jax.random.key(0)))
         return {name: metrics[f"loss/{name}"].item() for name in weights}

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 
+import jax
 import numpy as np
 
 _GROWTH = 1.25
 
 # So many batches set the smallest bucket, which then holds about nine batches in ten.
 _TYPICAL_BATCHES = 32
+
+# An accelerator loses little by padding, so its one bucket has so many standard deviations' room.
+_HEADROOM = 6
 
 
 class Buckets:
@@ -18,7 +22,10 @@ class Buckets:
     """
 
     def __init__(self, needs: Callable[[int], Sequence[int]]) -> None:
-        self._first = np.max([needs(step) for step in range(_TYPICAL_BATCHES)], axis=0)
+        typical = np.array([needs(step) for step in range(_TYPICAL_BATCHES)])
+        self._first = typical.max(0)
+        if jax.default_backend() != "cpu":
+            self._first = np.ceil(typical.mean(0) + _HEADROOM * typical.std(0)) + 1
 
     def hold(self, needs: Sequence[int]) -> list[int]:
         growth = 1.0

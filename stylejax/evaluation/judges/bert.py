@@ -35,7 +35,7 @@ class BertJudge(Judge):
     def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
         source, random = source_of(config), np.random.default_rng(config.seed)
         params = pretrained_classifier(source, random)
-        encoder = Encoder.start(BertClassifier, source, params, config.options.length)
+        encoder = Encoder.start(BertClassifier, source, params, config)
         _Classifying(encoder, config, splits["train"].capped(config.options.examples), random).run()
         judge, test = cls(encoder, config.data.lowercase), splits["test"].capped(_HELD_OUT_MOST)
         judge.accuracy = float(np.mean((judge.weigh(test.texts) > 0.5) == test.styled))

@@ -18,19 +18,21 @@ from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from stylejax.config.judge import JudgeConfig
-from stylejax.config.schema import Config, TrainConfig
+from stylejax.config.schema import Config, Precision, TrainConfig
 from stylejax.data.batching.batches import Sentences, pad
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.hub import ENCODERS, Pretrained
+from stylejax.precision import precision
 from stylejax.runs import migrations
 from stylejax.training.step import Trainer
-from stylejax.training.task import MODEL, Params, Task
+from stylejax.training.task import MODEL, Params, Reads, Task
 from stylejax.training.terms import resolve_terms
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 _WEIGHTS, _TOKENISER = "weights.safetensors", "tokenizer.json"
+_OPTIONS = "length", "precision"
 
 # What one jitted call judges at most.
 _ROWS, _TOKENS = 64, 768
@@ -51,11 +53,19 @@ def source_of(config: JudgeConfig) -> Pretrained:
 
 
 class Encoder:
+    """It judges in the `precision` that it was trained in."""
+
     def __init__(
-        self, model: Model, sizes: Architecture, params: Tree, tokeniser: Tokenizer, length: int
+        self,
+        model: Model,
+        sizes: Architecture,
+        params: Tree,
+        tokeniser: Tokenizer,
+        length: int,
+        precision: Precision = "float32",
     ) -> None:
         self.model, self.sizes, self.params = model(sizes), sizes, params
-        self.tokeniser, self.length = tokeniser, length
+        self.tokeniser, self.length, self.precision = tokeniser, length, precision
         # Text that spells a special token stays text.
         tokeniser.encode_special_tokens = True
         tokeniser.no_padding()
@@ -63,9 +73,10 @@ class Encoder:
         self._apply = jax.jit(self.model.apply, static_argnums=2)
 
     @classmethod
-    def start(cls, model: Model, source: Pretrained, params: Tree, length: int) -> Self:
-        sizes = source.family.architecture(source.config)
-        return cls(model, sizes, params, source.tokeniser().backend_tokenizer, length)
+    def start(cls, model: Model, source: Pretrained, params: Tree, config: JudgeConfig) -> Self:
+        sizes, tokeniser = source.family.architecture(source.config), source.tokeniser()
+        options = config.options.length, config.judge.precision
+        return cls(model, sizes, params, tokeniser.backend_tokenizer, *options)
 
     @classmethod
     def read(
@@ -76,12 +87,14 @@ class Encoder:
         params = jax.device_put(unflatten_dict(tensors, sep="/"))
         tokeniser = Tokenizer.from_buffer((folder / _TOKENISER).read_bytes())
         sizes = Architecture(**manifest["architecture"])
-        return cls(model, sizes, params, tokeniser, manifest["length"]), manifest
+        options = {key: manifest[key] for key in manifest.keys() & _OPTIONS}
+        return cls(model, sizes, params, tokeniser, **options), manifest
 
     def write(self, folder: Path) -> dict[str, Any]:
         save_file(flatten_dict(jax.device_get(self.params), sep="/"), folder / _WEIGHTS)
         (folder / _TOKENISER).write_text(self.tokeniser.to_str(), encoding="utf-8")
-        return {"architecture": dataclasses.asdict(self.sizes), "length": self.length}
+        options = {key: getattr(self, key) for key in _OPTIONS}
+        return {"architecture": dataclasses.asdict(self.sizes)} | options
 
     def digest(self, settings: str) -> str:
         digest = hashlib.sha256(f"{self.length} {settings}".encode())
@@ -95,7 +108,8 @@ class Encoder:
 
     def __call__(self, rows: Sequence[list[int]]) -> list[Float[np.ndarray, "..."]]:
         """The model's output for each row, of at most `length` tokens."""
-        return map_devices(self._outputs, self.params, rows)
+        with precision(self.precision):
+            return map_devices(self._outputs, self.params, rows)
 
     def _outputs(self, params: Tree, rows: Sequence[list[int]]) -> list[np.ndarray]:
         outputs: list[np.ndarray] = []
@@ -119,6 +133,7 @@ class FineTuning(Task):
             schedule="linear",
             warmup=0.1,
             weight_decay=0.01,
+            precision=encoder.precision,
             devices=1,
         )
         self.config = Config("judge", config.seed, train=train)
@@ -130,7 +145,7 @@ class FineTuning(Task):
     def init(self, key: PRNGKeyArray) -> Params:
         return {MODEL: self.encoder.model.init(key, pad([[0]], 1))["params"]}
 
-    def pretrained(self) -> Tree:
+    def pretrained(self, place: Place) -> Tree:
         return self.encoder.params
 
     def warm_start(self, params: Params, pretrained: Tree) -> Params:
@@ -142,22 +157,27 @@ class FineTuning(Task):
     def run(self) -> None:
         """Leave the trained parameters in the encoder."""
 
-        def feed(index: int, *_: object) -> Any:
+        def feed(index: int, reads: Reads = frozenset()) -> Any:
             return jax.tree.map(lambda leaf: leaf[None], self.batch(index))
 
         trainer = Trainer(self, resolve_terms(self.terms(self.config), {}), feed)
-        state, steps, losses = trainer.init(), self.config.train.steps, []
+        state, steps = trainer.init(), self.config.train.steps
+        losses: list[jax.Array] = []
         every = math.ceil(steps / _REPORTS)
         bar = tqdm(range(1, steps + 1), unit="step", disable=None)
         for step in bar:
             batch = trainer.devices.place(feed(step - 1))
-            state, metrics = trainer.update(state, batch, step, trainer.weights(step))
-            losses.append(float(metrics["loss"]))
-            if not math.isfinite(losses[-1]):
+            state, metrics = trainer.update(state, batch, {}, step, trainer.weights(step))
+            jax.block_until_ready(losses[-1:])
+            losses.append(metrics["loss"])
+            if step % every and step < steps:
+                continue
+            loss, losses = np.mean(jax.device_get(losses)), []
+            if not math.isfinite(loss):
                 raise UserError("the judge's loss stopped being finite. Lower judge.learning_rate.")
-            bar.set_postfix_str(f"loss={np.mean(losses[-every:]):.3f}", refresh=False)
-            if bar.disable and step % every == 0:
-                log.info("Step %d of %d: loss %.3f", step, steps, np.mean(losses[-every:]))
+            bar.set_postfix_str(f"loss={loss:.3f}", refresh=False)
+            if bar.disable:
+                log.info("Step %d of %d: loss %.3f", step, steps, loss)
         self.encoder.params = trainer.devices.local(state.params[MODEL])
 
 

@@ -68,7 +68,7 @@ class RelevanceJudge(AnyJudge):
     def fit(cls, config: JudgeConfig, text: Conversations) -> Self:
         source, random = source_of(config), Random(config.seed)
         backbone = source.weights(source.family, source.family.architecture(source.config))
-        encoder = Encoder.start(TurnEncoder, source, {"backbone": backbone}, config.options.length)
+        encoder = Encoder.start(TurnEncoder, source, {"backbone": backbone}, config)
         shuffled = random.sample(text.train, len(text.train))
         reserved = min(int(_RESERVED_SHARE * len(shuffled)), _RESERVED_MOST)
         training = Ranking(encoder, config, shuffled[reserved:], text.voices)

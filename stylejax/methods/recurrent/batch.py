@@ -12,7 +12,7 @@ from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
 from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import Packing, pack, widen
 from stylejax.methods.base import Streams
-from stylejax.training.task import Reads, Rollouts
+from stylejax.training.task import Reads
 
 # For each packing, the fields of `Rows` that go into it, in order.
 Plan = dict[str, list[str]]
@@ -41,7 +41,7 @@ class RecurrentFeed:
         self._streams, self._shard = streams, shard
         self._buckets: dict[Reads, Buckets] = {}
 
-    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+    def __call__(self, step: int, reads: Reads) -> Batch:
         plan, rows = self._plan(reads), self._draw(self._seed, step)
         if reads not in self._buckets:
             # By one seed's batches, so that all seeds share their compiled steps.

@@ -41,7 +41,7 @@ from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Feed, Forward, Params, Reads
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 # Rows per jitted call: each step reads all the weights, however few rows share them.
 _ROWS = 64
@@ -59,6 +59,7 @@ class TransformerMethod(Method):
     config: TransformerConfig
     optional_streams: ClassVar[tuple[str, ...]] = ("transfer",)
     protocol = "mpdl"
+    stacks = start.STACKS
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
     passes: ClassVar[Passes] = {}
 
@@ -123,9 +124,10 @@ class TransformerMethod(Method):
         # The networks start alike, as they do from a pretrained model.
         return {MODEL: {name: it.init(named_key(key, MODEL)) for name, it in self.networks.items()}}
 
-    def pretrained(self) -> Tree | None:
+    def pretrained(self, place: Place) -> Tree | None:
         name = self.config.model.pretrained
-        return self.backbone.weights(name) if name and self.config.model.load_weights else None
+        wanted = name and self.config.model.load_weights
+        return self.backbone.weights(str(name), place) if wanted else None
 
     def warm_start(self, params: Params, pretrained: Tree) -> Params:
         fresh = params[MODEL].items()

@@ -120,7 +120,7 @@ class TransformerFeed:
         self._config, self._passes, self._shard = config, passes, shard
         self._typical: dict[tuple[str, ...], int] = {}
 
-    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+    def __call__(self, step: int, reads: Reads) -> Batch:
         size = self._config.train.batch_size
         drawn = draw_rows(self._streams, self._config.seed, size, step)
         networks = by_network(self._passes, reads, "plain" in drawn)
@@ -129,7 +129,7 @@ class TransformerFeed:
         sizes = zip(*map(dataclasses.astuple, filter(None, each)), strict=True)
         capacity = Capacity(*map(max, sizes)) if each and all(each) else None
         rows = Rows._make(map(drawn.get, Rows._fields))
-        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacity, rollouts))
+        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacity, {}))
 
     def _capacity(self, passes: Passes, drawn: Mapping[str, Sentences]) -> Capacity | None:
         """The usual one, unless any host's part of this batch is too full for it."""

@@ -51,7 +51,9 @@ class Network:
             return own | {"backbone": with_cross_attention(pretrained, self.module.architecture)}
         if self.module.conditioning == "prefix":
             # Here the domains are tokens, and must be as distinct from the start as words are.
-            own = own | {"domains": own["domains"] * pretrained["words"].std() / INITIAL_STD}
+            own = own | {
+                "domains": own["domains"] * pretrained["words"].std(dtype="f") / INITIAL_STD
+            }
         return own if self.rank else own | {"backbone": pretrained}
 
     def call(self, params: Params, method: str, *arguments: object) -> Any:

@@ -15,6 +15,9 @@ from stylejax.models.transformer import gpt2
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.hub import Pretrained
 
+# Where a method keeps a `Transformer`'s layers, whether frozen or trained.
+STACKS = r"(frozen|model/(\w+/)?backbone)/blocks/"
+
 
 def locate(config: Any) -> Any:
     """A run with frozen weights must find them from any working folder."""

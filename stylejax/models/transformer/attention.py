@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from stylejax.data.batching.layout import Layout
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.precision import product
+from stylejax.precision import precision, product
 
 Listed = Float[Array, "tokens width"]
 Heads = Float[Array, "rows heads columns head"]
@@ -82,6 +82,31 @@ def to_heads(listed: Listed, layout: Layout, width: int, turn: Rotation | None =
 
 def attend(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""], layout: Layout) -> Listed:
     """To all of `seen` at once. Adjacent query heads share a head of keys and values."""
+    mixed = (_in_place if jax.default_backend() == "cpu" else _fused)(queries, seen, layer)
+    return layout.to_list(mixed.swapaxes(1, 2)).reshape(len(layout.row), -1)
+
+
+def _fused(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""]) -> Heads:
+    rows, _, columns, _ = queries.shape
+
+    def joined(parts: Sequence[Heads | list[Array]]) -> Heads:
+        own = [it[0][:, layer] if isinstance(it, list) else it for it in parts]
+        return jnp.concatenate([jnp.broadcast_to(it, (rows, *it.shape[1:])) for it in own], 2)
+
+    keys, values, visible = zip(*seen, strict=True)
+    mask = jnp.concatenate(
+        [jnp.broadcast_to(it, (rows, columns, it.shape[2])) for it in visible], 2
+    )
+    given = [
+        it.swapaxes(1, 2).astype(precision.value) for it in (queries, *map(joined, (keys, values)))
+    ]
+    with jax.default_matmul_precision(precision.value):
+        mixed = jax.nn.dot_product_attention(given[0], given[1], given[2], mask=mask[:, None])
+    return mixed.swapaxes(1, 2).astype(jnp.float32)
+
+
+def _in_place(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""]) -> Heads:
+    """Joining the keys would copy a cache for every token, which a CPU cannot afford."""
     rows, heads, columns, width = queries.shape
 
     def times(spec: str, own: Array, theirs: Heads | list[Array]) -> Array:
@@ -103,7 +128,5 @@ def attend(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""], layout: 
     ]
     edges = np.cumsum([each.shape[-1] for each in affinities[:-1]], dtype=int)
     weights = jnp.split(jax.nn.softmax(jnp.concatenate(affinities, -1)), edges, -1)
-    mixed = sum(
-        times("rhqk,rhkd->rhqd", it, each.values) for it, each in zip(weights, seen, strict=True)
-    )
-    return layout.to_list(jnp.swapaxes(mixed, 1, 2)).reshape(len(layout.row), -1)
+    mixed = [times("rhqk,rhkd->rhqd", it, of.values) for it, of in zip(weights, seen, strict=True)]
+    return functools.reduce(jnp.add, mixed)

@@ -13,7 +13,7 @@ from stylejax.errors import UserError
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.family import Family, HubConfig
 from stylejax.models.transformer.hub import FAMILIES, Pretrained
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 BACKBONE = "backbone.json"
 
@@ -60,7 +60,7 @@ class Backbone:
             config["rope_scaling"] = None if rope["rope_type"] == "default" else rope
         return config
 
-    def weights(self, name: str) -> Tree:
+    def weights(self, name: str, place: Place) -> Tree:
         """The very weights that were recorded, from the hub or the folder `name`."""
         model = Pretrained(name, revision=self.revision)
         wanted = f"the weights that this run adapts (SHA-256 {str(self.sha256)[:12]}...)"
@@ -68,11 +68,11 @@ class Backbone:
         try:
             digest = model.digest()
         except UserError:
-            place = f"{name} at revision {self.revision}" if self.revision else name
-            raise UserError(f"could not get {wanted} from {place}. {advice}") from None
+            where = f"{name} at revision {self.revision}" if self.revision else name
+            raise UserError(f"could not get {wanted} from {where}. {advice}") from None
         if digest != self.sha256:
             raise UserError(f"{name} has changed, and no longer holds {wanted}. {advice}")
-        return model.weights(self.family, self.architecture)
+        return model.weights(self.family, self.architecture, place)
 
 
 def with_cross_attention(params: Tree, sizes: Architecture) -> Tree:

@@ -8,7 +8,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 # What a config.json holds.
 HubConfig = dict[str, Any]
@@ -31,7 +31,7 @@ class Family(NamedTuple):
     prefix: str
     transposed: bool = True
 
-    def load(self, tensor: Callable[[str], np.ndarray], shapes: Tree) -> Tree:
+    def load(self, tensor: Callable[[str], np.ndarray], shapes: Tree, place: Place) -> Tree:
         """Parameters of those shapes, from their tensors by name."""
 
         def read(path: str, shape: tuple[int, ...]) -> np.ndarray:
@@ -40,9 +40,9 @@ class Family(NamedTuple):
                 np.concatenate([self._ours(path, tensor(name)) for name in names], -1, out=part)
             return whole
 
-        # Each array goes to the device as it is made, so that the model is never held twice.
+        # Each array is placed as it is made, so that the model is never held twice.
         flat = flatten_dict(shapes, sep="/")
-        return unflatten_dict({at: jax.device_put(read(at, flat[at].shape)) for at in flat}, "/")
+        return unflatten_dict({at: place(at, read(at, flat[at].shape)) for at in flat}, "/")
 
     def tensors(self, params: Tree, sizes: Architecture) -> dict[str, np.ndarray]:
         """The inverse of `load`."""

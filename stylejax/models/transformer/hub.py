@@ -20,7 +20,7 @@ from stylejax.models.transformer.family import Family, HubConfig, UnsupportedErr
 from stylejax.models.transformer.gpt2 import GPT2
 from stylejax.models.transformer.llama import LLAMA
 from stylejax.models.transformer.stack import shapes_of
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree, on_first_device
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
@@ -154,11 +154,11 @@ class Pretrained:
         head, words = stored.get("lm_head.weight"), f"{self.family.names['words'][0]}.weight"
         return head is not None and not np.array_equal(head(), stored[words]())
 
-    def weights(self, family: Family, sizes: Architecture) -> Tree:
-        """A `Transformer`'s parameters, on the first device."""
+    def weights(self, family: Family, sizes: Architecture, place: Place = on_first_device) -> Tree:
+        """A `Transformer`'s parameters."""
         stored = self.tensors(family)
         try:
-            return family.load(lambda name: stored[name](), shapes_of(sizes))
+            return family.load(lambda name: stored[name](), shapes_of(sizes), place)
         except KeyError as error:
             raise self._error(
                 f"has no tensor {error.args[0]}, so it is not a whole model"

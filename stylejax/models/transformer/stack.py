@@ -88,7 +88,7 @@ class Transformer(nn.Module):
     def embed(
         self, tokens: Int[Array, " tokens"], segments: Int[Array, " tokens"] | int = 0
     ) -> Listed:
-        words = jnp.asarray(self.words)[tokens]
+        words = jnp.asarray(self.words)[tokens].astype(jnp.float32)
         return words + jnp.asarray(self.segments)[segments] if self.architecture.segments else words
 
     def logits(self, states: Listed, layout: Layout) -> Float[Array, "tokens vocabulary"]:

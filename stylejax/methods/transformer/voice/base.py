@@ -37,7 +37,7 @@ from stylejax.models.transformer.causal import CausalModel, Weights
 from stylejax.models.transformer.hub import Pretrained
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Params
-from stylejax.trees import Tree
+from stylejax.trees import Place, Tree
 
 # Rows per jitted call, and the narrowest width that contexts are padded to.
 _ROWS, _NARROWEST = 64, 64
@@ -55,6 +55,7 @@ class ChatMethod(Method):
     config: ChatConfig
     many_voices = True
     protocol = "mpdl"
+    stacks = start.STACKS
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
 
     def __init__(self, config: Any, chat: Chat, prompt: Prompt, backbone: Backbone) -> None:
@@ -124,9 +125,9 @@ class ChatMethod(Method):
         self.prompt.save(folder)
         self.backbone.save(folder)
 
-    def pretrained(self) -> Tree | None:
+    def pretrained(self, place: Place) -> Tree | None:
         name = self.config.model.pretrained
-        return self.backbone.weights(name) if name else None
+        return self.backbone.weights(name, place) if name else None
 
     def in_voice(self, voice: str) -> Self:
         shares(voice, self.config.voices)

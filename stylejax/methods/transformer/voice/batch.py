@@ -121,7 +121,7 @@ class VoiceFeed:
             nothing = silence.take(0 * said.lengths)
             self._strata[SPEECH].append(_Strata(name, nothing, said, said.lengths, size))
 
-    def __call__(self, step: int, reads: Reads, rollouts: Rollouts) -> Batch:
+    def __call__(self, step: int, reads: Reads) -> Batch:
         config = self._config
         stage = stage_at(config, step) if self._training else DISTILLATION
         strata, places = self._strata[stage], np.arange(config.train.batch_size)
@@ -133,4 +133,4 @@ class VoiceFeed:
         context, text = jax.tree.map(lambda *rows: np.concatenate(rows), *drawn)
         rows = Rows(context, text, (1 + voices) * (stage != DIALOGUE))
         most = self._shard.cut(np.max([it.most for it in strata], 0)).sum(1).max()
-        return jax.tree.map(self._shard.own, Batch(rows, places, Stage(stage, int(most)), rollouts))
+        return jax.tree.map(self._shard.own, Batch(rows, places, Stage(stage, int(most)), {}))

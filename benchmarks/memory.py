@@ -1,0 +1,100 @@
+"""What a 7B backbone needs on each device, by the compiler's count: `python -m benchmarks.memory`.
+
+An accelerator's programs are compiled for simulated CPU devices. The backbone is never allocated.
+"""
+
+import dataclasses
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+import click
+import jax
+import numpy as np
+from tabulate import tabulate
+
+from stylejax.methods.transformer.voice.method import Voice
+from stylejax.models.transformer import llama
+from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.stack import shapes_of
+from stylejax.training.devices import Devices
+from stylejax.training.step import Trainer
+from stylejax.training.terms import resolve_terms
+from stylejax.trees import Place, Tree, by_path, count
+from stylejax.workflows.train import Training
+
+# Qwen2.5-7B's. Its vocabulary makes it the larger of the usual 7B models.
+SIZES = {
+    "hidden_size": 3584,
+    "intermediate_size": 18944,
+    "num_hidden_layers": 28,
+    "num_attention_heads": 28,
+    "num_key_value_heads": 4,
+    "head_dim": 128,
+    "vocab_size": 152064,
+    "tie_word_embeddings": False,
+}
+KEYS = "data.dialogue=sample", "data.style=sample", "model.pretrained=null"
+
+
+class Unallocated(Voice):
+    def pretrained(self, place: Place) -> Tree:
+        shapes = shapes_of(self.backbone.architecture)
+        placed = [place(path, Shape(it.shape, it.dtype)) for path, it in by_path(shapes).items()]  # type: ignore[arg-type]
+        return jax.tree.unflatten(jax.tree.structure(shapes), placed)
+
+
+@dataclasses.dataclass
+class Shape:
+    shape: tuple[int, ...]
+    dtype: Any
+
+    def astype(self, dtype: str, copy: bool) -> "Shape":
+        return Shape(self.shape, np.dtype(dtype))
+
+
+def _put(devices: Devices, it: Shape) -> jax.ShapeDtypeStruct:
+    return jax.ShapeDtypeStruct(it.shape, it.dtype, sharding=devices.shardings(it))
+
+
+def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The compiler's memory analysis of each of `voice`'s programs, by name."""
+    with (
+        mock.patch("jax.default_backend", lambda: "gpu"),
+        mock.patch.object(Devices, "put", _put),
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        small: Any = Training("voice", [*KEYS, *overrides], scratch)
+        config, backbone = small.config, Backbone(llama.config_for(1, 2048, 8, 1, 1) | sizes)
+        method = Unallocated(config, small.method.chat, small.method.prompt, backbone)
+        method.freezes = True
+        trainer = Trainer(method, resolve_terms(method.terms(config), config.loss), small.feed)
+        click.echo(f"{count(trainer.frozen):,} frozen parameters.", err=True)
+        sampler, place = trainer.sampler, trainer.devices.place
+        for name, step in zip(trainer.terms, np.cumsum(config.stage_lengths).tolist(), strict=True):
+            weights = trainer.weights(step)
+            parts = place(small.feed(step - 1, trainer.reads(weights)))
+            given = trainer.shapes, parts, trainer.inputs(step, weights, sampler.blanks)
+            yield name, trainer.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
+        window = range(config.train.rollout_steps)
+        given = trainer.shapes.params, *sampler.arguments(method.rolled_out, small.feed, window, "")
+        yield "rollouts", sampler.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
+
+
+@click.command(help=__doc__)
+@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--devices", default=8, show_default=True)
+def main(overrides: tuple[str, ...], devices: int) -> None:
+    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_num_cpu_devices", devices)
+    rows = []
+    for name, found in programs(["train.shard=true", "model.remat=true", *overrides], SIZES):
+        held = found.argument_size_in_bytes + found.output_size_in_bytes - found.alias_size_in_bytes
+        sizes = held, found.temp_size_in_bytes, held + found.temp_size_in_bytes
+        rows.append([name, *(size / 2**30 for size in sizes)])
+    click.echo(tabulate(rows, ["Program", "Held, GiB", "Working", "In all"], floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""What a training would cost, from a few steps of each of its phases."""
+
+import contextlib
+import itertools
+import logging
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from stylejax.memory import if_out_of_memory, peak_resident_bytes
+from stylejax.runs.folder import RunFolder
+from stylejax.training.devices import highest_on_any_host, is_first_host
+from stylejax.training.loop import Loop, Report, typical_seconds
+from stylejax.training.step import Trainer
+from stylejax.workflows.records import Records, Silent
+from stylejax.workflows.train import Training, memory_advice
+
+# A phase is timed for so many seconds or steps, whichever comes first, and for two steps at least.
+_SECONDS, _STEPS = 10, 24
+# Phases are found by the weights at so many evenly spaced steps.
+_SAMPLED = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Estimate(NamedTuple):
+    """`seconds_per_step` is the mean over the steps that are left. `estimated_seconds` adds
+    preparing, compiling and validating. `memory_bytes` is the fullest device's peak."""
+
+    seconds_per_step: float
+    estimated_seconds: float
+    memory_bytes: int
+    compilations: int
+
+
+def dry_run(config: str | Path, overrides: Iterable[str], out: str | Path | None) -> Estimate:
+    """`out` is checked, and any steps that it has taken are not counted. It is never written."""
+    began = time.perf_counter()
+    with _compilations() as compiled, tempfile.TemporaryDirectory() as scratch:
+        training = Training(config, overrides, out)
+        left = training.config.train.steps - training.done if training.method.trains else 0
+        preparing, stepping, others = time.perf_counter() - began, 0.0, 0.0
+        if left:
+            with if_out_of_memory(memory_advice(training.config)):
+                stepping, others = _rehearse(training, RunFolder(Path(scratch)))
+    total = preparing + stepping + others
+    return Estimate(stepping / max(left, 1), total, _peak_bytes(), len(compiled))
+
+
+def _rehearse(training: Training, folder: RunFolder) -> tuple[float, float]:
+    """The seconds that the steps would take, and all else."""
+    began, train, trainer = time.perf_counter(), training.config.train, training.trainer
+    loop = training.loop(folder)
+    records: Records | Silent = Silent()
+    if is_first_host():
+        records = Records(folder, 0, training.method, training.corpora)
+    stepping, others = 0.0, time.perf_counter() - began
+
+    for terms, steps in _phases(trainer, training.done):
+        window = train.rollout_steps if trainer.reads(terms) & trainer.task.rolled_out else 1
+        first, each = _time_steps(loop, steps, window)
+        log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), each)
+        stepping, others = stepping + each * len(steps), others + max(0, first - each)
+
+    def validate() -> None:
+        metrics, forward = loop.validate(train.steps)
+        records.stepped(report := Report(train.steps, metrics, [0.0]))
+        records.validated(report, loop.snapshot(records), forward)
+
+    later = (train.steps - 1) // train.checkpoint_every - training.done // train.checkpoint_every
+    with contextlib.closing(records), _unlogged(Records.__module__):
+        others += _seconds(validate)
+        others += later and later * _seconds(validate)
+    return stepping, others
+
+
+def _phases(trainer: Trainer, done: int) -> list[tuple[list[str], range]]:
+    """Each stretch of steps in which the same terms are in force."""
+    last = trainer.config.train.steps
+    sampled = np.linspace(done + 1, last, _SAMPLED).round().astype(int).tolist()
+
+    def in_force(step: int) -> list[str]:
+        return [name for name, weight in trainer.weights(step).items() if weight]
+
+    starts = {next(steps): terms for terms, steps in itertools.groupby(sampled, in_force)}
+    return [(starts[at], range(at, end)) for at, end in itertools.pairwise([*starts, last + 1])]
+
+
+def _time_steps(loop: Loop, steps: range, window: int) -> tuple[float, float]:
+    """The seconds of the first, which may compile, and of a usual one."""
+    order = itertools.cycle(steps)
+    loop.take(next(order))
+    loop.fetch()
+    (first,), began, taken = loop.seconds(), time.perf_counter(), 0
+    while (
+        taken < 2
+        or taken % window
+        or not highest_on_any_host(taken >= _STEPS or time.perf_counter() - began > _SECONDS)
+    ):
+        loop.take(next(order))
+        taken += 1
+    loop.fetch()
+    return first, typical_seconds(loop.seconds(), window)
+
+
+def _seconds(work: Callable[[], None]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def _peak_bytes() -> int:
+    if jax.default_backend() == "cpu":
+        return peak_resident_bytes()
+    return max(device.memory_stats()["peak_bytes_in_use"] for device in jax.local_devices())
+
+
+@contextlib.contextmanager
+def _compilations() -> Iterator[list[float]]:
+    """Programs that come from the compile cache count too."""
+    seconds: list[float] = []
+
+    def listen(event: str, duration_secs: float, **details: Any) -> None:
+        if event == "/jax/core/compile/backend_compile_duration":
+            seconds.append(duration_secs)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        yield seconds
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@contextlib.contextmanager
+def _unlogged(name: str) -> Iterator[None]:
+    """An untrained model's replies say nothing."""
+    logging.getLogger(name).disabled = True
+    try:
+        yield
+    finally:
+        logging.getLogger(name).disabled = False
