@@ -61,7 +61,7 @@ def _put(devices: Devices, it: Shape) -> jax.ShapeDtypeStruct:
 def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The compiler's memory analysis of each of `voice`'s programs, by name."""
     with (
-        mock.patch("jax.default_backend", lambda: "gpu"),
+        mock.patch("jax.default_backend", return_value="gpu"),
         mock.patch.object(Devices, "put", _put),
         tempfile.TemporaryDirectory() as scratch,
     ):
@@ -75,7 +75,7 @@ def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str,
         for name, step in zip(trainer.terms, np.cumsum(config.stage_lengths).tolist(), strict=True):
             weights = trainer.weights(step)
             parts = place(small.feed(step - 1, trainer.reads(weights)))
-            given = trainer.shapes, parts, trainer.inputs(step, weights, sampler.blanks)
+            given: Any = trainer.shapes, parts, trainer.inputs(step, weights, sampler.blanks)
             yield name, trainer.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
         window = range(config.train.rollout_steps)
         given = trainer.shapes.params, *sampler.arguments(method.rolled_out, small.feed, window, "")

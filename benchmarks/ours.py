@@ -13,6 +13,7 @@ import stylejax
 from benchmarks import internals
 from benchmarks.exchange import Recipe, Rows, Spec, Timed, Tokens, read_weights
 from benchmarks.sizes import SORTED_STEPS
+from stylejax.memory import keep_freed_memory
 from stylejax.workflows.train import Training
 
 # No benchmark reaches this step, so none meets a validation or a checkpoint.
@@ -36,6 +37,10 @@ def timed(work: Callable[[], Any]) -> Timed:
 
 
 class Side:
+    def __init__(self) -> None:
+        """As every command does."""
+        keep_freed_memory()
+
     def platform(self) -> tuple[str, str]:
         return jax.default_backend(), jax.devices()[0].device_kind
 
@@ -109,6 +114,9 @@ class Generator(Side):
         listed = {"style_mean": mean.tolist()}
         run = internals.untrained_run(training, params, listed)
         return self.adopt(run, training.corpora["dialogue"]["validation"]) | listed
+
+    def export(self, folder: Path) -> None:
+        internals.export(self.loaded, folder)
 
     def set_end_bias(self, end: int, bias: float) -> None:
         model = self.loaded._snapshot.params["model"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.exchange import Timed
 
-OURS = "ours"
+OURS, EARLIER = "ours", "earlier"
 
 Result = dict[str, Any]
 
@@ -33,7 +33,8 @@ class Race:
         ours, theirs = self.seconds(OURS), self.seconds(peer)
         blocks = [slice(at, at + self.block) for at in range(0, len(ours), self.block)]
         ratios = [sum(theirs[block]) / sum(ours[block]) for block in blocks]
-        return {
+        earlier = {EARLIER: statistics.fmean(self.seconds(EARLIER))} if EARLIER in self.laps else {}
+        return earlier | {
             "ours": statistics.fmean(ours),
             "peer": statistics.fmean(theirs),
             "ratio": sum(theirs) / sum(ours),
@@ -48,27 +49,36 @@ class Race:
 
 
 def race(
-    ours: Any, peers: Mapping[str, Any], jobs: Iterator[Any], batches: int, block: int = 1
+    ours: Any,
+    peers: Mapping[str, Any],
+    jobs: Iterator[Any],
+    batches: int,
+    block: int = 1,
+    earlier: Any = None,
 ) -> Race:
     """Warm up, then time at least `batches` jobs, in whole blocks of `block`.
 
-    A block in which we compiled goes to our warm-up, and the next is timed in its place.
+    A block in which we compiled goes to our warm-up, and the next is timed in its place. So it is
+    for an `earlier` commit of ours, which is given the same jobs.
     """
-    first = list(itertools.islice(jobs, block))
-    warmup = {OURS: sum(ours.run(job).seconds for job in first)}
+    first, compiling = list(itertools.islice(jobs, block)), {OURS: ours}
+    compiling |= {EARLIER: earlier} if earlier else {}
+    warmup = {name: sum(it.run(job).seconds for job in first) for name, it in compiling.items()}
     warmup |= {name: peer.run(ours.inputs(first[0])).seconds for name, peer in peers.items()}
     record = Race(block, [], {name: [] for name in warmup}, warmup)
     while len(record.jobs) < batches:
         taken = list(itertools.islice(jobs, block))
-        laps = [ours.run(job) for job in taken]
-        if any(lap.compiled for lap in laps):
-            record.warmup[OURS] += sum(lap.seconds for lap in laps)
+        laps = {name: [side.run(job) for job in taken] for name, side in compiling.items()}
+        if compiled := [name for name in laps if any(lap.compiled for lap in laps[name])]:
+            for name in compiled:
+                record.warmup[name] += sum(lap.seconds for lap in laps[name])
             record.recompilations += 1
             if record.recompilations > _MOST_COMPILATIONS:
                 raise RuntimeError(f"we compiled in {record.recompilations} blocks after warm-up.")
             continue
         record.jobs += taken
-        record.laps[OURS] += laps
+        for name in laps:
+            record.laps[name] += laps[name]
         for name, peer in peers.items():
             record.laps[name] += [peer.run(ours.inputs(job)) for job in taken]
     return record
@@ -76,7 +86,7 @@ def race(
 
 def together(parts: list[Result]) -> Result:
     """One batch of each part. The ratio's range spans theirs."""
-    summed = "ours", "peer", "batches", "ours_warmup", "peer_warmup", "recompilations"
-    total = {key: sum(part[key] for part in parts) for key in summed}
+    summed = "ours", "peer", "batches", "ours_warmup", "peer_warmup", "recompilations", EARLIER
+    total = {key: sum(part[key] for part in parts) for key in summed if key in parts[0]}
     ends = [end for part in parts for end in part["ratio_range"]]
     return total | {"ratio": total["peer"] / total["ours"], "ratio_range": [min(ends), max(ends)]}

@@ -3,10 +3,13 @@
 import argparse
 import contextlib
 import importlib.util
+import io
 import json
 import logging
 import shutil
+import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -33,6 +36,7 @@ def parse() -> argparse.Namespace:
     add("--size", choices=list(SIZES), default="full", help="tiny downloads nothing")
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="our config")
     add("--out", type=Path, default=Path("runs/bench"), help="where trained weights are kept")
+    add("--since", metavar="COMMIT", help="race that commit too, in the latent and gpt2 rows")
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more.")
@@ -41,20 +45,35 @@ def parse() -> argparse.Namespace:
     return options
 
 
+def check_out(commit: str, kept: Path) -> Path:
+    archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder := (kept / commit).resolve(), filter="data")
+    return folder
+
+
 def main() -> int:
     options = parse()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%X")
     size, kept = SIZES[options.size], options.out / options.size
     kept.mkdir(parents=True, exist_ok=True)
-    setting = {"size": options.size, "overrides": options.set, "machine": machine.describe()}
+    setting = {
+        "size": options.size,
+        "overrides": options.set,
+        "since": options.since,
+        "machine": machine.describe(),
+    }
     results: list[Result] = []
+    earlier = check_out(options.since, kept) if options.since else None
     for measure, rows in TRIALS.items():
         if not (names := [name for name in rows if name in options.only]):
             continue
         log.info("Measuring %s.", ", ".join(names))
         try:
             with tempfile.TemporaryDirectory(dir=kept) as scratch, contextlib.ExitStack() as stack:
-                trial = Trial(names, size, options.repeats, options.set, kept, Path(scratch), stack)
+                trial = Trial(
+                    names, size, options.repeats, options.set, kept, Path(scratch), stack, earlier
+                )
                 results += [{"name": name} | row | setting for name, row in measure(trial).items()]
         except Exception:
             # The other rows take minutes each, and are still worth having.

@@ -1,5 +1,6 @@
 """What is benchmarked: the papers' sizes, and tiny ones that only show that it all runs."""
 
+import re
 from typing import NamedTuple
 
 from benchmarks.exchange import Recipe
@@ -34,8 +35,9 @@ class Size(NamedTuple):
 
     @property
     def prefix_pretraining(self) -> Recipe:
-        """Strength 0 is the voice in which those steps teach it to reply."""
-        return self.pretraining.plus("model.conditioning=prefix", "decode.strength=0")
+        """Of the one network that replies, in the plain voice."""
+        keys = [it for it in self.pretraining.overrides if not re.match("loss|model.discrim", it)]
+        return Recipe(self.mpdl.preset, (*keys, "method=gpt2-s2s", "model.conditioning=prefix"))
 
     def lora(self, backbone: str) -> Recipe:
         """An adapter that learns to reply. Greedy replies are the same on both sides."""

@@ -17,6 +17,7 @@ _COLUMNS = {
 
 # Each is shown for the rows that have its key.
 _NOTES = {
+    "earlier": "the earlier commit took {earlier:.3f} s",
     "ours_peak_gib": "our peak memory {ours_peak_gib:.1f} GiB",
     "peer_peak_gib": "the peer's {peer_peak_gib:.1f} GiB",
     "weights": "weights: {weights}",
@@ -40,7 +41,9 @@ def table(results: list[Result]) -> str:
         for result in results
     ]
     first = results[0]
-    setting = first["machine"] | {key: first[key] for key in ("device", "size", "overrides")}
+    setting = first["machine"] | {
+        key: first[key] for key in ("device", "size", "overrides", "since")
+    }
     return "\n\n".join(
         [
             ", ".join(f"{key}: {value}" for key, value in setting.items() if value),

@@ -21,7 +21,10 @@ Results = dict[str, Result]
 
 @dataclasses.dataclass
 class Trial:
-    """`kept` outlasts the benchmark. `scratch`, and the workers on `stack`, end with the trial."""
+    """`kept` outlasts the benchmark. `scratch`, and the workers on `stack`, end with the trial.
+
+    `checkout` is that of an earlier commit, to be raced as well.
+    """
 
     names: list[str]
     size: Size
@@ -30,6 +33,7 @@ class Trial:
     kept: Path
     scratch: Path
     stack: contextlib.ExitStack
+    checkout: Path | None = None
 
     @property
     def weights(self) -> Path:
@@ -41,6 +45,11 @@ class Trial:
 
     def ours(self, kind: str) -> Worker:
         return self.stack.enter_context(Worker(f"benchmarks.ours:{kind}"))
+
+    def earlier(self, kind: str) -> Worker | None:
+        if not self.checkout:
+            return None
+        return self.stack.enter_context(Worker(f"benchmarks.ours:{kind}", self.checkout))
 
     def peer(self, kind: str, ours: Worker, spec: Any, *options: Any) -> Worker:
         peer = self.stack.enter_context(Worker(f"benchmarks.peer.{kind}"))
@@ -65,11 +74,13 @@ class Trial:
 def latent_train(trial: Trial) -> Results:
     ours, size = trial.ours("Trainer"), trial.size
     spec = ours.open(size.latent.plus(*trial.overrides), trial.scratch / "run", trial.weights)
+    if earlier := trial.earlier("Trainer"):
+        earlier.open(size.latent, trial.scratch / "earlier", trial.scratch / "earlier.npz")
     peers = {
         name: trial.peer("latent_train:Trainer", ours, spec, name == "latent-train-packed")
         for name in trial.names
     }
-    record = race(ours, peers, itertools.count(1), trial.repeats)
+    record = race(ours, peers, itertools.count(1), trial.repeats, earlier=earlier)
     results = {name: record.result(name) | _resources(ours, peer) for name, peer in peers.items()}
     useful = sum(flops.latent_step(spec, ours.inputs(step)) for step in record.jobs)
     rate = useful / sum(record.seconds(OURS))
@@ -86,19 +97,32 @@ def latent_generate(trial: Trial) -> Results:
     peer = trial.peer("latent_generate:Generator", ours, spec)
     bias, length = peer.calibrate(ours.inputs((0, count)), ours.mean_length())
     ours.set_end_bias(spec["tokens"]["end"], bias)
+    if earlier := trial.earlier("Generator"):
+        earlier.open_random(recipe, trial.scratch / "earlier", trial.scratch / "earlier.npz")
+        earlier.set_end_bias(spec["tokens"]["end"], bias)
     label = "random, with no output bias but the end token's, set for the corpus's reply length"
-    extra = _generate(ours, peer, count, trial.repeats) | {"candidate_length": length}
+    extra = _generate(ours, peer, count, trial.repeats, earlier) | {"candidate_length": length}
     return {"latent-generate": extra | _resources(ours, peer) | {"weights": label}}
 
 
 def gpt2_generate(trial: Trial) -> Results:
-    folder, ours = trial.pretrain(trial.size.prefix_pretraining, "prefix"), trial.ours("Generator")
+    recipe, name = trial.size.prefix_pretraining, "prefix"
+    if earlier := trial.earlier("Generator"):
+        # It could not open a run of ours.
+        if not (folder := trial.kept / f"{name}-{trial.checkout and trial.checkout.name}").exists():
+            earlier.pretrain(recipe, folder, trial.weights)
+        earlier.open_trained(folder, [])
+    else:
+        folder = trial.pretrain(recipe, name)
+    ours = trial.ours("Generator")
     spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
+    if earlier:
+        ours.export(trial.export)
     peer, results = trial.peer("generate:Generator", ours, spec), {}
     # A small batch's time hangs on its one longest reply, so it takes more of them to average.
     for count, batches in ((10, 4 * trial.repeats), (64, trial.repeats)):
         if {name := f"gpt2-generate-{count}", "gpt2-generate"}.intersection(trial.names):
-            results[name] = _generate(ours, peer, count, batches) | _resources(ours, peer)
+            results[name] = _generate(ours, peer, count, batches, earlier) | _resources(ours, peer)
     results["gpt2-generate"] = together(list(results.values())) | _resources(ours, peer)
     return {name: results[name] | _SUPERVISED for name in trial.names}
 
@@ -153,10 +177,14 @@ def mpdl_train_ahead(trial: Trial) -> Results:
     return mpdl_train(trial, "train.rollout_steps=8")
 
 
-def _generate(ours: Worker, peer: Any, count: int, batches: int) -> Result:
+def _generate(
+    ours: Worker, peer: Any, count: int, batches: int, earlier: Worker | None = None
+) -> Result:
     jobs = ((batch, count) for batch in itertools.count())
-    record = race(ours, {"peer": peer}, jobs, batches)
-    own, theirs = ([reply for lap in laps for reply in lap.result] for laps in record.laps.values())
+    record = race(ours, {"peer": peer}, jobs, batches, earlier=earlier)
+    own, theirs = (
+        [it for lap in record.laps[side] for it in lap.result] for side in (OURS, "peer")
+    )
     return record.result("peer") | {
         "contexts": count,
         "ours_length": ours.mean_length(own),

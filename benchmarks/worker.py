@@ -3,23 +3,29 @@
 import multiprocessing
 import os
 import pkgutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, Self
 
+import benchmarks
 from benchmarks import machine
 
 _side: Any = None
 
 
 class Worker:
-    """Calling a method here calls it on an instance of `kind`, a `module:class`, and waits."""
+    """Calling a method here calls it on an instance of `kind`, a `module:class`, and waits.
 
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
+    Given another `checkout`, that one's product and benchmark code are used.
+    """
+
+    def __init__(self, kind: str, checkout: Path | None = None) -> None:
+        self._kind, self._checkout = kind, checkout
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
     def __enter__(self) -> Self:
-        self._pool.submit(_create, self._kind).result()
+        self._pool.submit(_create, self._kind, self._checkout).result()
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -32,12 +38,15 @@ class Worker:
         return self._pool.submit(machine.peak_gib).result()
 
 
-def _create(kind: str) -> None:
+def _create(kind: str, checkout: Path | None) -> None:
     global _side
     # Standard output is for results alone.
     os.dup2(2, 1)
     # JAX would otherwise take most of a GPU's memory before the peer has any.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if checkout:
+        sys.path.insert(0, str(checkout))
+        benchmarks.__path__.insert(0, str(checkout / "benchmarks"))
     _side = pkgutil.resolve_name(kind)()
 
 
