@@ -16,6 +16,7 @@ class Size(NamedTuple):
 
     latent: Recipe
     mpdl: Recipe
+    voice: Recipe
     backbone: str | None
     supervised_rate: float
     latent_contexts: int
@@ -69,6 +70,7 @@ SIZES = {
             "data.dialogue=dailydialog data.style=shakespeare data.transfer=shakespeare",
             "model.pretrained=distilbert/distilgpt2",
         ),
+        voice=_recipe("voice", "data.style=holmes model.stages=[12,4,1] decode.strategy=greedy"),
         backbone="HuggingFaceTB/SmolLM2-135M-Instruct",
         supervised_rate=2.25e-4,
         latent_contexts=32,
@@ -86,6 +88,7 @@ SIZES = {
             "model.pretrained=null model.vocabulary_size=400 model.length=48",
             "model.width=16 model.layers=1 model.discriminator_width=8",
         ),
+        voice=_recipe("voice-tiny", "model.stages=[12,4,1] decode.strategy=greedy"),
         backbone=None,
         supervised_rate=1e-2,
         latent_contexts=4,

@@ -21,6 +21,7 @@ _NOTES = {
     "ours_peak_gib": "our peak memory {ours_peak_gib:.1f} GiB",
     "peer_peak_gib": "the peer's {peer_peak_gib:.1f} GiB",
     "weights": "weights: {weights}",
+    "same_replies": "{same_replies:.0%} of the replies are the same",
     "contexts": "{contexts} contexts a batch",
     "ours_length": "mean tokens generated {ours_length:.1f} / {peer_length:.1f}",
     "candidate_length": "{candidate_length:.1f} before re-ranking",
@@ -42,7 +43,7 @@ def table(results: list[Result]) -> str:
     ]
     first = results[0]
     setting = first["machine"] | {
-        key: first[key] for key in ("device", "size", "overrides", "since")
+        key: first.get(key) for key in ("device", "size", "overrides", "since")
     }
     return "\n\n".join(
         [

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import statistics
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ from benchmarks import flops
 from benchmarks.exchange import Recipe, Rows
 from benchmarks.race import OURS, Result, race, together
 from benchmarks.sizes import SORTED_STEPS, SUPERVISED_STEPS, Size
-from benchmarks.worker import Worker
+from benchmarks.worker import Command, Worker
 
 _SUPERVISED = {"weights": f"{SUPERVISED_STEPS} supervised steps"}
+
+_GREETINGS = "Hello, how are you?", "Where are you going?", "What do you think of the weather?"
 
 Results = dict[str, Result]
 
@@ -144,6 +147,17 @@ def llama_generate(trial: Trial) -> Results:
     return {name: results[name] | _SUPERVISED for name in trial.names}
 
 
+def first_reply(trial: Trial) -> Results:
+    """The warm-up fills our compile cache, and the disk's for both."""
+    run, python = trial.pretrain(trial.size.voice, "voice").resolve(), Path(sys.executable)
+    ours = Command(python.with_name("stylejax"), "generate", run)
+    peer = Command(python, "-m", "benchmarks.peer.first_reply", trial.export.resolve())
+    record = race(ours, {"peer": peer}, itertools.cycle(_GREETINGS), 3 * trial.repeats)
+    pairs = zip(*record.laps.values(), strict=True)
+    same = statistics.fmean(own.result == theirs.result for own, theirs in pairs)
+    return {"first-reply": record.result("peer") | {"same_replies": same}}
+
+
 def lora_train(trial: Trial) -> Results:
     recipe, ours = trial.lora().plus(*trial.overrides), trial.ours("SortingTrainer")
     spec = ours.open(recipe, trial.scratch / "run", trial.weights)
@@ -207,6 +221,7 @@ TRIALS: dict[Callable[[Trial], Results], list[str]] = {
         *(f"llama-generate-{each}" for each in (1, 10, 64, "ollama")),
         "llama-generate",
     ],
+    first_reply: ["first-reply"],
     lora_train: ["lora-train"],
     mpdl_train: ["mpdl-train"],
     mpdl_train_ahead: ["mpdl-train-ahead"],

@@ -3,13 +3,16 @@
 import multiprocessing
 import os
 import pkgutil
+import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
 import benchmarks
 from benchmarks import machine
+from benchmarks.exchange import Timed
 
 _side: Any = None
 
@@ -36,6 +39,21 @@ class Worker:
 
     def peak_gib(self) -> float:
         return self._pool.submit(machine.peak_gib).result()
+
+
+class Command:
+    """A side that starts afresh for each job, which is its last argument."""
+
+    def __init__(self, *arguments: str | Path) -> None:
+        self._arguments = arguments
+
+    def run(self, job: str) -> Timed:
+        began, root = time.perf_counter(), Path(__file__).parents[1]
+        printed = subprocess.check_output([*self._arguments, job], cwd=root, text=True)
+        return Timed(time.perf_counter() - began, printed.strip())
+
+    def inputs(self, job: str) -> str:
+        return job
 
 
 def _create(kind: str, checkout: Path | None) -> None:

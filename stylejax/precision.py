@@ -2,11 +2,12 @@
 
 import functools
 import math
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int
 
 # `with precision("bfloat16"):` applies to whatever is traced inside it.
 precision = jax.make_user_context("float32")
@@ -26,13 +27,27 @@ def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
     `count` says that along the leading index `t`, only so many rows matter. A CPU then skips most
     of the others. An accelerator would lose more by waiting to learn the count.
     """
-    if jax.default_backend() != "cpu" or len(a) <= _FEW_ROWS or b.size < _SMALL:
+    if not skips_rows(len(a), b):
         count = None
     # Only a CPU's attention is batched. XLA cannot run all of it in bfloat16, and gains nothing.
     dtype = "float32" if b.ndim > 2 else precision.value
     if count is None and dtype == "float32":
         return _multiply(spec, dtype, a, b, None)
     return _product(spec, dtype, a, b.astype(jnp.float32), count)
+
+
+def skips_rows(rows: int, weights: Array) -> bool:
+    """Whether such a `product` would make use of a count."""
+    return jax.default_backend() == "cpu" and rows > _FEW_ROWS and weights.size >= _SMALL
+
+
+def from_the_left(
+    kernel: Float[Array, "outputs inputs"], rows: Float[Array, "rows inputs"]
+) -> Float[Array, "rows outputs"]:
+    """On a CPU, XLA copies a product's right operand, which for a few rows is most of the work."""
+    # Without the barriers, it would swap the operands back.
+    keep = jax.lax.optimization_barrier
+    return keep(product("oi,ir->or", kernel, keep(rows.T))).T
 
 
 def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
@@ -49,13 +64,23 @@ def as_frozen(path: str, weights: np.ndarray, dtype: str) -> np.ndarray:
     )
 
 
+def _rounded(operand: Array, dtype: str) -> Array:
+    """A CPU with no bfloat16 of its own multiplies the same values faster as float32."""
+    if dtype == "float32" or jax.default_backend() != "cpu" or _cpu_has_bfloat16():
+        return operand.astype(dtype)
+    return jax.lax.reduce_precision(operand.astype(jnp.float32), exponent_bits=8, mantissa_bits=7)
+
+
+@functools.cache
+def _cpu_has_bfloat16() -> bool:
+    flags = Path("/proc/cpuinfo")
+    return flags.exists() and "bf16" in flags.read_text()
+
+
 def _multiply(spec: str, dtype: str, a: Array, b: Array, count: Count) -> Array:
     if count is None:
-        a, b, passes = (
-            a.astype(dtype),
-            b.astype(dtype),
-            FLOAT32 if dtype == "float32" else "default",
-        )
+        a, b = _rounded(a, dtype), _rounded(b, dtype)
+        passes = FLOAT32 if a.dtype == jnp.float32 else "default"
         # GPT-2's logits are about -100, where bfloat16 has steps of 0.5. So sums are not rounded.
         return jnp.einsum(spec, a, b, precision=passes, preferred_element_type=jnp.float32)
     _, right, result = _indices(spec)

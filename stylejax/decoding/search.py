@@ -25,6 +25,8 @@ FIRST = -1
 
 # With fewer rows than this, a step's time goes on reading the weights.
 _FEWEST_ROWS = 16
+# With more than this, the time that ended rows would waste is worth more loops to compile.
+_MANY_ROWS = 100
 
 
 @dataclasses.dataclass(frozen=True)
@@ -114,11 +116,12 @@ def _until_done(
     state: Any,
     result: Any,
 ) -> Any:
-    """On a CPU, whenever half of the rows are done, a loop of half the size takes the others."""
+    """On a CPU, whenever enough of the rows are done, a smaller loop takes the others."""
 
     def stage(progress: _Progress) -> Any:
         size = len(progress.row)
-        fewer = size // 2 if size // 2 >= _FEWEST_ROWS and jax.default_backend() == "cpu" else 0
+        fewer = size * 3 // 4 if size > _MANY_ROWS else size // 2
+        fewer *= fewer >= _FEWEST_ROWS and jax.default_backend() == "cpu"
         progress = jax.lax.while_loop(lambda now: going(now).sum() > fewer, advance, progress)
         if not fewer:
             return progress.result

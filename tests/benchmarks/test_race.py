@@ -48,10 +48,13 @@ def test_the_clock_notices_each_new_shape():
 
 
 def test_useful_flops_of_a_small_step():
-    sizes = {"embedding_size": 2, "width": 3, "layers": 2, "classifier_width": 1}
+    sizes = {"embedding_size": 2, "width": 3, "layers": 2, "classifier_width": 1, "dropout": 0.1}
     spec = {"model": sizes, "tokens": {"words": list("abcde")}}
     rows = {"context": [[1, 1], [1]], "response": [[1], [1]], "stylistic": [[1] * 3, [1]]}
     lstm, logits, gru = (2 + 3) * 12 + (3 + 3) * 12, 3 * 5, (1 + 1) * 3
     encoded, decoded = 3 + 2 + 4, 3 * 2 + 4
     forward = 2 * (encoded * lstm + decoded * (lstm + logits) + (2 + 4) * gru)
     assert flops.latent_step(spec, rows) == 3 * forward
+    # Without dropout, each of the three networks projects the one word once.
+    sizes["dropout"], spared = 0, (encoded + decoded - 3) * 2 * 12
+    assert flops.latent_step(spec, rows) == 3 * (forward - 2 * spared)

@@ -85,6 +85,20 @@ def test_logits_in_uneven_blocks_give_the_same_likelihood_and_gradient(model, mo
     np.testing.assert_allclose(in_blocks(10), in_blocks(35), atol=1e-4)
 
 
+def test_a_batch_large_enough_to_skip_padding_and_repeated_words_loses_nothing(monkeypatch):
+    random, model = np.random.default_rng(0), LatentModel(600, 16, 128, 2)
+    rows = [random.integers(0, 40, length).tolist() for length in random.integers(1, 12, 30)]
+    variables, sentences = jax.jit(model.init)(jax.random.key(0), pad([[1]], 1)), pad(rows, 16)
+
+    def with_gradient():
+        total = jax.value_and_grad(lambda given: model.apply(given, sentences).sum())
+        return ravel_pytree(jax.jit(total)(variables))[0]
+
+    skipping = with_gradient()
+    monkeypatch.setattr("stylejax.precision._FEW_ROWS", 10**6)
+    np.testing.assert_allclose(skipping, with_gradient(), atol=1e-4)
+
+
 def test_stepping_gives_the_same_likelihood_as_numpy(model):
     unbound, variables = model.unbind()
 

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
+from stylejax.data.batching.layout import lay_out
 from stylejax.data.batching.packing import Packing, lane_per_row
 from stylejax.data.tokenisers.words import END, START, UNKNOWN
 from stylejax.models.recurrent.layers import Cell, Stack, State, draw_masks, last_states
@@ -88,12 +89,15 @@ class LatentModel(nn.Module):
         previous = self._drop_words(tokens, keys)[row, position - 1]
         previous = jnp.where(position > 0, previous, START)
         to_input, to_output = self._remind(latent)
-        states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys)
+        words = None if self.latent_every_step else previous
+        states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys, words)
         states = self.decoder.drop(states, packing, keys, self.layers) + to_output[row]
-        features, table = self._readout(states.reshape(-1, self.width))
-        each = _log_probabilities(features, tokens[row, position].ravel(), table, self.output_bias)
-        real = jnp.where(position.ravel() >= 0, each, 0)
-        return jnp.zeros(len(tokens)).at[row.ravel()].add(real) / targets.lengths
+        slots = lay_out(position >= 0)
+        features, table = self._readout(slots.to_list(states))
+        wanted = slots.to_list(tokens[row, position])
+        each = _log_probabilities(features, wanted, table, self.output_bias, slots.count)
+        real = jnp.where(slots.real, slots.to_rows(each), 0)
+        return jnp.zeros(len(tokens)).at[row].add(real) / targets.lengths
 
     def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
         return DecoderState(self.decoder.start(latent), *self._remind(latent))
@@ -124,7 +128,7 @@ class LatentModel(nn.Module):
         packing = packing or lane_per_row(sentences)
         tokens = self._drop_words(jnp.asarray(sentences.tokens), keys)
         tokens = tokens[packing.row, packing.position]
-        return last_states(encoder(self._embed(tokens), packing, keys=keys), packing)
+        return last_states(encoder(self._embed(tokens), packing, None, keys, tokens), packing)
 
     def _drop_words(self, tokens: Array, keys: PRNGKeyArray | None) -> Array:
         """A decoder that cannot trust its previous word has to use its latent."""
@@ -143,15 +147,18 @@ class LatentModel(nn.Module):
 
 
 def _log_probabilities(
-    features: Array, wanted: Array, table: Array, bias: Array
+    features: Array, wanted: Array, table: Array, bias: Array, count: Array
 ) -> Float[Array, " rows"]:
-    """In blocks, so that only one array of all the logits is held."""
+    """Of the first `count` rows. In blocks, so that only one array of all the logits is held."""
     rows, blocks = len(features), math.ceil(len(features) / _BLOCK_ROWS)
     features = jnp.pad(features, ((0, -rows % blocks), (0, 0))).reshape(blocks, -1, table.shape[1])
-    return jax.lax.map(
-        lambda block: log_probability(product("rf,vf->rv", block[0], table) + bias, block[1], 0),
-        (features, jnp.pad(wanted, (0, -rows % blocks)).reshape(blocks, -1)),
-    ).ravel()[:rows]
+    wanted = jnp.pad(wanted, (0, -rows % blocks)).reshape(blocks, -1)
+
+    def one(block: tuple[Array, Array, Array]) -> Array:
+        return log_probability(product("tf,vf->tv", block[0], table, block[2]) + bias, block[1], 0)
+
+    counts = count - wanted.shape[1] * jnp.arange(blocks)
+    return jax.lax.map(one, (features, wanted, counts)).ravel()[:rows]
 
 
 def _zipf(key: PRNGKeyArray, size: int) -> Array:

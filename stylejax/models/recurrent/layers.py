@@ -6,10 +6,10 @@ from typing import Any, Literal
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.packing import Packing
-from stylejax.precision import matmul
+from stylejax.precision import from_the_left, matmul, product, skips_rows
 
 Cell = Literal["lstm", "gru"]
 
@@ -18,6 +18,9 @@ State = tuple[Float[Array, "rows width"], ...]
 
 # The input's product and the recurrent one. An LSTM needs only their sum.
 Gates = tuple[Float[Array, "rows gates"], ...]
+
+# So few lanes are multiplied faster from the left.
+_FEW_LANES = 48
 
 
 class Layer(nn.Module):
@@ -36,10 +39,13 @@ class Layer(nn.Module):
         inputs: Float[Array, "time lanes features"],
         starts: Bool[Array, "time lanes"],
         initial: Float[Array, "time lanes width"] | None,
+        words: Int[Array, "time lanes"] | None = None,
     ) -> Float[Array, "time lanes width"]:
-        """Run along the lanes. Wherever a sentence starts, the state is `initial`, or zero."""
-        # The inputs do not depend on the state, so one large product projects them all.
-        return _run(self.cell, self.recurrent, self.input(inputs), starts, initial)
+        """Run along the lanes. Wherever a sentence starts, the state is `initial`, or zero.
+
+        Giving `words` says that slots with the same word have the same input.
+        """
+        return _run(self.cell, self.recurrent, self._project(inputs, words), starts, initial)
 
     def start(self, latent: Float[Array, "rows width"]) -> State:
         return (latent, latent) if self.cell == "lstm" else (latent,)
@@ -47,6 +53,14 @@ class Layer(nn.Module):
     def step(self, state: State, inputs: Float[Array, "rows features"]) -> State:
         gates = _gates(self.cell, self.input(inputs), matmul(state[0], self.recurrent))
         return _UPDATES[self.cell](state, gates)
+
+    def _project(self, inputs: Array, words: Array | None) -> Array:
+        """The inputs do not depend on the state, so one large product projects them all."""
+        if words is None or self.is_initializing() or not skips_rows(words.size, self.recurrent):
+            return self.input(inputs)
+        _, first, word = jnp.unique(words, return_index=True, return_inverse=True, size=words.size)
+        own, distinct = self.variables["params"]["input"], inputs.reshape(words.size, -1)[first]
+        return product("ti,io->to", distinct, own["kernel"], word.max() + 1)[word] + own["bias"]
 
 
 class Stack(nn.Module):
@@ -64,11 +78,13 @@ class Stack(nn.Module):
         packing: Packing,
         latent: Float[Array, "rows width"] | None = None,
         keys: PRNGKeyArray | None = None,
+        words: Int[Array, "time lanes"] | None = None,
     ) -> Float[Array, "time lanes width"]:
         """The top layer's states. `keys`, one per row, turn on dropout before each layer."""
-        initial = None if latent is None else latent[packing.row]
+        initial, starts = None if latent is None else latent[packing.row], packing.position == 0
         for at, layer in enumerate(self.layers):
-            inputs = layer(self.drop(inputs, packing, keys, at), packing.position == 0, initial)
+            dropped = self.drop(inputs, packing, keys, at)
+            inputs = layer(dropped, starts, initial, None if at or dropped is not inputs else words)
         return inputs
 
     def drop(self, inputs: Array, packing: Packing, keys: PRNGKeyArray | None, site: int) -> Array:
@@ -111,10 +127,14 @@ def _run(cell: Cell, kernel: Array, projected: Array, starts: Array, initial: An
 def _run_forward(
     cell: Cell, kernel: Array, projected: Array, starts: Array, initial: Any
 ) -> tuple[Array, Any]:
+    recur = functools.partial(matmul, kernel=kernel)
+    if jax.default_backend() == "cpu" and starts.shape[1] <= _FEW_LANES:
+        recur = functools.partial(from_the_left, jax.lax.optimization_barrier(kernel.T))
+
     def advance(state: State, slot: Any) -> tuple[State, Any]:
         start, projected, fresh = slot
         state = tuple(jnp.where(start[:, None], 0 if fresh is None else fresh, it) for it in state)
-        gates = _gates(cell, projected, matmul(state[0], kernel))
+        gates = _gates(cell, projected, recur(state[0]))
         after = _UPDATES[cell](state, gates)
         return after, (after[0], state, gates)
 

@@ -13,8 +13,7 @@ from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.lora import ADAPTER
 from stylejax.models.transformer.stack import Transformer
-from stylejax.models.transformer.unstacked import from_the_left
-from stylejax.precision import product
+from stylejax.precision import from_the_left, product
 from stylejax.trees import Tree
 
 Tokens = Int[Array, "rows columns"]

@@ -16,7 +16,8 @@ from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.block import Encoded
 from stylejax.models.transformer.stack import Transformer
-from stylejax.models.transformer.unstacked import Kernels, from_the_left
+from stylejax.models.transformer.unstacked import Kernels
+from stylejax.precision import from_the_left
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 

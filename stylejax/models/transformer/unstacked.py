@@ -17,19 +17,13 @@ Kernel = Float[Array, "outputs inputs"]
 # By dense layer, a kernel for each of the transformer's layers.
 Kernels = dict[str, list[Kernel]]
 
-# Without it, XLA would undo the layout and swap the operands back.
-_keep = jax.lax.optimization_barrier
 
 
 def unstack(blocks: Tree) -> Kernels:
     denses = {name: it["kernel"] for name, it in blocks.items() if "kernel" in it}
-    return {name: [_keep(kernel.T) for kernel in stack] for name, stack in denses.items()}
-
-
-def from_the_left(
-    kernel: Kernel, rows: Float[Array, "rows inputs"]
-) -> Float[Array, "rows outputs"]:
-    return _keep(product("oi,ir->or", kernel, _keep(rows.T))).T
+    # Without the barrier, XLA would undo the layout.
+    keep = jax.lax.optimization_barrier
+    return {name: [keep(kernel.T) for kernel in stack] for name, stack in denses.items()}
 
 
 def multiply(

@@ -1,0 +1,15 @@
+"""`python -m benchmarks.peer.first_reply EXPORT TEXT`: transformers loads a voice, and replies."""
+
+import sys
+
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+if __name__ == "__main__":
+    export, text = sys.argv[1:]
+    model, tokeniser = (it.from_pretrained(export) for it in (AutoModelForCausalLM, AutoTokenizer))
+    messages = [{"role": "user", "content": text}]
+    prompt = tokeniser.apply_chat_template(
+        messages, add_generation_prompt=True, return_tensors="pt"
+    )
+    reply = model.generate(**prompt)[0, prompt["input_ids"].shape[1] :]
+    sys.stdout.write(tokeniser.decode(reply, skip_special_tokens=True))
