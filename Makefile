@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint bench accelerator
 
 install: .venv/installed
 
@@ -26,9 +26,13 @@ lint: install
 	$(BIN)/lint-imports
 
 # For example: make bench ARGS='--only mpdl-train --json'
-bench: .venv/peer
+bench: .venv/with-peer
 	@$(BIN)/python benchmarks/run.py $(ARGS)
 
-.venv/peer: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[peer]'
+# For example: make accelerator EXTRA=cuda13, or cuda12 or tpu. Only installing needs a network.
+accelerator: install $(EXTRA:%=.venv/with-%)
+	@$(BIN)/python -m benchmarks.accelerator
+
+.venv/with-%: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@

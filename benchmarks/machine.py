@@ -8,6 +8,10 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+GIB = 2**30
+# The bytes in a unit of `ru_maxrss`.
+RESIDENT_UNIT = 1 if sys.platform == "darwin" else 2**10
+
 
 def threads() -> int:
     """The cores that this process may use. XLA takes them all."""
@@ -18,8 +22,7 @@ def threads() -> int:
 
 def peak_gib() -> float:
     """This process's largest resident size so far. A GPU's memory is not in it."""
-    unit = 1 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RESIDENT_UNIT / GIB
 
 
 def describe() -> dict[str, str | float]:

@@ -18,7 +18,7 @@ import click
 from tabulate import tabulate
 
 from benchmarks.machine import peak_gib
-from benchmarks.prepare import in_a_process
+from benchmarks.worker import in_a_process
 
 LAYOUTS = {"whatsapp": "chat.txt", "telegram": "result.json", "table": "script.csv"}
 WORDS = "the goat ate my best hat and then it went to sleep in a café by our gate 🙂"

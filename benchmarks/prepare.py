@@ -1,4 +1,4 @@
-"""How the cost of preparing text grows: `python benchmarks/prepare.py [CONFIG [KEY=VALUE]...]`.
+"""How the cost of preparing text grows: `python -m benchmarks.prepare [CONFIG [KEY=VALUE]...]`.
 
 It writes distinct texts made from DailyDialog and Holmes, 76,000 pairs and 50,000 sentences at 1x.
 Each size is prepared in a fresh process with an empty cache, and again in one with a full cache,
@@ -6,21 +6,19 @@ which then trains for a few steps. Imports are not timed.
 """
 
 import itertools
-import multiprocessing
 import os
 import random
-import resource
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import click
 from tabulate import tabulate
+
+from benchmarks.machine import peak_gib
+from benchmarks.worker import in_a_process
 
 PAIRS, SENTENCES = 76_000, 50_000
 STEPS = 60
@@ -90,7 +88,7 @@ def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
 
 
 def cold(preset: str, overrides: list[str]) -> list[float]:
-    return [*prepare(preset, overrides), _peak_gib()]
+    return [*prepare(preset, overrides), peak_gib()]
 
 
 def cached(preset: str, overrides: list[str], out: Path) -> list[float]:
@@ -102,19 +100,8 @@ def cached(preset: str, overrides: list[str], out: Path) -> list[float]:
     return [
         wall,
         1000 * statistics.median(it for step in steps for it in step.seconds),
-        _peak_gib(),
+        peak_gib(),
     ]
-
-
-def _peak_gib() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 2 ** (30 if sys.platform == "darwin" else 20)
-
-
-def in_a_process(job: Callable[..., Any], *arguments: Any) -> Any:
-    """A child's peak memory starts from its parent's, so the parent does no work."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
 
 
 @click.command(help=__doc__)

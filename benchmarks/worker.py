@@ -6,6 +6,7 @@ import pkgutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, Self
@@ -54,6 +55,12 @@ class Command:
 
     def inputs(self, job: str) -> str:
         return job
+
+
+def in_a_process(job: Callable[..., Any], *arguments: Any) -> Any:
+    """A child's peak memory starts from its parent's, so the parent should do no work."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def _create(kind: str, checkout: Path | None) -> None:

@@ -27,7 +27,7 @@ from stylejax.memory import keep_freed_memory
 from stylejax.methods import METHODS
 from stylejax.methods.transformer.base import TransformerMethod
 
-# Tracing makes millions of objects, and the default has them all searched again and again.
+# As every command does.
 gc.set_threshold(100_000)
 keep_freed_memory()
 

@@ -1,5 +1,6 @@
 """`stylejax COMMAND`. Commands import JAX only once they run, so help is immediate."""
 
+import gc
 import os
 import sys
 
@@ -47,11 +48,14 @@ def main() -> None:
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = str(cache_folder() / "compiled")
         os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(MOST_BYTES))
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.15")
         # A killed write leaves an entry with no time of use, and JAX then fails every later one.
         for entry in (cache_folder() / "compiled").glob("*-cache"):
             if not entry.with_name(entry.name.removesuffix("cache") + "atime").exists():
                 entry.unlink(missing_ok=True)
     sys.unraisablehook = _unless_a_late_write
+    # Importing and tracing make millions of objects, which by default are searched again and again.
+    gc.set_threshold(100_000)
     keep_freed_memory()
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,7 @@ class Training:
         if earlier:
             log.info("Starting from step %d of %s.", earlier.step, train.init_from)
 
-    def steps(self) -> Iterator[Report]:
+    def steps(self) -> Generator[Report, None, None]:
         # No host writes until all have read the folder.
         highest_on_any_host(0)
         with if_out_of_memory(memory_advice(self.config)), contextlib.ExitStack() as held:

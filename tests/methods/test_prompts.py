@@ -97,9 +97,7 @@ def test_the_backward_network_writes_a_last_turn_from_its_start_as_a_rollout_cou
     pairs = [Dialogue(("Hi.", turn), "Yes.") for turn in turns]
     corpora = Corpora({"dialogue": {"train": pairs}, "style": {"train": [Sentence("Aye.")]}})
     config = TransformerConfig("mpdl", train=TrainConfig(batch_size=2))
-    rows = TransformerFeed(config, prompt, corpora, "train", {}, HostShard())(
-        0, frozenset(), {}
-    ).rows
+    rows = TransformerFeed(config, prompt, corpora, "train", {}, HostShard())(0, frozenset()).rows
     written = {
         prompt.words.tokeniser.decode(row, False) for row in rows.last_turn.take(0).unpadded()
     }

@@ -141,7 +141,7 @@ def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
     feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])
     for step in range(200):
-        (context, text, voice), _, stage, _ = feed(step, frozenset(), {})
+        (context, text, voice), _, stage, _ = feed(step, frozenset())
         read = text.lengths + context.lengths * (stage.name == "dialogue")
         assert read.sum(1).max() <= stage.capacity
         assert set(voice.flat) == ({0} if stage_at(config, step) == "dialogue" else {1, 2})

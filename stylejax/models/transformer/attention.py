@@ -116,9 +116,9 @@ def _in_place(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""]) -> He
                 spec, theirs = spec.replace(",r", ","), theirs[0]
             return product(spec, grouped, theirs).reshape(rows, heads, columns, -1)
         array, within = jnp.divmod(layer, theirs[0].shape[1])
-        return jax.lax.switch(
-            array, [lambda it=it: times(spec, own, it[:, within]) for it in theirs]
-        )
+        # It is traced once for all the arrays.
+        read = jax.jit(lambda own, it, within: times(spec, own, it[:, within]))
+        return jax.lax.switch(array, [functools.partial(read, own, it, within) for it in theirs])
 
     # Not -inf: a padding query may see nothing at all.
     lowest, queries = jnp.finfo(queries.dtype).min, queries * width**-0.5

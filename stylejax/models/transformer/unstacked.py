@@ -18,7 +18,6 @@ Kernel = Float[Array, "outputs inputs"]
 Kernels = dict[str, list[Kernel]]
 
 
-
 def unstack(blocks: Tree) -> Kernels:
     denses = {name: it["kernel"] for name, it in blocks.items() if "kernel" in it}
     # Without the barrier, XLA would undo the layout.
