@@ -6,6 +6,7 @@ It needs no network. On a CPU, the steps are timed at a small size.
 import contextlib
 import itertools
 import json
+import logging
 import os
 import signal
 import statistics
@@ -30,10 +31,11 @@ from stylejax.workflows.train import Training
 
 DUALS = "loss.dual_style.weight=1 loss.dual_context.weight=1"
 
-# Each takes `STEPS` steps with dropout, and saves once on the way.
+# Each takes `STEPS` steps with dropout, and saves once on the way. Among MPDL's 20 likeliest
+# tokens, rounding alone would change some rollouts.
 CHECKED = {
     "quickstart": "model.dropout=0.1",
-    "mpdl-tiny": f"model.dropout=0.1 model.conditioning=cross {DUALS}",
+    "mpdl-tiny": f"model.dropout=0.1 model.conditioning=cross model.rollout_top_k=1 {DUALS}",
     "voice-tiny": "",
 }
 SCHEDULE = "train.log_every=2 train.checkpoint_every=4 train.validation_batches=1"
@@ -54,6 +56,8 @@ Losses = dict[tuple[int, str], float]
 
 def train(folder: str, steps: int, key: str = "", platform: str = "", die: bool = False) -> None:
     """Each of `CHECKED`, up to that step. With `die`, the process is then killed."""
+    # Such short runs would be warned that their replies are all alike.
+    logging.disable(logging.WARNING)
     if platform:
         jax.config.update("jax_platforms", platform)
     with contextlib.ExitStack() as held:

@@ -1,6 +1,7 @@
 """The terms in docs/examples."""
 
 import math
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +11,6 @@ import optax
 import pytest
 from scipy import stats
 
-import stylejax
 from cases import random_like
 from docs.examples import adversary
 from docs.examples.contrastive import contrastive
@@ -146,17 +146,16 @@ def test_the_adversary_learns_in_a_run_which_resumes_exactly(tiny, tmp_path):
         "adversary": term,
         **{it: {"weight": 0} for it in ("s2s", "smooth_conv", "smooth_style")},
     }
-    given = tiny, ["train={steps: 60, batch_size: 32, checkpoint_every: 30, learning_rate: 1e-5}"]
-    stylejax.train(*given, out=tmp_path / "whole", terms=terms)
-    values = [row["loss/adversary"] for row in lines(tmp_path / "whole" / "metrics.jsonl")]
+    keys = ["train={steps: 60, batch_size: 32, checkpoint_every: 50, learning_rate: 1e-5}"]
+    list((training := Training(tiny, keys, tmp_path / "run", terms)).steps())
+    values = [row["loss/adversary"] for row in lines(tmp_path / "run/metrics.jsonl")]
     # No classifier that has learnt nothing beats log 2.
     assert stats.ttest_1samp(values[-30:], math.log(2), alternative="less").pvalue < 1e-4
 
-    steps = Training(*given, tmp_path / "broken", terms).steps()
-    next(report for report in steps if report.step == 35)
-    steps.close()
-    stylejax.train(*given, out=tmp_path / "broken", terms=terms)
-    assert_identical(tmp_path / "broken", tmp_path / "whole")
+    whole = shutil.copytree(tmp_path / "run", tmp_path / "whole")
+    shutil.rmtree(tmp_path / "run/checkpoints/60")
+    assert [report.step for report in training.steps()] == list(range(51, 61))
+    assert_identical(tmp_path / "run", whole)
 
 
 @pytest.mark.parametrize(

@@ -49,20 +49,11 @@ def as_parts(batch):
 
 
 def objective(trainer, params, batch):
-    gradient = jax.grad(trainer.objective, has_aux=True)
-    arguments = params, as_parts(batch), trainer.weights(1), KEY, True
-    gradients, (metrics, _) = jax.jit(gradient, static_argnums=4)(*arguments)
-    return gradients, metrics
-
-
-def forward(trainer, params, batch):
-    return trainer.objective(params, as_parts(batch), trainer.weights(1), KEY, True)[1][1]
+    return trainer.objective(params, as_parts(batch), trainer.weights(1), KEY, True)
 
 
 def terms(trainer, params, batch):
-    metrics = jax.jit(trainer.objective, static_argnums=4)(
-        params, as_parts(batch), trainer.weights(1), KEY, True
-    )[1][0]
+    metrics = jax.jit(lambda it: objective(trainer, it, batch)[1][0])(params)
     return {key[5:]: value for key, value in metrics.items() if key.startswith("loss/")}
 
 
@@ -113,7 +104,8 @@ def test_every_term_equals_numpy(name, kept):
     x = np.array([reference.encode(model, "context_encoder", row) for row in contexts])
     y = np.array([reference.encode(model, "sentence_encoder", row) for row in responses])
     s = np.array([reference.encode(model, "sentence_encoder", row) for row in sentences])
-    u = np.array(jax.jit(lambda: forward(trainer, params, batch).mix)())
+    metrics, fwd = jax.jit(lambda: objective(trainer, params, batch)[1])()
+    u = np.array(fwd.mix)
 
     def nll(contents, corpus, targets):
         latents = [
@@ -129,7 +121,6 @@ def test_every_term_equals_numpy(name, kept):
         "smooth_conv": nll(conv, y, responses).mean(),
         "smooth_style": np.mean(u * nll(style, y, responses) + (1 - u) * nll(style, s, sentences)),
     }
-    metrics = objective(trainer, params, batch)[1]
     assert {name: metrics[f"loss/{name}"] for name in expected} == pytest.approx(expected, rel=1e-4)
     assert metrics["loss"] == pytest.approx(sum(expected.values()), rel=1e-4)
     assert len(set(u)) == 4
@@ -137,23 +128,26 @@ def test_every_term_equals_numpy(name, kept):
 
 def test_duplicate_sentences_leave_every_gradient_finite_and_every_parameter_learning():
     trainer, params, batch = prepare()
-    for path, gradient in jax.tree.leaves_with_path(objective(trainer, params, batch)[0]):
+    gradients = jax.jit(jax.grad(lambda it: objective(trainer, it, batch)[0]))(params)
+    for path, gradient in jax.tree.leaves_with_path(gradients):
         assert np.isfinite(gradient).all(), path
         assert np.any(gradient), path
 
 
 def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monkeypatch):
-    decoded = []
+    seen = []
 
     def record(self, latent, *_):
-        decoded.append(np.array(latent).reshape(4, 4, -1))
+        seen.append(latent.reshape(4, 4, -1))
         return jax.numpy.zeros(len(latent))
 
-    prepared = [prepare(f"model.noise={noise}", "model.width=202") for noise in (0, 0.1)]
-    monkeypatch.setattr("stylejax.models.recurrent.latent.LatentModel.log_likelihood", record)
-    for trainer, params, batch in prepared:
-        forward(trainer, params, batch)
-    s2s, conv, towards_response, towards_stylistic = noise = decoded[1] - decoded[0]
+    def decoded(noise):
+        case = prepare(f"model.noise={noise}", "model.width=202", "model.layers=1")
+        with monkeypatch.context() as patch:
+            patch.setattr("stylejax.models.recurrent.latent.LatentModel.log_likelihood", record)
+            return np.array(jax.jit(lambda: objective(*case) and seen[-1])())
+
+    s2s, conv, towards_response, towards_stylistic = noise = decoded(0.1) - decoded(0)
     assert not s2s.any()
     assert not noise[..., 200:].any()
     assert [conv[:, :200].std(), towards_response[:, :200].std()] == pytest.approx([0.1] * 2, 0.1)
@@ -164,15 +158,15 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
 def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
     trainer, params, batch = prepare("loss.smooth_style.weight=0", "loss.smooth_conv.weight=0")
     assert (batch.packings["decoder"].position >= 0).sum() == batch.rows.response.lengths.sum()
-    fewer, everything = objective(trainer, params, batch)[1], objective(*prepare())[1]
-    assert [name for name in fewer if "loss/" in name] == ["loss/fuse", "loss/s2s"]
-    assert fewer["loss/s2s"] == pytest.approx(float(everything["loss/s2s"]), rel=1e-5)
+    fewer, everything = terms(trainer, params, batch), terms(*prepare())
+    assert list(fewer) == ["fuse", "s2s"]
+    assert fewer["s2s"] == pytest.approx(float(everything["s2s"]), rel=1e-5)
 
 
 def test_accumulating_gives_the_whole_batchs_gradient_though_its_examples_are_coupled():
     gradients = []
     for parts in (1, 4):
-        trainer, feed = build(f"train.accumulate={parts}", "model.dropout=0.2")
+        trainer, feed = build(f"train.accumulate={parts}", "model={dropout: 0.2, layers: 1}")
         params, weights = random_like(trainer.shapes.params, 0.7), trainer.weights(1)
         gradient = jax.jit(jax.grad(trainer.objective, has_aux=True), static_argnums=4)
         batch = feed(0, trainer.reads(weights))

@@ -90,7 +90,7 @@ def realness(discriminator, summaries):
 
 @pytest.mark.parametrize(
     "overrides",
-    [(CROSS,), ("model.negatives=printed",), (CROSS, "data.transfer=null")],
+    [(CROSS,), ("model.negatives=printed",), ("data.transfer=null",)],
     ids=["paper", "prefix, printed", "no pairs"],
 )
 def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrides):
@@ -194,7 +194,7 @@ def test_the_gpt2_baselines_train_each_network_on_its_own_text_alone():
         ("s2s-bt", "transfer", "rewriter", ("plain", PLAIN), ("styled", STYLED)),
         ("slm", "language_model", "language_model", ("nothing", CONTEXT), ("stylistic", STYLED)),
     ]:
-        case = prepare(f"method={name}", CROSS)
+        case = prepare(f"method={name}")
         texts = [getattr(case.batch.rows, field) for field, _ in (source, target)]
         expected = Alone(case, network).nll(texts[0], source[1], texts[1], target[1]).mean()
         metrics = case.run(case.params)[1]

@@ -103,8 +103,8 @@ def test_style_routing_with_label_smoothing_equals_numpy():
     np.testing.assert_allclose(jax.jit(module.apply)(params, *texts()), expected, rtol=1e-4)
 
 
-def test_rematerialisation_changes_no_gradient(model):
-    module = model[0].clone(architecture=dataclasses.replace(SIZES, layers=1))
+def test_rematerialisation_changes_no_gradient():
+    module = Seq2Seq(dataclasses.replace(SIZES, layers=1), 0, "cross", dropout=0.2)
     params = random_like(jax.eval_shape(module.init, KEYS[0], *texts()), 0.5)
 
     def gradient(module):

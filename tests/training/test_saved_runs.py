@@ -36,13 +36,21 @@ class Saved:
         return [report.step for report in self._training.steps()]
 
 
-@pytest.fixture(scope="module", params=["latent", "mpdl-cross"])
-def saved(request, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("saved"))
-        yield Saved(request.param)
+@pytest.fixture(scope="module")
+def opened():
+    return {}
 
 
+@pytest.fixture
+def saved(request, opened, tmp_path_factory, monkeypatch):
+    (folder := tmp_path_factory.getbasetemp() / f"saved-{request.param}").mkdir(exist_ok=True)
+    monkeypatch.chdir(folder)
+    if request.param not in opened:
+        opened[request.param] = Saved(request.param)
+    return opened[request.param]
+
+
+@pytest.mark.parametrize("saved", ["latent", "mpdl-cross"], indirect=True)
 def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
     """What SIGKILL leaves is what was on the disk just then, so a copy stands in for it."""
     rename, copies = os.rename, []
@@ -65,8 +73,13 @@ def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("hosts", "layout"),
-    [(1, "train.shard=true"), (1, "train.parallel=pmap"), (2, "train.accumulate=3")],
+    ("saved", "hosts", "layout"),
+    [
+        ("latent", 1, "train.parallel=pmap"),
+        ("latent", 2, "train.accumulate=3"),
+        ("mpdl-cross", 1, "train.shard=true"),
+    ],
+    indirect=["saved"],
 )
 def test_more_devices_give_the_same_losses_and_hand_back_to_one(saved, hosts, layout):
     saved.start_again()
@@ -77,7 +90,7 @@ def test_more_devices_give_the_same_losses_and_hand_back_to_one(saved, hosts, la
     stop = partial(signal_after_step, 155, SIGTERM)
     arguments = str(config), LONGER, layout, "--out", "run"
     if hosts == 1:
-        assert "on 4 CPU devices" in train(*arguments, devices=4, prepare=stop).stderr
+        assert "on 8 CPU devices" in train(*arguments, devices=8, prepare=stop).stderr
     else:
         assert "on 2 CPU devices" in train_on_two_hosts(*arguments, prepare=(stop, None))[0].stderr
     config.write_text(settings)

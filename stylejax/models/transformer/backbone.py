@@ -37,7 +37,8 @@ class Backbone:
     def load(cls, folder: Path) -> Self:
         with storage.parsing(folder / BACKBONE) as content:
             loaded = cls(**json.loads(content))
-            assert loaded.architecture
+            # A config that makes no sense should be blamed on its file.
+            _ = loaded.architecture
         return loaded
 
     def save(self, folder: Path) -> None:
