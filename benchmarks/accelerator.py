@@ -4,6 +4,7 @@ It needs no network. On a CPU, the steps are timed at a small size.
 """
 
 import contextlib
+import functools
 import itertools
 import json
 import logging
@@ -14,7 +15,7 @@ import string
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -31,19 +32,23 @@ from stylejax.workflows.train import Training
 
 DUALS = "loss.dual_style.weight=1 loss.dual_context.weight=1"
 
-# Each takes `STEPS` steps with dropout, and saves once on the way. Among MPDL's 20 likeliest
-# tokens, rounding alone would change some rollouts.
+# Each takes `STEPS` steps. Among MPDL's 20 likeliest tokens, rounding would change some rollouts.
 CHECKED = {
     "quickstart": "model.dropout=0.1",
     "mpdl-tiny": f"model.dropout=0.1 model.conditioning=cross model.rollout_top_k=1 {DUALS}",
-    "voice-tiny": "",
+    "voice-tiny": "train.checkpoint_every=100",
 }
 SCHEDULE = "train.log_every=2 train.checkpoint_every=4 train.validation_batches=1"
 STEPS, UNLOGGED, SAVED = 6, 3, 4
+# To save, `voice` would first compile its last stage for validation, which takes minutes.
+RESUMED = "quickstart", "mpdl-tiny"
 
 # A preset's keys for its paper's size, and then for a small one.
 TIMED = {
-    "latent-paper": ("loss.fuse.weight=1", "model.width=64 model.embedding_size=64"),
+    "latent-paper": (
+        "loss.fuse.weight=1",
+        "model.vocabulary_size=2000 model.width=64 model.embedding_size=64",
+    ),
     "mpdl-paper-tcfc": (
         f"{DUALS} data.test=null data.transfer=pairs.tsv model.pretrained=null "
         "model.vocabulary_size=50257 model.width=768 model.layers=12 model.heads=12",
@@ -54,15 +59,16 @@ TIMED = {
 Losses = dict[tuple[int, str], float]
 
 
-def train(folder: str, steps: int, key: str = "", platform: str = "", die: bool = False) -> None:
-    """Each of `CHECKED`, up to that step. With `die`, the process is then killed."""
+def train(folder: str, presets: Iterable[str], steps: int, *keys: str, die: bool = False) -> None:
+    """Up to that step. With `die`, the process is then killed."""
     # Such short runs would be warned that their replies are all alike.
     logging.disable(logging.WARNING)
-    if platform:
-        jax.config.update("jax_platforms", platform)
+    if folder == "cpu":
+        jax.config.update("jax_platforms", "cpu")
     with contextlib.ExitStack() as held:
-        for preset, keys in CHECKED.items():
-            training = Training(preset, f"{keys} {SCHEDULE} {key}".split(), Path(folder, preset))
+        for preset in presets:
+            given = [*SCHEDULE.split(), *CHECKED[preset].split(), *keys]
+            training = Training(preset, given, Path(folder, preset))
             reports = held.enter_context(contextlib.closing(training.steps()))
             for step in range(training.done + 1, steps + 1):
                 guard = "disallow_explicit" if step == UNLOGGED else "allow"
@@ -87,19 +93,19 @@ def largest_difference(found: Losses, expected: Losses) -> float:
 def checks() -> Iterator[tuple[str, str, float, float]]:
     """Each one's name, preset, largest difference between losses, and the limit of that."""
     with ThreadPoolExecutor() as beside:
-        on_cpu = beside.submit(in_a_process, train, "cpu", STEPS, "", "cpu")
-        in_a_process(train, "device", STEPS, "train.precision=float32")
+        on_cpu = beside.submit(in_a_process, train, "cpu", CHECKED, STEPS)
+        in_a_process(train, "device", CHECKED, STEPS)
         on_cpu.result()
     with contextlib.suppress(BrokenExecutor):
-        in_a_process(train, "resumed", SAVED + 1, "", "", True)
-    if not all(Path("resumed", preset, "checkpoints", str(SAVED)).exists() for preset in CHECKED):
+        in_a_process(functools.partial(train, die=True), "resumed", RESUMED, SAVED + 1)
+    if not all(Path("resumed", preset, "checkpoints", str(SAVED)).exists() for preset in RESUMED):
         raise RuntimeError("the process that was to be killed died before it had saved.")
-    in_a_process(train, "resumed", STEPS)
-    in_a_process(train, "bfloat16", 2, "train.precision=bfloat16")
-    limits = {"cpu": 1e-3, "resumed": 1e-4, "bfloat16": 5e-2}
-    for (name, limit), preset in itertools.product(limits.items(), CHECKED):
-        difference = largest_difference(losses(name, preset), losses("device", preset))
-        yield name, preset, difference, limit
+    in_a_process(train, "resumed", RESUMED, STEPS)
+    in_a_process(train, "bfloat16", CHECKED, 2, "train.precision=bfloat16")
+    for name, limit in {"cpu": 1e-3, "resumed": 1e-4, "bfloat16": 5e-2}.items():
+        for preset in RESUMED if name == "resumed" else CHECKED:
+            difference = largest_difference(losses(name, preset), losses("device", preset))
+            yield name, preset, difference, limit
 
 
 def write_text() -> None:
@@ -130,9 +136,8 @@ def time_steps(preset: str, precision: str) -> list[object]:
     return [name, precision, size / 1e6, first, statistics.median(later), peak]
 
 
-def describe() -> str:
-    kind = jax.devices()[0].device_kind
-    return f"{jax.device_count()} x {kind}, jax {jax.__version__}, stylejax {version('stylejax')}"
+def devices() -> tuple[int, str]:
+    return jax.device_count(), jax.devices()[0].device_kind
 
 
 def main() -> int:
@@ -140,12 +145,13 @@ def main() -> int:
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         os.environ["STYLEJAX_CACHE"] = os.environ["JAX_COMPILATION_CACHE_DIR"] = scratch
-        click.echo(in_a_process(describe) + "\n")
+        number, kind = in_a_process(devices)
+        click.echo(f"{number} x {kind}, jax {jax.__version__}, stylejax {version('stylejax')}\n")
         rows = [(*row, "passed" if row[2] <= row[3] else "FAILED") for row in checks()]
         header = "Against", "Preset", "Difference in loss", "Limit", ""
         click.echo(tabulate(rows, header, "github", floatfmt=".1e") + "\n")
         write_text()
-        each = itertools.product(TIMED, ["float32", "bfloat16"])
+        each = itertools.product(TIMED, ["float32"] if kind == "cpu" else ["float32", "bfloat16"])
         times = [in_a_process(time_steps, *it) for it in each]
     names = "Preset", "Precision", "Million parameters", "First step, s", "A step, s", "Peak GiB"
     click.echo(tabulate(times, names, "github", floatfmt=".3g"))

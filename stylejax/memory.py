@@ -21,6 +21,12 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(*setting)
 
 
+def release_freed_memory() -> None:
+    """Before another program runs, whose buffers may not fit the holes that the last one left."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def peak_resident_bytes() -> int:
     """Of this process so far. An accelerator's memory is not in it."""
     unit = 1 if sys.platform == "darwin" else 2**10

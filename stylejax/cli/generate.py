@@ -75,7 +75,7 @@ def generate(
 
     if task == "transfer" and strength is not None:
         raise UserError("--strength does not apply to --task transfer, which has just one voice.")
-    if settings := [text for text in texts if re.match(r"decode\.\w+=", text)]:
+    if settings := [text for text in texts if re.match(r"(decode\.\w+|model\.pretrained)=", text)]:
         raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
     model = load(run, checkpoint=checkpoint, overrides=with_voice(overrides, voice))
     if not texts and file is None:

@@ -71,8 +71,9 @@ def _estimate(config: str, overrides: tuple[str, ...], out: str | None) -> tuple
     found = dry_run(config, overrides, out)
     return found._asdict(), (
         f"It would take about {datetime.timedelta(seconds=round(found.estimated_seconds))}, at "
-        f"{found.seconds_per_step:.3g} s a step, and {found.memory_bytes / 2**30:.1f} GiB. "
-        f"It compiles {found.compilations} programs. No run was written."
+        f"{found.seconds_per_step:.3g} s a step, and {found.memory_bytes / 2**30:.1f} GiB of "
+        f"a device's memory. It needs {found.compilations} programs, and those that were not in "
+        "the compile cache count towards both. No run was written."
     )
 
 

@@ -19,7 +19,7 @@ class FineTuningOptions(NamedTuple):
 # On two cores, BERT-base takes about 20 minutes with these. docs/judges.md has the other's time.
 _DEFAULTS = {
     "bert": FineTuningOptions(20_000, 1, 32, 5e-5, 64),
-    "relevance": FineTuningOptions(70_000, 1, 96, 2e-4, 40),
+    "relevance": FineTuningOptions(48_000, 1, 96, 2e-4, 40),
 }
 
 

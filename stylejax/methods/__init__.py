@@ -18,6 +18,7 @@ from stylejax.methods.recurrent.mtask import MTask
 from stylejax.methods.recurrent.s2s import S2S
 from stylejax.methods.recurrent.s2s_lm import S2SLM
 from stylejax.methods.strategies import unused_by
+from stylejax.methods.transformer.config import SIZES
 from stylejax.methods.transformer.mpdl.method import MpdlMethod
 from stylejax.methods.transformer.s2s import Gpt2S2S
 from stylejax.methods.transformer.s2s_bt import S2SBT
@@ -76,6 +77,8 @@ def inherit(below: Settings, top: Settings) -> Settings:
     """What still applies of the settings `below`, once `top` has made its choices."""
     if "method" in top and below.get("method") not in (None, top["method"]):
         below = _under_method(below, top["method"])
+    if flatten(top).get("model.pretrained") and flatten(below).get("model.pretrained", "") is None:
+        below = below | {"model": {at: it for at, it in below["model"].items() if at not in SIZES}}
     return _under_choices(below, top)
 
 

@@ -114,7 +114,9 @@ class RunFolder:
         return self.exists() and (self.path / "config.yaml").exists()
 
     def check_usable(self, config: Config) -> None:
-        """Refuse a folder that holds anything but a run of this config."""
+        """Refuse a folder that holds anything but a run of this config, or cannot be made."""
+        if not (above := next(it for it in self.path.absolute().parents if it.exists())).is_dir():
+            raise UserError(f"{self.path} cannot be made: {above} is a file. Choose another --out.")
         if self.exists():
             self.manifest()
             if not self.has_settings() and not self.checkpoints.folder.exists():

@@ -16,6 +16,7 @@ import jax
 import numpy as np
 
 from stylejax.errors import UserError
+from stylejax.memory import release_freed_memory
 from stylejax.training.batches import Batches
 from stylejax.training.checkpoints import Checkpoints, Progress, Snapshot, Statistics
 from stylejax.training.saver import Saver
@@ -74,6 +75,7 @@ class Loop:
         self._running: list[Metrics] = []
         self._seconds: list[float] = []
         self._since = 0.0
+        self._waiting: frozenset[str] = frozenset()
         if checkpoints.steps():
             self.done, (self._state, progress) = checkpoints.resume(trainer.shapes)
             self._batches.restore(progress.rollouts)
@@ -136,6 +138,10 @@ class Loop:
     def take(self, step: int) -> None:
         """Send a step, and wait for the one before. So a signal is never more than two behind."""
         trainer, weights = self._trainer, self._trainer.weights(step)
+        if (waiting := trainer.task.waiting(step)) != self._waiting:
+            self._wait()
+            release_freed_memory()
+            self._waiting = waiting
         if not self._running:
             self._since = time.perf_counter()
         with jax.profiler.StepTraceAnnotation("train", step_num=step):
@@ -160,6 +166,7 @@ class Loop:
 
         With the losses comes the last batch's forward pass.
         """
+        release_freed_memory()
         trainer, params, each = self._trainer, self._state.params, []
         batches = Batches(trainer, self._validation_feed, "validation")
         weights = trainer.weights(self._train.steps)
@@ -168,6 +175,7 @@ class Loop:
             measured, forward = trainer.validate(params, *batch, index, weights)
             each.append(measured)
         found = [self._finite(metrics, step) for metrics in jax.device_get(each)]
+        release_freed_memory()
         means = {name: float(np.mean([one[name] for one in found])) for name in found[0]}
         return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
 

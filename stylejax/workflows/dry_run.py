@@ -45,6 +45,8 @@ def dry_run(config: str | Path, overrides: Iterable[str], out: str | Path | None
         training = Training(config, overrides, out)
         left = training.config.train.steps - training.done if training.method.trains else 0
         preparing, stepping, others = time.perf_counter() - began, 0.0, 0.0
+        if training.method.trains:
+            training.announce()
         if left:
             with if_out_of_memory(memory_advice(training.config)):
                 stepping, others = _rehearse(training, RunFolder(Path(scratch)))

@@ -115,10 +115,10 @@ class Records:
             different = len(set(method.respond(snapshot, self._contexts, 0.0, 0)))
         if 4 * different < len({pair.response for pair in self._pairs}):
             log.warning(
-                "the replies hardly depend on the context: %d contexts get %d different one%s. "
+                "the likeliest replies hardly depend on the context: %d contexts get only %s. "
                 "That is usual at first. If it lasts, lower the learning rate, or bring in later "
                 "a term that may collapse the model%s.",
-                *(len(self._contexts), different, "s" * (different > 1)),
+                *(len(self._contexts), f"{different} replies" if different > 1 else "one reply"),
                 ", such as loss.fuse" * ("fuse" in method.terms(config)),
             )
 

@@ -116,7 +116,7 @@ class Training:
             loop = self.loop(self.folder)
             highest_on_any_host(0)
             self.done, self._start = loop.done, None
-            self._announce()
+            self.announce()
             records: Records | Silent = Silent()
             if is_first_host():
                 records = Records(self.folder, self.done, self.method, self.corpora)
@@ -144,7 +144,7 @@ class Training:
             )
         return done
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         steps = self.config.train.steps
         if self.done == steps:
             log.info("%s has already taken all %d steps.", self.folder.path, steps)

@@ -19,7 +19,7 @@ def test_a_model_that_cannot_read_its_context_is_reported(run_of, tmp_path, capl
     def warned(params):
         caplog.clear()
         records._check_replies_vary(run._snapshot._replace(params=params))
-        return "16 contexts get 1 different one." in caplog.text
+        return "16 contexts get only one reply." in caplog.text
 
     def deaf(path, leaf):
         return 0 * leaf if "context" in jax.tree_util.keystr(path) else leaf

@@ -25,7 +25,7 @@ CONFIG = """
 extends: mpdl-tiny
 data: {{dialogue: {0}/chat.tsv, style: {0}/book.txt, transfer: {0}/pairs.tsv}}
 model:
-  {{pretrained: {0}/llama, lora: {{rank: 2}}, width: 128, layers: 2, context_turns: 2, length: 40}}
+  {{pretrained: {0}/llama, lora: {{rank: 2}}, context_turns: 2, length: 40}}
 train: {{steps: 4, batch_size: 10, log_every: 1, checkpoint_every: 2, validation_batches: 1}}
 loss: {{dual_style: {{weight: 1}}, dual_context: {{weight: {{over: [0.5, 1]}}}}}}
 decode: {{strategy: greedy, no_repeat_ngram: 1}}

@@ -109,7 +109,11 @@ def test_a_dry_run_weighs_each_phase_by_its_length_and_writes_nothing(cli, monke
 def test_a_dry_run_counts_only_the_steps_that_are_left_and_checks_the_folder(cli, unbroken):
     stylejax.train("toy.yaml", out="run")
     arguments = "train", "toy.yaml", "--out", "run", "--dry-run"
-    assert "at 0 s a step" in cli(*arguments).stdout
+    assert "already taken all 8 steps" in cli(*arguments).stderr
+    assert (
+        "toy.yaml is a file"
+        in cli("train", "toy.yaml", "--out", "toy.yaml/a/b", "--dry-run").stderr
+    )
     assert "Steps 9 to 12 (neighbours, echo)" in cli(*arguments, "train.steps=12").stderr
     assert "train.learning_rate" in cli(*arguments, "train.learning_rate=1").stderr
     assert_same_losses("run", unbroken)

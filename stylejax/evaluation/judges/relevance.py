@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
+import jax
 import numpy as np
 import regex
 from jaxtyping import Float
@@ -27,6 +28,9 @@ from stylejax.models.ngram import sigmoid
 # The share and the most of the conversations that set the scale, and are not trained on.
 _RESERVED_SHARE, _RESERVED_MOST = 0.1, 200
 _PAIRS_MOST = 2000
+
+# How much of its fine-tuning the encoder keeps. All of it would cost what it knew of other topics.
+_KEPT = 0.6
 
 # A reply scores a half if it fits so many standard deviations better than a random one.
 _HALFWAY, _SLOPE = 0.7, 1.75
@@ -73,6 +77,9 @@ class RelevanceJudge(AnyJudge):
         reserved = min(int(_RESERVED_SHARE * len(shuffled)), _RESERVED_MOST)
         training = Ranking(encoder, config, shuffled[reserved:], text.voices)
         training.run()
+        encoder.params["backbone"] = jax.tree.map(
+            lambda new, old: old + _KEPT * (new - old), encoder.params["backbone"], backbone
+        )
         judge = cls(encoder)
         judge.calibrate(shuffled[:reserved], training.restyle, random)
         contexts, replies = zip(*_sample(text.test, random), strict=True)

@@ -9,6 +9,9 @@ from stylejax.config.schema import Config, Length, Rate, Section, Size, Source
 from stylejax.methods.strategies import SearchConfig
 from stylejax.models.transformer.seq2seq import Conditioning
 
+# The keys that only a random model has.
+SIZES = "vocabulary_size", "width", "layers", "heads"
+
 
 @dataclass(frozen=True)
 class LoraConfig(Section):
@@ -27,8 +30,7 @@ class SizeConfig(Section):
 
     def __post_init__(self) -> None:
         if self.pretrained:
-            sizes = "vocabulary_size", "width", "layers", "heads"
-            self.refuse("model", sizes, "to a pretrained model, which has its own")
+            self.refuse("model", SIZES, "to a pretrained model, which has its own")
         if self.width % self.heads:
             raise ValueError(
                 f"model.width ({self.width}) must be a multiple of model.heads ({self.heads})."

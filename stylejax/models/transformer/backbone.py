@@ -65,7 +65,7 @@ class Backbone:
         """The very weights that were recorded, from the hub or the folder `name`."""
         model = Pretrained(name, revision=self.revision)
         wanted = f"the weights that this run adapts (SHA-256 {str(self.sha256)[:12]}...)"
-        advice = "Restore them, or say where they are with model.pretrained=FOLDER."
+        advice = "Restore them, or give model.pretrained=FOLDER (after --set, except in train)."
         try:
             digest = model.digest()
         except UserError:
