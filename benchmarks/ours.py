@@ -1,5 +1,6 @@
 """Our side: the product's own training loop and `respond`, with a clock around them."""
 
+import atexit
 import statistics
 import time
 from collections.abc import Callable
@@ -67,6 +68,7 @@ class Trainer(Side):
         if not self.training.method.freezes:
             internals.start_from(self.training, lambda: read_weights(weights))
         self.steps = self.training.steps()
+        atexit.register(self.steps.close)
         return internals.spec_of(self.training.method)
 
     def run(self, step: int) -> Timed:
