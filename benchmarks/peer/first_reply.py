@@ -1,12 +1,14 @@
 """`python -m benchmarks.peer.first_reply EXPORT TEXT`: transformers loads a voice, and replies."""
 
 import sys
+from typing import Any
 
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 if __name__ == "__main__":
     export, text = sys.argv[1:]
-    model, tokeniser = (it.from_pretrained(export) for it in (AutoModelForCausalLM, AutoTokenizer))
+    model: Any = AutoModelForCausalLM.from_pretrained(export)
+    tokeniser: Any = AutoTokenizer.from_pretrained(export)
     messages = [{"role": "user", "content": text}]
     prompt = tokeniser.apply_chat_template(
         messages, add_generation_prompt=True, return_tensors="pt"
