@@ -19,10 +19,12 @@ from benchmarks.machine import GIB, RESIDENT_UNIT
 
 @click.command(help=__doc__)
 @click.argument("arguments", nargs=-1, required=True, metavar="CONFIG [KEY=VALUE]...")
-def main(arguments: tuple[str, ...]) -> None:
+@click.option("--out", help="Keep the real run in this new folder.")
+def main(arguments: tuple[str, ...], out: str | None) -> None:
     os.environ["JAX_ENABLE_COMPILATION_CACHE"] = "false"
     command = [str(Path(sys.executable).with_name("stylejax")), "train", *arguments]
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = out or scratch
         dry = json.loads(subprocess.check_output([*command, "--out", out, "--dry-run", "--json"]))
         began = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen([*command, "--out", out]).pid, 0)

@@ -83,7 +83,7 @@ def _write_gguf(export: Path, path: Path) -> None:
     file.add_head_count(heads["q_proj"])
     file.add_head_count_kv(heads["k_proj"])
     file.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    file.add_rope_freq_base(config["rope_parameters"]["rope_theta"])
+    file.add_rope_freq_base(config["rope_theta"])
     special = {token["content"]: token["id"] for token in tokens["added_tokens"]}
     ids = tokens["model"]["vocab"] | special
     file.add_tokenizer_model("gpt2")
