@@ -161,6 +161,38 @@ def test_an_option_that_we_lack_is_refused_by_name(tmp_path, options, named):
         Backbone.of(Pretrained(str(tmp_path)))
 
 
+def test_long_rows_with_gaps_agree_in_logits_gradients_and_the_next_token(tmp_path):
+    """A CPU takes these in four groups, which need each of its widths."""
+    theirs = write_model(tmp_path, "llama").requires_grad_(True)
+    backbone, params = opened(tmp_path)
+    sizes, random = backbone.architecture, np.random.default_rng(0)
+    tokens = random.integers(0, 100, (8, 70))
+    real = np.array([random.permutation(70) < it for it in (49, 2, 70, 35, 36, 50, 9, 20)])
+
+    def apply(params, *given):
+        return Transformer(sizes).apply({"params": params}, *given, method=read)
+
+    @jax.jit
+    def run(params):
+        def loss(params):
+            logits, _ = apply(params, tokens, real)
+            return (jnp.sin(logits) * real[..., None]).sum(), logits
+
+        _, cache = apply(params, tokens, real, Cache.empty(sizes, 8, 71))
+        following, _ = apply(params, np.full((8, 1), 7), np.ones((8, 1), bool), cache)
+        return *jax.grad(loss, has_aux=True)(params), following
+
+    gradient, logits, following = jax.device_get(run(params))
+    for at, kept in enumerate(real):
+        expected = theirs(torch.tensor([[*tokens[at, kept], 7]])).logits[0]
+        expected[:-1].sin().sum().backward()
+        own = np.concatenate([logits[at, kept], following[at]])
+        np.testing.assert_allclose(own, expected.detach(), atol=1e-3)
+    for name, value in backbone.family.tensors(gradient, sizes).items():
+        wanted = theirs.get_parameter(name).grad.numpy()
+        np.testing.assert_allclose(value, wanted, atol=1e-3 * abs(wanted).max())
+
+
 def test_a_stored_head_that_differs_from_the_embeddings_is_used(tmp_path):
     theirs = write_model(tmp_path, "gpt2", tie_word_embeddings=False)
     config = json.loads((path := tmp_path / "config.json").read_text())

@@ -1,6 +1,6 @@
 """The real tokens of padded rows as one list, so that a transformer's products skip padding.
 
-Only attention needs the rows, and it is a small part of the work.
+Only attention needs the rows.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,14 @@ class Layout(NamedTuple):
         """Each row's mean over its real tokens, or 0 if it has none."""
         real = self.real.reshape(*self.real.shape, *[1] * (listed.ndim - 1))
         return jnp.where(real, self.to_rows(listed), 0).sum(1) / jnp.maximum(real.sum(1), 1)
+
+    def closed_up(self, by_length: bool) -> "Layout":
+        """The same list, with each row's padding at its end, and perhaps the shortest row first."""
+        real = jnp.asarray(self.real)
+        order = jnp.argsort(real.sum(1)) if by_length else jnp.arange(len(real))
+        cells = order[:, None], jnp.argsort(~real[order], axis=1, stable=True)
+        row, column = jnp.argsort(order)[self.row], self.to_list(jnp.cumsum(real, axis=1)) - 1
+        return Layout(real[cells], self.place[cells], row, jnp.maximum(column, 0), self.count)
 
 
 def lay_out(

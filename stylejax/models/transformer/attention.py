@@ -1,6 +1,7 @@
 """Attention between listed tokens, with grouped queries, rotary positions and a cache."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ Listed = Float[Array, "tokens width"]
 Heads = Float[Array, "rows heads columns head"]
 Stacked = Float[Array, "layers rows heads columns head"]
 Rotation = tuple[Float[Array, "tokens 1 head"], Float[Array, "tokens 1 head"]]
+
+# On a CPU, long rows attend in so many groups, each over one of these shares of the columns.
+_GROUPS, _SHARES, _SHORT = 4, (0.5, 0.7, 1), 64
 
 
 class Memory(NamedTuple):
@@ -82,8 +86,38 @@ def to_heads(listed: Listed, layout: Layout, width: int, turn: Rotation | None =
 
 def attend(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""], layout: Layout) -> Listed:
     """To all of `seen` at once. Adjacent query heads share a head of keys and values."""
-    mixed = (_in_place if jax.default_backend() == "cpu" else _fused)(queries, seen, layer)
+    if jax.default_backend() != "cpu":
+        mixed = _fused(queries, seen, layer)
+    elif len(seen) == 1 and in_groups(*seen[0].visible.shape[:2]):
+        mixed = _grouped(queries, seen[0], layer)
+    else:
+        mixed = _in_place(queries, seen, layer)
     return layout.to_list(mixed.swapaxes(1, 2)).reshape(len(layout.row), -1)
+
+
+def in_groups(rows: int, columns: int) -> bool:
+    """Whether causal self-attention would skip the padding that ends a group of such rows."""
+    return jax.default_backend() == "cpu" and columns > _SHORT and not rows % _GROUPS
+
+
+def _grouped(queries: Heads, own: Seen, layer: Int[Array, ""]) -> Heads:
+    columns = queries.shape[2]
+    widths = [math.ceil(share * columns) for share in _SHARES]
+
+    def first(width: int, queries: Heads, keys: Heads, values: Heads, visible: Array) -> Heads:
+        kept = Seen(keys[:, :, :width], values[:, :, :width], visible[:, :width, :width])
+        mixed = _in_place(queries[:, :, :width], [kept], layer)
+        return jnp.pad(mixed, ((0, 0), (0, 0), (0, columns - width), (0, 0)))
+
+    # Or else the gradient would keep arrays for every branch.
+    branches = [jax.checkpoint(functools.partial(first, it), prevent_cse=False) for it in widths]
+
+    def group(rows: tuple[Array, ...]) -> Heads:
+        overflows = [rows[-1][:, -1, width:].any() for width in widths[:-1]]
+        return jax.lax.switch(sum(overflows), branches, *rows)
+
+    groups = jax.tree.map(lambda it: it.reshape(_GROUPS, -1, *it.shape[1:]), (queries, *own))
+    return jax.lax.map(group, groups).reshape(queries.shape)
 
 
 def _fused(queries: Heads, seen: Sequence[Seen], layer: Int[Array, ""]) -> Heads:

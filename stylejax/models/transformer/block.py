@@ -122,6 +122,7 @@ class Block(nn.Module):
         own = heads(keys, turn=shared.turn), heads(values)
         seen = [Seen(*own, shared.visible), *map(_seen, shared.past)]
         mixed = attend(heads(queries, turn=shared.turn), seen, layer, layout)
+        mixed = checkpoint_name(mixed, KEPT)
         if shared.style is None:
             update = self.output(mixed, *given)
         else:

@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from stylejax.data.batching.layout import Layout, one_each
 from stylejax.models.transformer import unstacked
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
-from stylejax.models.transformer.attention import Cache, Listed, Memory, rotation
+from stylejax.models.transformer.attention import Cache, Listed, Memory, in_groups, rotation
 from stylejax.models.transformer.block import KEPT, Block, Encoded, Shared, drop, norm
 from stylejax.models.transformer.lora import ADAPTER
 from stylejax.precision import product
@@ -61,8 +61,10 @@ class Transformer(nn.Module):
         position = jnp.maximum(layout.to_list(position), 0)
         keys = keys if self.dropout else None
         keys = None if keys is None else jax.vmap(jax.random.fold_in)(keys[layout.row], position)
-        visible = real[:, None] & (sizes.encoder or np.tri(real.shape[1], dtype=bool))
         turn, gates = rotation(sizes, position), None if gates is None else gates[layout.row]
+        if source is None and not past and not sizes.encoder and in_groups(*real.shape):
+            layout = layout.closed_up(by_length=cache is None)
+        visible = layout.real[:, None] & (sizes.encoder or np.tri(real.shape[1], dtype=bool))
         shared = Shared(layout, visible, turn, past, source, style, keys, kernels, gates)
 
         states = embedded if sizes.rotary else embedded + jnp.asarray(self.positions)[position]
@@ -79,7 +81,7 @@ class Transformer(nn.Module):
             (self._layers(), jnp.arange(sizes.layers)),
         )
         states = self.norm(states) if final_norm and not sizes.encoder else states
-        return states, cache and cache.extend(Memory.of(new[0], new[1], real))
+        return states, cache and cache.extend(Memory.of(new[0], new[1], layout.real))
 
     def create(self) -> None:
         """For `init`: it makes every parameter, and is far quicker to trace than a pass."""
