@@ -17,6 +17,7 @@ from cases import random_like
 from outcomes import assert_identical, assert_same_losses, lines
 from processes import signal_after_step, train
 from stylejax import UserError, trees
+from stylejax.models.transformer.unstacked import views, with_views
 from stylejax.runs.folder import RunFolder
 from stylejax.training.rollouts import with_rollouts
 from stylejax.workflows.train import Training
@@ -64,6 +65,13 @@ def test_two_networks_share_one_frozen_backbone_that_no_checkpoint_holds(adapted
     assert stored.keys() == {"model", "context_discriminator", "style_discriminator"}
     digest = json.loads((adapted.path / "backbone.json").read_text())["sha256"]
     assert digest == hashlib.sha256((home / "llama/model.safetensors").read_bytes()).hexdigest()
+
+
+def test_a_lone_reply_reads_views_of_the_backbone_and_is_the_one_that_a_batch_gives(adapted):
+    frozen = adapted._snapshot.params["frozen"]
+    stack, layers = frozen["blocks"]["expand"]["kernel"], views(with_views(frozen), 1)["expand"][0]
+    assert all(np.shares_memory(np.asarray(it), np.asarray(stack)) for it in layers)
+    assert [adapted.respond([it])[0] for it in CONTEXTS] == adapted.respond(CONTEXTS)
 
 
 def test_a_killed_run_resumes_exactly_and_eight_sharded_devices_give_the_same_losses(

@@ -239,6 +239,7 @@ def test_transformers_and_peft_give_a_blends_greedy_replies(voiced, home, cli, a
         model = backbones.read_model("out")
     ours = ids_of(voiced, CONVERSATIONS, 0.8, voice=BLEND)
     assert their_ids(model, "out") == ours
+    assert ids_of(voiced, CONVERSATIONS[:1], 0.8, voice=BLEND) == ours[:1]
     assert ours != ids_of(voiced, CONVERSATIONS, 0.8, voice="sea")
     assert ours != ids_of(voiced, CONVERSATIONS, 0)
     assert r"sea=0.7, Court=0.3, at strength 0.8" in Path("out/README.md").read_text()

@@ -39,8 +39,9 @@ from stylejax.methods.transformer.network import Network
 from stylejax.methods.transformer.prompts import Prompt
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
+from stylejax.models.transformer.unstacked import with_views
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Feed, Forward, Params, Reads
+from stylejax.training.task import FROZEN, MODEL, Feed, Forward, Params, Reads
 from stylejax.trees import Place, Tree
 
 # Rows per jitted call: each step reads all the weights, however few rows share them.
@@ -166,8 +167,7 @@ class TransformerMethod(Method):
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         speaker, sources = self.speaker(self.networks, strength), self.prompt.contexts(contexts)
-        dials = strength, self.config.decode.temperature, seed
-        return self.prompt.texts(self.search(speaker, snapshot.params, sources, *dials))
+        return self.prompt.texts(self._search(speaker, snapshot.params, sources, strength, seed))
 
     def speaker(self, networks: Mapping[str, Network], strength: float) -> Start:
         """What replies to contexts."""
@@ -232,7 +232,14 @@ class TransformerMethod(Method):
     ) -> Sentences:
         """`domain` is that of the sources. Strengths 0 and 1 take one pass, and others two."""
         voices = _Voices(self.networks[network], domain, blended=strength not in (0, 1))
-        return self.search(voices, params, sources, strength, self.config.decode.temperature, seed)
+        return self._search(voices, params, sources, strength, seed)
+
+    def _search(
+        self, speaker: Start, params: Params, sources: Sentences, strength: float, seed: int
+    ) -> Sentences:
+        if self.freezes:
+            params = params | {FROZEN: with_views(params[FROZEN])}
+        return self.search(speaker, params, sources, strength, self.config.decode.temperature, seed)
 
 
 @functools.partial(jax.jit, static_argnums=0)

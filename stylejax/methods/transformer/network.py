@@ -25,7 +25,7 @@ from stylejax.models.transformer.seq2seq import (
     in_domain,
     stack,
 )
-from stylejax.models.transformer.unstacked import unstack
+from stylejax.models.transformer.unstacked import copies, views
 from stylejax.training.task import FROZEN, MODEL, Params, PerExample
 from stylejax.trees import Tree
 
@@ -82,8 +82,8 @@ class Network:
         apply = functools.partial(self.call, params)
         kernels = None
         if jax.default_backend() == "cpu":
-            # Laying frozen weights out afresh would hold them twice.
-            kernels = {} if self.rank else unstack(params[MODEL][self.name]["backbone"]["blocks"])
+            own = params[MODEL][self.name]
+            kernels = views(params[FROZEN], len(domain)) if self.rank else copies(own["backbone"])
 
         def step(held: tuple[DecoderState, Array], previous: Array) -> tuple[Array, Any]:
             state, first = held

@@ -73,7 +73,7 @@ class Dense(nn.Module):
         shape = inputs.shape[1], sum(self.widths)
         kernel = self.param("kernel", nn.initializers.normal(INITIAL_STD), shape)
         if kernels:
-            outputs = unstacked.multiply(kernels[str(self.name)], layer, inputs)
+            outputs = kernels[str(self.name)].multiply(layer, inputs)
         else:
             outputs = product("ti,io->to", inputs, kernel, layout.count)
         if self.has_variable(ADAPTER, "a"):

@@ -13,6 +13,7 @@ from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.lora import ADAPTER
 from stylejax.models.transformer.stack import Transformer
+from stylejax.models.transformer.unstacked import Kernels, views
 from stylejax.precision import from_the_left, product
 from stylejax.trees import Tree
 
@@ -96,7 +97,7 @@ class CausalModel:
         def step(state: State, previous: Int[Array, " rows"]) -> tuple[Array, State]:
             (cache, blend), layout = state, one_each(len(previous))
             given = weights, blend, previous[:, None], layout, cache, opening(blend)
-            states, cache = self._read(*given)
+            states, cache = self._read(*given, views(weights.backbone, len(previous)))
             return from_the_left(weights.head, states), (cache, blend)
 
         tokens, real = (it[:, :-1] for it in self._after_opening(contexts, len(blend)))
@@ -112,10 +113,12 @@ class CausalModel:
         layout: Layout,
         cache: Cache | None = None,
         opening: Memory | None = None,
+        kernels: Kernels | None = None,
     ) -> Any:
         def read(model: Transformer) -> tuple[Listed, Cache | None]:
             embedded = model.embed(layout.to_list(tokens))
-            return model(embedded, layout, cache, gates=weights.gates[blend], opening=opening)
+            gates = weights.gates[blend]
+            return model(embedded, layout, cache, kernels=kernels, gates=gates, opening=opening)
 
         variables = {"params": weights.backbone, ADAPTER: weights.adapter}
         return Transformer(self.architecture, remat=self.remat).apply(variables, method=read)

@@ -1,33 +1,70 @@
 """Decoding on a CPU, where a step's time goes on reading the weights.
 
 A scan copies each layer's kernels out of their stack, and XLA copies every product's right operand
-again. Laid out once as arrays of their own, and multiplied from the left, they are only read.
+again. So each layer's are arrays of their own, and a switch chooses among them. Each branch is a
+single call of a library, which takes little time to compile.
 """
 
 import functools
+from typing import NamedTuple
 
 import jax
+import numpy as np
 from jaxtyping import Array, Float
 
 from stylejax.precision import product
 from stylejax.trees import Tree
 
-Kernel = Float[Array, "outputs inputs"]
+_VIEWS = "views"
+# With more rows than this, views save too little to be worth compiling.
+_FEW_ROWS = 4
 
-# By dense layer, a kernel for each of the transformer's layers.
-Kernels = dict[str, list[Kernel]]
+Inputs = Float[Array, "rows inputs"]
+Outputs = Float[Array, "rows outputs"]
 
 
-def unstack(blocks: Tree) -> Kernels:
-    denses = {name: it["kernel"] for name, it in blocks.items() if "kernel" in it}
+class Copies(NamedTuple):
+    """Multiplied from the left, they are only read."""
+
+    layers: list[Float[Array, "outputs inputs"]]
+
+    def multiply(self, layer: Array | int, rows: Inputs) -> Outputs:
+        branches = [functools.partial(product, "oi,ir->or", it) for it in self.layers]
+        return jax.lax.switch(layer, branches, rows.T).T
+
+
+class Views(NamedTuple):
+    """They share their stack's memory, and so its layout."""
+
+    layers: list[Float[Array, "inputs outputs"]]
+
+    def multiply(self, layer: Array | int, rows: Inputs) -> Outputs:
+        branches = [functools.partial(product, "ri,io->ro", b=it) for it in self.layers]
+        return jax.lax.switch(layer, branches, rows)
+
+
+# By dense layer.
+Kernels = dict[str, Copies | Views]
+
+
+def copies(backbone: Tree) -> Kernels:
     # Without the barrier, XLA would undo the layout.
     keep = jax.lax.optimization_barrier
-    return {name: [keep(kernel.T) for kernel in stack] for name, stack in denses.items()}
+    return {name: Copies([keep(it.T) for it in stack]) for name, stack in _stacks(backbone).items()}
 
 
-def multiply(
-    kernels: list[Kernel], layer: Array | int, rows: Float[Array, "rows inputs"]
-) -> Float[Array, "rows outputs"]:
-    """Each branch is a single call of a library, which takes no time to compile."""
-    branches = [functools.partial(product, "oi,ir->or", kernel) for kernel in kernels]
-    return jax.lax.switch(layer, branches, rows.T).T
+def with_views(backbone: Tree) -> Tree:
+    """For frozen weights, which are held only once. It cannot be jitted."""
+    if jax.default_backend() != "cpu" or len((placed := backbone["words"].sharding).device_set) > 1:
+        return backbone
+    stacks = {name: list(np.asarray(it)) for name, it in _stacks(backbone).items()}
+    return backbone | {_VIEWS: {at: Views(jax.device_put(it, placed)) for at, it in stacks.items()}}
+
+
+def views(backbone: Tree, rows: int) -> Kernels:
+    """Any that `with_views` gave it, for decoding so many rows."""
+    return backbone.get(_VIEWS, {}) if rows <= _FEW_ROWS else {}
+
+
+def _stacks(backbone: Tree) -> dict[str, Float[Array, "layers inputs outputs"]]:
+    return {name: it["kernel"] for name, it in backbone["blocks"].items() if "kernel" in it}

@@ -35,6 +35,7 @@ from stylejax.models.transformer import llama, lora
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.causal import CausalModel, Weights
 from stylejax.models.transformer.hub import Pretrained
+from stylejax.models.transformer.unstacked import with_views
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Params
 from stylejax.trees import Place, Tree
@@ -145,6 +146,8 @@ class ChatMethod(Method):
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
         _, prompt, weights = self.speaker(snapshot.params, strength)
+        if self.freezes:
+            weights = weights._replace(backbone=with_views(weights.backbone))
         begin = _starter(self.causal(prompt.format), self.rules.max_length + 1)
         tokens, lengths = prompt.contexts(contexts)
         doublings, replies = _doublings(lengths), [""] * len(contexts)
