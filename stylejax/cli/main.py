@@ -1,5 +1,6 @@
 """`stylejax COMMAND`. Commands import JAX only once they run, so help is immediate."""
 
+import atexit
 import gc
 import os
 import sys
@@ -54,8 +55,10 @@ def main() -> None:
             if not entry.with_name(entry.name.removesuffix("cache") + "atime").exists():
                 entry.unlink(missing_ok=True)
     sys.unraisablehook = _unless_a_late_write
-    # Importing and tracing make millions of objects, which by default are searched again and again.
+    # Importing and tracing make millions of objects, which by default are searched again and again,
+    # and once more on the way out.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     keep_freed_memory()
 
 
