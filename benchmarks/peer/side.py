@@ -15,14 +15,15 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 class Side:
     def match_settings(self) -> str:
-        """Take XLA's defaults for threads and arithmetic, and name the platform as JAX does."""
+        """Take our threads and arithmetic, and name the platform as JAX does."""
         # Slow denormals would otherwise be charged to the peer alone.
         torch.set_flush_denormal(True)
         torch.set_num_threads(machine.threads())
         torch.manual_seed(0)
         if DEVICE.type == "cpu":
             return "cpu"
-        torch.set_float32_matmul_precision("high")
+        # cuDNN would multiply in TF32, where we keep full float32.
+        torch.backends.cudnn.allow_tf32 = False
         return "gpu"
 
     def matmul_seconds(self, size: int) -> float:

@@ -1,6 +1,6 @@
-"""The results page's tables of voices. Replies are kept in each run, and are made only once.
+"""The results page's tables of voices: `python docs/results/voice.py TABLE,... RUN [RUN ...]`.
 
-python docs/results/voice.py TABLE,... RELEVANCE_JUDGE RUN [RUN ...] [--set decode.KEY=VALUE]
+Replies are kept in each run, and are made only once. So one machine can write, and another judge.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import urllib.request
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -22,18 +23,19 @@ import stylejax
 from stylejax.config.judge import JudgeConfig
 from stylejax.data import loader
 from stylejax.data.records import Case
-from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.base import label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.scorer import Scorer
+from stylejax.evaluation.metrics.scorer import Scorer, load_judges, sort_judges
+from stylejax.methods import configure
 from stylejax.methods.transformer.voice.config import ChatModelConfig
+from stylejax.runs.run import saved_settings
 from stylejax.workflows.evaluate import digest, training_corpora
 
 COLUMNS = {
     "sacrebleu": "style_accuracy relevance relevance_shuffled dist_2 echo_rate stray_name_rate "
     "copy_rate length",
-    "mpdl": "relevance relevance_shuffled bleu_1 bleu_2 bleu_shuffled distinct style_accuracy "
-    "echo_rate",
+    "mpdl": "relevance relevance_shuffled bleu_1 bleu_2 bleu_shuffled distinct "
+    "style_accuracy/bert style_accuracy/svm echo_rate length",
 }
 NOVELS = "hound", "island", "alice"
 
@@ -46,29 +48,26 @@ ASKED = "Now, what is my name?", "Do you remember what I am called?"
 
 class Study:
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options, self.relevance = options, load_judge(options.judge)
-        self.runs = [stylejax.load(it, overrides=options.set) for it in options.runs]
-        self.run = self.runs[0]
-        self.corpora = training_corpora(self.run.config, self.run.path)
-        self.voices = options.voice or self.run.voices
-        cases = loader.load_cases(self.run.config.data, self.corpora, options.split)[1]
+        self.options, self.runs, self.judges = options, options.runs, load_judges(options.judge)
+        self.run, self.open = self.runs[0], functools.cache(stylejax.load)
+        data = (config := configure(saved_settings(self.run), [])).data
+        self.corpora = training_corpora(config, self.run)
+        self.voices = options.voice or data.voice_names
+        cases = loader.load_cases(data, self.corpora, options.split)[1]
         # The test set's first 500, or as many from all over the validation split.
-        self.cases = cases[:500] if options.split == "test" else cases[:: len(cases) // 500][:500]
-        self.fewer = self.cases[::4]
+        cases = cases if options.split == "test" else cases[:: len(cases) // 500]
+        self.cases = cases[: 500 : options.every]
 
-    def targets(self) -> None:
+    def people(self) -> None:
         for voice in self.voices:
-            self.row(
-                f"Human, as {voice}", voice, self.cases, [it.references[0] for it in self.cases]
-            )
-            self.row(voice, voice, self.cases, self.replies(self.run, self.cases, 1, voice))
+            self.row(f"People, {voice}", voice, [it.references[0] for it in self.cases])
 
     def curves(self) -> None:
-        for voice in self.voices:
-            for run in self.runs:
-                for strength in self.options.strength or [1]:
-                    replies = self.replies(run, self.fewer, strength, voice)
-                    self.row(f"{run.path.name}, {voice}, {strength:g}", voice, self.fewer, replies)
+        for run in self.runs:
+            for voice in self.voices:
+                for strength in self.options.strength:
+                    replies = self.replies(run, self.cases, strength, voice)
+                    self.row(f"{run.name}, {voice}, {strength:g}", voice, replies)
 
     def blends(self) -> None:
         """A classifier of the three novels' own sentences names each reply's voice."""
@@ -84,10 +83,10 @@ class Study:
         write("", *NOVELS)
         for voice in NOVELS:
             show(f"{voice}'s own", [it.text for it in self.corpora.voices[voice]["test"]])
-            show(voice, self.replies(self.run, self.fewer, 1, voice))
+            show(voice, self.replies(self.run, self.cases, 1, voice))
         for share in 0.25, 0.5, 0.75:
             blend = f"hound={1 - share},alice={share}"
-            show(blend, self.replies(self.run, self.fewer, 1, blend))
+            show(blend, self.replies(self.run, self.cases, 1, blend))
 
     def recall(self) -> None:
         """Conversations in which the model's turns are its own."""
@@ -98,19 +97,23 @@ class Study:
                 for turn in range(3):
                     for talk, (name, one, two) in zip(talks, asks, strict=True):
                         talk.append((TOLD[one].format(name), BETWEEN[one], ASKED[two])[turn])
-                    for talk, reply in zip(talks, run.respond(talks, 1, voice=voice), strict=True):
+                    cases = [Case(tuple(talk), ()) for talk in talks]
+                    for talk, reply in zip(talks, self.replies(run, cases, 1, voice), strict=True):
                         talk.append(reply)
                 right = sum(ask[0] in talk[-1] for ask, talk in zip(asks, talks, strict=True))
-                write(f"{run.path.name}, {voice}", f"{right} of {len(asks)}", *talks[::13][0])
+                write(f"{run.name}, {voice}", f"{right} of {len(asks)}", *talks[::13][0])
 
     def sdgc(self) -> None:
-        """Style is by the SVM that tells Shakespeare from his modern version."""
+        """The SVM tells Shakespeare from his modern version. On validation, it is DailyDialog."""
         config = JudgeConfig(data=loader.DataConfig(transfer="shakespeare"))
         judge = SvmJudge.fit(config, label(loader.load_corpora(config.data, ["transfer"])))
-        cases = loader.load_test_set("sdgc", "utf-8")
-        scorer = Scorer(cases, "mpdl", 1, [judge, self.relevance])
+        test = self.options.split == "test"
+        cases = loader.load_test_set("sdgc", "utf-8") if test else self.cases
+        scorer = Scorer(cases, "mpdl", 1, [judge, *self.judges])
         for run in self.runs:
-            show_scores(run.path.name, scorer, self.replies(run, cases, 1, "shakespeare"))
+            many = "shakespeare" in saved_settings(run)["data"].get("voices", {})
+            voice = "shakespeare" if many else None
+            show_scores(run.name, scorer, self.replies(run, cases, 1, voice))
 
     def ollama(self) -> None:
         """It needs `ollama serve` to be running, at `$OLLAMA_HOST`."""
@@ -132,38 +135,41 @@ class Study:
 
         for voice in self.voices:
             with tempfile.TemporaryDirectory() as folder:
-                stylejax.export(self.run.path, folder, voice=voice)
+                stylejax.export(self.run, folder, voice=voice)
                 subprocess.run(
                     ["ollama", "create", "voice"], cwd=folder, check=True, capture_output=True
                 )
             turns = ChatModelConfig.context_turns
-            replies = [ask(case.context[-turns:], at) for at, case in enumerate(self.fewer)]
-            self.row(f"Ollama, {voice}", voice, self.fewer, replies)
+            replies = [ask(case.context[-turns:], at) for at, case in enumerate(self.cases)]
+            self.row(f"Ollama, {voice}", voice, replies)
 
-    def row(self, name: str, voice: str, cases: list[Case], replies: Sequence[str]) -> None:
-        text = self.corpora.only([voice]).stylistic("train")
-        judges = [self.style_judge(voice), self.relevance]
-        show_scores(name, Scorer(cases, "sacrebleu", 1, judges, text), replies)
+    def row(self, name: str, voice: str, replies: Sequence[str]) -> None:
+        show_scores(name, self.scorer(voice), replies)
 
     @functools.cache  # noqa: B019
-    def style_judge(self, voice: str) -> SvmJudge:
-        """The one that `stylejax eval` fits."""
-        return SvmJudge.fit(JudgeConfig(), label(self.corpora.only([voice])))
+    def scorer(self, voice: str) -> Scorer:
+        """With the SVM that `stylejax eval` fits."""
+        own, relevance = self.corpora.only([voice]), sort_judges(self.judges)[1]
+        judges = [SvmJudge.fit(JudgeConfig(), label(own)), *filter(None, [relevance])]
+        return Scorer(self.cases, "sacrebleu", 1, judges, own.stylistic("train"))
 
     def replies(
-        self, run: stylejax.Run, cases: list[Case], strength: float, voice: str
+        self, run: Path, cases: list[Case], strength: float, voice: str | None
     ) -> list[str]:
-        path = run.path / f"replies-{digest([repr(run.config.decode), strength, voice])}.json"
+        keys = tuple(self.options.set)
+        decode = configure(saved_settings(run), keys).decode
+        path = run / f"replies-{digest([repr(decode), float(strength), voice])}.json"
         known = json.loads(path.read_text()) if path.exists() else {}
-        if new := [it.context for it in cases if repr(it.context) not in known]:
-            known.update(zip(map(repr, new), run.respond(new, strength, voice=voice), strict=True))
+        if new := [it.context for it in cases if digest(it.context) not in known]:
+            written = self.open(run, overrides=keys).respond(new, strength, voice=voice)
+            known.update(zip(map(digest, new), written, strict=True))
             path.write_text(json.dumps(known, indent=0))
-        return [known[repr(it.context)] for it in cases]
+        return [known[digest(it.context)] for it in cases]
 
 
 def show_scores(name: str, scorer: Scorer, replies: Sequence[str]) -> None:
     scores, cells = scorer(replies).scores, []
-    for key in COLUMNS[scorer.protocol].split():
+    for key in filter(scores.__contains__, COLUMNS[scorer.protocol].split()):
         low, high = scores["intervals"][key]
         cells.append(f"{key} {scores[key]:.3g} ±{(high - low) / 2:.2g}")
     write(name, *cells)
@@ -177,12 +183,13 @@ def write(*cells: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "tables", help="Of targets, curves, blends, recall, sdgc and ollama, with commas."
+        "tables", help="Of people, curves, blends, recall, sdgc and ollama, with commas."
     )
-    parser.add_argument("judge")
-    parser.add_argument("runs", nargs="+")
+    parser.add_argument("runs", nargs="+", type=Path)
+    parser.add_argument("--judge", action="append", default=[], help="Of relevance, or BERT.")
     parser.add_argument("--voice", action="append")
-    parser.add_argument("--strength", action="append", type=float)
+    parser.add_argument("--strength", nargs="+", type=float, default=[1])
+    parser.add_argument("--every", type=int, default=1, help="Take every Nth context.")
     parser.add_argument("--split", default="test")
     parser.add_argument("--set", action="append", default=[])
     study = Study(given := parser.parse_args())
