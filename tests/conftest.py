@@ -10,6 +10,8 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 # The models here are tiny, so optimising their code takes far longer than running it.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["JAX_TRACEBACK_IN_LOCATIONS_LIMIT"] = "0"
+# Each worker has one core, and idle threads of these libraries would spin on the other's.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # These halve the time to compile. XLA aborts on a flag that it no longer has.
 if version("jaxlib").startswith("0.10."):
     os.environ["XLA_FLAGS"] += (
@@ -131,7 +133,11 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def real_data():
+def real_data(shared, monkeypatch):
+    """Each corpus is prepared once, by whichever worker needs it first."""
     if not os.environ.get("STYLEJAX_DATA"):
         pytest.skip("STYLEJAX_DATA does not name a folder of the real corpora")
-    return Path(os.environ["STYLEJAX_DATA"])
+    monkeypatch.setenv("TFDS_DATA_DIR", str(shared / "real-tfds"))
+    monkeypatch.setenv("STYLEJAX_CACHE", str(shared / "real-cache"))
+    with FileLock(shared / "real.lock"):
+        yield Path(os.environ["STYLEJAX_DATA"])

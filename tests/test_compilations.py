@@ -80,11 +80,15 @@ def test_neither_the_seed_nor_the_depth_changes_the_size_of_a_step(tmp_path):
 
 # Three sizes of chunk, for decoding and re-ranking, or for a pure voice and a blend.
 @pytest.mark.parametrize("method", ["latent", "mpdl"])
-def test_generation_compiles_at_most_six_programs(run_of, method):
-    run = sharpened(run_of(method))
+def test_generation_compiles_at_most_six_programs_and_none_for_the_run_opened_again(run_of, method):
+    # No other test decodes so, or its programs would serve.
+    run, again = (sharpened(run_of(method), "decode.no_repeat_ngram=7") for _ in range(2))
     with compilations() as names:
         for count, strength in zip(
             [1, 2, 3, 5, 9, 16, 70, 7], itertools.cycle([0, 1, 0.3, 2, 0.7])
         ):
             run.respond([f"{'very ' * 3 * at}good" for at in range(count)], strength, seed=count)
     assert 0 < len(names) <= 6, names
+    with compilations() as names:
+        again.respond(["Good."], 1), again.respond(["Good."] * 3, 0.9)
+    assert names == []

@@ -51,16 +51,17 @@ def unused_by(strategy: object) -> list[str]:
     return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 
+@dataclass(frozen=True)
 class Search:
-    """One reply to each source, so many `rows` of a model at a time, after the token `first`."""
+    """One reply to each source, so many `rows` of a model at a time, after the token `first`.
 
-    def __init__(self, config: SearchConfig, rules: search.Rules, first: int, rows: int) -> None:
-        self._config, self._first = config, first
-        self._rules = dataclasses.replace(
-            rules, min_length=config.min_length, no_repeat_ngram=config.no_repeat_ngram
-        )
-        self._chunk = max(1, rows // config.beams) if config.strategy == "beam" else rows
-        self._compiled = jax.jit(self._search, static_argnums=0)
+    Equal ones share a compilation, as a run's checkpoints and seeds do.
+    """
+
+    config: SearchConfig
+    rules: search.Rules
+    first: int
+    rows: int
 
     def __call__(
         self,
@@ -72,9 +73,12 @@ class Search:
         seed: int,
     ) -> Sentences:
         """A row's noise comes from the seed and its own tokens."""
-        work = functools.partial(self._compiled, start, params, float(strength), temperature, seed)
-        return map_chunks(work, self._chunk, sources.lengths, sources, row_hashes(sources))
+        work = functools.partial(self._search, start, params, float(strength), temperature, seed)
+        beams = self.config.beams if self.config.strategy == "beam" else 1
+        chunk = max(1, self.rows // beams)
+        return map_chunks(work, chunk, sources.lengths, sources, row_hashes(sources))
 
+    @functools.partial(jax.jit, static_argnums=(0, 1))
     def _search(
         self,
         start: Start,
@@ -85,8 +89,11 @@ class Search:
         sources: Sentences,
         hashes: UInt32[Array, " rows"],
     ) -> Sentences:
-        config, first = self._config, jnp.full(len(hashes), self._first, jnp.int32)
-        given = *start(params, sources, strength), first, self._rules
+        config, first = self.config, jnp.full(len(hashes), self.first, jnp.int32)
+        rules = dataclasses.replace(
+            self.rules, min_length=config.min_length, no_repeat_ngram=config.no_repeat_ngram
+        )
+        given = *start(params, sources, strength), first, rules
         if config.strategy == "beam":
             return beam_search(*given, config.beams, config.length_penalty)
         if config.strategy == "greedy":

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,6 @@ import numpy as np
 import pytest
 
 import stylejax
-from stylejax.workflows.train import Training
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,31 +31,25 @@ def test_the_log_has_every_term_and_each_validation_has_replies(trained):
     assert {row["step"] for row in lines(trained.path / "samples.jsonl")} == {2, 4, 6}
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights_and_log(trained, tiny, cli, tmp_path):
-    for report in Training(tiny, [], "run").steps():
-        if report.step == 3:
-            break
+def test_an_interrupted_run_resumes_to_the_same_weights_and_log(trained, run, tiny, cli):
+    shutil.rmtree(run / "checkpoints/6")
     result = cli("train", tiny, "--out", "run", "--json")
     assert json.loads(result.stdout) == {"run": "run", "step": 6}
-    assert "Resuming from step 2" in result.stderr
+    assert "Resuming from step 4" in result.stderr
     for name in ("metrics.jsonl", "samples.jsonl"):
-        assert lines(tmp_path / "run" / name) == lines(trained.path / name)
+        assert lines(run / name) == lines(trained.path / name)
     resumed, whole = (stylejax.load(path, checkpoint="latest") for path in ("run", trained.path))
     jax.tree.map(np.testing.assert_array_equal, resumed._snapshot, whole._snapshot)
 
 
-def test_a_finished_run_is_left_alone_but_can_be_made_longer(run, tiny, cli):
+def test_a_finished_run_is_left_alone_but_can_be_made_longer_with_another_test_set(run, tiny, cli):
     before = contents(run)
     assert cli("train", tiny, "--out", run).exit_code == 0
     assert contents(run) == before
-    assert cli("train", tiny, "train.steps=7", "--out", run).exit_code == 0
-    assert stylejax.load(run, checkpoint="latest").step == 7
-
-
-def test_a_run_resumes_with_another_test_set(run, tiny, cli):
     Path("test.tsv").write_text("Tea?\tYes.\n")
     keys = "train.steps=7", "data.test=test.tsv", "data.header=false"
     assert "Resuming from step 6" in cli("train", tiny, *keys, "--out", run).stderr
+    assert stylejax.load(run, checkpoint="latest").step == 7
 
 
 @pytest.mark.parametrize(

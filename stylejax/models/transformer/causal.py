@@ -13,8 +13,8 @@ from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.lora import ADAPTER
 from stylejax.models.transformer.stack import Transformer
-from stylejax.models.transformer.unstacked import Kernels, views
-from stylejax.precision import from_the_left, product
+from stylejax.models.transformer.unstacked import Kernels, step_logits, views
+from stylejax.precision import product
 from stylejax.trees import Tree
 
 Tokens = Int[Array, "rows columns"]
@@ -98,7 +98,7 @@ class CausalModel:
             (cache, blend), layout = state, one_each(len(previous))
             given = weights, blend, previous[:, None], layout, cache, opening(blend)
             states, cache = self._read(*given, views(weights.backbone, len(previous)))
-            return from_the_left(weights.head, states), (cache, blend)
+            return step_logits(weights.head, states), (cache, blend)
 
         tokens, real = (it[:, :-1] for it in self._after_opening(contexts, len(blend)))
         empty = Cache.empty(sizes, len(blend), real.shape[1] + steps)

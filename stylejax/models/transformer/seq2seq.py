@@ -16,8 +16,7 @@ from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
 from stylejax.models.transformer.attention import Cache, Listed, Memory
 from stylejax.models.transformer.block import Encoded
 from stylejax.models.transformer.stack import Transformer
-from stylejax.models.transformer.unstacked import Kernels
-from stylejax.precision import from_the_left
+from stylejax.models.transformer.unstacked import Kernels, step_logits
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 
@@ -165,9 +164,7 @@ class Seq2Seq(nn.Module):
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
         layout, backbone = one_each(len(previous)), self.backbone
         states, cache = backbone(self._embed(previous), layout, *state, kernels=kernels)
-        plain = kernels is None
-        logits = backbone.logits(states, layout) if plain else from_the_left(backbone.head, states)
-        return logits, state._replace(cache=cache)
+        return step_logits(backbone.head, states), state._replace(cache=cache)
 
     def _decode(
         self, source: Text, target: Text, capacity: Capacity | None, keys: PRNGKeyArray | None

@@ -12,12 +12,14 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float
 
-from stylejax.precision import product
+from stylejax.precision import from_the_left, product
 from stylejax.trees import Tree
 
 _VIEWS = "views"
 # With more rows than this, views save too little to be worth compiling.
 _FEW_ROWS = 4
+# With more than this, transposing the logits costs more than copying the head.
+_MANY_ROWS = 32
 
 Inputs = Float[Array, "rows inputs"]
 Outputs = Float[Array, "rows outputs"]
@@ -64,6 +66,12 @@ def with_views(backbone: Tree) -> Tree:
 def views(backbone: Tree, rows: int) -> Kernels:
     """Any that `with_views` gave it, for decoding so many rows."""
     return backbone.get(_VIEWS, {}) if rows <= _FEW_ROWS else {}
+
+
+def step_logits(head: Float[Array, "outputs inputs"], rows: Inputs) -> Outputs:
+    if jax.default_backend() == "cpu" and len(rows) <= _MANY_ROWS:
+        return from_the_left(head, rows)
+    return product("ri,oi->ro", rows, head)
 
 
 def _stacks(backbone: Tree) -> dict[str, Float[Array, "layers inputs outputs"]]:

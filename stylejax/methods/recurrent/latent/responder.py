@@ -1,5 +1,6 @@
 """Inference for the latent method (Eq. 11-13): decode candidates, then pick one."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from stylejax.decoding import rerank, search
 from stylejax.decoding.candidates import sample_sphere
 from stylejax.methods.base import Candidate
 from stylejax.methods.recurrent.base import decoder_step
-from stylejax.methods.recurrent.latent.config import FusedConfig
+from stylejax.methods.recurrent.latent.config import CandidatesConfig, FusedConfig
 from stylejax.methods.words import encode_contexts, reply_rules
 from stylejax.models.recurrent.classifier import StyleClassifier
 from stylejax.models.recurrent.latent import LatentModel
@@ -41,8 +42,9 @@ class Responder:
     ) -> None:
         self.config, self.words, self.ngrams = config, words, ngrams
         self.model, self.classifier = model, classifier
-        self.generate = jax.jit(self._generate)
-        self.measure = jax.jit(self._measure)
+        fixed = config.decode, reply_rules(config), config.model.content_size
+        self.generate = functools.partial(_generate, model, *fixed)
+        self.measure = functools.partial(_measure, model, classifier)
 
     def rank(
         self,
@@ -114,41 +116,51 @@ class Responder:
         total = rerank.rank_score(relevance, style, decode.relevance_weight)
         return {"relevance": relevance, "style": style, "total": total}
 
-    def _generate(
-        self,
-        params: Params,
-        contexts: Sentences,
-        hashes: UInt32[Array, " contexts"],
-        style_mean: Float[Array, " style"],
-        strength: ScalarLike,
-        radius: ScalarLike,
-        seed: ScalarLike,
-    ) -> tuple[Float[Array, "contexts latent"], search.Decoded]:
-        """The contexts' latents, and their candidates, shaped contexts x candidates."""
-        model: Any = self.model.bind({"params": params[MODEL]})
-        sizes, decode = self.config.model, self.config.decode
 
-        def around(latent: Array, context_hash: Array) -> Array:
-            content, style = jnp.split(latent, [sizes.content_size])
-            key = jax.random.fold_in(jax.random.key(seed), context_hash)
-            contents = sample_sphere(key, content, radius, decode.candidates)
-            style = decode.restyle(style, style_mean, strength)
-            return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
+@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
+def _generate(
+    module: LatentModel,
+    decode: CandidatesConfig,
+    rules: search.Rules,
+    content_size: int,
+    params: Params,
+    contexts: Sentences,
+    hashes: UInt32[Array, " contexts"],
+    style_mean: Float[Array, " style"],
+    strength: ScalarLike,
+    radius: ScalarLike,
+    seed: ScalarLike,
+) -> tuple[Float[Array, "contexts latent"], search.Decoded]:
+    """The contexts' latents, and their candidates, shaped contexts x candidates."""
+    model: Any = module.bind({"params": params[MODEL]})
 
-        latents = model.encode_context(contexts)
-        starts = jax.vmap(around)(latents, hashes).reshape(-1, sizes.width)
-        step, rules = decoder_step(self.model, params[MODEL]), reply_rules(self.config)
-        first = jnp.full(len(starts), START, jnp.int32)
-        decoded = search.decode(step, model.start(starts), first, rules)
-        return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
+    def around(latent: Array, context_hash: Array) -> Array:
+        content, style = jnp.split(latent, [content_size])
+        key = jax.random.fold_in(jax.random.key(seed), context_hash)
+        contents = sample_sphere(key, content, radius, decode.candidates)
+        style = decode.restyle(style, style_mean, strength)
+        return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
 
-    def _measure(
-        self, params: Params, latents: Array, candidates: Sentences
-    ) -> tuple[Array, Array]:
-        """Relevance under the unperturbed context latents, and the neural style probability."""
-        state = self.model.apply({"params": params[MODEL]}, latents, method="start")
-        first = jnp.full(len(latents), START, jnp.int32)
-        step = decoder_step(self.model, params[MODEL])
-        log_probability = search.mean_log_probability(step, state, first, candidates)
-        logits: Any = self.classifier.apply({"params": params[CLASSIFIER]}, candidates)
-        return jnp.exp(log_probability), jax.nn.sigmoid(logits)
+    latents = model.encode_context(contexts)
+    starts = jax.vmap(around)(latents, hashes).reshape(-1, module.width)
+    step = decoder_step(module, params[MODEL])
+    first = jnp.full(len(starts), START, jnp.int32)
+    decoded = search.decode(step, model.start(starts), first, rules)
+    return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _measure(
+    module: LatentModel,
+    classifier: StyleClassifier,
+    params: Params,
+    latents: Array,
+    candidates: Sentences,
+) -> tuple[Array, Array]:
+    """Relevance under the unperturbed context latents, and the neural style probability."""
+    state = module.apply({"params": params[MODEL]}, latents, method="start")
+    first = jnp.full(len(latents), START, jnp.int32)
+    step = decoder_step(module, params[MODEL])
+    log_probability = search.mean_log_probability(step, state, first, candidates)
+    logits: Any = classifier.apply({"params": params[CLASSIFIER]}, candidates)
+    return jnp.exp(log_probability), jax.nn.sigmoid(logits)
