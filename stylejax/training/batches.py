@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from stylejax.data.batching.batches import Sentences
+from stylejax.memory import release_freed_memory
 from stylejax.training.step import Trainer
 from stylejax.training.task import Feed, Params, Parts, Rollouts
 
@@ -25,6 +26,9 @@ class Batches:
         trainer = self._trainer
         wanted = trainer.reads(name for name, it in weights.items() if it) & trainer.task.rolled_out
         if lacking := frozenset(name for name in wanted if (name, index) not in self._rollouts):
+            # With adapters, an update's buffers are most of the memory, and would be held twice.
+            if trainer.frozen:
+                release_freed_memory()
             first = index - index % self._window
             indices = range(first, first + self._window)
             sampled = trainer.sampler(lacking, params, self._feed, indices, self._stream)

@@ -129,7 +129,6 @@ class Loop:
                         recorder.validated(report, snapshot, forward)
                     self._save(saver, report, snapshot.statistics)
                     del snapshot
-                    release_freed_memory()
                 if stopping:
                     saver.wait()
                     log.info("Stopped and saved at step %d. Run this again to go on.", step)

@@ -21,13 +21,9 @@ def adamw(train: TrainConfig, rate: optax.Schedule) -> optax.GradientTransformat
     return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
 
 
-def for_model(train: TrainConfig, factor: optax.Schedule) -> optax.GradientTransformationExtraArgs:
+def for_model(train: TrainConfig) -> optax.GradientTransformationExtraArgs:
     """Its `update` takes the loss as `value`."""
-    schedule = schedules.learning_rate(train.learning_rate, train)
-
-    def rate(step: Array) -> Array:
-        return schedule(step) * factor(step)
-
+    rate = schedules.learning_rate(train.learning_rate, train)
     return _chosen(train, rate) if train.optimiser else adamw(train, rate)
 
 

@@ -88,7 +88,7 @@ class Trainer:
                 self.digests[name] = digest_term(name, term.fn, forward, self._reads[name], *own)
         if train.optimiser:
             self.digests[optimisers.KEY] = optimisers.digest_optimiser(train, params[MODEL])
-        self._model_optimiser = optimisers.for_model(train, task.rate_factor)
+        self._model_optimiser = optimisers.for_model(train)
 
         shapes = jax.eval_shape(self._state, params)
         self._shardings = self.devices.shardings(shapes)

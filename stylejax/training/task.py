@@ -4,7 +4,7 @@ import abc
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
-from jaxtyping import Array, Float, PRNGKeyArray, Scalar, ScalarLike
+from jaxtyping import Array, Float, PRNGKeyArray, Scalar
 
 from stylejax.config.schema import Config
 from stylejax.data.batching.batches import Sentences
@@ -87,10 +87,6 @@ class Task(abc.ABC):
     def waiting(self, step: int) -> frozenset[str]:
         """In a task with stages, the terms that are idle at that step, whatever their weights."""
         return frozenset()
-
-    def rate_factor(self, step: ScalarLike) -> ScalarLike:
-        """What the model's learning rate is multiplied by, after so many steps. It is traced."""
-        return 1.0
 
     def pretrained(self, place: Place) -> Tree | None:
         """Any weights to start from."""

@@ -137,17 +137,6 @@ def test_each_stage_has_its_own_term_and_starts_its_own_adapters(training):
     assert begun == [[True, False, False], [True, True, False], [True, True, True]]
 
 
-def test_fewer_voices_than_four_learn_at_a_higher_rate_once_the_dialogue_is_done(training):
-    """A weight's first gradient, at Adam's step t, moves it by the rate times a known factor."""
-    plain, experts = (
-        np.abs(training.history[at][part]["blocks"]["qkv"]["b"]).max()
-        for at, part in [(0, "plain"), (2, "experts")]
-    )
-    adam = (0.1 / (1 - 0.9**3)) / (0.001 / (1 - 0.999**3)) ** 0.5
-    # Half-way up the warm-up, and then a fifth of the way down, with two voices.
-    assert (plain, experts) == pytest.approx((0.05, 0.08 * 2**0.75 * adam), rel=1e-3)
-
-
 def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
     feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])

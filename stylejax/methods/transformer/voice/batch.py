@@ -53,14 +53,11 @@ class Batch(NamedTuple):
     rollouts: Rollouts
 
 
-def stage_edges(config: VoiceConfig) -> np.ndarray:
-    """The steps, counting from 0, at which the later two begin. They last longer for each voice."""
-    ends = np.cumsum(config.stage_lengths)
-    return np.round(config.train.steps * ends[:-1] / ends[-1])
-
-
 def stage_at(config: VoiceConfig, step: int) -> str:
-    return STAGES[np.searchsorted(stage_edges(config), step, side="right")]
+    """Of a step that counts from 0. The later two last longer for each voice."""
+    ends = np.cumsum(config.stage_lengths)
+    edges = np.round(config.train.steps * ends[:-1] / ends[-1])
+    return STAGES[np.searchsorted(edges, step, side="right")]
 
 
 class _Strata:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray, ScalarLike
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import HostShard, Sentences
@@ -29,7 +29,6 @@ from stylejax.methods.transformer.voice.batch import (
     Rows,
     VoiceFeed,
     stage_at,
-    stage_edges,
 )
 from stylejax.methods.transformer.voice.config import VoiceConfig
 from stylejax.methods.transformer.voice.objective import VoiceForward
@@ -69,12 +68,6 @@ class Voice(ChatMethod):
 
     def waiting(self, step: int) -> frozenset[str]:
         return frozenset(STAGES) - {stage_at(self.config, step - 1)}
-
-    def rate_factor(self, step: ScalarLike) -> ScalarLike:
-        """Voices share each batch, so one of few takes fewer steps on its text, and they come where
-        the rate has fallen further. This keeps what it learns about the same as one of four's."""
-        factor = (4 / len(self.config.voices)) ** 0.75
-        return jnp.where(step < stage_edges(self.config)[0], 1.0, factor)
 
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
         return VoiceFeed(self.config, self.prompt, corpora, split, shard)
