@@ -25,7 +25,7 @@ from stylejax.data import loader
 from stylejax.data.records import Case
 from stylejax.evaluation.judges.base import label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.scorer import Scorer, load_judges, sort_judges
+from stylejax.evaluation.metrics.scorer import Judges, Scorer, load_judges, sort_judges
 from stylejax.methods import configure
 from stylejax.methods.transformer.voice.config import ChatModelConfig
 from stylejax.runs.run import saved_settings
@@ -150,7 +150,8 @@ class Study:
     def scorer(self, voice: str) -> Scorer:
         """With the SVM that `stylejax eval` fits."""
         own, relevance = self.corpora.only([voice]), sort_judges(self.judges)[1]
-        judges = [SvmJudge.fit(JudgeConfig(), label(own)), *filter(None, [relevance])]
+        style = SvmJudge.fit(JudgeConfig(), label(own))
+        judges: Judges = [style, relevance] if relevance else [style]
         return Scorer(self.cases, "sacrebleu", 1, judges, own.stylistic("train"))
 
     def replies(
