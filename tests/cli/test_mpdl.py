@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+import stylejax
 from cases import sharpened
+from stylejax.workflows.train import Training
 
 CONTEXTS = ["How are you?", "The dog wants a walk.", "", "word " * 5000]
 
@@ -29,19 +31,32 @@ def test_the_log_shows_the_dual_terms_and_discriminators_once_they_are_in_force(
     assert all(len(row["route"]) == 3 and 0 <= row["weight"] <= 1 for row in rollouts)
 
 
-@pytest.mark.parametrize(("strategy", "strength"), [("greedy", 0.5), ("sample", 1), ("beam", 0.5)])
-def test_a_reply_does_not_depend_on_the_other_rows(mpdl, strategy, strength):
+def test_resuming_restores_the_discriminators_and_their_optimisers_too(mpdl, tiny_gpt2, tmp_path):
+    for report in Training(tiny_gpt2, [], tmp_path).steps():
+        if report.step == 3:
+            break
+    stylejax.train(tiny_gpt2, out=tmp_path)
+    assert lines(tmp_path / "metrics.jsonl") == lines(mpdl.path / "metrics.jsonl")
+
+
+@pytest.mark.parametrize("strategy", ["greedy", "sample", "beam"])
+def test_a_reply_does_not_depend_on_the_other_rows(mpdl, strategy):
     run = sharpened(mpdl, f"decode.strategy={strategy}", "decode.no_repeat_ngram=1")
-    together = run.respond([*["Filler."] * 30, *CONTEXTS], strength)[30:]
-    assert together == [run.respond([context], strength)[0] for context in CONTEXTS]
-    assert len(set(together)) > 1
-    assert (run.respond(CONTEXTS, strength, seed=1) != together) == (strategy == "sample")
+    for strength in (1, 0.5):
+        together = run.respond([*["Filler."] * 30, *CONTEXTS], strength)[30:]
+        assert together == [run.respond([context], strength)[0] for context in CONTEXTS]
+        assert len(set(together)) > 1
+    assert (run.respond(CONTEXTS, 0.5, seed=1) != together) == (strategy == "sample")
 
 
-def test_the_blend_meets_the_two_pure_voices(mpdl):
-    run = sharpened(mpdl)
+def test_the_blend_meets_the_two_pure_voices_and_no_strength_compiles_anew(mpdl):
+    # No other test decodes so, or its programs would serve.
+    run = sharpened(mpdl, "decode.no_repeat_ngram=8")
+    programs = run._method.search._search._cache_size
+    before = programs()
     plain, styled = run.respond(CONTEXTS, 0), run.respond(CONTEXTS, 1)
     assert run.respond(CONTEXTS, 1e-6) == plain != styled == run.respond(CONTEXTS, 1 - 1e-6)
+    assert programs() - before == 2
 
 
 def test_transfer_rewrites_a_line_per_line_and_loses_no_text_silently(mpdl, trained, cli):

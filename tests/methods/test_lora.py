@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-import shutil
+from functools import partial
 from pathlib import Path
+from signal import SIGKILL
 
 import jax
 import numpy as np
@@ -14,7 +15,7 @@ import stylejax
 from backbones import CHAT_ML, write_model, write_tokeniser
 from cases import random_like
 from outcomes import assert_identical, assert_same_losses, lines
-from processes import train
+from processes import signal_after_step, train
 from stylejax import UserError, trees
 from stylejax.models.transformer.unstacked import views, with_views
 from stylejax.runs.folder import RunFolder
@@ -49,14 +50,8 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def training(home):
-    return Training(home / "lora.yaml", [], home / "run")
-
-
-@pytest.fixture(scope="module")
-def adapted(training):
-    list(training.steps())
-    return stylejax.load(training.folder.path)
+def adapted(home):
+    return stylejax.train(home / "lora.yaml", out=home / "run")
 
 
 def test_two_networks_share_one_frozen_backbone_that_no_checkpoint_holds(adapted, home):
@@ -79,17 +74,16 @@ def test_a_lone_reply_reads_views_of_the_backbone_and_is_the_one_that_a_batch_gi
     assert [adapted.respond([it])[0] for it in CONTEXTS] == adapted.respond(CONTEXTS)
 
 
-def test_it_resumes_exactly(adapted, training, tmp_path):
-    """tests/training/test_mishaps.py shows that a kill leaves a run at its last checkpoint."""
-    whole = shutil.copytree(adapted.path, tmp_path / "whole")
-    shutil.rmtree(adapted.path / "checkpoints/4")
-    assert [report.step for report in training.steps()] == [3, 4]
-    assert_identical(adapted.path, whole)
-
-
-def test_eight_sharded_devices_give_the_same_losses(adapted, home, tmp_path):
-    arguments = str(home / "lora.yaml"), "train.shard=true", "--out", str(eight := tmp_path / "8")
-    assert "on 8 CPU" in train(*arguments, devices=8).stderr
+def test_a_killed_run_resumes_exactly_and_eight_sharded_devices_give_the_same_losses(
+    adapted, home, tmp_path
+):
+    arguments = str(home / "lora.yaml"), "--out"
+    kill = partial(signal_after_step, 4, SIGKILL)
+    assert train(*arguments, str(tmp_path / "killed"), prepare=kill).status == -SIGKILL
+    stylejax.train(home / "lora.yaml", out=tmp_path / "killed")
+    assert_identical(tmp_path / "killed", adapted.path)
+    eight = tmp_path / "eight"
+    assert "on 8 CPU" in train(*arguments, str(eight), "train.shard=true", devices=8).stderr
     assert_same_losses(eight, adapted.path)
     assert lines(eight / "samples.jsonl") == lines(adapted.path / "samples.jsonl")
 
