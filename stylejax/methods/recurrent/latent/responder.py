@@ -40,8 +40,7 @@ class Responder:
         classifier: StyleClassifier,
         ngrams: rerank.NgramClassifiers,
     ) -> None:
-        self.config, self.words, self.ngrams = config, words, ngrams
-        self.model, self.classifier = model, classifier
+        self.config, self.words, self.model, self.ngrams = config, words, model, ngrams
         fixed = config.decode, reply_rules(config), config.model.content_size
         self.generate = functools.partial(_generate, model, *fixed)
         self.measure = functools.partial(_measure, model, classifier)
