@@ -15,8 +15,8 @@ import backbones
 import stylejax
 from backbones import torch, transformers
 from stylejax.data.batching.batches import HostShard
+from stylejax.methods.transformer.voice import objective
 from stylejax.methods.transformer.voice.batch import STAGES, stage_at
-from stylejax.methods.transformer.voice.objective import _CURT, _ECHO, _FLOOR, _PLAUSIBLE, _REVERSE
 from stylejax.training.task import FROZEN, MODEL
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.train import Training
@@ -166,7 +166,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
             stylejax.export(run.path, tmp_path / name)
         models[name] = backbones.read_model(tmp_path / name)
 
-    prompt, said, reply = voiced._method.prompt, "Is it a ship?", "It is a s."
+    prompt, said, reply = voiced._method.prompt, "Is it a ship?", "It is a a a s."
     batch = training.feed(5, frozenset())
     context = prompt.contexts([(said,)] * 3)
     context = context._replace(tokens=context.tokens[:, :33])
@@ -185,11 +185,12 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         for name, turn in [("plain", said), ("student", said), ("plain", ""), ("expert", "")]
     )
     # An edge that no token is near, or rounding would decide which side it is on.
-    below = answering.max(1, keepdims=True) - answering
-    near = np.sort(below[abs(below - _PLAUSIBLE) < 0.5])
+    natural = answering + expert - plain
+    below = natural.max(1, keepdims=True) - natural
+    near = np.sort(below[abs(below - objective._PLAUSIBLE) < 0.5])
     edge = float(near[np.diff(near).argmax() :][:2].mean())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("stylejax.methods.transformer.voice.objective._PLAUSIBLE", edge)
+        patch.setattr(objective, "_PLAUSIBLE", edge)
         part, reads = jax.tree.map(lambda it: it[0], batch), frozenset({"divergence"})
         forward = jax.jit(lambda *it: voiced._method.forward(*it, None, reads, False))(own, part)
     model = voiced.config.model
@@ -197,13 +198,18 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         answering + model.guidance * (expert - plain) + model.context_guidance * (answering - plain)
     )
     for at in range(len(ids)):
-        echoes = {two for one, two in pairwise(heard) if at and one == ids[at - 1]}
-        guided[at, list(echoes)] -= _ECHO
-        guided[at, prompt.end] -= _CURT * min(1, max(0, (10 - at) / 5))
+        pairs = *pairwise(heard), *pairwise(ids[:at])
+        guided[at, list({two for one, two in pairs if at and one == ids[at - 1]})] -= (
+            objective._REPEAT
+        )
+        for token in ids[:at]:
+            guided[at, token] -= objective._REUSE
+        guided[at, prompt.end] -= objective._CURT * min(1, max(0, (10 - at) / 5))
     wanted = np.exp(guided) * (below <= edge)
     wanted /= wanted.sum(1, keepdims=True)
-    gap = np.log(np.maximum(wanted, np.exp(_FLOOR))) - student
-    both = (1 - _REVERSE) * (wanted * gap).sum(1) + _REVERSE * (np.exp(student) * -gap).sum(1)
+    gap = np.log(np.maximum(wanted, np.exp(objective._FLOOR))) - student
+    share = objective._REVERSE
+    both = (1 - share) * (wanted * gap).sum(1) + share * (np.exp(student) * -gap).sum(1)
     assert forward.divergence[0] == pytest.approx(both.mean(), rel=1e-3)
     assert forward.divergence[1] != pytest.approx(both.mean(), rel=1e-3)
     likelihood = student[np.arange(len(ids)), ids].mean()

@@ -52,8 +52,8 @@ class VoiceModelConfig(ChatModelConfig):
     remat: bool = False
     length: Length = 28
     training_context_length: Annotated[int, Field(ge=16, le=8192)] = 50
-    stages: tuple[Count, Count, Count] = (88, 72, 48)
-    guidance: NonNegative = 1.7
+    stages: tuple[Count, Count, Count] = (80, 80, 56)
+    guidance: NonNegative = 1.5
     context_guidance: NonNegative = 0.75
     rollout_temperature: Temperature = 0.9
 

@@ -165,9 +165,11 @@ class Voice(ChatMethod):
         doubled, experts = lay_out(both.text.real()), self._weights(params, SPEECH)
         silent = doubled.to_rows(self._states(experts, both, False, doubled, len(doubled.row)))
         unasked, expert = map(layout.to_list, jnp.split(silent, 2))
-        guided = objective.guide(answering, unasked, expert, model.guidance, model.context_guidance)
-        guided, answering = (experts.logits(it, layout) for it in (guided, answering))
-        return objective.teach(guided, answering, rows, layout, self.prompt.end)
+        guided, natural = (
+            experts.logits(objective.guide(answering, unasked, expert, *pulls), layout)
+            for pulls in ((model.guidance, model.context_guidance), (1, 0))
+        )
+        return objective.teach(guided, natural, rows, layout, self.prompt.end)
 
 
 @functools.partial(jax.jit, static_argnums=0)

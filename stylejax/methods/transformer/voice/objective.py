@@ -14,13 +14,13 @@ from stylejax.training.task import PerExample
 
 Logits = Float[Array, "tokens vocabulary"]
 
-# In nats: how far below the plain voice's first choice a token may be, and what it loses for
-# repeating a pair of the context's tokens, or for ending a reply that is still short.
-_PLAUSIBLE, _ECHO, _CURT = 5.0, 3.5, 6.0
+# In nats: how far below the first choice a token may be, what it loses for repeating a pair of
+# tokens, for each time that the reply has had it, and for ending a reply that is still short.
+_PLAUSIBLE, _REPEAT, _REUSE, _CURT = 4.5, 12.0, 0.5, 6.0
 # A reply is short up to the first of these lengths, and no longer so from the second.
 _SHORT = 5.0, 10.0
 # The reverse divergence's share, and the least log-probability that it counts.
-_REVERSE, _FLOOR = 0.7, -16.0
+_REVERSE, _FLOOR = 0.5, -16.0
 
 
 class VoiceForward(NamedTuple):
@@ -63,13 +63,25 @@ def guide(
     return answering + guidance * (expert - plain) + context_guidance * (answering - plain)
 
 
-def teach(guided: Logits, answering: Logits, rows: Rows, layout: Layout, end: int) -> Logits:
-    """The teacher's log-probabilities, for the tokens of `rows.text` as `layout` lists them."""
-    echoes = _echoes(rows.context, rows.text, layout, end, guided.shape[1])
-    curt = jnp.interp(layout.column, jnp.array(_SHORT), jnp.array([_CURT, 0]))
-    guided -= _ECHO * echoes + curt[:, None] * (jnp.arange(guided.shape[1]) == end)
+def teach(guided: Logits, natural: Logits, rows: Rows, layout: Layout, end: int) -> Logits:
+    """The teacher's log-probabilities, for the tokens of `rows.text` as `layout` lists them.
+
+    `natural` is the voice in this context with no exaggeration, which says what is plausible.
+    """
+    ids, text = jnp.arange(guided.shape[1]), rows.text.take(layout.row)
+    so_far = Sentences(text.tokens, layout.column)
+    previous = jnp.where(layout.column > 0, layout.to_list(jnp.roll(rows.text.tokens, 1, 1)), -1)
+
+    def counts(tokens: Array, counted: Array) -> Logits:
+        return jnp.zeros_like(guided).at[jnp.arange(len(tokens))[:, None], tokens].add(counted)
+
+    heard = rows.context.take(layout.row)
+    followers = (_after(previous, said) for said in (heard, so_far))
+    repeats = (counts(*map(jnp.hstack, zip(*followers, strict=True))) > 0) & (ids != end)
+    curt = jnp.interp(layout.column, jnp.array(_SHORT), jnp.array([_CURT, 0]))[:, None]
+    guided -= _REPEAT * repeats + _REUSE * counts(text.tokens, so_far.real()) + curt * (ids == end)
     # A difference is largest for tokens that neither side would ever write (Li et al. 2023).
-    plausible = answering >= answering.max(-1, keepdims=True) - _PLAUSIBLE
+    plausible = natural >= natural.max(-1, keepdims=True) - _PLAUSIBLE
     return jax.nn.log_softmax(jnp.where(plausible, guided, -1e4))
 
 
@@ -83,12 +95,6 @@ def divergence(teacher: Logits, student: Logits) -> Float[Array, " tokens"]:
     return (((1 - _REVERSE) * jnp.exp(teacher) - _REVERSE * jnp.exp(student)) * gap).sum(-1)
 
 
-def _echoes(
-    context: Sentences, text: Sentences, layout: Layout, end: int, size: int
-) -> Int[Array, "tokens vocabulary"]:
-    """Whether a token, after the text's previous one, would make a pair that the context has."""
-    previous, said = layout.to_list(jnp.roll(text.tokens, 1, axis=1)), context.take(layout.row)
-    first, second = said.tokens[:, :-1], said.tokens[:, 1:]
-    pair = (first == previous[:, None]) & said.real()[:, 1:] & (second != end)
-    pair &= layout.column[:, None] > 0
-    return jnp.zeros((len(pair), size), bool).at[jnp.arange(len(pair))[:, None], second].max(pair)
+def _after(previous: Int[Array, " tokens"], said: Sentences) -> tuple[Array, Array]:
+    """Each row's tokens, and whether they follow its `previous` one."""
+    return said.tokens[:, 1:], (said.tokens[:, :-1] == previous[:, None]) & said.real()[:, 1:]
