@@ -7,6 +7,7 @@ import argparse
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,12 @@ class Study:
                 for strength in self.options.strength:
                     replies = self.replies(run, self.cases, strength, voice)
                     self.row(f"{run.name}, {voice}, {strength:g}", voice, replies)
+
+    def samples(self) -> None:
+        """Each context's last turn, and the replies to it."""
+        said = [self.replies(run, self.cases, 1, it) for run in self.runs for it in self.voices]
+        for case, *replies in zip(self.cases, *said, strict=True):
+            write(case.context[-1], *replies)
 
     def blends(self) -> None:
         """A classifier of the three novels' own sentences names each reply's voice."""
@@ -173,7 +180,13 @@ def show_scores(name: str, scorer: Scorer, replies: Sequence[str]) -> None:
     for key in filter(scores.__contains__, COLUMNS[scorer.protocol].split()):
         low, high = scores["intervals"][key]
         cells.append(f"{key} {scores[key]:.3g} ±{(high - low) / 2:.2g}")
-    write(name, *cells)
+    write(name, *cells, f"repeats {100 * np.mean(list(map(repeats, replies))):.1f}")
+
+
+def repeats(reply: str) -> bool:
+    """Whether it has the same three words in a row twice."""
+    words = re.findall(r"[\w']+", reply.lower())
+    return len({tuple(words[at : at + 3]) for at in range(len(words) - 2)}) < len(words) - 2
 
 
 def write(*cells: str) -> None:
@@ -184,7 +197,7 @@ def write(*cells: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "tables", help="Of people, curves, blends, recall, sdgc and ollama, with commas."
+        "tables", help="Of people, curves, samples, blends, recall, sdgc and ollama, with commas."
     )
     parser.add_argument("runs", nargs="+", type=Path)
     parser.add_argument("--judge", action="append", default=[], help="Of relevance, or BERT.")

@@ -141,10 +141,17 @@ def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
     feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])
     for step in range(200):
-        (context, text, voice), _, stage, _ = feed(step, frozenset())
+        (context, text, voice, _), _, stage, _ = feed(step, frozenset())
         read = text.lengths + context.lengths * (stage.name == "dialogue")
         assert read.sum(1).max() <= stage.capacity
         assert set(voice.flat) == ({0} if stage_at(config, step) == "dialogue" else {1, 2})
+
+
+def test_the_rows_that_recall_are_those_that_are_not_the_corpuss(training):
+    rows = training.feed._strata["distillation"][0].rows
+    texts = map(training.method.prompt.words.decode, rows.text.unpadded())
+    assert rows.recalls.tolist() == [not text.startswith("It is") for text in texts]
+    assert rows.recalls.any()
 
 
 def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voiced, home, tmp_path):
@@ -172,10 +179,9 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
     context = context._replace(tokens=context.tokens[:, :33])
     text = prompt.sentences([reply] * 3)
     text = text._replace(tokens=text.tokens[:, None, :37], lengths=text.lengths[:, None])
-    given = jax.tree.map(lambda it: it[None], (context, np.array([1, 2, 1]), {"divergence": text}))
-    batch = batch._replace(
-        rows=batch.rows._replace(context=given[0], voice=given[1]), rollouts=given[2]
-    )
+    part = jax.tree.map(lambda it: it[0], batch)
+    rows = part.rows._replace(context=context, voice=np.array([1, 2, 1]), recalls=np.arange(3) == 2)
+    part = part._replace(rows=rows, rollouts={"divergence": text})
 
     tokeniser = transformers.AutoTokenizer.from_pretrained(home / "llama")
     # A context's tokens include the name of its first turn's role.
@@ -184,34 +190,33 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         log_probabilities(models[name], tokeniser, [turn], ids)
         for name, turn in [("plain", said), ("student", said), ("plain", ""), ("expert", "")]
     )
+    # The first row's voice, and the last's, which recalls a fact.
+    voices = np.stack([expert - plain, (1 - np.exp(answering).max(1)[:, None]) * (expert - plain)])
+    below = (answering + voices).max(-1, keepdims=True) - (answering + voices)
     # An edge that no token is near, or rounding would decide which side it is on.
-    natural = answering + expert - plain
-    below = natural.max(1, keepdims=True) - natural
     near = np.sort(below[abs(below - objective._PLAUSIBLE) < 0.5])
     edge = float(near[np.diff(near).argmax() :][:2].mean())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(objective, "_PLAUSIBLE", edge)
-        part, reads = jax.tree.map(lambda it: it[0], batch), frozenset({"divergence"})
+        reads = frozenset({"divergence"})
         forward = jax.jit(lambda *it: voiced._method.forward(*it, None, reads, False))(own, part)
     model = voiced.config.model
-    guided = (
-        answering + model.guidance * (expert - plain) + model.context_guidance * (answering - plain)
-    )
+    guided = answering + model.guidance * voices + model.context_guidance * (answering - plain)
     for at in range(len(ids)):
         pairs = *pairwise(heard), *pairwise(ids[:at])
-        guided[at, list({two for one, two in pairs if at and one == ids[at - 1]})] -= (
-            objective._REPEAT
-        )
+        repeats = list({two for one, two in pairs if at and one == ids[at - 1]})
+        guided[:, at, repeats] -= objective._REPEAT
         for token in ids[:at]:
-            guided[at, token] -= objective._REUSE
-        guided[at, prompt.end] -= objective._CURT * min(1, max(0, (10 - at) / 5))
+            guided[:, at, token] -= objective._REUSE
+        guided[:, at, prompt.end] -= objective._CURT * min(1, max(0, (10 - at) / 5))
     wanted = np.exp(guided) * (below <= edge)
-    wanted /= wanted.sum(1, keepdims=True)
+    wanted /= wanted.sum(-1, keepdims=True)
     gap = np.log(np.maximum(wanted, np.exp(objective._FLOOR))) - student
-    share = objective._REVERSE
-    both = (1 - share) * (wanted * gap).sum(1) + share * (np.exp(student) * -gap).sum(1)
-    assert forward.divergence[0] == pytest.approx(both.mean(), rel=1e-3)
-    assert forward.divergence[1] != pytest.approx(both.mean(), rel=1e-3)
+    onward, reverse = (wanted * gap).sum(-1), (np.exp(student) * -gap).sum(-1)
+    both = ((1 - objective._REVERSE) * onward + objective._REVERSE * reverse).mean(1)
+    assert np.asarray(forward.divergence)[::2] == pytest.approx(both, rel=1e-3)
+    assert both[0] != pytest.approx(both[1], rel=1e-2)
+    assert forward.divergence[1] != pytest.approx(both[0], rel=1e-3)
     likelihood = student[np.arange(len(ids)), ids].mean()
     assert forward.likelihood[0] == pytest.approx(likelihood, rel=1e-4)
     assert voiced.log_likelihood([said], [reply], 1) == pytest.approx([likelihood], rel=1e-4)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from stylejax.data.batching.batches import HostShard, Sentences, draw
 from stylejax.data.lengths import fit_corpora
@@ -30,11 +30,15 @@ log = logging.getLogger(__name__)
 
 
 class Rows(NamedTuple):
-    """A `text` that follows its `context`, in a `voice`. 0 is plain, and styles count from 1."""
+    """A `text` that follows its `context`, in a `voice`. 0 is plain, and styles count from 1.
+
+    A text that `recalls` answers a question about something said earlier.
+    """
 
     context: Sentences
     text: Sentences
     voice: Int[Any, " batch"]
+    recalls: Bool[Any, " batch"]
 
 
 @jax.tree_util.register_static
@@ -66,20 +70,18 @@ class _Strata:
     So every batch has much the same number of tokens, and the most that it can have is known.
     """
 
-    def __init__(
-        self, name: str, context: Sentences, text: Sentences, sizes: np.ndarray, count: int
-    ) -> None:
-        self.name, self.context, self.text = name, context, text
+    def __init__(self, name: str, rows: Rows, sizes: np.ndarray, count: int) -> None:
+        self.name, self.rows = name, rows
         order = np.argsort(sizes, kind="stable")
         parts = np.array_split(np.repeat(order, -(-count // len(order))), count)
         # The longest next to the shortest, so that devices get equal work.
         self._parts = [parts[at // 2 if at % 2 else -1 - at // 2] for at in range(count)]
         self.most = np.array([sizes[part].max() for part in self._parts])
 
-    def take(self, seed: int, place: int, visit: int) -> tuple[Sentences, Sentences]:
+    def take(self, seed: int, place: int, visit: int) -> Rows:
         part = self._parts[place]
         row = part[draw(seed, f"{self.name}/{place}", len(part), 1, visit)]
-        return self.context.take(row), self.text.take(row)
+        return jax.tree.map(lambda it: it[row], self.rows)
 
 
 class VoiceFeed:
@@ -97,7 +99,8 @@ class VoiceFeed:
         given = corpora["dialogue"][split]
         pairs = [it for it in given if len(it.response.split()) >= _SHORTEST]
         pairs = pairs if 4 * len(pairs) > len(given) else given
-        pairs = pairs + recall(given, int(_RECALL * len(pairs)), config.data.lowercase)
+        asked = recall(given, int(_RECALL * len(pairs)), config.data.lowercase)
+        pairs, recalls = pairs + asked, np.repeat([False, True], [len(pairs), len(asked)])
         context = reader.contexts(pair.context for pair in pairs)
         text = writer.sentences(pair.response for pair in pairs)
         silence = reader.contexts([()])
@@ -106,11 +109,16 @@ class VoiceFeed:
             np.where(silent[:, None], silence.tokens, context.tokens),
             np.where(silent, silence.lengths, context.lengths),
         )
-        rollouts = context.lengths + model.length + 1
+        rows, rollouts = (
+            Rows(context, text, 0 * text.lengths, recalls),
+            context.lengths + model.length + 1,
+        )
         self._strata = {
-            DIALOGUE: [_Strata(DIALOGUE, fewer, text, fewer.lengths + text.lengths, size)],
+            DIALOGUE: [
+                _Strata(DIALOGUE, rows._replace(context=fewer), fewer.lengths + text.lengths, size)
+            ],
             SPEECH: [],
-            DISTILLATION: [_Strata(DISTILLATION, context, text, rollouts, size)],
+            DISTILLATION: [_Strata(DISTILLATION, rows, rollouts, size)],
         }
         for name, splits in corpora.voices.items() if self._training else ():
             sentences = impersonal([record.text for record in splits[split]])
@@ -118,8 +126,9 @@ class VoiceFeed:
             said = writer.sentences(
                 joined(sentences, _SHORTEST, token_counter(writer), model.length)
             )
-            nothing = silence.take(0 * said.lengths)
-            self._strata[SPEECH].append(_Strata(name, nothing, said, said.lengths, size))
+            none = 0 * said.lengths
+            rows = Rows(silence.take(none), said, none, none.astype(bool))
+            self._strata[SPEECH].append(_Strata(name, rows, said.lengths, size))
 
     def __call__(self, step: int, reads: Reads) -> Batch:
         config = self._config
@@ -130,7 +139,7 @@ class VoiceFeed:
             strata[voice % len(strata)].take(config.seed, place, step // len(strata))
             for place, voice in enumerate(voices)
         ]
-        context, text = jax.tree.map(lambda *rows: np.concatenate(rows), *drawn)
-        rows = Rows(context, text, (1 + voices) * (stage != DIALOGUE))
+        rows = jax.tree.map(lambda *each: np.concatenate(each), *drawn)
+        rows = rows._replace(voice=(1 + voices) * (stage != DIALOGUE))
         most = self._shard.cut(np.max([it.most for it in strata], 0)).sum(1).max()
         return jax.tree.map(self._shard.own, Batch(rows, places, Stage(stage, int(most)), {}))

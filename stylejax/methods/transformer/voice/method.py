@@ -165,9 +165,10 @@ class Voice(ChatMethod):
         doubled, experts = lay_out(both.text.real()), self._weights(params, SPEECH)
         silent = doubled.to_rows(self._states(experts, both, False, doubled, len(doubled.row)))
         unasked, expert = map(layout.to_list, jnp.split(silent, 2))
+        free = objective.freedom(experts.logits(answering, layout), rows.recalls[layout.row])
         guided, natural = (
             experts.logits(objective.guide(answering, unasked, expert, *pulls), layout)
-            for pulls in ((model.guidance, model.context_guidance), (1, 0))
+            for pulls in ((free * model.guidance, model.context_guidance), (free, 0))
         )
         return objective.teach(guided, natural, rows, layout, self.prompt.end)
 

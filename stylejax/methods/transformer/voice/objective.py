@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
 from stylejax.data.batching.layout import Layout
@@ -52,8 +52,13 @@ def distillation(fwd: VoiceForward, key: PRNGKeyArray) -> PerExample:
     return fwd.divergence
 
 
+def freedom(answering: Logits, recalls: Bool[Array, " tokens"]) -> Float[Array, "tokens 1"]:
+    """In recalling a fact, style yields as far as the plain voice is sure, or it garbles names."""
+    return 1 - recalls[:, None] * jax.nn.softmax(answering).max(-1, keepdims=True)
+
+
 def guide(
-    answering: Array, plain: Array, expert: Array, guidance: float, context_guidance: float
+    answering: Array, plain: Array, expert: Array, guidance: Array, context_guidance: float
 ) -> Array:
     """After DExperts (Liu et al. 2021). These may be logits, or the states that give them.
 
