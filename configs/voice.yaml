@@ -13,3 +13,6 @@ train:  # its steps follow from model.stages and the number of voices
   log_every: 4
   checkpoint_every: 80
   validation_batches: 1
+decode:  # for variety; at 0.7 and 20, replies are steadier and more alike
+  temperature: 0.9
+  top_k: 40
