@@ -109,10 +109,8 @@ class VoiceFeed:
             np.where(silent[:, None], silence.tokens, context.tokens),
             np.where(silent, silence.lengths, context.lengths),
         )
-        rows, rollouts = (
-            Rows(context, text, 0 * text.lengths, recalls),
-            context.lengths + model.length + 1,
-        )
+        rows = Rows(context, text, 0 * text.lengths, recalls)
+        rollouts = context.lengths + model.length + 1
         self._strata = {
             DIALOGUE: [
                 _Strata(DIALOGUE, rows._replace(context=fewer), fewer.lengths + text.lengths, size)
