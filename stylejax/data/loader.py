@@ -237,7 +237,8 @@ def _warn(stream: str, account: Account) -> None:
             "left out of the %s text: %s (%s)%s.",
             stream,
             *skipped[0][:2],
-            f" and {len(skipped) - 1:,} more (see `stylejax data --skipped`)" * (len(skipped) > 1),
+            f" and {len(skipped) - 1:,} more (see `stylejax data CONFIG --skipped`)"
+            * (len(skipped) > 1),
         )
 
 

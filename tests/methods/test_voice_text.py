@@ -18,6 +18,8 @@ NAMES = ["holmes", "Alice"]
         (" Holmes = 0.5 ", [0.5, 0]),
         ("holmes,Alice", [0.5, 0.5]),
         ("Alice=30,holmes=70", [0.7, 0.3]),
+        ("holmes=0.7 alice=0.3", [0.7, 0.3]),
+        ("holmes =0.7 ,\talice= 0.3", [0.7, 0.3]),
     ],
 )
 def test_a_blend_is_read_as_typed(voice, wanted):
@@ -29,9 +31,9 @@ def test_a_blend_is_read_as_typed(voice, wanted):
     [
         ("homes", "holmes"),
         ("holmes=0,7", "no voice '7'"),
-        ("holmes=nan", "a number from 0"),
-        ("holmes=-1", "a number from 0"),
-        ("holmes=", "a number from 0"),
+        ("holmes=nan", "is 0 or more"),
+        ("holmes=-1", "is 0 or more"),
+        ("holmes=", "is 0 or more"),
         ("holmes=0", "use strength 0"),
         ("holmes,HOLMES", "named twice"),
     ],

@@ -120,7 +120,8 @@ class VoiceFeed:
         }
         for name, splits in corpora.voices.items() if self._training else ():
             sentences = impersonal([record.text for record in splits[split]])
-            log.info("The voice %s has %s sentences to learn from.", name, f"{len(sentences):,}")
+            counts = f"{len(sentences):,}", f"{len(splits[split]) - len(sentences):,}"
+            log.info("The voice %s learns from %s sentences. Names rule out %s.", name, *counts)
             said = writer.sentences(
                 joined(sentences, _SHORTEST, token_counter(writer), model.length)
             )

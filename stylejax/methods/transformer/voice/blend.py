@@ -1,6 +1,7 @@
 """Which of a run's voices to reply in, and how much of each."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from stylejax.errors import UserError, suggest
@@ -13,8 +14,9 @@ def shares(voice: str | None, names: Sequence[str]) -> dict[str, float]:
     """
     weights: dict[str, float] = {}
     known = {name.casefold(): name for name in names}
-    for part in (names[0] if voice is None else voice).split(","):
-        typed, equals, number = map(str.strip, part.partition("="))
+    blend = re.sub(" ?([=,]) ?", r"\1", " ".join((names[0] if voice is None else voice).split()))
+    for part in re.split("[, ]", blend):
+        typed, equals, number = part.partition("=")
         if not (name := typed if typed in names else known.get(typed.casefold())):
             raise UserError(f"this run has no voice {typed[:40]!r}. {suggest(typed[:40], names)}")
         if name in weights:
@@ -25,7 +27,7 @@ def shares(voice: str | None, names: Sequence[str]) -> dict[str, float]:
             weights[name] = math.nan
         if not 0 <= weights[name] <= 1e6:
             raise UserError(
-                f"a voice's weight is a number from 0, as in {name}=0.7, and not {number[:40]!r}."
+                f"a voice's weight is 0 or more, as in {name}=0.7, and not {number[:40]!r}."
             )
     if not (total := sum(weights.values())):
         raise UserError("give some voice a weight above 0. For the plain voice, use strength 0.")
