@@ -45,6 +45,8 @@ NAMES = "Tom", "Priya", "Marcus", "Nora", "Kenji", "Lucy", "Omar", "Ingrid"
 TOLD = "Good evening. My name is {}.", "Hello there! I'm {}, by the way."
 BETWEEN = "I have been out walking all day in the rain.", "Do you like music?"
 ASKED = "Now, what is my name?", "Do you remember what I am called?"
+# A reply to the introduction that treats it as the question.
+UNASKED = re.compile(rf"you(?: are|'re) (?:{'|'.join(NAMES)})|your name|told me", re.IGNORECASE)
 
 
 class Study:
@@ -108,7 +110,8 @@ class Study:
                     for talk, reply in zip(talks, self.replies(run, cases, 1, voice), strict=True):
                         talk.append(reply)
                 right = sum(ask[0] in talk[-1] for ask, talk in zip(asks, talks, strict=True))
-                write(f"{run.name}, {voice}", f"{right} of {len(asks)}", *talks[::13][0])
+                early = sum(bool(UNASKED.search(talk[1])) for talk in talks)
+                write(f"{run.name}, {voice}", f"{right} of {len(asks)}, {early} early", *talks[0])
 
     def sdgc(self) -> None:
         """The SVM tells Shakespeare from his modern version. On validation, it is DailyDialog."""

@@ -71,9 +71,16 @@ def test_a_prompts_examples_are_the_least_like_plain_replies():
 
 def test_what_is_asked_for_was_told_in_the_first_turn():
     for turns, answer in recall([Dialogue(("Tea?",), "Yes.")], 50, lowercase=False):
-        words = [set(text.replace(".", "").replace(",", "").split()) for text in (*turns, answer)]
+        words = [{word.strip(".,?") for word in text.split()} for text in (*turns, answer)]
         assert words[0] & words[-1] - set().union(*words[1:-1])
         assert turns[2:-1] in ((), ("Tea?", "Yes."))
+
+
+def test_a_fact_is_told_back_only_when_it_is_asked_for():
+    made = recall([], 300, lowercase=False)
+    unasked = [answer for turns, answer in made if not turns[-1].endswith("?")]
+    assert 80 < len(unasked) < 120
+    assert not any(answer.startswith("You") for answer in unasked)
 
 
 @pytest.mark.parametrize(

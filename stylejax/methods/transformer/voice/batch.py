@@ -21,8 +21,8 @@ from stylejax.training.task import Reads, Rollouts
 # Each has the name of its term.
 DIALOGUE, SPEECH, DISTILLATION = STAGES = "dialogue", "speech", "distillation"
 
-# The shares of the dialogue that are given no context, and that ask for something said earlier.
-_SILENT, _RECALL = 0.3, 0.08
+# The shares of the dialogue that are given no context, and that say a fact of the user's again.
+_SILENT, _RECALL = 0.3, 0.12
 # In words. Most shorter replies are stock phrases, which would suit any context.
 _SHORTEST = 5
 
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Rows(NamedTuple):
     """A `text` that follows its `context`, in a `voice`. 0 is plain, and styles count from 1.
 
-    A text that `recalls` answers a question about something said earlier.
+    A text that `recalls` says again a fact that the user gave.
     """
 
     context: Sentences
