@@ -71,7 +71,8 @@ def _private_caches(tmp_path_factory, shared):
     os.environ["TFDS_DATA_DIR"] = str(tmp_path_factory.mktemp("tfds"))
     os.environ["STYLEJAX_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     for name, value in {
-        "jax_compilation_cache_dir": str(shared / "compiled"),
+        "jax_compilation_cache_dir": os.environ.get("JAX_COMPILATION_CACHE_DIR")
+        or str(shared / "compiled"),
         "jax_compilation_cache_max_size": 2**32,  # JAX locks the cache only if it has a limit
         "jax_persistent_cache_min_compile_time_secs": 0.15,
     }.items():
