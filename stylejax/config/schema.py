@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
@@ -77,7 +77,10 @@ class DataConfig(Section):
     speaker: SpeakerConfig = SpeakerConfig()
     dialogue_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
     keep_overlap: bool = False
+    keep_private: bool = False
     lowercase: bool = False
+    language: Annotated[str, Field(pattern="^[a-z]{2}$")] | None = None
+    format: dict[str, str | dict[str, str]] = field(default_factory=dict)
     encoding: str | dict[str, str | dict[str, str]] = "utf-8"
     columns: ColumnsConfig = ColumnsConfig()
     header: bool | None = None
@@ -133,14 +136,24 @@ class DataConfig(Section):
         """With that voice alone, as `style`. Without `voices`, the one voice is named style."""
         if name == "style" and not self.voices:
             return self
-        voice, encoding = self._voice(name), self.encoding
-        if isinstance(encoding, dict):
-            encoding = encoding.copy()
-            named = encoding.pop("voices", {})
-            if own := named.get(name) if isinstance(named, dict) else named:
-                encoding["style"] = own
-        speaker = replace(self.speaker, style=voice.speaker)
-        return replace(self, style=voice.source, voices={}, speaker=speaker, encoding=encoding)
+        voice = self._voice(name)
+
+        def as_style(by_stream: Any) -> Any:
+            if not isinstance(by_stream, dict):
+                return by_stream
+            named = by_stream.get("voices", {})
+            own = named.get(name) if isinstance(named, dict) else named
+            others = {key: value for key, value in by_stream.items() if key != "voices"}
+            return others | {"style": own} if own else others
+
+        return replace(
+            self,
+            style=voice.source,
+            voices={},
+            speaker=replace(self.speaker, style=voice.speaker),
+            encoding=as_style(self.encoding),
+            format=as_style(self.format),
+        )
 
     def _voice(self, name: str) -> VoiceConfig:
         return VoiceConfig(voice) if isinstance(voice := self.voices[name], str) else voice
