@@ -1,9 +1,10 @@
-"""Making texts fit a model's length without leaving stumps."""
+"""Splitting text into sentences, and into clauses where it is over a model's length."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
+import sentencex
 
 # Each text's length in tokens.
 CountTokens = Callable[[Sequence[str]], Sequence[int]]
@@ -19,6 +20,52 @@ _CLAUSE_END = regex.compile(
     regex.VERBOSE,
 )
 _ENDED = regex.compile(r"(?r)\p{Sentence_Terminal}[\"')]?$")
+
+_DASH = regex.compile(r"--+|—")
+_SPACED_DASH = regex.compile(r" (--+|—) ")
+_LEADING_DASH = regex.compile(r"^(?:[— ]|-(?!\d))+")
+_ELISION, _LETTER = regex.compile(r"(?<!\w)['‘’](?=\w)"), "\N{MODIFIER LETTER APOSTROPHE}"
+_MASKED_ELISION = regex.compile(rf"(?<!\w){_LETTER}")
+# In English, sentencex takes these words for abbreviations (Me. for Maine) and `I.` for an initial.
+_MISSED_END = regex.compile(
+    r"(?<=\b(?:[Nn]o|[Mm]ay|me|miss|ill|art|fed|ore|arc|ark|brig|fig|ll|re|\p{Ll}+ I)\.)"
+    r" (?=\p{Lu}(?!\.))"
+)
+# Where sentencex ends a sentence too early, by language. The pattern is matched against the two
+# pieces with a line break between them: `Why? I asked.`, `der 21. Geburtstag` and `M. Dupont`.
+_FALSE_END = {
+    "en": regex.compile(r"[?!]\n(?:I|\p{Lu}\p{Ll}{3,}) (?:asked|cried|exclaimed|gasped|shouted)\b"),
+    "de": regex.compile(
+        r"(?i)\b(?:d(?:e[mnrs]|ie|as)|[ai]m|vom|zu[mr]|beim|(?:[mds]?ein|ihr)(?:e[mnrs]?)?) \d+\.\n"
+    ),
+    "fr": regex.compile(r"\bMM?\.\n"),
+}
+
+
+def sentences(text: str, language: str) -> list[str]:
+    """Splits one paragraph into sentences, by the rules of an ISO 639-1 language."""
+    found: list[list[str]] = []
+    cased, false_end = not text.islower(), _FALSE_END.get(language)
+    for piece in _segments(text, language):
+        # `Good! said he.` is one sentence, and marks alone belong to the sentence before them.
+        continues = (cased and piece[0].islower()) or not any(map(str.isalnum, piece))
+        if found and (continues or (false_end and false_end.search(f"{found[-1][-1]}\n{piece}"))):
+            found[-1].append(piece)
+        else:
+            found.append([piece])
+    return [" ".join(pieces) for pieces in found if any(map(str.isalnum, pieces[0]))]
+
+
+def _segments(text: str, language: str) -> Iterator[str]:
+    """Yields the pieces that sentencex finds, without the dashes that open them."""
+    # Without spaces around the dash, sentencex does not know `--Dr.` for a title. It would also
+    # take the apostrophe of `'Tis` for a quotation mark.
+    prepared = _ELISION.sub(_LETTER, _DASH.sub(r" \g<0> ", text))
+    for segment in sentencex.segment(language, prepared):
+        segment = _MASKED_ELISION.sub("'", segment)
+        for piece in _MISSED_END.split(segment) if language == "en" else [segment]:
+            if piece := _LEADING_DASH.sub("", _SPACED_DASH.sub(r"\1", f" {piece} ")).strip():
+                yield piece
 
 
 class Fitted(NamedTuple):
