@@ -12,9 +12,10 @@ import pytest
 import stylejax
 
 
-def unpack(name, folder):
-    """What commit 10a12be saved under that name, with the corpora that it was trained on."""
-    with tarfile.open(Path(__file__).parent / "saved" / "format-1" / f"{name}.tar.xz") as archive:
+def unpack(name, folder, saved_format=1):
+    """Unpacks what a release saved under that name, with the corpora that it was trained on."""
+    path = Path(__file__).parent / "saved" / f"format-{saved_format}" / f"{name}.tar.xz"
+    with tarfile.open(path) as archive:
         archive.extractall(folder, filter="data")
 
 
