@@ -14,6 +14,10 @@ def stable_hash(name: str) -> int:
     return zlib.crc32(name.encode())
 
 
+def is_key(array: jax.Array | jax.ShapeDtypeStruct) -> bool:
+    return jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
+
+
 def named_key(key: PRNGKeyArray, name: str) -> PRNGKeyArray:
     return jax.random.fold_in(key, stable_hash(name))
 

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from stylejax.errors import UserError
 
 # Of runs, their checkpoints, exports and judges. runs/migrations.py lifts older ones.
-FORMAT = 2
+FORMAT = 3
 
 DRAFT = ".stylejax-draft"
 

@@ -1,6 +1,7 @@
 """Lifting what an older stylejax saved, as it is opened. Nothing else knows of old formats.
 
-In format 1 a transformer had a tree for each layer, and a run had one prompt format.
+In format 1 a transformer had a tree for each layer, and a run had one prompt format. In format 2
+the stages of `voice` shared one optimiser.
 """
 
 import collections
@@ -16,12 +17,12 @@ from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 from flax.traverse_util import unflatten_dict
 
 from stylejax import storage
 from stylejax.config.files import Settings, merge
 from stylejax.data.tokenisers.subwords import Subwords
+from stylejax.keys import is_key
 from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.transformer.prompts import PROMPT, plain_format
 from stylejax.models.transformer import gpt2
@@ -39,6 +40,9 @@ _RENAMED = {
     r"/attention/output/": "/output/",
     r"/cross/": "/cross_",
 }
+
+# The entries of a format-2 `voice` model, by the stage that trains them.
+_VOICE_STAGES = {"dialogue": "plain|backbone", "speech": "experts", "distillation": "changes"}
 
 
 def settings(saved: Settings, found: int) -> Settings:
@@ -79,9 +83,19 @@ def method_files(folder: Path, found: int) -> Iterator[Path]:
 
 
 def tensors(saved: Tensors, found: int) -> Tensors:
-    """By path. Weights and an optimiser's moments alike are stacked by layer."""
-    if found > 1:
-        return saved
+    """Lifts arrays, by path, from the format `found` to today's.
+
+    A checkpoint's paths start with "params/" or "optimiser/". An export's start with a parameter
+    group, and a judge's with a part of its model.
+    """
+    for last_format, lift in [(1, _stack_layers), (2, _split_optimiser_by_stage)]:
+        if found <= last_format:
+            saved = lift(saved)
+    return saved
+
+
+def _stack_layers(saved: Tensors) -> Tensors:
+    """Stacks a transformer's weights by layer, and their optimiser's moments alike."""
     lifted: dict[str, np.ndarray] = {}
     layers: dict[str, dict[int, np.ndarray]] = collections.defaultdict(dict)
     for path, value in saved.items():
@@ -99,10 +113,24 @@ def tensors(saved: Tensors, found: int) -> Tensors:
     return lifted | {path: np.stack([it[at] for at in sorted(it)]) for path, it in layers.items()}
 
 
+def _split_optimiser_by_stage(saved: Tensors) -> Tensors:
+    """Gives each stage of `voice` its own adapters' moments, and a copy of what they shared."""
+    entries = {path.split("/")[2] for path in saved if path.startswith("params/model/")}
+    if not entries >= {"plain", "experts", "changes"}:
+        return saved
+    prefix = "optimiser/model/"
+    lifted = {path: array for path, array in saved.items() if not path.startswith(prefix)}
+    for path in saved.keys() - lifted.keys():
+        owners = [name for name, own in _VOICE_STAGES.items() if re.search(f"/({own})/", path)]
+        for stage in owners or _VOICE_STAGES:
+            lifted[path.replace(prefix, f"{prefix}{stage}/", 1)] = saved[path]
+    return lifted
+
+
 def judge(manifest: dict[str, Any], saved: Tensors) -> tuple[dict[str, Any], Tensors]:
     """A BERT judge's manifest and weights. It keeps the signature that its scores were given."""
     if manifest["format"] > 1:
-        return manifest, saved
+        return manifest, tensors(saved, manifest["format"])
     digest = hashlib.sha256(f"{manifest['length']} {manifest['lowercase']}".encode())
     for leaf in jax.tree.leaves(unflatten_dict(saved, "/")):
         digest.update(leaf.tobytes())
@@ -114,22 +142,25 @@ def judge(manifest: dict[str, Any], saved: Tensors) -> tuple[dict[str, Any], Ten
 
 
 class AnyCheckpoints(Checkpoints):
-    """A run that was resumed may hold checkpoints of both formats."""
+    """A run that was resumed may hold checkpoints of several formats."""
 
     def read(self, step: int, shapes: Tree) -> Tree:
-        if "format" in self.metrics(step):
+        if (found := self.metrics(step).get("format", 1)) == storage.FORMAT:
             return super().read(step, shapes)
-        return {name: self._lift(step, name, wanted) for name, wanted in shapes.items()}
+        stored = {name: self.stored(step, name) for name in shapes}
+        on_host = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), stored)
+        lifted = tensors(by_path(self.restore(step, on_host)), found)
+        wanted = by_path(shapes)
+        self.check_fit(_parameters(lifted), _parameters(wanted))
+        placed = [_place(lifted.pop(path), shape) for path, shape in wanted.items()]
+        return jax.tree.unflatten(jax.tree.structure(shapes), placed)
 
-    def _lift(self, step: int, name: str, wanted: Tree) -> Tree:
-        empty = jax.tree.map(lambda it: np.empty(it.shape, it.dtype), self.stored(step, name))
-        reader = ocp.Checkpointer(ocp.StandardCheckpointHandler())
-        lifted = tensors(by_path(reader.restore(self.folder / str(step) / name, empty)), 1)
-        self.check_fit(lifted, flat := by_path(wanted))
-        placed = [
-            jax.make_array_from_callback(
-                it.shape, it.sharding, np.asarray(lifted[path]).__getitem__
-            )
-            for path, it in flat.items()
-        ]
-        return jax.tree.unflatten(jax.tree.structure(wanted), placed)
+
+def _parameters(arrays: Tree) -> Tree:
+    return {path: array for path, array in arrays.items() if path.startswith("params/")}
+
+
+def _place(array: np.ndarray, shape: jax.ShapeDtypeStruct) -> jax.Array:
+    """Moves an array to its devices. A user's optimiser may hold random keys, stored as words."""
+    placed = jax.make_array_from_callback(array.shape, shape.sharding, array.__getitem__)
+    return jax.random.wrap_key_data(placed, dtype=shape.dtype) if is_key(shape) else placed

@@ -12,6 +12,7 @@ import orbax.checkpoint as ocp
 from etils import epath
 
 from stylejax.errors import UserError
+from stylejax.keys import is_key
 from stylejax.training.devices import sum_over_hosts
 from stylejax.training.step import TrainState
 from stylejax.training.task import TERM, Params
@@ -82,7 +83,7 @@ class Checkpoints:
 
         def read(step: int) -> tuple[TrainState, Progress]:
             kept = {key: it for key, it in self.metrics(step).items() if key in Progress._fields}
-            return TrainState(**self._restore(step, shapes._asdict())), Progress(**kept)
+            return TrainState(**self.read(step, shapes._asdict())), Progress(**kept)
 
         return self._first_sound(self.steps(), read)
 
@@ -98,7 +99,7 @@ class Checkpoints:
             placed = jax.tree.map(
                 lambda it: jax.ShapeDtypeStruct(it.shape, it.dtype, sharding=here), shapes | terms
             )
-            params = self._restore(step, {"params": placed})["params"]
+            params = self.read(step, {"params": placed})["params"]
             local = jax.tree.map(lambda leaf: leaf.addressable_data(0), params)
             return Snapshot.of(local, self._json(step, "statistics"))
 
@@ -112,11 +113,20 @@ class Checkpoints:
         return ocp.StandardCheckpointHandler().metadata(self._item(step, name)).tree
 
     def read(self, step: int, shapes: Tree) -> Tree:
-        """The items that `shapes` names, each array with the sharding that it gives."""
+        """Returns the items that `shapes` names, each array with the sharding that it gives."""
         self.check_fit(self.stored(step, "params"), shapes["params"])
-        items = {name: ocp.args.StandardRestore(it) for name, it in shapes.items()}
+        return self.restore(step, shapes)
+
+    def restore(self, step: int, shapes: Tree) -> Tree:
+        """Reads items as they were stored, and checks their checksums."""
+        saved = self.metrics(step)["checksums"]
+        items = {name: ocp.args.StandardRestore(tree) for name, tree in shapes.items()}
         reader = ocp.Checkpointer(ocp.CompositeCheckpointHandler())
-        return dict(reader.restore(self.folder / str(step), args=ocp.args.Composite(**items)))
+        restored = dict(reader.restore(self.folder / str(step), args=ocp.args.Composite(**items)))
+        # TensorStore checks its index, but not the numbers.
+        if wrong := [name for name in shapes if saved[name] != checksum(restored[name])]:
+            raise ValueError(f"the checksum of {wrong[0]} is wrong")
+        return restored
 
     def check_fit(self, stored: Tree, wanted: Params) -> None:
         if not same_shapes(stored, wanted):
@@ -142,13 +152,6 @@ class Checkpoints:
             "that folder to train from the start."
         )
 
-    def _restore(self, step: int, shapes: Tree) -> Tree:
-        saved, restored = self.metrics(step)["checksums"], self.read(step, shapes)
-        # TensorStore checks its index, but not the numbers.
-        if wrong := [name for name in shapes if saved[name] != checksum(restored[name])]:
-            raise ValueError(f"the checksum of {wrong[0]} is wrong")
-        return restored
-
     def _json(self, step: int, name: str) -> dict[str, Any]:
         return json.loads((self.folder / str(step) / name / "metadata").read_bytes())
 
@@ -173,13 +176,17 @@ class Checkpoints:
 def checksum(arrays: object) -> int:
     """The sum of all the bits' words, which is the same however the arrays are sharded."""
     leaves = jax.tree.leaves(arrays)
-    shards = (it.data for leaf in leaves for it in leaf.addressable_shards if it.replica_id == 0)
-    own = sum(int(_words(it).sum(dtype=np.uint32)) for it in shards) % 2**32
-    return own if leaves[0].is_fully_addressable else sum_over_hosts(own)
+    total = sum(_sum_words(shard) for leaf in leaves for shard in _own_shards(leaf)) % 2**32
+    return total if getattr(leaves[0], "is_fully_addressable", True) else sum_over_hosts(total)
 
 
-def _words(array: jax.Array) -> np.ndarray:
+def _own_shards(array: jax.Array | np.ndarray) -> list[Any]:
+    if isinstance(array, np.ndarray):
+        return [array]
+    return [shard.data for shard in array.addressable_shards if shard.replica_id == 0]
+
+
+def _sum_words(array: jax.Array) -> int:
     """An optimiser's state may hold random keys, and numbers of any width."""
-    is_key = jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
-    plain = np.asarray(jax.random.key_data(array) if is_key else array)
-    return plain.reshape(-1).view(f"u{min(plain.itemsize, 4)}")
+    plain = np.asarray(jax.random.key_data(array) if is_key(array) else array)
+    return int(plain.reshape(-1).view(f"u{min(plain.itemsize, 4)}").sum(dtype=np.uint32))

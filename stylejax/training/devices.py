@@ -99,11 +99,11 @@ class Devices:
         join = multihost_utils.host_local_array_to_global_array
         return lambda *arguments: join(mapped(*arguments), self._mesh, _WHOLE)
 
-    def on_each(self, step: Step, stacks: str | None, gradients: bool = False) -> Step:
+    def on_each(self, step: Step, stacks: str | None, trained: Step | None = None) -> Step:
         """Inside `compile`: run on each device, with its own parts. The last argument has `frozen`.
 
-        Weights are whole, but for a task's `stacks`. With `gradients`, those are the first of two
-        results, and are sharded as the weights are.
+        Weights are whole, but for a task's `stacks`. If `trained` selects some weights, the first
+        of two results is their gradients, which are sharded as they are.
         """
         if self.count == 1 or self._train.parallel == "pmap":
             return step
@@ -119,7 +119,7 @@ class Devices:
                 step,
                 mesh=self._mesh,
                 in_specs=(own, _CUT, others),
-                out_specs=(own, _WHOLE) if gradients else _WHOLE,
+                out_specs=(trained(own), _WHOLE) if trained else _WHOLE,
                 check_vma=False,
             )(params, parts, given)
             return _map(lambda it: it.value if isinstance(it, _Shard) else it, results)

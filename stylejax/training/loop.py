@@ -75,7 +75,7 @@ class Loop:
         self._running: list[Metrics] = []
         self._seconds: list[float] = []
         self._since = 0.0
-        self._waiting: frozenset[str] = frozenset()
+        self._active: frozenset[str] = frozenset()
         if checkpoints.steps():
             self.done, (self._state, progress) = checkpoints.resume(trainer.shapes)
             self._batches.restore(progress.rollouts)
@@ -138,10 +138,10 @@ class Loop:
     def take(self, step: int) -> None:
         """Send a step, and wait for the one before. So a signal is never more than two behind."""
         trainer, weights = self._trainer, self._trainer.weights(step)
-        if (waiting := trainer.task.waiting(step)) != self._waiting:
+        if (active := trainer.active_groups(step, weights)) != self._active:
             self._wait()
             release_freed_memory()
-            self._waiting = waiting
+            self._active = active
         if not self._running:
             self._since = time.perf_counter()
         with jax.profiler.StepTraceAnnotation("train", step_num=step):

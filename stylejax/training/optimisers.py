@@ -5,26 +5,30 @@ import functools
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array
+from jaxtyping import Array, ScalarLike
 
 from stylejax.config.imports import import_function
 from stylejax.config.schema import TrainConfig
 from stylejax.errors import UserError
 from stylejax.training import schedules, tracing
+from stylejax.training.groups import Group
+from stylejax.training.task import MODEL
 from stylejax.trees import Tree
 
 KEY = "train.optimiser"
 
 
-def adamw(train: TrainConfig, rate: optax.Schedule) -> optax.GradientTransformationExtraArgs:
+def make_optimiser(
+    train: TrainConfig, name: str, group: Group, step: ScalarLike
+) -> optax.GradientTransformationExtraArgs:
+    """Returns a group's optimiser at that step. Its `update` takes the loss as `value`."""
+    schedule = schedules.learning_rate(group.learning_rate, train)
+    # Any other group may have been idle, so its count of updates is not the run's step.
+    rate = schedule if name == MODEL else lambda count: schedule(step - 1)
+    if train.optimiser and group.key == MODEL:
+        return _chosen(train, rate)
     mask = functools.partial(jax.tree.map_with_path, _is_matrix)
     return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
-
-
-def for_model(train: TrainConfig) -> optax.GradientTransformationExtraArgs:
-    """Its `update` takes the loss as `value`."""
-    rate = schedules.learning_rate(train.learning_rate, train)
-    return _chosen(train, rate) if train.optimiser else adamw(train, rate)
 
 
 def digest_optimiser(train: TrainConfig, params: Tree) -> str:

@@ -1,6 +1,7 @@
 """One update: the weighted sum of a task's terms, its gradient, and each group's optimiser.
 
-A run has one compiled update. The seed, the step and the terms' weights are its arguments.
+The update is compiled once for each set of groups that train together. The seed, the step and the
+terms' weights are its arguments.
 """
 
 import functools
@@ -18,6 +19,7 @@ from stylejax.keys import named_key
 from stylejax.precision import as_frozen, precision
 from stylejax.training import optimisers, schedules
 from stylejax.training.devices import Devices
+from stylejax.training.groups import find_groups
 from stylejax.training.rollouts import RolloutSampler, with_rollouts
 from stylejax.training.task import (
     FROZEN,
@@ -44,12 +46,18 @@ class TrainState(NamedTuple):
     optimiser: dict[str, optax.OptState]
 
 
+@jax.tree_util.register_static
+class _ActiveGroups(frozenset[str]):
+    """The names of the groups that a step trains. JAX compiles a program for each such set."""
+
+
 class _Inputs(NamedTuple):
     frozen: Params
     seed: ScalarLike
     step: ScalarLike
     weights: Weights
     rollouts: Rollouts
+    active: frozenset[str] = _ActiveGroups()
 
 
 class Trainer:
@@ -71,9 +79,7 @@ class Trainer:
         self.sampler = RolloutSampler(task, self.devices, self.frozen, params, feed)
         forward = self._forward_shapes(params)
 
-        # By parameter group: the shapes of the terms' own, and every peak rate but the model's.
         self._term_shapes: Params = {}
-        self._rates = {group: side.learning_rate for group, side in self.side_tasks.items()}
         self._reads: dict[str, Reads] = {}
         # Of users' functions, so that resuming can tell whether they still compute the same.
         self.digests: dict[str, str] = {}
@@ -81,14 +87,13 @@ class Trainer:
             if term.init:
                 term, self._term_shapes[TERM + name] = flatten_parameters(name, term, forward)
                 self.terms[name] = term
-                self._rates[TERM + name] = term.learning_rate or train.learning_rate
             own = _own(self._term_shapes, name)
             self._reads[name] = inspect_term(name, term.fn, forward, train.batch_size, *own)
             if name in self.config.loss and self.config.loss[name].fn:
                 self.digests[name] = digest_term(name, term.fn, forward, self._reads[name], *own)
         if train.optimiser:
             self.digests[optimisers.KEY] = optimisers.digest_optimiser(train, params[MODEL])
-        self._model_optimiser = optimisers.for_model(train)
+        self.groups = find_groups(task, terms, self._reads)
 
         shapes = jax.eval_shape(self._state, params)
         self._shardings = self.devices.shardings(shapes)
@@ -116,11 +121,18 @@ class Trainer:
         return state
 
     def weights(self, step: int) -> dict[str, float]:
-        progress, waiting = step / self.config.train.steps, self.task.waiting(step)
+        """Returns each term's weight at that step. A stage's terms have none outside it."""
+        progress, stages = step / self.config.train.steps, self.task.stages().values()
+        idle = {name for stage in stages if step not in stage.steps for name in stage.terms}
         return {
-            name: 0.0 if name in waiting else float(schedules.weight_at(it.weight, progress))
-            for name, it in self.terms.items()
+            name: 0.0 if name in idle else float(schedules.weight_at(term.weight, progress))
+            for name, term in self.terms.items()
         }
+
+    def active_groups(self, step: int, weights: Weights) -> frozenset[str]:
+        return _ActiveGroups(
+            name for name, group in self.groups.items() if group.trains(step, weights)
+        )
 
     def reads(self, names: Iterable[str]) -> Reads:
         """The optional fields that those terms read."""
@@ -128,7 +140,8 @@ class Trainer:
 
     def inputs(self, step: int, weights: Weights, rollouts: Rollouts) -> _Inputs:
         """What `compiled` takes after the state and the batch."""
-        return _Inputs(self.frozen, self.config.seed, step, weights, rollouts)
+        active = self.active_groups(step, weights)
+        return _Inputs(self.frozen, self.config.seed, step, weights, rollouts, active)
 
     def update(
         self,
@@ -151,7 +164,7 @@ class Trainer:
         weights: Mapping[str, float],
     ) -> tuple[Metrics, Forward]:
         """The metrics, and the forward pass."""
-        inputs = self.inputs(index, weights, rollouts)
+        inputs = _Inputs(self.frozen, self.config.seed, index, weights, rollouts)
         metrics, forward = self._compiled_validate(params, parts, inputs)
         return self._in_force(metrics, weights), forward
 
@@ -200,40 +213,42 @@ class Trainer:
         # An idle term may be reading blanks, and 0 times its NaN would still be NaN.
         return jax.lax.cond(weight != 0, value, lambda: jnp.zeros(()))
 
-    def _gradients(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Params, Metrics]:
-        key = jax.random.fold_in(named_key(jax.random.key(given.seed), "train"), given.step)
-        parts = with_rollouts(parts, given.rollouts)
-        grads, (metrics, _) = jax.grad(
-            lambda own: self.objective(own | given.frozen, parts, given.weights, key, True),
-            has_aux=True,
-        )(params)
-        return self.devices.mean(grads), metrics
+    def _select(self, names: Iterable[str], params: Params) -> Params:
+        """Returns the parameters of each of those groups."""
+        return {name: self.groups[name].select(params) for name in sorted(names)}
+
+    def _replace(self, params: Params, by_group: Params) -> Params:
+        for name, share in by_group.items():
+            params = self.groups[name].replace(params, share)
+        return params
+
+    def _gradients(self, params: Params, parts: Parts, inputs: _Inputs) -> tuple[Params, Metrics]:
+        """Returns the gradient of each active group, and the metrics."""
+        key = jax.random.fold_in(named_key(jax.random.key(inputs.seed), "train"), inputs.step)
+        parts = with_rollouts(parts, inputs.rollouts)
+
+        def loss(trained: Params) -> tuple[Scalar, tuple[Metrics, Forward]]:
+            whole = self._replace(params, trained) | inputs.frozen
+            return self.objective(whole, parts, inputs.weights, key, True)
+
+        gradients, (metrics, _) = jax.grad(loss, has_aux=True)(self._select(inputs.active, params))
+        return self.devices.mean(gradients), metrics
 
     def _update(
-        self, state: TrainState, parts: Parts, given: _Inputs
+        self, state: TrainState, parts: Parts, inputs: _Inputs
     ) -> tuple[TrainState, Metrics]:
-        grads, metrics = self._on_each(self._gradients, gradients=True)(state.params, parts, given)
-        updated = TrainState({}, {})
-        for group, params in state.params.items():
-            before = params, state.optimiser[group]
-            optimiser = self._optimiser(group, given.step)
-            changes, moments = optimiser.update(
-                grads[group], before[1], params, value=metrics["loss"]
+        select = functools.partial(self._select, inputs.active)
+        differentiate = self._on_each(self._gradients, trained=select)
+        gradients, metrics = differentiate(state.params, parts, inputs)
+        trained, moments = select(state.params), dict(state.optimiser)
+        for name, params in trained.items():
+            changes, moments[name] = self._optimiser(name, inputs.step).update(
+                gradients[name], moments[name], params, value=metrics["loss"]
             )
-            after = optax.apply_updates(params, changes), moments
-            if (names := self._waits_for(group)) is not None:
-                # An idle step must not count, or Adam's bias correction would be used up.
-                in_force = jnp.array([given.weights[name] != 0 for name in names]).any()
-                after = optax.tree.where(in_force, after, before)
-            updated.params[group], updated.optimiser[group] = after
-        return updated, metrics | {"gradient_norm": optax.tree.norm(grads[MODEL])}
-
-    def _waits_for(self, group: str) -> list[str] | None:
-        """One of these terms must be in force for that group to train. None: it always does."""
-        if group.startswith(TERM):
-            return [group.removeprefix(TERM)]
-        field = None if group == MODEL else self.side_tasks[group].needs
-        return [name for name, reads in self._reads.items() if field in reads] if field else None
+            trained[name] = optax.apply_updates(params, changes)
+        of_model = [gradients[name] for name in trained if self.groups[name].key == MODEL]
+        metrics["gradient_norm"] = optax.tree.norm(of_model)
+        return TrainState(self._replace(state.params, trained), moments), metrics
 
     def _validate(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Metrics, Forward]:
         key = jax.random.fold_in(named_key(jax.random.key(given.seed), "validation"), given.step)
@@ -303,17 +318,12 @@ class Trainer:
     def _state(self, params: Params) -> TrainState:
         """Zeros stand in for the terms' parameters that `params` lacks."""
         params = jax.tree.map(jnp.zeros_like, self._term_shapes) | params
-        return TrainState(
-            params, {at: self._optimiser(at, 1).init(it) for at, it in params.items()}
-        )
+        shares = self._select(self.groups, params)
+        moments = {name: self._optimiser(name, 1).init(share) for name, share in shares.items()}
+        return TrainState(params, moments)
 
-    def _optimiser(self, group: str, step: ScalarLike) -> optax.GradientTransformationExtraArgs:
-        """A rate follows the run's steps, and not its group's, which may take fewer."""
-        if group == MODEL:
-            return self._model_optimiser
-        train = self.config.train
-        schedule = schedules.learning_rate(self._rates[group], train)
-        return optimisers.adamw(train, lambda _: schedule(step - 1))
+    def _optimiser(self, name: str, step: ScalarLike) -> optax.GradientTransformationExtraArgs:
+        return optimisers.make_optimiser(self.config.train, name, self.groups[name], step)
 
 
 def _own(params: Params, name: str) -> list[Tree]:

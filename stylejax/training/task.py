@@ -55,6 +55,17 @@ class SideTask(NamedTuple):
     needs: str | None = None
 
 
+class TrainingStage(NamedTuple):
+    """The `steps`, counted from 1, in which an optimiser of its own trains a part of the model.
+
+    `trains` names that part's entries of `params["model"]`. The `terms` are idle at other steps.
+    """
+
+    steps: range
+    trains: tuple[str, ...]
+    terms: tuple[str, ...] = ()
+
+
 class Task(abc.ABC):
     """`roll_out`, `couple` and `forward` see one part of a batch, and return a row per example."""
 
@@ -84,9 +95,9 @@ class Task(abc.ABC):
     def init(self, key: PRNGKeyArray) -> Params:
         """Fresh parameters, by group."""
 
-    def waiting(self, step: int) -> frozenset[str]:
-        """In a task with stages, the terms that are idle at that step, whatever their weights."""
-        return frozenset()
+    def stages(self) -> dict[str, TrainingStage]:
+        """Returns the stages by name. With none, the whole model trains at every step."""
+        return {}
 
     def pretrained(self, place: Place) -> Tree | None:
         """Any weights to start from."""

@@ -137,6 +137,17 @@ def test_each_stage_has_its_own_term_and_starts_its_own_adapters(training):
     assert begun == [[True, False, False], [True, True, False], [True, True, True]]
 
 
+def test_an_adapter_stops_moving_once_its_stage_is_over(training):
+    def moved(part, before, after):
+        return not jax.tree.all(jax.tree.map(np.array_equal, before[part], after[part]))
+
+    moves = [
+        [part for part in ("plain", "experts", "changes") if moved(part, *pair)]
+        for pair in pairwise(training.history)
+    ]
+    assert moves == [["plain"], ["experts"], ["experts"], ["changes"], ["changes"]]
+
+
 def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
     feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])

@@ -13,7 +13,7 @@ from stylejax.training import schedules
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.loop import Loop
 from stylejax.training.step import Trainer
-from stylejax.training.task import SideTask, Task
+from stylejax.training.task import SideTask, Task, TrainingStage
 from stylejax.training.terms import resolve_terms
 from stylejax.workflows.records import Silent
 
@@ -160,6 +160,55 @@ def test_a_side_task_that_waited_starts_as_a_fresh_adam_does_at_the_schedules_ra
     state, metrics = trainer.update(state, BATCH, {}, 241, trainer.weights(241))
     assert "chaser/loss" in metrics
     assert state.params["chaser"] == pytest.approx(0.5 * (1 - 240 / 400), rel=1e-4)
+
+
+class Staged(Toy):
+    """Every term reads both matrices, at every step."""
+
+    def init(self, key):
+        return super().init(key) | {"model": {"early": jnp.eye(2), "late": jnp.eye(2)}}
+
+    def stages(self):
+        return {
+            "first": TrainingStage(range(1, 3), ("early",), ("noisy",)),
+            "second": TrainingStage(range(3, 5), ("late",)),
+        }
+
+    def forward(self, params, batch, key, reads, training):
+        model = params["model"]
+        return Forward(batch.ones @ model["early"] + batch.ones @ model["late"], batch.ones)
+
+
+@pytest.mark.parametrize("train", [{"weight_decay": 1}, {"optimiser": "optax:adam"}])
+def test_a_stage_starts_a_fresh_optimiser_and_moves_nothing_once_it_is_over(train):
+    trainer = trainer_of(Staged(steps=4, schedule="linear", **train))
+    state = trainer.init()
+    history, logged = [jax.tree.map(np.array, state)], []
+    for step in (1, 2, 3, 4):
+        state, metrics = trainer.update(state, BATCH, {}, step, trainer.weights(step))
+        history.append(jax.tree.map(np.array, state))
+        logged.append("loss/noisy" in metrics)
+    assert logged == [True, True, False, False]
+    for part, group, idle in ("late", "model/second", (0, 2)), ("early", "model/first", (2, 4)):
+        same = [(history[at].params["model"][part], history[at].optimiser[group]) for at in idle]
+        jax.tree.map(np.testing.assert_array_equal, *same)
+    # Adam's first step is as long as its rate, which is half the peak by step 3.
+    assert history[3].params["model"]["late"][0, 1] == pytest.approx(-0.05, rel=1e-4)
+    assert history[1].params["model"]["early"][0, 1] == pytest.approx(-0.1, rel=1e-4)
+
+
+def test_an_idle_group_is_not_differentiated():
+    class Undifferentiable(Staged):
+        def forward(self, params, batch, key, reads, training):
+            early = jax.pure_callback(np.array, jax.typeof(jnp.eye(2)), params["model"]["early"])
+            return Forward(batch.ones @ early @ params["model"]["late"], batch.ones)
+
+    trainer = trainer_of(Undifferentiable(steps=4))
+    _, metrics = trainer.update(trainer.init(), BATCH, {}, 3, trainer.weights(3))
+    # The gradient of (x² + 3y²) / 2 at (1, 1) is (1, 3), for each of the matrix's two rows.
+    assert metrics["gradient_norm"] == pytest.approx(20**0.5)
+    with pytest.raises(ValueError, match="do not support JVP"):
+        trainer.update(trainer.init(), BATCH, {}, 1, trainer.weights(1))
 
 
 def test_weight_decay_spares_biases_and_scales_that_are_stacked_by_layer():

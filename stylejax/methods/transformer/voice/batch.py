@@ -57,11 +57,17 @@ class Batch(NamedTuple):
     rollouts: Rollouts
 
 
+def stage_steps(config: VoiceConfig) -> dict[str, range]:
+    """Returns each stage's steps, counted from 1. The later two last longer for each voice."""
+    ends = np.cumsum([0, *config.stage_lengths])
+    edges = (1 + np.round(config.train.steps * ends / ends[-1])).astype(int).tolist()
+    return dict(zip(STAGES, map(range, edges, edges[1:]), strict=True))
+
+
 def stage_at(config: VoiceConfig, step: int) -> str:
-    """Of a step that counts from 0. The later two last longer for each voice."""
-    ends = np.cumsum(config.stage_lengths)
-    edges = np.round(config.train.steps * ends[:-1] / ends[-1])
-    return STAGES[np.searchsorted(edges, step, side="right")]
+    """Returns the stage of a batch, counted from 0. Rollouts may be sampled past the last."""
+    stages = stage_steps(config).items()
+    return next((name for name, steps in stages if step + 1 in steps), DISTILLATION)
 
 
 class _Strata:

@@ -24,11 +24,10 @@ from stylejax.methods.transformer.voice.batch import (
     DIALOGUE,
     DISTILLATION,
     SPEECH,
-    STAGES,
     Batch,
     Rows,
     VoiceFeed,
-    stage_at,
+    stage_steps,
 )
 from stylejax.methods.transformer.voice.config import VoiceConfig
 from stylejax.methods.transformer.voice.objective import VoiceForward
@@ -39,12 +38,12 @@ from stylejax.models.transformer.causal import Weights
 from stylejax.models.transformer.seq2seq import States
 from stylejax.models.transformer.stack import Transformer
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import FROZEN, MODEL, Feed, Params, Reads
+from stylejax.training.task import FROZEN, MODEL, Feed, Params, Reads, TrainingStage
 from stylejax.trees import Tree
 
 # What each stage trains. A voice is its expert plus its `changes`, so it starts as that expert.
 # Only a run with no pretrained model has a `backbone` of its own.
-_TRAINS = {DIALOGUE: ("plain", "backbone"), SPEECH: ("experts",), DISTILLATION: ("changes",)}
+_TRAINS = {DIALOGUE: ("plain",), SPEECH: ("experts",), DISTILLATION: ("changes",)}
 
 _ROLLOUT_TOP_K = 20
 
@@ -66,8 +65,12 @@ class Voice(ChatMethod):
         train = dataclasses.replace(config.train, steps=sum(config.stage_lengths))
         return dataclasses.replace(config, train=train)
 
-    def waiting(self, step: int) -> frozenset[str]:
-        return frozenset(STAGES) - {stage_at(self.config, step - 1)}
+    def stages(self) -> dict[str, TrainingStage]:
+        trains = _TRAINS if self.freezes else _TRAINS | {DIALOGUE: ("plain", "backbone")}
+        return {
+            name: TrainingStage(steps, trains[name], (name,))
+            for name, steps in stage_steps(self.config).items()
+        }
 
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
         return VoiceFeed(self.config, self.prompt, corpora, split, shard)
@@ -104,11 +107,7 @@ class Voice(ChatMethod):
         teaching = stage.name == DISTILLATION and "divergence" in reads
         if teaching:
             rows = rows._replace(text=batch.rollouts["divergence"].take(np.s_[:, 0]))
-        own = {
-            name: it if name in _TRAINS[stage.name] else jax.lax.stop_gradient(it)
-            for name, it in params[MODEL].items()
-        }
-        weights = self._weights(params | {MODEL: own}, stage.name)
+        weights = self._weights(params, stage.name)
         layout = lay_out(rows.text.real(), stage.capacity)
         states = self._states(weights, rows, stage.name != SPEECH, layout, stage.capacity)
         logits = weights.logits(states, layout)
