@@ -66,6 +66,7 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
         for name, sizes in _counts(corpora).items()
     ]
     yield tabulate(rows, ["stream", *SPLITS, "left out as also held out"], intfmt=",")
+    yield f"Language: {corpora.language}"
     lengths, notes = overview.lengths(config, corpora)
     if lengths:
         names = "tokens", "median", "95%", "longest", "limit", "over", "unknown", "unknown held out"

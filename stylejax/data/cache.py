@@ -20,7 +20,16 @@ from stylejax import storage
 # Beyond this, the entries that have gone unused the longest are deleted.
 MOST_BYTES = 4 * 2**30
 
-_LIBRARIES = ("numpy", "regex", "scikit-learn", "scipy", "sentencex", "tokenizers")
+_LIBRARIES = (
+    "numpy",
+    "phonenumbers",
+    "py3langid",
+    "regex",
+    "scikit-learn",
+    "scipy",
+    "sentencex",
+    "tokenizers",
+)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger(__name__)

@@ -14,11 +14,12 @@ from stylejax.config.schema import VOICES, DataConfig
 from stylejax.data import locate, serialise
 from stylejax.data.cache import cached_json
 from stylejax.data.corpora import catalogue
-from stylejax.data.formats.options import Account, Reading, Skipped
+from stylejax.data.formats.options import Account, Reading, Skipped, kind_of
 from stylejax.data.overlap import LeftOut, find_overlap
 from stylejax.data.records import Case, Splits, cases, map_text, texts
 from stylejax.data.splits import fill_splits
 from stylejax.data.text.casing import learn_capitals
+from stylejax.data.text.language import detect
 from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 
@@ -41,6 +42,7 @@ class Corpora:
     accounts: dict[str, Account] = dataclasses.field(default_factory=dict)
     left_out: LeftOut = dataclasses.field(default_factory=dict)
     as_written: Splits = dataclasses.field(default_factory=dict)
+    language: str = "en"
     _checksums: dict[str, str] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def __getitem__(self, stream: str) -> Splits:
@@ -108,7 +110,7 @@ def load_corpora(
         _warn(stream, account)
         loaded[stream]["train"] = _without(loaded[stream], left_out.get(stream, ()), account)
     as_written = serialise.unpack(saved["as_written"])
-    corpora = Corpora(loaded, saved["capitals"], accounts, left_out, as_written)
+    corpora = Corpora(loaded, saved["capitals"], accounts, left_out, as_written, saved["language"])
     corpora._checksums.update(
         {k: it for k, it in saved["checksums"].items() if not left_out.get(k)}
     )
@@ -209,6 +211,7 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
         pairs = loaded["dialogue"]["train"]
         loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
     ends = {stream: _training_texts(splits) for stream, splits in loaded.items()}
+    language = data.language or _language(sources, ends)
     capitals, caseless = None, [stream for stream, some in ends.items() if "".join(some).islower()]
     if data.lowercase or len(caseless) == sum(map(bool, ends.values())):
         caseless = []
@@ -226,7 +229,16 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
         },
         "capitals": capitals,
         "caseless": caseless,
+        "language": language,
     }
+
+
+def _language(sources: dict[str, str], texts: dict[str, list[str]]) -> str:
+    """Returns the language of the style, which replies are in, or else of the other streams."""
+    streams = [stream for stream in texts if kind_of(stream) == "style"] or list(texts)
+    if all(locate.is_named(sources[stream]) for stream in streams):
+        return "en"
+    return detect(text for stream in streams for text in texts[stream])
 
 
 def _warn(stream: str, account: Account) -> None:

@@ -114,7 +114,7 @@ def test_a_real_novel_leaves_no_licence_heading_or_quotation_mark(real_data):
     ],
 )
 def test_an_apostrophe_that_opens_a_word_is_no_quotation_mark(sentences):
-    assert prose._sentences([" ".join(sentences)], only_speech=False) == sentences
+    assert prose._sentences([" ".join(sentences)], False, "en") == sentences
 
 
 def test_speech_is_preferred_only_where_prose_has_much_of_it(tmp_path):

@@ -63,13 +63,14 @@ def make_records(messages: Sequence[Message], reading: Reading) -> list[Dialogue
     messages = _by_nickname(messages, reading) if chosen else messages
     account.speakers.update(it.speaker for it in messages if it.speaker and it.text)
     if reading.kind == "style":
+        language = reading.language(message.text for message in messages)
         return [
             Sentence(sentence)
             for chat in _conversations(messages)
             for it in chat
             if it.text and it.learnt and chosen in ("", speaker_key(it.speaker))
             for line in ([it.text] if reading.data.prose is False else _lines(it))
-            for sentence in prose.read_speech(it.place, line, reading)
+            for sentence in prose.read_speech(it.place, line, language, reading)
         ]
     account.conversations = True
     records: list[Dialogue | Sentence] = []

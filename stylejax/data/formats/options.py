@@ -4,11 +4,13 @@ import codecs
 import dataclasses
 import io
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from stylejax.config.files import flatten
 from stylejax.config.schema import VOICES, DataConfig
+from stylejax.data.text.language import detect
 from stylejax.errors import UserError
 
 MOST_FILE_BYTES = 2**30
@@ -64,6 +66,10 @@ class Reading:
     @property
     def speaker(self) -> str | None:
         return self.data.speaker_of(self.stream)
+
+    def language(self, texts: Iterable[str]) -> str:
+        """Returns `data.language`, or else the language that these texts are in."""
+        return self.data.language or detect(texts)
 
     def text(self, path: Path) -> str:
         encoding = self.data.encoding

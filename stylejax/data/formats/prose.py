@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import regex
-import sentencex
 
 from stylejax.data.formats.options import Reading, check_length
 from stylejax.data.formats.paragraphs import (
@@ -16,6 +15,7 @@ from stylejax.data.formats.paragraphs import (
     wrap_width,
 )
 from stylejax.data.text import quotes
+from stylejax.data.text.clauses import sentences
 from stylejax.data.text.controls import one_line
 
 _EMPHASIS = regex.compile(
@@ -28,16 +28,6 @@ _GUTENBERG_MARK = regex.compile(
     r"(?i)(\*{3} ?(?:start|end) of th\w+ project gutenberg[^*]*\*{3}"
     r"|end of (?:the )?project gutenberg)"
 )
-_ELISION, _LETTER = regex.compile(r"(?<!\w)['‘’](?=\w)"), "\N{MODIFIER LETTER APOSTROPHE}"
-_DASH = regex.compile(r"--+|—")
-_SPACED_DASH = regex.compile(r" (--+|—) ")
-_LEADING_DASH = regex.compile(r"^(?:[— ]|-(?!\d))+")
-# The library takes these words for abbreviations, such as Me. for Maine, and `I.` for an initial.
-_MISSED_END = regex.compile(
-    r"(?<=\b(?:[Nn]o|[Mm]ay|me|miss|ill|art|fed|ore|arc|ark|brig|fig|ll|re|\p{Ll}+ I)\.)"
-    r" (?=\p{Lu}(?!\.))"
-)
-_SPEECH_TAG = regex.compile(r"(?:I|\p{Lu}\p{Ll}{3,}) (?:asked|cried|exclaimed|gasped|shouted)\b")
 
 # About half of the share in Treasure Island, whose narrator tells more than he quotes.
 _MUCH_SPEECH = 0.15
@@ -66,10 +56,12 @@ def read_style(path: Path, text: str, reading: Reading) -> list[str]:
             check_length(f"{path}, line {at}", line)
         return list(_lines(lines, skip))
     found = [paragraph for _, paragraph in paragraphs(lines, width, skip)]
-    whole = [check_length(str(path), it) for it in _sentences(found, data.quoted_speech is True)]
+    language = reading.language(found)
+    whole = _sentences(found, data.quoted_speech is True, language)
+    check_length(str(path), max(whole, key=len, default=""))
     if data.quoted_speech != "prefer":
         return whole
-    speech = _sentences(found, True)
+    speech = _sentences(found, True, language)
     share = sum(map(len, speech)) / max(1, sum(map(len, whole)))
     kept = "that alone is kept" if share >= _MUCH_SPEECH else "all of it is kept"
     reading.account.notes.append(f"{path.name}: {share:.0%} is quoted speech, so {kept}")
@@ -80,7 +72,7 @@ def read_cell(place: str, text: str, reading: Reading) -> list[str]:
     """A table's cell or an object's field is one sentence, unless it is said to be prose."""
     only_speech = reading.data.quoted_speech is True
     if reading.data.prose or only_speech:
-        found = _sentences(regex.split(r"\n\s*\n", text), only_speech)
+        found = _sentences(regex.split(r"\n\s*\n", text), only_speech, reading.language([text]))
     else:
         found = [text] * any(map(str.isalnum, text))
     if not found:
@@ -88,13 +80,13 @@ def read_cell(place: str, text: str, reading: Reading) -> list[str]:
     return found
 
 
-def read_speech(place: str, text: str, reading: Reading) -> list[str]:
+def read_speech(place: str, text: str, language: str, reading: Reading) -> list[str]:
     """A message's sentences, with its quotation marks. `data.prose=false` keeps it whole."""
     if not _WORDS.search(said := one_line(check_length(place, text))):
         reading.account.skip(place, "no letter or digit", text)
         return []
     several = reading.data.prose is not False and _INNER_END.search(said)
-    return (_split(said) if several else None) or [said]
+    return (sentences(said, language) if several else None) or [said]
 
 
 def _lines(lines: list[Line], skip: Skip) -> Iterator[str]:
@@ -105,29 +97,9 @@ def _lines(lines: list[Line], skip: Skip) -> Iterator[str]:
             skip(at, "no letter or digit", line)
 
 
-def _sentences(passages: list[str], only_speech: bool) -> list[str]:
+def _sentences(passages: list[str], only_speech: bool, language: str) -> list[str]:
     passages = [" ".join(_EMPHASIS.sub("", passage).split()) for passage in passages]
     if only_speech:
         marks = quotes.speech_marks(passages)
         passages = [said for passage in passages for said in quotes.speech(passage, marks)]
-    return [sentence for passage in passages for sentence in _split(quotes.unquoted(passage))]
-
-
-def _split(passage: str) -> list[str]:
-    found: list[list[str]] = []
-    cased = not passage.islower()
-    # Without the spaces, `--Dr.` is not known for a title.
-    spaced = _DASH.sub(r" \g<0> ", passage)
-    # The library would take the apostrophe of `'Tis` for a quotation mark.
-    segments = sentencex.segment("en", _ELISION.sub(_LETTER, spaced))
-    segments = [segment.replace(_LETTER, "'") for segment in segments]
-    for piece in (piece for segment in segments for piece in _MISSED_END.split(segment)):
-        if not (piece := _LEADING_DASH.sub("", _SPACED_DASH.sub(r"\1", f" {piece} ")).strip()):
-            continue
-        # `Good! said he.` is one sentence, and so is `Why? I asked.`
-        tag = found and found[-1][-1][-1] in "?!" and _SPEECH_TAG.match(piece)
-        if found and (tag or (cased and piece[0].islower()) or not any(map(str.isalnum, piece))):
-            found[-1].append(piece)
-        else:
-            found.append([piece])
-    return [" ".join(pieces) for pieces in found if any(map(str.isalnum, pieces[0]))]
+    return [part for text in passages for part in sentences(quotes.unquoted(text), language)]
