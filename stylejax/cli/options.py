@@ -91,6 +91,7 @@ def scoring(command: Callable[..., None]) -> Callable[..., None]:
             help="The style text, for copy_rate and stray_name_rate.",
         ),
         click.option("--encoding", default="utf-8", show_default=True, help="Of all your files."),
+        click.option("--language", metavar="CODE", help="Such as de.  [default: the references']"),
     ]
     for option in reversed(each):
         command = option(command)

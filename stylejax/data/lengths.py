@@ -26,7 +26,9 @@ def fit_corpora(corpora: Corpora, split: str, count: CountTokens, limit: int) ->
     """`corpora`, with only whole texts to write in that split. For training, it says what went."""
     streams = dict(corpora.streams)
     for stream in (stream for stream in corpora.streams if stream not in ("test", "plain")):
-        records, note, _ = fit_records(stream, corpora[stream][split], count, limit)
+        records, note, _ = fit_records(
+            stream, corpora[stream][split], count, limit, corpora.language
+        )
         if note and split == "train" and records:
             log.info(note)
         elif note and split == "train":
@@ -44,7 +46,9 @@ def _texts(stream: str) -> str:
     return _TEXTS.get(stream) or f"sentences of {stream}"
 
 
-def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: int) -> Whole:
+def fit_records(
+    stream: str, given: Sequence[Any], count: CountTokens, limit: int, language: str = "en"
+) -> Whole:
     if stream == "transfer":
         # The two sides' clauses need not correspond.
         lengths = zip(*(count([pair[side] for pair in given]) for side in (0, 1)), strict=True)
@@ -53,7 +57,8 @@ def fit_records(stream: str, given: Sequence[Any], count: CountTokens, limit: in
         split, left_out = 0, len(given) - len(records)
     else:
         texts = [record[-1] for record in given]
-        texts, origins, split, left_out = fit_length(texts, count, limit, stream == "dialogue")
+        only_opening = stream == "dialogue"
+        texts, origins, split, left_out = fit_length(texts, count, limit, only_opening, language)
         records = [
             Dialogue(given[at].context, text) if stream == "dialogue" else Sentence(text)
             for at, text in zip(origins, texts, strict=True)

@@ -1,7 +1,6 @@
 """Linear models of the word n-grams in a text. They are plain data, and save as JSON."""
 
 import dataclasses
-import functools
 import sys
 from collections.abc import Sequence
 from typing import Any, Self
@@ -17,15 +16,23 @@ class NgramModel:
     orders: Sequence[int]
     weights: dict[str, float]
     bias: float
+    language: str = "en"
 
     @classmethod
     def fit(
-        cls, estimator: Any, orders: Sequence[int], texts: Sequence[str], labels: np.ndarray
+        cls,
+        estimator: Any,
+        orders: Sequence[int],
+        texts: Sequence[str],
+        labels: np.ndarray,
+        language: str = "en",
     ) -> Self:
         """Fit a linear scikit-learn `estimator` to which n-grams each text contains."""
         from sklearn.feature_extraction.text import CountVectorizer
 
-        vectoriser = CountVectorizer(analyzer=functools.partial(ngrams, orders=orders), dtype=float)
+        vectoriser = CountVectorizer(
+            analyzer=lambda text: ngrams(text, orders, language), dtype=float
+        )
         features, names = vectoriser.fit_transform(texts), vectoriser.get_feature_names_out()
         # What one text alone has says little, and is most of the model's size.
         repeated = np.bincount(features.indices) > 1
@@ -33,16 +40,16 @@ class NgramModel:
             features, names = features[:, repeated], names[repeated]
         estimator.fit(features, labels)
         weights = dict(zip(names, estimator.coef_[0].round(5).tolist(), strict=True))
-        return cls(list(orders), weights, float(estimator.intercept_[0]))
+        return cls(list(orders), weights, float(estimator.intercept_[0]), language)
 
     def scores(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
-        totals = [sum(self.weights.get(gram, 0) for gram in ngrams(t, self.orders)) for t in texts]
-        return np.array(totals) + self.bias
+        found = (ngrams(text, self.orders, self.language) for text in texts)
+        return np.array([sum(self.weights.get(g, 0) for g in grams) for grams in found]) + self.bias
 
 
-def ngrams(text: str, orders: Sequence[int]) -> list[str]:
+def ngrams(text: str, orders: Sequence[int], language: str = "en") -> list[str]:
     """The distinct n-grams of normalised text. Those of two words or more see its two ends."""
-    words = spacing.words(text)
+    words = spacing.words(text, language)
     grams: list[str] = []
     for order in orders:
         padded = words if order == 1 else ["<s>", *words, "</s>"]

@@ -40,7 +40,7 @@ class Selector:
     def __init__(self, corpora: Corpora, lowercase: bool) -> None:
         splits, self._lowercase = label(corpora), lowercase
         self._model = NgramModel.fit(LogisticRegression(max_iter=1000), [1], *splits["validation"])
-        texts, styled = splits["train"].capped(2000)
+        texts, styled, _ = splits["train"].capped(2000)
         self.accuracy = float(np.mean((self.probability(texts) > 0.5) == styled))
         self.signature = f"{self.kind}-{digest(vars(self._model))}"
 

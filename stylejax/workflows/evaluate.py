@@ -37,7 +37,14 @@ from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, w
 from stylejax.workflows.prepare import load_corpora
 
 _SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
-_PATH_KEYS = (*_SOURCE_KEYS, "data.test=", "data.encoding", "data.columns")
+_PATH_KEYS = (
+    *_SOURCE_KEYS,
+    "data.test=",
+    "data.encoding",
+    "data.columns",
+    "data.format",
+    "data.language=",
+)
 
 _LEAST_ACCURACY = 0.6
 
@@ -173,6 +180,8 @@ class Evaluator:
         scoring: dict[str, Any] = {"style": style, "protocol": self.options.protocol}
         scoring |= {"judges": judges, "metrics": list(self.options.metrics)}
         scoring["corpora"] = digest(self._checksums)
+        if self.corpora.language != "en":
+            scoring["language"] = self.corpora.language
         settings = self._generation() | {"strengths": strengths} | scoring
         # Named for the settings, so that a quick look never overwrites a full evaluation.
         saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{digest(settings)}")
@@ -242,8 +251,8 @@ class Evaluator:
 
     def _make_scorer(self, style: int) -> Scorer:
         protocol, metrics = self.options.protocol, self.options.metrics
-        text = self._style_text
-        return Scorer(self.cases, protocol, style, self.judges, text, metrics, self._unseen)
+        text, unseen, language = self._style_text, self._unseen, self.corpora.language
+        return Scorer(self.cases, protocol, style, self.judges, text, metrics, unseen, language)
 
     def _score_landmarks(self, style: int) -> dict[str, Scores]:
         """The rows that need no model, and the references, with no metric that they would match."""
@@ -279,13 +288,18 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
         if find_method(configs[run].method).trains:
             saved_checkpoints(RunFolder(run))
     tests: dict[str, str] = {}
+    languages: dict[str, str] = {}
     for run, config in configs.items():
         corpora = training_corpora(config, run)
         name, cases = loader.load_cases(config.data, corpora, options.split)
         tests.setdefault(digest(cases), f"{run} on {name}")
+        languages.setdefault(corpora.language, f"{run} in {corpora.language}")
     if len(tests) > 1:
         each = ", and ".join(tests.values())
         raise UserError(f"these runs are tested differently: {each}. Use --set data.test=TEST.")
+    if len(languages) > 1:
+        each = ", and ".join(languages.values())
+        raise UserError(f"these runs are scored differently: {each}. Use --set data.language=CODE.")
     return configs
 
 

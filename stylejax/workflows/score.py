@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -9,11 +10,12 @@ from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.data.formats.replies import read_replies
 from stylejax.data.records import Case
+from stylejax.data.text.language import detect
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.bootstrap import paired_p_value
 from stylejax.evaluation.metrics.custom import Metric, load_metrics
 from stylejax.evaluation.metrics.protocols import find_protocol
-from stylejax.evaluation.metrics.scorer import Scorer, Scores, load_judges
+from stylejax.evaluation.metrics.scorer import Scorer, Scores, load_judges, references
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,10 +29,15 @@ class Scoring:
     style_corpus: str | Path | None = None
     encoding: str = "utf-8"
     metrics: Iterable[str | Metric] = ()
+    language: str | None = None
 
     def __post_init__(self) -> None:
         if self.style not in (0, 1):
             raise UserError(f"style must be 0 or 1, not {self.style!r}.")
+        if self.language is not None and not re.fullmatch("[a-z]{2}", str(self.language)):
+            raise UserError(
+                f"language must be an ISO 639-1 code, such as de or zh, not {self.language!r}."
+            )
         find_protocol(self.protocol)
 
     @functools.cached_property
@@ -41,9 +48,14 @@ class Scoring:
     def scorer(self) -> Scorer:
         judges, metrics, corpus = load_judges(self.judges), load_metrics(self.metrics), None
         if self.style_corpus:
-            data = DataConfig(style=str(self.style_corpus), encoding=self.encoding)
+            data = DataConfig(
+                style=str(self.style_corpus), encoding=self.encoding, language=self.language
+            )
             corpus = loader.load_corpora(data, ["style"]).stylistic("train")
-        return Scorer(self.cases, self.protocol, self.style, judges, corpus, metrics)
+        # The references decide, so that all systems on one test set are scored alike.
+        expected = (text for case in self.cases for text in references(case, self.style))
+        language = self.language or detect(expected)
+        return Scorer(self.cases, self.protocol, self.style, judges, corpus, metrics, (), language)
 
     def read(self, path: Path) -> list[str]:
         replies = read_replies(path, self.encoding, [case.context for case in self.cases])
@@ -69,11 +81,12 @@ def score(
     style_corpus: str | Path | None = None,
     encoding: str = "utf-8",
     metrics: Iterable[str | Metric] = (),
+    language: str | None = None,
 ) -> Scores:
     """Score a reply to each context of `test`, a corpus's name or a file, as `stylejax score`."""
     if isinstance(responses, str | Path) or not all(isinstance(it, str) for it in responses):
         raise UserError("score takes a list of strings, with a reply for each context.")
-    scoring = Scoring(test, style, protocol, judges, style_corpus, encoding, metrics)
+    scoring = Scoring(test, style, protocol, judges, style_corpus, encoding, metrics, language)
     replies = scoring.check(responses)
     return scoring.scorer(replies).scores
 

@@ -48,7 +48,7 @@ def export(
         replies[_REFERENCES] = [references(case, style)[0] for case in cases]
     voice = first.corpora.stylistic("train") if style else first.corpora.responses("train")
     shown = [text for some in replies.values() for text in some]
-    capitals = first.corpora.capitals or learn_capitals([*voice, *shown])
+    capitals = first.corpora.capitals or learn_capitals([*voice, *shown], first.corpora.language)
 
     def disguise(text: str) -> str:
         """Neither its case nor its spacing may tell who wrote a reply."""

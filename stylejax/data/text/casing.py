@@ -11,8 +11,8 @@ _SENTENCE_ENDS = (".", "!", "?")
 _OPENING_MARKS = ("'", '"', "(")
 
 
-def learn_capitals(texts: Iterable[str]) -> dict[str, str]:
-    """Each word that is usually not in lower case, with its usual form.
+def learn_capitals(texts: Iterable[str], language: str = "en") -> dict[str, str]:
+    """Returns each word that is usually not in lower case, with its usual form.
 
     Only the middle of a sentence shows a word's own case. Text that has lost its case shows none,
     except that what follows a title is a name.
@@ -26,7 +26,9 @@ def learn_capitals(texts: Iterable[str]) -> dict[str, str]:
             elif cased and (before[-1].isalnum() or before == ","):
                 forms[word.lower()][word] += 1
     usual = {word: counts.most_common(1)[0][0] for word, counts in forms.items()}
-    return {word: form for word, form in usual.items() if form != word}
+    capitals = {word: form for word, form in usual.items() if form != word}
+    # `restore_case` writes the English pronoun as `I`, unless the word has an entry.
+    return capitals if language == "en" else {"i": "i"} | capitals
 
 
 def capitalise(text: str, capitals: Mapping[str, str]) -> str:
@@ -41,7 +43,8 @@ def restore_case(tokens: Sequence[str], capitals: Mapping[str, str]) -> list[str
         address = f".{GLUE}" in (before, after) or "://" in token or "@" in token
         form = token if address else capitals.get(token, token)
         title = token in _TITLES and not before.isdigit()
-        if not address and (opening or title or token.partition("'")[0] == "i"):
+        pronoun = token.partition("'")[0] == "i" and capitals.get("i") != "i"
+        if not address and (opening or title or pronoun):
             first = int(form.startswith("'"))
             form = form[: first + 1].upper() + form[first + 1 :]
         restored.append(form)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import regex
 import sentencex
 
+from stylejax.data.text.language import detect
+
 # Each text's length in tokens.
 CountTokens = Callable[[Sequence[str]], Sequence[int]]
 
@@ -19,7 +21,8 @@ _CLAUSE_END = regex.compile(
     """,
     regex.VERBOSE,
 )
-_ENDED = regex.compile(r"(?r)\p{Sentence_Terminal}[\"')]?$")
+_SEMICOLON = regex.compile(r" ?; (?=\p{L})")
+_ENDED = regex.compile(r"(?r)\p{Sentence_Terminal}[\"')«»」]?$")
 
 _DASH = regex.compile(r"--+|—")
 _SPACED_DASH = regex.compile(r" (--+|—) ")
@@ -78,7 +81,11 @@ class Fitted(NamedTuple):
 
 
 def fit_length(
-    texts: Sequence[str], count: CountTokens, limit: int, only_opening: bool = False
+    texts: Sequence[str],
+    count: CountTokens,
+    limit: int,
+    only_opening: bool = False,
+    language: str = "en",
 ) -> Fitted:
     """Split each text of over `limit` tokens at its clauses' ends. What is still too long goes.
 
@@ -90,7 +97,7 @@ def fit_length(
     for at, (text, length) in enumerate(zip(texts, count(texts), strict=True)):
         parts = [text]
         if length > limit:
-            found = _parts(text, count, limit)
+            found = _parts(text, count, limit, language)
             parts = list(filter(None, [next(found)] if only_opening else found))
             split, left_out = split + bool(parts), left_out + (not parts)
         kept += parts
@@ -98,18 +105,34 @@ def fit_length(
     return Fitted(kept, origins, split, left_out)
 
 
-def whole_sentences(text: str) -> str:
-    """A text that was cut short, up to the end of its last sentence, or else of its last clause."""
+def whole_sentences(text: str, language: str | None = "en") -> str:
+    """Trims a text that was cut short to the end of its last sentence, or else its last clause.
+
+    With no `language`, it is detected, since a chat model answers in that of its context.
+    """
     if _ENDED.search(text):
         return text
-    ends = [gap.start() for gap in _CLAUSE_END.finditer(text)]
+    ends = [start for start, _ in _gaps(text, language or detect([text]))]
     whole = [end for end in ends if _ENDED.search(text[:end])]
     return _sentence(text, 0, (whole or ends)[-1]) if ends else text
 
 
-def _parts(text: str, count: CountTokens, limit: int) -> Iterator[str | None]:
-    """From the left, as many clauses at a time as fit, or None for one that does not."""
-    gaps = [gap.span() for gap in _CLAUSE_END.finditer(text) if _is_outside(text, gap.start())]
+def _gaps(text: str, language: str) -> list[tuple[int, int]]:
+    """Returns the spans between clauses. Outside English, only sentences and semicolons count."""
+    if language == "en":
+        return [gap.span() for gap in _CLAUSE_END.finditer(text)]
+    gaps, end = [gap.span() for gap in _SEMICOLON.finditer(text)], 0
+    for sentence in sentences(text, language):
+        if (start := text.find(sentence, end)) >= 0:
+            if end:
+                gaps.append((len(text[:start].rstrip(" —-")), start))
+            end = start + len(sentence)
+    return sorted(gaps)
+
+
+def _parts(text: str, count: CountTokens, limit: int, language: str) -> Iterator[str | None]:
+    """Yields as many clauses at a time as fit, from the left, or None for one that does not."""
+    gaps = [gap for gap in _gaps(text, language) if _is_outside(text, gap[0])]
     starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
     first = 0
     while first < len(starts):
@@ -124,7 +147,7 @@ def _parts(text: str, count: CountTokens, limit: int) -> Iterator[str | None]:
 
 
 def _is_outside(text: str, at: int) -> bool:
-    """Of any quotation or brackets."""
+    """Says whether a position is outside all quotations and brackets."""
     return text.count('"', 0, at) % 2 == 0 and text.count("(", 0, at) <= text.count(")", 0, at)
 
 

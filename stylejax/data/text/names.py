@@ -1,13 +1,14 @@
-"""The names in a style text, and those that a reply brings up unasked. The cues are English."""
+"""The names in an English style text, and those that a reply brings up unasked."""
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Self
 
 import regex
 
+from stylejax.data.text.language import detect
 from stylejax.data.text.normalise import normalise
 
 # A title without its full stop, a word without 's, 'll or 'd, or a mark.
@@ -45,11 +46,16 @@ class Names:
     doubtful: frozenset[str]
 
     @classmethod
-    def find(cls, texts: Iterable[str]) -> Self:
-        """By capitals within sentences or, in text that has lost its case, by the word before."""
+    def find(cls, texts: Sequence[str], language: str = "en") -> Self | None:
+        """Finds names by capitals within sentences or, in caseless text, by the word before.
+
+        Returns None unless the text is English, since German, for one, capitalises every noun.
+        The text itself is checked too, as one voice among English ones may be in another language.
+        """
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-        texts = list(texts)
+        if language != "en" or detect(texts) != "en":
+            return None
         caseless = 2 * sum(text.islower() for text in texts) > len(texts)
         uses, marked, against, titled = (Counter[str]() for _ in range(4))
         for (before, written), times in Counter(chain.from_iterable(map(_words, texts))).items():

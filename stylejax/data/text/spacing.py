@@ -9,6 +9,10 @@ import regex
 # there says the opposite. Normalised text has no control codes, so none can pass for this one.
 GLUE = "\b"
 
+# These languages put no spaces between words, so each character is a token.
+UNSPACED = frozenset({"zh", "ja", "th", "lo", "km", "my"})
+_CHARACTER = regex.compile(r"(?=[\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}])\X")
+
 _WORD = regex.compile(
     r"""
       (?:https?://|www\.)\S*[\w/] | [\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+
@@ -26,22 +30,35 @@ _QUOTES = frozenset("'\"")
 _SPACING = f" {GLUE}"
 
 
-def words(text: str) -> list[str]:
-    """The words and marks of normalised text, whatever their spacing. Contractions stay whole."""
+def words(text: str, language: str = "en") -> list[str]:
+    """Returns the words and marks of normalised text. Contractions stay whole."""
+    if language in UNSPACED:
+        text = _CHARACTER.sub(r" \g<0> ", text)
     return [word for piece in text.split(" ") for word in _words(piece)]
 
 
-def split(text: str) -> list[str]:
-    """`words`, where each mark with unusual spacing carries it, so that `join` is the inverse."""
-    return [token for piece in text.split(" ") for token in _tokens(piece)]
+def split(text: str, language: str = "en") -> list[str]:
+    """Returns `words`, with any unusual spacing kept in the tokens, so that `join` is the inverse.
+
+    In a language without spaces, any space is unusual, and stays with the token after it.
+    """
+    if language not in UNSPACED:
+        return [token for piece in text.split(" ") for token in _tokens(piece)]
+    return [
+        f" {word}" if piece_index and not word_index else word
+        for piece_index, piece in enumerate(text.split(" "))
+        for word_index, word in enumerate(words(piece, language))
+    ]
 
 
 def bare(token: str) -> str:
     return token.strip(_SPACING)
 
 
-def join(tokens: Sequence[str]) -> str:
-    """A mark that does not carry its spacing gets that of ordinary text."""
+def join(tokens: Sequence[str], language: str = "en") -> str:
+    """Joins tokens into text. A mark that does not carry its spacing gets the usual spacing."""
+    if language in UNSPACED:
+        return "".join(tokens).strip()
     text, glued = [], True
     for token in _pair_quotes(tokens):
         glued = glued or token.startswith(GLUE) or token.rstrip(_SPACING) in _NO_SPACE_BEFORE

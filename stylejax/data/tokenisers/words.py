@@ -11,8 +11,8 @@ from stylejax import storage
 from stylejax.data.batching.batches import Sentences
 from stylejax.data.cache import cached_json
 from stylejax.data.records import Context
-from stylejax.data.text.casing import restore_case
-from stylejax.data.text.spacing import bare, join, split
+from stylejax.data.text.casing import capitalise, restore_case
+from stylejax.data.text.spacing import UNSPACED, bare, join, split
 from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
 
 # `split` never yields these, so no text can pass for one.
@@ -21,23 +21,33 @@ START, END, UNKNOWN, TURN = range(len(SPECIALS))
 
 
 class Vocabulary:
-    """Words by falling frequency. `capitals` is None where the words keep their own case."""
+    """Words by falling frequency. `capitals` is None where the words keep their own case.
+
+    The `language` decides how a text is split into words, and how they are joined again.
+    """
 
     end = END
 
-    def __init__(self, words: Sequence[str], capitals: Mapping[str, str] | None) -> None:
+    def __init__(
+        self, words: Sequence[str], capitals: Mapping[str, str] | None, language: str = "en"
+    ) -> None:
         self.words = list(words)
-        self.capitals = capitals
+        self.capitals, self.language = capitals, language
         self._ids = {word: at for at, word in enumerate(words)}
 
     @classmethod
     def fit(
-        cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None = None
+        cls,
+        texts: Sequence[str],
+        size: int,
+        capitals: Mapping[str, str] | None = None,
+        language: str = "en",
     ) -> Self:
-        words = cached_json("words", texts, lambda: _by_frequency(texts))[: size - len(SPECIALS)]
+        words = cached_json(f"words-{language}", texts, lambda: _by_frequency(texts, language))
+        words = words[: size - len(SPECIALS)]
         if capitals is not None:
-            capitals = {word: capitals[word] for word in words if word in capitals}
-        return cls([*SPECIALS, *words], capitals)
+            capitals = {word: capitals[word] for word in map(bare, words) if word in capitals}
+        return cls([*SPECIALS, *words], capitals, language)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -45,15 +55,16 @@ class Vocabulary:
             return cls(**json.loads(saved))
 
     def save(self, path: Path) -> None:
-        storage.write_json(path, {"words": self.words, "capitals": self.capitals})
+        saved = {"words": self.words, "capitals": self.capitals, "language": self.language}
+        storage.write_json(path, saved)
 
     def __len__(self) -> int:
         return len(self.words)
 
     def encode(self, text: str) -> list[int]:
         """A mark that is unknown with its spacing is still that mark."""
-        ids = self._ids
-        return [ids.get(word) or ids.get(bare(word), UNKNOWN) for word in split(text)]
+        ids, words = self._ids, split(text, self.language)
+        return [ids.get(word) or ids.get(bare(word), UNKNOWN) for word in words]
 
     def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
         return list(map(self.encode, texts))
@@ -73,18 +84,22 @@ class Vocabulary:
         return encode_contexts(self, contexts, turns, length)
 
     def identity(self) -> str:
-        return json.dumps(self.words)
+        return json.dumps([self.language, self.words])
 
     def look_up(self, ids: Iterable[int]) -> list[str]:
-        """Up to the end token, after which a row is padding."""
-        return [self.words[token] for token in itertools.takewhile(lambda it: it != END, ids)]
+        """Returns the words before the end token, after which a row is padding."""
+        return [self.words[token] for token in itertools.takewhile(lambda id_: id_ != END, ids)]
 
     def decode(self, ids: Iterable[int]) -> str:
-        """Ordinary text, with its capitals."""
+        """Returns ordinary text, with its capitals."""
         words = self.look_up(ids)
-        return join(words if self.capitals is None else restore_case(words, self.capitals))
+        if self.capitals is None:
+            return join(words, self.language)
+        if self.language in UNSPACED:
+            return capitalise(join(words, self.language), self.capitals)
+        return join(restore_case(words, self.capitals))
 
 
-def _by_frequency(texts: Iterable[str]) -> list[str]:
-    counts = Counter(itertools.chain.from_iterable(map(split, texts)))
+def _by_frequency(texts: Iterable[str], language: str) -> list[str]:
+    counts = Counter(word for text in texts for word in split(text, language))
     return sorted(counts, key=lambda word: (-counts[word], word))

@@ -24,11 +24,12 @@ class Labelled(NamedTuple):
 
     texts: list[str]
     styled: Bool[np.ndarray, " texts"]
+    language: str = "en"
 
     def capped(self, most: int | None) -> "Labelled":
         half = len(self.texts) // 2
         kept = np.flatnonzero(np.arange(2 * half) % half < (most // 2 if most else half))
-        return Labelled([self.texts[at] for at in kept], self.styled[kept])
+        return Labelled([self.texts[at] for at in kept], self.styled[kept], self.language)
 
 
 class AnyJudge(abc.ABC):
@@ -81,7 +82,9 @@ def is_judge(folder: Path) -> bool:
 
 
 def label(corpora: Corpora) -> dict[str, Labelled]:
-    splits = {split: Labelled(*balance(*_classes(corpora, split))) for split in SPLITS}
+    splits = {
+        split: Labelled(*balance(*_classes(corpora, split)), corpora.language) for split in SPLITS
+    }
     if not all(split.texts for split in splits.values()):
         raise UserError(
             "a judge needs plain and styled text in all three splits, and these corpora are too "

@@ -52,8 +52,9 @@ class SvmJudge(Judge):
 
     @property
     def signature(self) -> str:
-        weights = json.dumps([vars(self.svm), self.slope, self.offset, self.lowercase])
-        return f"svm-{hashlib.sha256(weights.encode()).hexdigest()[:8]}"
+        svm = {"orders": self.svm.orders, "weights": self.svm.weights, "bias": self.svm.bias}
+        weights = json.dumps([svm, self.slope, self.offset, self.lowercase])
+        return f"{self.kind}-{hashlib.sha256(weights.encode()).hexdigest()[:8]}"
 
     def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
         return sigmoid(self.slope * self.svm.scores(normalised) + self.offset)

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+from sacrebleu.metrics import BLEU
 from tokenizers import Tokenizer
 
 from stylejax.data.text.controls import one_line
+from stylejax.data.text.spacing import UNSPACED
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.metrics import ngrams
 from stylejax.evaluation.metrics.bootstrap import Tally
@@ -18,18 +19,24 @@ from stylejax.models.transformer.hub import Pretrained
 
 _GPT2 = "openai-community/gpt2"
 _CLITIC = re.compile(r"(?<=\w) ?(?:(n) ?' ?(t)|' ?(s|t|m|d|ll|ve|re))\b")
-_TOKENISE = Tokenizer13a()
+# sacreBLEU's tokeniser by language, where it is not 13a. That one splits off only ASCII marks, and
+# `intl` serves the scripts that have marks of their own. Japanese gets `char`, to need no MeCab.
+_TOKENISERS = (
+    dict.fromkeys(["am", "ar", "as", "bn", "fa", "hi", "hy", "mr", "ne", "or", "pa", "ur"], "intl")
+    | dict.fromkeys(UNSPACED, "char")
+    | {"zh": "zh"}
+)
 # What a word processor makes of typed marks.
 _TYPED = str.maketrans("‘’‚ʼ′“”„‐‑–−", "'''''\"\"\"----") | {ord("—"): "--", ord("\xad"): None}
 
 
 class Protocol(NamedTuple):
-    """`tokenise` puts spaces between tokens. `bleu` is the key of the highest-order BLEU, which the
-    first of `overlaps` gives. `columns` are its paper's, among them the judge's `style`.
+    """A set of metrics.
+
+    `bleu` is the key of the highest-order BLEU, which the first of `overlaps` gives. `columns` are
+    those of the protocol's paper, and `style` is the one among them that a style judge gives.
     """
 
-    tokeniser: str
-    tokenise: Callable[[str], str]
     overlaps: tuple[Callable[[ngrams.References], ngrams.Overlap], ...]
     diversity: tuple[Callable[[Sequence[str]], Tally], ...]
     bleu: str
@@ -43,14 +50,29 @@ def find_protocol(name: str) -> Protocol:
     return PROTOCOLS[name]
 
 
+def find_tokeniser(protocol: str, language: str) -> tuple[str, Callable[[str], str]]:
+    """Returns its name in a signature, and a function that puts spaces between tokens."""
+    if protocol == "mpdl":
+        return "gpt2", gpt2_tokens
+    name = _TOKENISERS.get(language, "13a")
+    return f"plain-words+{name}", partial(plain_words, language=language)
+
+
 @functools.lru_cache(maxsize=2**17)
-def plain_words(text: str) -> str:
-    """Tokens between spaces, such that a system gains nothing by imitating a corpus's spacing.
+def plain_words(text: str, language: str = "en") -> str:
+    """Puts spaces between tokens, such that a system gains nothing by a corpus's odd spacing.
 
     This is apart from the trainer's normaliser, so that improving that one moves no score.
     """
     text = unicodedata.normalize("NFKC", one_line(text)).lower().translate(_TYPED)
-    return _TOKENISE(_CLITIC.sub(r"\1'\2\3", text))
+    if language == "en":
+        text = _CLITIC.sub(r"\1'\2\3", text)
+    return " ".join(_sacrebleu(language).tokenizer(text).split())
+
+
+@functools.cache
+def _sacrebleu(language: str) -> BLEU:
+    return BLEU(tokenize=_TOKENISERS.get(language, "13a"))
 
 
 def gpt2_tokens(text: str) -> str:
@@ -67,8 +89,6 @@ _DISTINCTS = tuple(partial(ngrams.distinct, name=f"dist_{n}", order=n) for n in 
 
 PROTOCOLS = {
     "sacrebleu": Protocol(
-        tokeniser="plain-words+13a",
-        tokenise=plain_words,
         overlaps=(ngrams.corpus_bleu, ngrams.chrf),
         diversity=_DISTINCTS,
         bleu="bleu",
@@ -76,8 +96,6 @@ PROTOCOLS = {
         columns=("style_intensity", "bleu", "chrf", "dist_1", "dist_2"),
     ),
     "latent": Protocol(
-        tokeniser="plain-words+13a",
-        tokenise=plain_words,
         overlaps=(partial(ngrams.individual_bleu, orders=(3, 4), by_pairs=True),),
         diversity=_DISTINCTS,
         bleu="bleu_4",
@@ -85,8 +103,6 @@ PROTOCOLS = {
         columns=("style_intensity", "dist_1", "dist_2", "bleu_3", "bleu_4", "mean"),
     ),
     "mpdl": Protocol(
-        tokeniser="gpt2",
-        tokenise=gpt2_tokens,
         overlaps=(partial(ngrams.individual_bleu, orders=(1, 2), by_pairs=False),),
         diversity=(partial(ngrams.distinct, name="distinct", order=2, scale=100),),
         bleu="bleu_2",

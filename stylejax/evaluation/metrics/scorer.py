@@ -16,7 +16,7 @@ from stylejax.evaluation.judges import load_judge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
-from stylejax.evaluation.metrics.protocols import find_protocol, plain_words
+from stylejax.evaluation.metrics.protocols import find_protocol, find_tokeniser, plain_words
 
 Scores = dict[str, Any]
 
@@ -60,25 +60,32 @@ class Scorer:
         style_corpus: Sequence[str] | None = None,
         metrics: Mapping[str, custom.Metric] | None = None,
         unseen: Sequence[int] = (),
+        language: str = "en",
     ) -> None:
         self.protocol, self.style, self._unseen = protocol, style, list(unseen)
         self._judges, self._relevance = sort_judges(judges)
         self._metrics = metrics or {}
         self._rules = rules = find_protocol(protocol)
+        self._language = language
+        self._tokeniser_name, self._tokeniser = find_tokeniser(protocol, language)
         self.contexts = [case.context for case in cases]
         self.references = [references(case, style) for case in cases]
         self.first_references = [next(iter(some), "") for some in self.references]
-        tokenised = [list(map(rules.tokenise, some)) for some in self.references]
+        tokenised = list(map(self._tokenise, self.references))
         self._overlaps = [overlap(tokenised) for overlap in rules.overlaps]
-        self._said = [{pair for turn in it for pair in _bigrams(turn)} for it in self.contexts]
-        self._corpus = None if style_corpus is None else set(map(plain_words, style_corpus))
-        self._names = None if style_corpus is None else Names.find(style_corpus)
+        self._said = [
+            {pair for turn in self._plain(turns) for pair in pairwise(turn.split())}
+            for turns in self.contexts
+        ]
+        self._corpus = None if style_corpus is None else set(self._plain(style_corpus))
+        self._names = None if style_corpus is None else Names.find(style_corpus, language)
 
     @property
     def signature(self) -> str:
         judges = filter(None, [*self._judges.values(), self._relevance])
+        language = "" if self._language == "en" else f"|lang:{self._language}"
         return (
-            f"protocol:{self.protocol}|tok:{self._rules.tokeniser}|style:{self.style}"
+            f"protocol:{self.protocol}{language}|tok:{self._tokeniser_name}|style:{self.style}"
             f"|judge:{'+'.join(judge.signature for judge in judges) or 'none'}"
             f"|sacrebleu:{sacrebleu.__version__}|version:{VERSION}"
         )
@@ -134,10 +141,13 @@ class Scorer:
         return Scored(scores, resampled)
 
     def _tokenise(self, replies: Sequence[str]) -> list[str]:
-        return list(map(self._rules.tokenise, replies))
+        return list(map(self._tokeniser, replies))
+
+    def _plain(self, texts: Sequence[str]) -> list[str]:
+        return [plain_words(text, self._language) for text in texts]
 
     def _rates(self, replies: Sequence[str]) -> list[Tally]:
-        texts = list(map(plain_words, replies))
+        texts = self._plain(replies)
         words = [text.split() for text in texts]
         echoes = [
             [pair in said for pair in pairwise(some)]
@@ -148,9 +158,10 @@ class Scorer:
             ratio("empty_rate", [not some for some in words]),
             ratio("length", list(map(len, words))),
         ]
-        if self._corpus is not None and self._names is not None:
-            strays = map(self._names.strays, replies, self.contexts)
+        if self._corpus is not None:
             rates.append(ratio("copy_rate", [text in self._corpus for text in texts]))
+        if self._names is not None:
+            strays = map(self._names.strays, replies, self.contexts)
             rates.append(ratio("stray_name_rate", list(map(bool, strays))))
         return rates
 
@@ -200,7 +211,3 @@ def references(case: Case, style: int) -> list[str]:
 
 def _merge(parts: Iterable[dict[str, float]]) -> Scores:
     return {key: value for part in parts for key, value in part.items()}
-
-
-def _bigrams(text: str) -> list[tuple[str, str]]:
-    return list(pairwise(plain_words(text).split()))

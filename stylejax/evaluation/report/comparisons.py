@@ -196,7 +196,8 @@ def _metrics(comparison: Comparison) -> list[str]:
 
 
 def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cell]:
-    numbers = {it: result.number(it, it in comparison.headlines) for it in _metrics(comparison)}
+    metrics = filter(result.has, _metrics(comparison))
+    numbers = {key: result.number(key, key in comparison.headlines) for key in metrics}
     return {"system": label, **numbers}
 
 

@@ -46,6 +46,10 @@ class Result:
 
     seeds: Sequence[Sequence[tuple[Evaluation, float]]]
 
+    def has(self, metric: str) -> bool:
+        """Says whether the metric applies, as `stray_name_rate` does only to English."""
+        return all(metric in saved.scores[at] for seed in self.seeds for saved, at in seed)
+
     def values(self, metric: str) -> list[float]:
         """Each seed's."""
         return [float(np.mean([it.scores[at][metric] for it, at in seed])) for seed in self.seeds]

@@ -7,23 +7,27 @@ import regex
 
 from stylejax.data.text.clauses import CountTokens
 from stylejax.data.text.names import Names
+from stylejax.data.text.spacing import UNSPACED, words
 from stylejax.models.ngram import NgramModel, balance
 
 # A short phrase that a comma sets off, as an address is: `Come, my dear Watson, and look.`
 _ASIDE = regex.compile(r", (?:[\w.']+ ){0,3}?[\w']+(?=[,;:!?]|\.$)")
 _OPENING = regex.compile(r"^(?:[\w.']+ ){0,2}[\w']+, ")
+# A sentence that ends, and that no dash interrupts.
+_WHOLE = regex.compile(r"(?!.*(?:--|—)).*\p{Sentence_Terminal}")
 
-# Of an example, in words.
+# The least and the most words in an example.
 _SHORTEST, _LONGEST = 6, 16
 _PLAIN_MOST = 20_000
 
 
-def impersonal(sentences: Sequence[str]) -> list[str]:
-    """Without the text's own names, or a model would call every stranger by them.
+def impersonal(sentences: Sequence[str], language: str = "en") -> list[str]:
+    """Removes an English text's own names, or a model would call every stranger by them.
 
     Where a name is only an address, the sentence loses that. Otherwise it is left out.
     """
-    names = Names.find(sentences)
+    if (names := Names.find(sentences, language)) is None:
+        return list(sentences)
 
     def unless_named(aside: regex.Match) -> str:
         return "" if names.strays(f"So {aside[0]}", ()) else aside[0]
@@ -39,27 +43,38 @@ def impersonal(sentences: Sequence[str]) -> list[str]:
     return kept or list(sentences)
 
 
-def joined(sentences: Sequence[str], shortest: int, count: CountTokens, limit: int) -> list[str]:
+def joined(
+    sentences: Sequence[str], shortest: int, count: CountTokens, limit: int, language: str = "en"
+) -> list[str]:
     """A sentence of under `shortest` words runs on into the next, if the two fit in `limit`.
 
     Or else the model would learn that `Yes, sir.` is a whole reply.
     """
     texts: list[str] = []
+    space = "" if language in UNSPACED else " "
     for sentence in sentences:
-        short = texts and len(texts[-1].split()) < shortest
-        if short and count([both := f"{texts[-1]} {sentence}"])[0] <= limit:
+        short = texts and _length(texts[-1], language) < shortest
+        if short and count([both := texts[-1] + space + sentence])[0] <= limit:
             texts[-1] = both
         else:
             texts.append(sentence)
-    return [text for text in texts if len(text.split()) >= shortest] or texts
+    return [text for text in texts if _length(text, language) >= shortest] or texts
 
 
-def most_typical(sentences: Sequence[str], plain: Sequence[str], count: int) -> list[str]:
-    """Whole ones of a usual length, whose words tell them best from plain replies."""
+def most_typical(
+    sentences: Sequence[str], plain: Sequence[str], count: int, language: str = "en"
+) -> list[str]:
+    """Returns whole sentences of a usual length, whose words tell them best from plain replies."""
     from sklearn.linear_model import LogisticRegression
 
     distinct = list(dict.fromkeys(sentences))
-    whole = [it for it in distinct if it[-1] in ".!?" and not regex.search("--|—", it)]
-    usual = [it for it in whole if _SHORTEST <= len(it.split()) <= _LONGEST] or distinct
-    model = NgramModel.fit(LogisticRegression(), [1], *balance(plain, sentences, _PLAIN_MOST))
-    return [usual[at] for at in np.argsort(-model.scores(usual), kind="stable")[:count]]
+    whole = filter(_WHOLE.fullmatch, distinct)
+    usual = [text for text in whole if _SHORTEST <= _length(text, language) <= _LONGEST] or distinct
+    texts, styled = balance(plain, sentences, _PLAIN_MOST)
+    model = NgramModel.fit(LogisticRegression(), [1], texts, styled, language)
+    return [usual[index] for index in np.argsort(-model.scores(usual), kind="stable")[:count]]
+
+
+def _length(text: str, language: str) -> int:
+    """Counts words or, in a language without spaces, characters."""
+    return len(words(text, language) if language in UNSPACED else text.split())
