@@ -154,7 +154,7 @@ def fit_vocabulary(config: VocabularyConfig, corpora: Corpora) -> Vocabulary:
     turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
     styled = corpora.stylistic("train") if corpora.voices else []
     texts = [*responses, *sorted(turns.difference(responses)), *styled]
-    return Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals)
+    return Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals, corpora.language)
 
 
 def encode_contexts(

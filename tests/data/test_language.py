@@ -128,6 +128,12 @@ def test_short_chinese_sentences_run_on_without_a_space_and_long_ones_are_kept()
 
 
 def test_a_typical_chinese_line_is_whole_and_has_the_voices_own_characters():
-    styled = ["吾乃山中之人也。", "吾不知其所以然也。", "吾也。", "吾也吾也吾也吾也", "我们今天去公园吧。"]
+    styled = [
+        "吾乃山中之人也。",
+        "吾不知其所以然也。",
+        "吾也。",
+        "吾也吾也吾也吾也",
+        "我们今天去公园吧。",
+    ]
     plain = ["我们今天去商店吧。", "我们明天去公园。", "今天我们在家吧。", "你去公园吧。"]
     assert set(most_typical(styled, plain, 2, "zh")) == set(styled[:2])

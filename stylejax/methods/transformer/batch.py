@@ -104,7 +104,9 @@ class TransformerFeed:
         corpora = fit_corpora(corpora, split, count, prompt.length)
         contexts = [record.context for record in corpora["dialogue"][split]]
         turns = [context[-1] for context in contexts]
-        fitted = fit_length(turns, count, prompt.length, only_opening=True)
+        fitted = fit_length(
+            turns, count, prompt.length, only_opening=True, language=corpora.language
+        )
         whole = dict(zip(fitted.origins, fitted.texts, strict=True))
         self._streams = {
             "dialogue": {

@@ -94,7 +94,8 @@ class LatentMethod(RecurrentMethod):
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
         """The style part's mean over the whole style corpus, which Eq. 11 adds."""
         count, limit = token_counter(self.words), self.config.model.response_length
-        latents = self._latents(params, fit_length(corpora.stylistic("train"), count, limit).texts)
+        fitted = fit_length(corpora.stylistic("train"), count, limit, language=corpora.language)
+        latents = self._latents(params, fitted.texts)
         styles = latents[:, self.config.model.content_size :]
         return {"style_mean": styles.mean(0, dtype=np.float64).tolist()}
 

@@ -108,7 +108,9 @@ class Responder:
         )
         if strength == 0:
             return {"relevance": relevance, "total": relevance}
-        texts = [join(self.words.look_up(ids)) for ids in candidates.unpadded()]
+        texts = [
+            join(self.words.look_up(ids), self.words.language) for ids in candidates.unpadded()
+        ]
         style = rerank.style_probability(
             neural, self.ngrams.probability(texts), decode.neural_weight
         )

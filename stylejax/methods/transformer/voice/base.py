@@ -151,6 +151,7 @@ class ChatMethod(Method):
         begin = _starter(self.causal(prompt.format), self.rules.max_length + 1)
         tokens, lengths = prompt.contexts(contexts)
         doublings, replies = _doublings(lengths), [""] * len(contexts)
+        language = self.config.data.language
         for doubling in np.unique(doublings):
             (rows,) = np.nonzero(doublings == doubling)
             some = Sentences(tokens[rows, : 1 + (_NARROWEST << doubling)], lengths[rows])
@@ -158,7 +159,7 @@ class ChatMethod(Method):
             found = self._searches[doubling](begin, weights, some, *dials)
             for row, ids in zip(rows, found.unpadded(), strict=True):
                 text = prompt.words.decode(ids)
-                replies[row] = text if ids[-1] == prompt.end else whole_sentences(text)
+                replies[row] = text if ids[-1] == prompt.end else whole_sentences(text, language)
         return replies
 
     def log_likelihood(

@@ -125,11 +125,11 @@ class VoiceFeed:
             DISTILLATION: [_Strata(DISTILLATION, rows, rollouts, size)],
         }
         for name, splits in corpora.voices.items() if self._training else ():
-            sentences = impersonal([record.text for record in splits[split]])
+            sentences = impersonal([record.text for record in splits[split]], corpora.language)
             counts = f"{len(sentences):,}", f"{len(splits[split]) - len(sentences):,}"
             log.info("The voice %s learns from %s sentences. Names rule out %s.", name, *counts)
             said = writer.sentences(
-                joined(sentences, _SHORTEST, token_counter(writer), model.length)
+                joined(sentences, _SHORTEST, token_counter(writer), model.length, corpora.language)
             )
             none = 0 * said.lengths
             rows = Rows(silence.take(none), said, none, none.astype(bool))

@@ -63,7 +63,8 @@ class Prompted(ChatMethod):
             lines = [
                 it.text for it in splits["train"] if not any(map(it.text.__contains__, special))
             ]
-            method.examples[name] = most_typical(impersonal(lines), plain, config.model.examples)
+            lines, count = impersonal(lines, corpora.language), config.model.examples
+            method.examples[name] = most_typical(lines, plain, count, corpora.language)
         return method
 
     @classmethod
