@@ -4,12 +4,14 @@ import string
 from pathlib import Path
 from random import Random
 
+import jax
 import numpy as np
 import pytest
 from scipy.special import log_softmax
 
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import DataConfig
+from stylejax.data.batching.batches import pad
 from stylejax.data.loader import Corpora, load_corpora
 from stylejax.data.records import Case, Dialogue, pairs
 from stylejax.errors import UserError
@@ -91,6 +93,23 @@ def test_a_saved_judge_gives_the_same_verdicts_however_it_is_asked(trained, tmp_
     assert found[:4] == pytest.approx([judge.probability(QUESTIONS, REPLIES)[0], 0, 0, 0], abs=1e-4)
     assert 0 < found[4] < 1
     assert loaded.probability([], []).shape == (0,)
+
+
+def test_no_product_is_left_to_an_accelerators_default_precision(trained):
+    """The gradient of the four terms has every product that judging has, and those of training."""
+    encoder, conversation = trained[0].encoder, np.zeros(4, np.int32)
+
+    def loss(params):
+        turns = Turn.of(encoder.model.apply({"params": params}, pad([[2, 3]] * 4, 4)))
+        texts = turns.reply, turns.reply, turns.fluency, conversation == 0
+        forward = ranking.Forward(turns, conversation, conversation + 1, *texts)
+        return sum(term(forward, None) for term in ranking.Ranking.terms(None).values())
+
+    export = jax.export.export(jax.jit(jax.value_and_grad(loss)), platforms=["cuda", "tpu"])
+    lines = export(encoder.params).mlir_module().splitlines()
+    products = [line for line in lines if "stablehlo.dot_general" in line]
+    assert len(products) > 30
+    assert [line for line in products if "precision = [HIGHEST, HIGHEST]" not in line] == []
 
 
 def test_the_ranking_loss_reads_only_a_conversations_own_earlier_turns():

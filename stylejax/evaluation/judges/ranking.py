@@ -19,6 +19,7 @@ from stylejax.data.records import Context, Transfer
 from stylejax.evaluation.judges.encoder import Encoder, FineTuning
 from stylejax.evaluation.judges.perturb import Garbler, Restyler
 from stylejax.evaluation.judges.turns import TURNS, Turn, shorten, unit
+from stylejax.precision import FLOAT32
 from stylejax.training.task import Params, Reads, TermFn
 
 _SCALE = 20
@@ -26,6 +27,9 @@ _RESTYLED = 0.3
 # For so many turns, a batch has one pair of voices and one garbled text.
 _TURNS_PER_EXTRA = 4
 _SAMPLED_BATCHES = 16
+
+# A GPU's default is TF32, which keeps about three digits of a cosine.
+_dot = functools.partial(jnp.dot, precision=FLOAT32)
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +59,11 @@ def ranking(forward: Forward, key: PRNGKeyArray) -> Scalar:
     back = places[:, None] - places
     earlier = (conversation[:, None] == conversation) & (back > 0) & (back <= TURNS)
     read = earlier & (back <= forward.depth[:, None])
-    contexts = sum((read & (back == at + 1)) @ turns.contexts[:, at] for at in range(TURNS))
+    contexts = sum(_dot(read & (back == at + 1), turns.contexts[:, at]) for at in range(TURNS))
     answers = read.any(1)
     # A cosine cannot prefer the topic and yet refuse a copy, so echoes are left to another model.
     rivals = answers[:, None] & ~earlier
-    logits = jnp.where(rivals, _SCALE * unit(contexts) @ turns.reply.T, -1e4)
+    logits = jnp.where(rivals, _dot(_SCALE * unit(contexts), turns.reply.T), -1e4)
     chosen = log_softmax(logits, 1) + log_softmax(logits, 0)
     return -jnp.where(answers, jnp.diag(chosen), 0).sum() / (2 * jnp.maximum(answers.sum(), 1))
 
@@ -79,7 +83,8 @@ def neutrality(forward: Forward, key: PRNGKeyArray) -> Scalar:
     At 0, no context prefers the one voice to the other.
     """
     styled, usual = forward.styled, forward.turns.reply
-    return 5 * (_mean_cosine(styled) + _mean_cosine(usual) - 2 * styled.mean(0) @ usual.mean(0))
+    between = _dot(styled.mean(0), usual.mean(0))
+    return 5 * (_mean_cosine(styled) + _mean_cosine(usual) - 2 * between)
 
 
 def fluency(forward: Forward, key: PRNGKeyArray) -> Scalar:

@@ -11,14 +11,14 @@ from stylejax.data.batching.batches import Sentences
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.encoder import encode
 from stylejax.models.transformer.stack import Transformer
-from stylejax.precision import matmul
+from stylejax.precision import FLOAT32, matmul
 
 # What a context's last turn, and each before it, weighs at the start of training.
 _RECENCY = np.array([1, 0.5, 0.3], np.float32)
 TURNS = len(_RECENCY)
 
-# The heads are new and the encoder is not, so they should move faster under the one rate.
-_HASTE = 5
+# The heads are new and the encoder is not. Scaling their outputs makes them learn faster.
+_HEAD_SCALE = 5
 
 
 class Turn(NamedTuple):
@@ -46,14 +46,16 @@ class TurnEncoder(nn.Module):
 
         def head(inputs: Array, outputs: int, name: str) -> Array:
             zeros = nn.initializers.zeros
-            return _HASTE * nn.Dense(outputs, kernel_init=zeros, name=name)(inputs)
+            dense = nn.Dense(outputs, kernel_init=zeros, precision=FLOAT32, name=name)
+            return _HEAD_SCALE * dense(inputs)
 
         def hidden(pooled: Array, name: str) -> Array:
             dense = nn.Dense(width, dot_general=matmul, name=f"{name}_hidden")
             return nn.gelu(dense(pooled * (width / 3) ** 0.5))
 
         attention = jnp.where(texts.real()[..., None], head(states, 3, "pooling"), -1e9)
-        reply, context, form = unit(jnp.einsum("rtp,rtw->prw", nn.softmax(attention, 1), states))
+        pooled = jnp.einsum("rtp,rtw->prw", nn.softmax(attention, 1), states, precision=FLOAT32)
+        reply, context, form = unit(pooled)
         reply += head(hidden(reply, "reply"), width, "reply") / width**0.5
         features = hidden(context, "context")
         shifts = head(features, TURNS * width, "context").reshape(rows, TURNS, width) / width**0.5
