@@ -1,11 +1,11 @@
 """Parameter groups. Each has an optimiser of its own, and the steps in which it trains.
 
-A group that is idle is not differentiated, and its parameters and optimiser state stay as they are.
+No gradient is computed for an idle group, and its parameters and optimiser state stay as they are.
 """
 
 import sys
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxtyping import ScalarLike
 
@@ -26,8 +26,9 @@ class Group(NamedTuple):
     steps: range = range(sys.maxsize)
     terms: tuple[str, ...] | None = None
 
-    def trains(self, step: int, weights: Mapping[str, ScalarLike]) -> bool:
-        return step in self.steps and (self.terms is None or any(map(weights.get, self.terms)))
+    def is_needed(self, weights: Mapping[str, ScalarLike]) -> Any:
+        """Returns whether the group's terms let it train. The weights may be traced."""
+        return self.terms is None or sum(weights.get(name, 0) != 0 for name in self.terms) > 0
 
     def select(self, params: Params) -> Tree:
         """Returns this group's share of all the parameters."""

@@ -138,7 +138,7 @@ class Loop:
     def take(self, step: int) -> None:
         """Send a step, and wait for the one before. So a signal is never more than two behind."""
         trainer, weights = self._trainer, self._trainer.weights(step)
-        if (active := trainer.active_groups(step, weights)) != self._active:
+        if (active := trainer.active_groups(step)) != self._active:
             self._wait()
             release_freed_memory()
             self._active = active

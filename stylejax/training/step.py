@@ -1,7 +1,7 @@
 """One update: the weighted sum of a task's terms, its gradient, and each group's optimiser.
 
-The update is compiled once for each set of groups that train together. The seed, the step and the
-terms' weights are its arguments.
+The update is compiled once for each stage. The seed, the step and the terms' weights are its
+arguments, so a term that comes into force, and a group that waits for it, need no new program.
 """
 
 import functools
@@ -48,7 +48,7 @@ class TrainState(NamedTuple):
 
 @jax.tree_util.register_static
 class _ActiveGroups(frozenset[str]):
-    """The names of the groups that a step trains. JAX compiles a program for each such set."""
+    """The names of the groups that may train at a step. JAX compiles a program for each set."""
 
 
 class _Inputs(NamedTuple):
@@ -129,10 +129,8 @@ class Trainer:
             for name, term in self.terms.items()
         }
 
-    def active_groups(self, step: int, weights: Weights) -> frozenset[str]:
-        return _ActiveGroups(
-            name for name, group in self.groups.items() if group.trains(step, weights)
-        )
+    def active_groups(self, step: int) -> frozenset[str]:
+        return _ActiveGroups(name for name, group in self.groups.items() if step in group.steps)
 
     def reads(self, names: Iterable[str]) -> Reads:
         """The optional fields that those terms read."""
@@ -140,7 +138,7 @@ class Trainer:
 
     def inputs(self, step: int, weights: Weights, rollouts: Rollouts) -> _Inputs:
         """What `compiled` takes after the state and the batch."""
-        active = self.active_groups(step, weights)
+        active = self.active_groups(step)
         return _Inputs(self.frozen, self.config.seed, step, weights, rollouts, active)
 
     def update(
@@ -180,7 +178,8 @@ class Trainer:
         metrics = {"loss": total} | {f"loss/{name}": value for name, value in values.items()}
         for group, side in self.side_tasks.items():
             if side.needs in (None, *reads):
-                measured = side.objective(params[group], jax.lax.stop_gradient(forward))
+                given = params[group], jax.lax.stop_gradient(forward)
+                measured = _or_zeros(self.groups[group].is_needed(weights), side.objective, *given)
                 metrics |= {f"{group}/{name}": value for name, value in measured.items()}
                 total += measured["loss"]
         return total, (metrics | self.task.measure(forward), forward)
@@ -211,7 +210,7 @@ class Trainer:
                 return jnp.mean(self.terms[name].fn(forward, *own), dtype=jnp.float32)
 
         # An idle term may be reading blanks, and 0 times its NaN would still be NaN.
-        return jax.lax.cond(weight != 0, value, lambda: jnp.zeros(()))
+        return _or_zeros(weight != 0, value)
 
     def _select(self, names: Iterable[str], params: Params) -> Params:
         """Returns the parameters of each of those groups."""
@@ -240,12 +239,22 @@ class Trainer:
         select = functools.partial(self._select, inputs.active)
         differentiate = self._on_each(self._gradients, trained=select)
         gradients, metrics = differentiate(state.params, parts, inputs)
+
+        def descend(name: str, params: Tree, moments: optax.OptState) -> tuple[Tree, Any]:
+            optimiser, loss = self._optimiser(name, inputs.step), metrics["loss"]
+            changes, moments = optimiser.update(gradients[name], moments, params, value=loss)
+            return optax.apply_updates(params, changes), moments
+
         trained, moments = select(state.params), dict(state.optimiser)
-        for name, params in trained.items():
-            changes, moments[name] = self._optimiser(name, inputs.step).update(
-                gradients[name], moments[name], params, value=metrics["loss"]
+        for name in trained:
+            # An idle step must not count, or it would use up Adam's bias correction.
+            trained[name], moments[name] = _cond(
+                self.groups[name].is_needed(inputs.weights),
+                functools.partial(descend, name),
+                lambda *unchanged: unchanged,
+                trained[name],
+                moments[name],
             )
-            trained[name] = optax.apply_updates(params, changes)
         of_model = [gradients[name] for name in trained if self.groups[name].key == MODEL]
         metrics["gradient_norm"] = optax.tree.norm(of_model)
         return TrainState(self._replace(state.params, trained), moments), metrics
@@ -259,7 +268,7 @@ class Trainer:
         """Less those of idle terms, and of the rollouts and side tasks that wait for them."""
         active = {name for name, weight in weights.items() if weight}
         idle = self.task.optional - self.reads(active)
-        idle |= {group for group, side in self.side_tasks.items() if side.needs in idle}
+        idle |= {name for name, group in self.groups.items() if not group.is_needed(weights)}
 
         def shown(kind: str, _: str, name: str) -> bool:
             return name in active if kind == "loss" and name else idle.isdisjoint((kind, name))
@@ -324,6 +333,19 @@ class Trainer:
 
     def _optimiser(self, name: str, step: ScalarLike) -> optax.GradientTransformationExtraArgs:
         return optimisers.make_optimiser(self.config.train, name, self.groups[name], step)
+
+
+def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: Any) -> Any:
+    """Like `jax.lax.cond`, but what is always done gets no branch."""
+    if condition is True:
+        return then(*operands)
+    return jax.lax.cond(condition, then, otherwise, *operands)
+
+
+def _or_zeros(condition: Any, compute: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls `compute` only if the condition holds, and otherwise returns zeros in its shapes."""
+    result = functools.partial(compute, *arguments)
+    return _cond(condition, result, lambda: optax.tree.zeros_like(jax.eval_shape(result)))
 
 
 def _own(params: Params, name: str) -> list[Tree]:

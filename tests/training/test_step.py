@@ -211,6 +211,24 @@ def test_an_idle_group_is_not_differentiated():
         trainer.update(trainer.init(), BATCH, {}, 1, trainer.weights(1))
 
 
+def test_a_side_task_costs_nothing_while_it_waits_and_no_new_program_when_it_starts():
+    calls = []
+
+    def chase(own, fwd):
+        jax.debug.callback(lambda: calls.append(1))
+        return {"loss": (own - fwd.place[0]) ** 2}
+
+    task = Toy({"noisy": TermConfig(Ramp(0, 1, (0.5, 1)))}, steps=2)
+    task.side_tasks = lambda: {"chaser": SideTask(chase, 0.5, "costly")}
+    trainer = trainer_of(task)
+    state = trainer.init()
+    for step in (1, 2):
+        state, _ = trainer.update(state, BATCH, {}, step, trainer.weights(step))
+        jax.effects_barrier()
+        assert len(calls) == step - 1
+    assert trainer.compiled._cache_size() == 1
+
+
 def test_weight_decay_spares_biases_and_scales_that_are_stacked_by_layer():
     class Stacked(Toy):
         def init(self, key):
