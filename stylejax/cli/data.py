@@ -1,6 +1,7 @@
 """`stylejax data`."""
 
 import collections
+import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _SHOWN, _SPEAKERS = 20, 100
 
+log = logging.getLogger(__name__)
+
 
 @click.command(cls=Command)
 @click.argument("config")
@@ -30,12 +33,14 @@ def data(
 ) -> None:
     """Show what CONFIG would be trained on."""
     from stylejax.workflows.overview import left_out
-    from stylejax.workflows.prepare import load_config, load_corpora
+    from stylejax.workflows.prepare import find_problems, load_config, read_corpora
 
     if skipped and dump is not None:
         raise UserError("give --dump or --skipped, but not both.")
     checked = load_config(config, overrides)
-    corpora = load_corpora(checked, with_test=True)
+    corpora = read_corpora(checked, with_test=True)
+    for problem in find_problems(checked, corpora):
+        log.warning("train would refuse this. %s", problem)
     if dump is not None:
         if dump not in corpora.streams:
             raise UserError(f"{config} has no {dump} stream. {suggest(dump, corpora.streams)}")
@@ -60,6 +65,7 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
     from tabulate import tabulate
 
     from stylejax.workflows import overview
+    from stylejax.workflows.prepare import describe_reading
 
     rows = [
         [name, *sizes.values(), len(corpora.left_out.get(name, ()))]
@@ -77,25 +83,25 @@ def _overview(config: "Config", corpora: "Corpora") -> Iterator[str]:
         yield tabulate(overlaps, ["held out", "records", "trained on"], intfmt=",")
     for stream, account in corpora.accounts.items():
         examples = [f"  {_example(record)}" for record in overview.examples(corpora, stream)]
-        title = f"{stream}: {config.data.sources[stream]}"
+        title = describe_reading(config, corpora, stream)
         yield "\n".join([title, *_account(account), "Examples:", *examples])
 
 
 def _account(account: "Account") -> Iterator[str]:
-    from stylejax.data.formats.messages import count_speakers
+    from stylejax.data.formats.messages import list_speakers
     from stylejax.data.formats.options import excerpt
 
     yield from (f"  {note}" for note in account.notes[:_SHOWN])
-    if speakers := [f"{excerpt(it)} ({count:,})" for it, count in count_speakers(account).items()]:
-        more = len(speakers) - _SPEAKERS
-        yield f"Speakers: {', '.join(speakers[:_SPEAKERS])}{f', and {more:,} more' * (more > 0)}"
+    if account.speakers:
+        yield f"Speakers: {list_speakers(account, _SPEAKERS)}"
     if not account.skipped:
         return
     reasons = collections.Counter(each.reason for each in account.skipped).most_common()
     yield f"Left out: {', '.join(f'{reason} ({count:,})' for reason, count in reasons)}"
-    yield from (f"  {_line(each)}" for each in account.skipped[:_SHOWN])
-    if (more := len(account.skipped) - _SHOWN) > 0:
-        yield f"  and {more:,} more, which --skipped lists."
+    # The first few for each reason say more than the first of all, which are a book's licence.
+    for reason, _ in reasons[:_SHOWN]:
+        for each in [each for each in account.skipped if each.reason == reason][:3]:
+            yield f"  {_line(each._replace(text=excerpt(each.text)))}"
 
 
 def _line(skipped: "Skipped") -> str:

@@ -57,14 +57,14 @@ class ColumnsConfig(Section):
 
 @dataclass(frozen=True)
 class SpeakerConfig(Section):
-    dialogue: Source | None = None
-    style: Source | None = None
+    dialogue: str | None = None
+    style: str | None = None
 
 
 @dataclass(frozen=True)
 class VoiceConfig(Section):
     source: Source
-    speaker: Source | None = None
+    speaker: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class DataConfig(Section):
             self.refuse("data", ["quoted_speech"], "with data.prose=false")
         if self.voices and self.style:
             raise ValueError("give data.style or data.voices, but not both.")
-        if self.voices and self.speaker.style:
+        if self.voices and self.speaker_of("style"):
             raise ValueError(
                 "data.speaker.style does not apply to data.voices. Give each voice its own, as in "
                 "data.voices.NAME.source=FILE data.voices.NAME.speaker=SPEAKER."
@@ -128,9 +128,12 @@ class DataConfig(Section):
         )
 
     def speaker_of(self, stream: str) -> str | None:
+        """Returns the speaker that is chosen for a stream. An empty name is none."""
         if stream.startswith(VOICES):
-            return self._voice(stream.removeprefix(VOICES)).speaker
-        return getattr(self.speaker, stream, None)
+            name = self._voice(stream.removeprefix(VOICES)).speaker
+        else:
+            name = getattr(self.speaker, stream, None)
+        return (name or "").strip() or None
 
     def of_voice(self, name: str) -> Self:
         """With that voice alone, as `style`. Without `voices`, the one voice is named style."""

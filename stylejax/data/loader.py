@@ -66,6 +66,14 @@ class Corpora:
     def responses(self, split: str) -> list[str]:
         return [record.response for record in self["dialogue"][split]]
 
+    def last_turns(self, split: str) -> list[str]:
+        """Returns each context's last turn as a target, which is empty if it is not to be learnt.
+
+        Once a speaker of a messenger's export is chosen, those turns are other people's words.
+        """
+        private = "dialogue" in self.accounts and self.accounts["dialogue"].others_in_context
+        return ["" if private else pair.context[-1] for pair in self["dialogue"][split]]
+
     def stylistic(self, split: str) -> list[str]:
         """The sentences of all voices."""
         return [record.text for splits in self.voices.values() for record in splits[split]]
@@ -95,14 +103,11 @@ def load_corpora(
     """
     sources = _locate(data, streams, plain)
     contents = {stream: locate.fingerprint(source) for stream, source in sources.items()}
-    settings = dataclasses.asdict(data) | dict.fromkeys(STREAMS)
+    settings = dataclasses.asdict(data) | {"test": None}
     prepare = functools.partial(_prepare, data, sources)
     known = all(contents.values())
     saved = cached_json("corpora", [contents, settings], prepare) if known else prepare()
-    accounts = {
-        stream: Account(notes, [Skipped(*each) for each in skipped], warnings, Counter(speakers))
-        for stream, (notes, skipped, warnings, speakers) in saved["accounts"].items()
-    }
+    accounts = {stream: _account(**fields) for stream, fields in saved["accounts"].items()}
     loaded = {stream: serialise.unpack(packed) for stream, packed in saved["streams"].items()}
     if left_out is None:
         left_out = {} if data.keep_overlap else _overlap(data, loaded, saved["checksums"])
@@ -155,6 +160,9 @@ def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[C
     reading = Reading("test", data)
     found = locate.read(source, reading, key)["test"]
     _warn("test", reading.account)
+    if skipped := reading.account.skipped:
+        more = f" and {len(skipped) - 1:,} more" * (len(skipped) > 1)
+        log.warning("left out of the test text: %s (%s)%s.", *skipped[0][:2], more)
     return found
 
 
@@ -223,10 +231,7 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
         "streams": {stream: serialise.pack(splits) for stream, splits in loaded.items()},
         "as_written": serialise.pack(as_written),
         "checksums": {stream: serialise.checksum(splits) for stream, splits in loaded.items()},
-        "accounts": {
-            stream: [it.notes, it.skipped, it.warnings, it.speakers]
-            for stream, it in ((stream, each.account) for stream, each in readings.items())
-        },
+        "accounts": {stream: vars(reading.account) for stream, reading in readings.items()},
         "capitals": capitals,
         "caseless": caseless,
         "language": language,
@@ -244,14 +249,10 @@ def _language(sources: dict[str, str], texts: dict[str, list[str]]) -> str:
 def _warn(stream: str, account: Account) -> None:
     for warning in account.warnings:
         log.warning("data.%s: %s", stream, warning)
-    if skipped := account.skipped:
-        log.warning(
-            "left out of the %s text: %s (%s)%s.",
-            stream,
-            *skipped[0][:2],
-            f" and {len(skipped) - 1:,} more (see `stylejax data CONFIG --skipped`)"
-            * (len(skipped) > 1),
-        )
+
+
+def _account(skipped: list[list[str]], speakers: dict[str, int], **fields: Any) -> Account:
+    return Account(skipped=list(map(Skipped._make, skipped)), speakers=Counter(speakers), **fields)
 
 
 def _part(records: list[Any], fraction: float) -> list[Any]:

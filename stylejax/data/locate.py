@@ -1,6 +1,5 @@
 """What a `data.*` value names: a file, a folder, a named corpus or a TFDS dataset."""
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -10,21 +9,23 @@ from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue
 from stylejax.data.formats.columns import FIELDS
-from stylejax.data.formats.folders import JSON, TABLE, TEXT, find_layouts, list_files, read_files
+from stylejax.data.formats.folders import list_files, read_files
+from stylejax.data.formats.json_items import text_in
 from stylejax.data.formats.messages import check_speaker
-from stylejax.data.formats.options import MOST_FILE_BYTES, Reading
+from stylejax.data.formats.options import MOST_FILE_BYTES, Account, Reading, kind_of
+from stylejax.data.formats.private import MASKED
+from stylejax.data.formats.readers import READERS
 from stylejax.data.records import SPLITS, Splits, cases
 from stylejax.errors import UserError, suggest
 
 TFDS = "tfds:"
+PRIVATE = "it has a private detail"
 
-# For each `data.*` key about reading, the kind of stream and the layouts that it applies to.
-_HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
-    **{f"columns.{field}": (kind, (TABLE, JSON)) for kind in FIELDS for field in FIELDS[kind]},
-    **{f"columns.{field}": (None, (TABLE, JSON)) for field in ("conversation", "speaker", "text")},
-    "header": (None, (TABLE,)),
-    "prose": ("style", (TEXT, TABLE, JSON)),
-    "quoted_speech": ("style", (TEXT, TABLE, JSON)),
+# For each `data.*` key about reading, the kind of stream that it applies to, if only one.
+_HEEDED_BY: dict[str, str | None] = {
+    **{f"columns.{field}": kind for kind in FIELDS for field in FIELDS[kind]},
+    **dict.fromkeys(("columns.conversation", "columns.speaker", "columns.text", "header")),
+    **dict.fromkeys(("prose", "quoted_speech"), "style"),
 }
 
 
@@ -57,6 +58,8 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
     else:
         splits = read_files(Path(source), reading)
     check_speaker(source, reading)
+    if not (is_named(source) or reading.keeps_private):
+        splits = {split: _public(source, some, reading.account) for split, some in splits.items()}
     if reading.stream == "test" and not is_named(source):
         everything = [record for records in splits.values() for record in records]
         splits = {"test": cases(splits["test"] or everything)}
@@ -70,6 +73,17 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
     return {split: splits.get(split, []) for split in SPLITS}
 
 
+def _public(source: str, records: list[Any], account: Account) -> list[Any]:
+    """Drops the records with a private detail in a target. A context keeps its mask."""
+    kept = []
+    for record in records:
+        if any(isinstance(field, str) and MASKED.search(field) for field in record):
+            account.skip(source, PRIVATE, text_in(record))
+        else:
+            kept.append(record)
+    return kept
+
+
 def fingerprint(source: str) -> Any:
     """What changes whenever a located source's content does, or None if that cannot be known."""
     if source.startswith(TFDS):
@@ -78,6 +92,7 @@ def fingerprint(source: str) -> Any:
         files = list_files(path := Path(source))
         # A folder's other entries are reported as skipped. A pipe can be read only once.
         entries = sorted(map(str, path.glob("*")))
+        files += filter(Path.is_file, {file.parent.parent / "users.json" for file in files})
         return [source, entries, _digests(files)] if all(map(Path.is_file, files)) else None
     # The public corpora's checksums are in the code. The licensed ones are the user's files.
     root = os.environ.get("STYLEJAX_DATA") if source in catalogue.LICENSED else None
@@ -87,41 +102,33 @@ def fingerprint(source: str) -> Any:
 def check_options(data: DataConfig, sources: dict[str, str]) -> None:
     """Refuse a key about reading files that none of the located sources would heed."""
     own = {stream: source for stream, source in sources.items() if not is_named(source)}
-    given = {f"columns.{field}": name for field, name in dataclasses.asdict(data.columns).items()}
-    given |= {key: getattr(data, key) for key in ("header", "prose")}
+    given = {f"columns.{field}": name for field, name in vars(data.columns).items()}
+    given |= {"header": data.header, "prose": data.prose}
     given["quoted_speech"] = data.quoted_speech is True or None
-    for key, (kind, layouts) in _HEEDED_BY.items():
-        if given[key] is not None and not any(
-            _layouts(source, Reading(stream, data)).intersection(layouts)
-            for stream, source in own.items()
-            if kind in (None, Reading(stream).kind)
-        ):
+    for key, kind in _HEEDED_BY.items():
+        if given[key] is not None and not any(kind in (None, kind_of(stream)) for stream in own):
             stream = f"data.{kind}" if kind else "a corpus"
-            raise UserError(
-                f"data.{key} applies only when {stream} is {' or '.join(layouts)} of your own."
-            )
+            raise UserError(f"data.{key} applies only when {stream} is a file of your own.")
     for stream in ("dialogue", "style"):
         if data.speaker_of(stream) and stream not in sources:
             raise UserError(f"data.speaker.{stream} applies only with data.{stream}.")
     files = {stream: Path(source) for stream, source in own.items() if not source.startswith(TFDS)}
-    if isinstance(data.encoding, dict):
-        names = [file.name for path in files.values() for file in list_files(path)]
-        known = {"dialogue", "transfer", "test", "plain", *sources, *names}
-        known.add("voices" if data.voices else "style")
-        for name in flatten(data.encoding).keys() - known:
-            raise UserError(f"data.encoding: {name} is no stream or file. {suggest(name, known)}")
-        for name in flatten(data.encoding).keys() & sources.keys() - files.keys():
-            raise UserError(f"data.encoding.{name} applies only to files of your own.")
-    elif data.encoding != DataConfig.encoding and not files:
+    if isinstance(data.encoding, str) and data.encoding != DataConfig.encoding and not files:
         raise UserError("data.encoding applies only to files of your own.")
+    for key, by_name in {"encoding": data.encoding, "format": data.format}.items():
+        for name, value in flatten(by_name).items() if isinstance(by_name, dict) else ():
+            known = {"dialogue", "transfer", "test", "plain", *sources}
+            known |= {file.name for path in files.values() for file in list_files(path)}
+            if name not in (known := known | {"voices" if data.voices else "style"}):
+                raise UserError(f"data.{key}: {name} is no stream or file. {suggest(name, known)}")
+            if name in sources.keys() - files.keys():
+                raise UserError(f"data.{key}.{name} applies only to files of your own.")
+            if key == "format" and value not in READERS:
+                raise UserError(f"data.format.{name} must be one of: {', '.join(READERS)}.")
 
 
 def _catalogued(reading: Reading) -> str:
     return "test" if reading.stream == "test" else reading.kind
-
-
-def _layouts(source: str, reading: Reading) -> set[str]:
-    return {JSON} if source.startswith(TFDS) else find_layouts(Path(source), reading)
 
 
 def _digests(files: list[Path]) -> list[tuple[str, str]]:

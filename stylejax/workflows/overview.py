@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylejax.data.formats.options import Skipped, excerpt
+from stylejax.data.formats.options import Skipped
 from stylejax.data.lengths import fit_records
 from stylejax.data.loader import Corpora
 from stylejax.data.overlap import unseen
@@ -76,10 +76,7 @@ def left_out(config: Any, corpora: Corpora) -> Iterator[tuple[str, Skipped]]:
         if found and (train := corpora[stream]["train"]):
             words, (_, limit) = found
             for record in fit_records(stream, train, token_counter(words), limit).left_out:
-                yield (
-                    stream,
-                    Skipped("", f"over {limit} tokens", excerpt(" -> ".join(texts(record)))),
-                )
+                yield stream, Skipped("", f"over {limit} tokens", " -> ".join(texts(record)))
 
 
 def _tokeniser(config: Any, corpora: Corpora) -> tuple[Tokeniser, tuple[int, int]] | None:

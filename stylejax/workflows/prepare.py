@@ -2,18 +2,31 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import regex
 
 from stylejax import storage
 from stylejax.config.files import read_settings
-from stylejax.config.schema import Config
+from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader
+from stylejax.data.formats.messages import list_speakers
+from stylejax.data.locate import PRIVATE
 from stylejax.errors import UserError
 from stylejax.methods import configure, find_method, inherit
 
 # In a run folder: the training records that it leaves out, for being held out too.
 LEFT_OUT = "left_out.json"
+# The fewest words of a style that are trained on. A model can only recite fewer.
+MIN_STYLE_WORDS = 200
+
+# In a script with no spaces, each character counts as a word.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+
+log = logging.getLogger(__name__)
 
 
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
@@ -25,7 +38,23 @@ def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
 def load_corpora(
     config: Config, with_test: bool = False, run: Path | None = None
 ) -> loader.Corpora:
-    """The method's training streams and, if asked for and set, `data.test`.
+    """Returns `read_corpora`, once the text is known to be fit for training.
+
+    For a `run` that has not begun, it also says how each source was read.
+    """
+    corpora = read_corpora(config, with_test, run)
+    is_new = run is not None and not (run / "config.yaml").exists()
+    for stream in corpora.streams if is_new else ():
+        log.info("%s", describe_reading(config, corpora, stream))
+    for problem in find_problems(config, corpora, is_new):
+        raise UserError(problem)
+    return corpora
+
+
+def read_corpora(
+    config: Config, with_test: bool = False, run: Path | None = None
+) -> loader.Corpora:
+    """Returns the method's training streams and, if asked for and set, `data.test`.
 
     Once the folder `run` has begun, they are what it trains on, whatever `data.test` is now.
     """
@@ -43,3 +72,50 @@ def load_corpora(
                 "the test set. Hold out other text, or set data.keep_overlap=true."
             )
     return corpora
+
+
+def describe_reading(config: Config, corpora: loader.Corpora, stream: str) -> str:
+    """Returns a line that says what a source was read as, and what share of its words was kept."""
+    source, account = config.data.sources[stream], corpora.accounts[stream]
+    records = [record for split in corpora[stream].values() for record in split]
+    texts = [field for record in records for field in record if isinstance(field, str)]
+    # A turn stands in many contexts and may be a response too, but it counts once.
+    turns = {
+        turn for record in records for field in record if isinstance(field, tuple) for turn in field
+    }
+    kept = _count_words([*texts, *turns.difference(texts)])
+    lost = _count_words(skipped.text for skipped in account.skipped)
+    formats = " and ".join(dict.fromkeys(account.formats)) or "a corpus"
+    share = 100 * kept // max(1, kept + lost)
+    line = f"data.{stream}: read {Path(source).name} as {formats}, kept {kept:,} words ({share}%)."
+    if private := sum(skipped.reason == PRIVATE for skipped in account.skipped):
+        line += f" Left out for a private detail: {private:,}."
+    return line + " `stylejax data --skipped` lists the rest." * bool(account.skipped)
+
+
+def find_problems(config: Config, corpora: loader.Corpora, is_new: bool = True) -> Iterator[str]:
+    """Yields each reason not to train on this text. Only a new run needs enough of a style."""
+    for stream, account in corpora.accounts.items():
+        source = config.data.sources[stream]
+        if account.needs_speaker and stream != "test":
+            key = (
+                f"data.{stream}.speaker" if stream.startswith(VOICES) else f"data.speaker.{stream}"
+            )
+            yield (
+                f"data.{stream}: {source} is a chat of several people, and a model would repeat "
+                f"what any of them wrote. Choose whose words to learn with {key}=NAME, or learn "
+                f"from everyone with {key}=all. Its speakers are: {list_speakers(account)}"
+            )
+    for voice, splits in corpora.voices.items() if is_new else ():
+        stream = VOICES + voice if config.data.voices else voice
+        words = _count_words({record.text for split in splits.values() for record in split})
+        if words < MIN_STYLE_WORDS and find_method(config.method).trains:
+            yield (
+                f"data.{stream}: {config.data.sources[stream]} is too small to train on. It gives "
+                f"{words:,} words, and a voice needs at least {MIN_STYLE_WORDS}. Give some "
+                "thousands if you can, as a chief part in a play has."
+            )
+
+
+def _count_words(texts: Iterable[str]) -> int:
+    return sum(len(text.split() if text.isascii() else _WORD.findall(text)) for text in texts)

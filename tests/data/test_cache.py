@@ -55,7 +55,7 @@ def test_a_folder_that_cannot_be_written_costs_only_a_warning(folder, caplog):
     assert "Set STYLEJAX_CACHE" in caplog.text
 
 
-def test_corpora_are_read_once_for_each_content_and_setting(tmp_path, monkeypatch, caplog):
+def test_corpora_are_read_once_for_each_content_and_setting(tmp_path, monkeypatch):
     def responses(**keys):
         return load_corpora(DataConfig(str(path), **keys), ["dialogue"]).responses("train")
 
@@ -64,9 +64,9 @@ def test_corpora_are_read_once_for_each_content_and_setting(tmp_path, monkeypatc
     assert (responses(), responses(lowercase=True)) == (["Yes."], ["yes."])
     with monkeypatch.context() as patch:
         patch.delattr(locate, "read")
-        caplog.clear()
         assert responses() == ["Yes."]
-        assert "line 2 (the response is empty)" in caplog.text
+        (skipped,) = load_corpora(DataConfig(str(path)), ["dialogue"]).accounts["dialogue"].skipped
+        assert skipped == (f"{path}, line 2", "the response is empty", "Oh.")
     path.write_text("Hi.\tNay .\nOh.\t")
     assert responses() == ["Nay."]
 

@@ -9,7 +9,12 @@ from stylejax.workflows.prepare import load_config
 
 FOLDER = Path(__file__).with_name("cases")
 CASES = [json.loads(line) for line in (FOLDER / "expected.jsonl").read_text("utf-8").splitlines()]
-REFUSED = {"movie_lines.txt": "Cornell Movie-Dialogs", "personachat_none.txt": "PersonaChat"}
+REFUSED = {
+    "movie_lines.txt": "Cornell Movie-Dialogs",
+    "personachat_none.txt": "PersonaChat",
+    "mail_archive.txt": "is e-mail",
+    "r_table.txt": "R's write.table",
+}
 
 
 def load(name, stream, *keys):
@@ -27,6 +32,9 @@ def test_a_file_gives_the_right_records(case):
             load(*given)
         return
     found = [json.dumps(it.text if case["stream"] == "style" else it) for it in load(*given)]
+    if "includes" in case:
+        assert set(map(json.dumps, case["includes"])) <= set(found)
+        return
     expected = map(json.dumps, case["records"])
     if case["file"] == "dialogpt_weights.tsv":  # which is in lower case
         expected = map(str.lower, expected)

@@ -4,7 +4,6 @@ import csv
 import html
 import io
 import json
-import shlex
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -197,7 +196,7 @@ def test_discord():
         for at, (time, who, said) in enumerate(chat)
     ]
     holds_the_chat(save("a.json", {"guild": {"id": "1"}, "messages": rows}))
-    cells = [[1, who, time.strftime("%d-%b-%y %I:%M %p"), said, ""] for time, who, said in chat]
+    cells = [[1e17, who, time.strftime("%d-%b-%y %I:%M %p"), said, ""] for time, who, said in chat]
     holds_the_chat(
         save("a.csv", table([["AuthorID", "Author", "Date", "Content", "Reactions"], *cells]))
     )
@@ -235,7 +234,8 @@ def test_a_chat_loses_its_markup_and_quotations_and_keeps_its_boundaries(program
     name = chat_in(program, said)
     assert read(name) == [((plain,), "of course i am. wouldnt miss it. really")]
     assert read(name, "style", "bo") == [("of course i am",), ("really",), ("wouldnt miss it",)]
-    assert [it.reason for it in load(name)[1].skipped] == ["a quotation"] * 2
+    quoted = [each.text for each in load(name)[1].skipped if each.reason == "a quotation"]
+    assert quoted == ["> are you coming", ">>> said al and more"]
 
 
 @pytest.mark.parametrize("program", ["discord", "api", "slack"])
@@ -247,7 +247,8 @@ def test_a_bot_has_no_turn(program):
 
 def test_messengers_notices_are_in_the_third_person():
     said = ["Al pinned a message.", "Al created a poll: Tea.", "I pinned a message."]
-    assert read(chat_in("messenger", [("Al", it) for it in said]), "style") == [(said[2],)]
+    name = chat_in("messenger", [("Bo", "Well?"), *(("Al", text) for text in said)])
+    assert read(name, "style", "Al") == [(said[2],)]
 
 
 @pytest.mark.parametrize("program", ["discord", "api"])
@@ -255,7 +256,7 @@ def test_a_nickname_chooses_a_speaker_unless_two_have_it(program):
     name = chat_in(program, [("al", "Tea?"), ("cy", "Yes."), ("ann", "No.")])
     assert read(name, "style", "the c") == read(name, "style", "cy") == [("Yes.",)]
     assert read(name, "dialogue", "The c") == [(("Tea?",), "Yes.")]
-    with pytest.raises(UserError, match="one of: al, ann"):
+    with pytest.raises(UserError, match=r"they are: al \(1\), ann \(1\)"):
         read(name, "style", "The a")
 
 
@@ -277,7 +278,7 @@ def test_chatgpt_gives_the_branch_that_was_on_show():
     save("export/chat.html", ""), save("export/user.json", {"id": "1"})
     assert read("export") == [(("What is it?",), "A goat.")]
     assert read("export", "style", "assistant") == [("A goat.",)]
-    assert "Choose a speaker" in load("export", "style")[1].warnings[0]
+    assert load("export", "style")[1].needs_speaker
 
 
 @pytest.mark.parametrize(
@@ -394,7 +395,7 @@ def test_pairs_given_as_style_get_only_advice_that_works():
     assert "data.header" not in str(refusal.value)
     account = load(name, "style", columns=ColumnsConfig(text="response"))[1]
     assert not account.warnings
-    assert "not used: context" in account.notes
+    assert {each.reason for each in account.skipped} == {"the column context"}
 
 
 SAID = ["Is it far?", "Not very far.", "Shall we walk?", "If you like."]
@@ -406,24 +407,55 @@ AS_TURNS = [(tuple(SAID[:at]), SAID[at]) for at in (1, 2, 3)]
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])
 @pytest.mark.parametrize(
-    ("names", "rows", "stream", "expected"),
+    ("names", "rows", "stream", "keys", "expected"),
     [
-        (["Nr", "Figur", "Satz"], SCRIPT, "dialogue", AS_TURNS),
-        (["Nr", "Figur", "text"], SCRIPT, "dialogue", AS_TURNS),
-        (["Nr", "speaker", "what was said"], SCRIPT, "dialogue", AS_TURNS),
-        (["Nr", "user", "reply"], SCRIPT, "dialogue", AS_TURNS),
-        (["line", "Figur", "Satz"], SCRIPT, "style", sorted((it,) for it in SAID)),
-        (["row", "reply_text", "prompt_text"], TWO, "dialogue", AS_PAIRS),
-        (["row", "response", "context"], TWO, "style", sorted((it[1],) for it in TWO)),
+        (
+            ["Nr", "Figur", "Satz"],
+            SCRIPT,
+            "dialogue",
+            {"speaker": "Figur", "text": "Satz"},
+            AS_TURNS,
+        ),
+        (["Nr", "Figur", "text"], SCRIPT, "dialogue", {"speaker": "Figur"}, AS_TURNS),
+        (
+            ["Nr", "speaker", "what was said"],
+            SCRIPT,
+            "dialogue",
+            {"text": "what was said"},
+            AS_TURNS,
+        ),
+        (
+            ["Nr", "user", "reply"],
+            SCRIPT,
+            "dialogue",
+            {"speaker": "user", "text": "reply"},
+            AS_TURNS,
+        ),
+        (
+            ["line", "Figur", "Satz"],
+            SCRIPT,
+            "style",
+            {"text": "Satz"},
+            sorted((it,) for it in SAID),
+        ),
+        (["row", "B", "A"], TWO, "dialogue", {"context": "A", "response": "B"}, AS_PAIRS),
+        (
+            ["row", "response", "context"],
+            TWO,
+            "style",
+            {"text": "response"},
+            sorted((it[1],) for it in TWO),
+        ),
     ],
 )
-def test_the_advice_in_an_error_leads_to_the_right_records(names, rows, stream, expected, suffix):
+def test_an_error_names_the_columns_and_the_keys_that_lead_to_the_right_records(
+    names, rows, stream, keys, expected, suffix
+):
     objects = [dict(zip(names, row, strict=True)) for row in rows]
     name = save(f"a.{suffix}", objects if suffix == "json" else table([names, *rows]))
-    with pytest.raises(UserError) as refusal:
+    with pytest.raises(UserError, match=", ".join(names)) as refusal:
         read(name, stream)
-    typed = shlex.split(str(refusal.value).split("\n")[0].rpartition(" with ")[2])
-    keys = dict(key.removeprefix("data.columns.").split("=") for key in typed)
+    assert all(f"data.columns.{key}" in str(refusal.value) for key in keys)
     assert read(name, stream, columns=ColumnsConfig(**keys)) == expected
 
 
@@ -471,7 +503,11 @@ def test_subtitles_run_over_cues_and_a_meetings_name_their_speakers():
     assert read(film, "style") == [("If the tide turns, Bram & I sail.",), ("No.",)]
     film = cues("ORLA: We sail to...", "...Cork.\nAt dawn.", "Why?", "SAM: Well...", "No.")
     assert read(film, "style", "Orla") == [("At dawn.",), ("We sail to Cork.",)]
-    assert "2 of its 5" in load(film, "style", "Orla")[1].warnings[0]
+    assert [each.text for each in load(film, "style", "Orla")[1].skipped[1:]] == [
+        "Why?",
+        "Well...",
+        "No.",
+    ]
     meeting = cues("<v Al Q>Is it", "<v Al Q>far?</v>", "Bo: Not very.")
     assert read(meeting) == [(("Is it far?",), "Not very.")]
 

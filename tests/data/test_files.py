@@ -68,7 +68,11 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.csv", "context,response,Response\na,b,c", "two columns named response"),
         ("a.csv", "prompt,reply_text\na,b", "Name it with data.columns.response=reply_text"),
         ("a.csv", "Anna,Ben\nIs it far?,Not very.", "line 1 looks like a header"),
-        ("a.csv", "Frage;Antwort\nWie weit?;Sehr weit.", "data.columns.context=Frage"),
+        (
+            "a.csv",
+            "Frage;Antwort\nWie weit?;Sehr weit.",
+            "found: Frage, Antwort.*data.columns.context=",
+        ),
         ("a.csv", "Oh; well,Yes.", "could be separated by"),
         ("a.tsv", "1\tHi.\tHello.\n2\tBye.\tBye.", "has a column of numbers"),
         ("a.tsv", "Hi.\tHello.\tok\nBye.\tBye.\tok\nOh.\tAh.\tok", "has a column of labels"),

@@ -3,7 +3,6 @@ import re
 import pytest
 
 from stylejax.config.schema import DataConfig
-from stylejax.data.formats import prose
 from stylejax.data.formats.folders import read_files
 from stylejax.data.formats.options import Reading
 
@@ -113,8 +112,8 @@ def test_a_real_novel_leaves_no_licence_heading_or_quotation_mark(real_data):
         ["The 'orse was goin' home."],
     ],
 )
-def test_an_apostrophe_that_opens_a_word_is_no_quotation_mark(sentences):
-    assert prose._sentences([" ".join(sentences)], False, "en") == sentences
+def test_an_apostrophe_that_opens_a_word_is_no_quotation_mark(tmp_path, sentences):
+    assert read(tmp_path, " ".join(sentences), prose=True) == sentences
 
 
 def test_speech_is_preferred_only_where_prose_has_much_of_it(tmp_path):

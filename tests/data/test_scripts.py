@@ -381,7 +381,7 @@ def test_lines_that_only_open_alike_are_no_script(tmp_path, lines):
     [
         (LAYOUTS["capitals"], "quill", r"no speaker quill\. Did you mean MRS\. QUILL\?"),
         (LAYOUTS["capitals"], "Brem", r"Did you mean BRAM\?"),
-        (LAYOUTS["capitals"], "Tess", r"Tess\. Its speakers are: MRS\. QUILL, BRAM"),
+        (LAYOUTS["capitals"], "Tess", r"Tess\. Its speakers are: MRS\. QUILL \(3\), BRAM"),
         ("It rained.\nIt stopped.", "Tess", "names no speakers"),
     ],
     ids=range(4),

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from stylejax.data.formats.dispatch import JSON, PARQUET, TABLES
 from stylejax.data.formats.options import check_length, read_text
+from stylejax.data.formats.readers import STRUCTURED
 from stylejax.data.records import Transfer
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
@@ -21,7 +21,7 @@ def aligned_files(folder: Path, files: list[Path]) -> dict[Path, Path]:
     for file in files:
         name = str(file.relative_to(folder)).lower()
         sides = {_SIDE_WORDS[word] for word in re.findall("[a-z]+", name) if word in _SIDE_WORDS}
-        if len(sides) == 1 and file.suffix.lower() not in (*TABLES, *JSON, PARQUET):
+        if len(sides) == 1 and file.suffix.lower() not in STRUCTURED:
             rest = re.sub("[a-z]+", lambda word: "" if word[0] in _SIDE_WORDS else word[0], name)
             pairs.setdefault(rest, {"source": [], "target": []})[sides.pop()].append(file)
     for pair in pairs.values():

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from stylejax.data.formats import exports, json_items
 from stylejax.data.formats.columns import named, plain_name
 from stylejax.data.formats.exports import Export, Row
-from stylejax.data.formats.messages import Message, make_turns
+from stylejax.data.formats.messages import SOME_PROGRAM, Message, make_turns
 from stylejax.data.formats.options import Account, excerpt
 from stylejax.data.formats.times import read_times
-from stylejax.data.formats.unspoken import without_chat_markup, without_directions, without_notices
+from stylejax.data.formats.unspoken import Markup
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
@@ -36,6 +36,7 @@ class _Fields(NamedTuple):
     id: list[str]
     reply_to: list[str]
     nickname: list[str]
+    user_id: list[str]
     chat: list[str]
     scene: list[str]
 
@@ -56,14 +57,10 @@ def turns(place: str, listed: Sequence[Any], account: Account) -> list[str]:
 
 
 def read_rows(
-    rows: Iterable[tuple[str, Any]],
-    export: Export,
-    account: Account,
-    script: bool = False,
-    chat: str | None = None,
+    rows: Iterable[tuple[str, Any]], export: Export, account: Account, chat: str | None = None
 ) -> list[Message]:
-    """A `script` has stage directions. `chat` is the user's name for the conversations' ids."""
-    messages, stamps, profiles = [], [], {}
+    """Returns a message for each row. `chat` is the user's name for the conversations' ids."""
+    messages, stamps, script = [], [], export.script
     above: dict[str, str] = {}
     scene, scenes = 0, list[str]()
     for place, item in rows:
@@ -72,22 +69,17 @@ def read_rows(
             stamps.append("")
             continue
         row = json_items.flat(item)
-        fields = _fields(export, tuple(row), script, chat)
+        fields = _fields(export, tuple(row), chat)
         speaker = export.clean(_first(row, fields.speaker)).strip()
         stamps.append(_stamp(row, fields.time))
         text = _speech(place, row, fields, export, speaker, account)
-        if script and text and not speaker:
+        if script and text and speaker in ("", "NA"):
             account.skip(place, "a message has no speaker", text)
             text = ""
         elif script:
             speaker = re.sub(r"\s*[(\[].*|:$", "", speaker) or speaker
-            text = without_directions(place, text, account)
-        if stamps[-1] and "role" not in row:
-            text = without_chat_markup(place, without_notices(place, text, account), account)
-        elif script:
-            text = without_notices(place, text, account)
-        if "user_profile.real_name" in row:  # which Slack gives with only some of the messages
-            profiles[str(row.get("user"))] = speaker
+        timed = bool(stamps[-1]) and "role" not in row
+        markup: Markup = "script" if script else "typed" if timed else "plain"
         # A spreadsheet may have an id in its first row alone. Slack has none outside a thread.
         for name in fields.chat + fields.scene:
             own = unicodedata.normalize("NFKC", _first(row, [name]))
@@ -102,14 +94,15 @@ def read_rows(
         own, other = (_first(row, it).removesuffix(".0") for it in (fields.id, fields.reply_to))
         learnt = "role" not in row or row.get("weight") not in ("0", "0.0")
         more = learnt, script and not stamps[-1], _first(row, fields.nickname)
+        origin = _first(row, fields.user_id), markup, export.program or SOME_PROGRAM * timed
         messages.append(
-            Message(place, speaker, text, conversation, None, own, other or None, *more)
+            Message(place, speaker, text, conversation, None, own, other or None, *more, *origin)
         )
-    return _linked(messages, stamps, profiles, not export.sign or "role" in export.sign, account)
+    return _linked(messages, stamps, not export.sign or "role" in export.sign, account)
 
 
 def _linked(
-    messages: list[Message], stamps: list[str], names: dict[str, str], tree: bool, account: Account
+    messages: list[Message], stamps: list[str], tree: bool, account: Account
 ) -> list[Message]:
     """With their times. Where most messages name the one that they answer, the rest answer none."""
     try:
@@ -119,26 +112,29 @@ def _linked(
         times = [0.0] * len(messages)
     ids = {message.id for message in messages if message.id}
     tree = tree and bool(ids) and 2 * sum(it.reply_to in ids for it in messages) >= len(messages)
-    for at, it in enumerate(messages if names or ids or any(times) else ()):
-        reply_to = "" if tree and it.reply_to not in ids else it.reply_to
-        speaker = names.get(it.speaker, it.speaker)
-        messages[at] = it._replace(speaker=speaker, time=times[at], reply_to=reply_to)
+    # Slack gives a name with only some of a user's messages.
+    names = {
+        each.user_id: each.speaker for each in messages if each.user_id not in ("", each.speaker)
+    }
+    for at, message in enumerate(messages if names or ids or any(times) else ()):
+        reply_to = "" if tree and message.reply_to not in ids else message.reply_to
+        speaker = names.get(message.speaker, message.speaker)
+        messages[at] = message._replace(speaker=speaker, time=times[at], reply_to=reply_to)
     return messages
 
 
 @functools.lru_cache(maxsize=1024)
-def _fields(export: Export, names: tuple[str, ...], script: bool, chat: str | None) -> _Fields:
-    wanted = export.speaker, export.text, export.time, export.id, export.reply_to, export.nickname
-    speaker, text, time, own, reply_to, nickname = (named(names, each) for each in wanted)
-    others = [name for name in names if name not in (*text, *speaker)]
+def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields:
+    fields = [named(names, getattr(export, field)) for field in _Fields._fields[:-2]]
+    others = [name for name in names if name not in fields[0] + fields[1]]
     chats, scenes = (
         [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
     )
     # Outside a script, or beside a conversation's id, an act is a kind of utterance.
-    scenes = [it for it in scenes if plain_name(it) != "act" or (script and not chats)]
+    scenes = [it for it in scenes if plain_name(it) != "act" or (export.script and not chats)]
     if given := named(names, [chat]):
         chats, scenes = given, []
-    return _Fields(speaker, text, time, own, reply_to, nickname, chats, scenes)
+    return _Fields._make([*fields, chats, scenes])
 
 
 def _first(row: Row, names: list[str]) -> str:
@@ -162,11 +158,11 @@ def _speech(
             f'{place}: a message needs "role" and "content", or "speaker" and "text" '
             f"(found: {excerpt(', '.join(row), 200)})."
         )
-    if _NOT_TURNS.fullmatch(plain_name(speaker)):
-        account.note(f"{plain_name(speaker)} messages are not turns")
-        return ""
     texts = (_text(place, row[name], export.joint) for name in fields.text)
     text = export.clean(next(filter(None, texts), ""))
+    if _NOT_TURNS.fullmatch(plain_name(speaker)):
+        account.skip(place, "a system message, a tool's or a direction", text)
+        return ""
     if (bot := export.is_bot(row)) or export.is_notice(row):
         account.skip(place, "a bot's message" if bot else "a notice or an attachment", text)
         return ""

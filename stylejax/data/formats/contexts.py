@@ -31,27 +31,19 @@ def read_contexts(path: Path, arriving: Iterator[list[str]], rewrite: bool) -> I
     wanted = {"context": (*_TEXTS, *names) if rewrite else (*names, *_TEXTS)}
     first = next(filter(None, arriving), [])
     groups, opening = itertools.chain([first], arriving), "\n".join(first).replace("\r", "\n")
-    if is_json(path, opening) and json_items.pick(str(path), _parse(first[:1]), wanted):
+    if json_items.is_json(path, opening) and json_items.pick(str(path), _parse(first[:1]), wanted):
         numbers = itertools.count(1)
         for lines in groups:
             places = [f"{path}, line {at}" for _, at in zip(lines, numbers, strict=False)]
             placed = zip(places, lines, strict=True)
             yield [_context(at, _parse([line]), wanted) for at, line in placed if line.strip()]
-    elif is_json(path, opening):
+    elif json_items.is_json(path, opening):
         items = json_items.items(path, _whole(groups), chats=True)
         yield [_context(place, item, wanted) for place, item in items if item not in (None, {})]
     elif path.suffix.lower() == ".csv" or _has_header(path, opening, wanted):
         yield _column(path, _whole(groups), wanted)
     else:
         yield from groups
-
-
-def is_json(path: Path, opening: str) -> bool:
-    """By its name, or else by how it opens."""
-    named = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    return named or bool(
-        re.match(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|"[^\n]*"\s*[,\]]))', opening)
-    )
 
 
 def turns(place: str, value: Any) -> Context:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -37,13 +38,14 @@ _NO_NAME = regex.compile(
     | title|author|date|time|place|setting|source|subject|from|to|cc|re|by|(?:written|directed)\ by
     | ingredients|method|directions|pros|cons|summary|contents|credit|draft\ date|contact
     | location|venue|duration|topic|present|attendees|participants|remember|reminder|important
-    | .*\b(?:cut|fade|dissolve|continued)\b.* | super|flourish|alarums?|pause
+    | .*\b(?:cut|fade|dissolve|continued)\b.* | super | (?:in|ex)terior|flourish|alarums?|pause
     """
 )
 ORDINAL = r"(?:first|second|third|fourth|fifth|last)"
 _NUMBER = rf"(?:\d+|[ivxl]+|one|two|three|four|five|drop|(?:the[ ])?{ORDINAL})"
 HEADING = regex.compile(
-    rf"""(?x) \#+[ ] | (?:[-=*_~][ ]?){{3,}}$ | (?:\d+\w?\W+)?(?P<slug>(?:INT|EXT|I/E)[. /])
+    rf"""(?x) \#+[ ] | (?:[-=*_~][ ]?){{3,}}$
+    | (?:\d+\w?\W+)?(?P<slug>(?:INT|EXT|I/E|INTERIOR|EXTERIOR)[.: /])
     | [\W_]*(?=\p{{Lu}})(?i:(?:the[ ])?{ORDINAL}[ ](?:act|scene)\b|actus[ ]|sco?a?ena[ ]
       | (?:act|scene|episode|chapter|part|conversation|dialogue)
         (?:[\W_]*$|(?<=scene)[ ]?[:.—-]|[ ]\#?{_NUMBER}
@@ -84,7 +86,8 @@ class Line(NamedTuple):
 class Layout(NamedTuple):
     """`cast` is those who speak more than once. Speeches are `tight` with no empty line between.
 
-    A chat with an `assistant` has no stage directions, and no other speakers.
+    A chat with an `assistant` has no stage directions, and no other speakers. `is_script` is None
+    where the text may or may not be one. `action` is the indent of a screenplay's action.
     """
 
     mark: str
@@ -92,6 +95,8 @@ class Layout(NamedTuple):
     capitals: bool
     tight: bool
     assistant: bool
+    is_script: bool | None
+    action: int | None
 
 
 def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
@@ -116,8 +121,8 @@ def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
         yield (last := Line(at, text, indent, first, fresh, cue, label))
 
 
-def find_layout(lines: list[Line], reading: Reading) -> Layout | None:
-    """By the mark that most often follows the same few names, if enough of the text has it."""
+def find_layout(lines: list[Line], reading: Reading) -> Layout:
+    """Returns the layout whose mark most often follows the same few names."""
     cued = [
         (line, line.cue)
         for line, after in zip(lines, [*lines[1:], None], strict=False)
@@ -137,20 +142,28 @@ def find_layout(lines: list[Line], reading: Reading) -> Layout | None:
     capitals = 2 * sum(cue.name.isupper() for _, cue in own) > cues
     tight = 3 * sum(not line.first for line, _ in own) > cues
     share = cues / max(1, sum(line.fresh if tight else line.first for line in lines))
-    if reading.speaker or reading.kind == "dialogue":
-        found = share > (0.05 if speaker_key(reading.speaker or "") in cast else 0.8)
+    if expected := reading.speakers or reading.kind == "dialogue":
+        found = share > (0.05 if cast.intersection(map(speaker_key, reading.chosen)) else 0.8)
     else:
         found = share > 0.8 and mark == "colon" and repeated == cues
-    if 2 * sum(name.endswith("day") for name in names) > len(names):
-        return None  # a diary
-    # A glossary has as many names, but none comes back.
-    found |= share >= 0.25 and len(names) > 1 and 2 * repeated > cues >= len(lines) / 25
+    # A glossary has as many names, but none comes back. A diary's names are days.
+    recurring = len(names) > 1 and 2 * repeated > cues
+    diary = 2 * sum(name.endswith("day") for name in names) > len(names)
+    found |= recurring and share >= 0.25 and cues >= len(lines) / 25
     assistant = mark == "colon" and bool(names.keys() & _USERS and names.keys() & _ASSISTANTS)
     if assistant:
         cast, found = {"system", *_USERS, *_ASSISTANTS}, found or share > 0.05
     elif mark == "colon" and cues > 0.8 * len(lines):
         cast = set(names)
-    return Layout(mark, cast, capitals, tight, assistant) if found and cues > 1 else None
+    # A book may hold a play beside a novel, or an article a short interview.
+    ends = [0, *(line.at for line, _ in own), lines[-1].at if lines else 0]
+    gap = max(after - before for before, after in pairwise(ends))
+    partly = gap > max(200, 0.3 * ends[-1]) if found else recurring and share >= 0.1 and cues > 5
+    is_script = False if diary or cues < 2 else None if partly and not expected else found
+    indents = Counter(line.indent for line in lines if line.first and line.indent and not line.cue)
+    slugs = any(heading["slug"] for line in lines if (heading := HEADING.match(line.text)))
+    action = indents.most_common(1)[0][0] if slugs and indents and mark == "colon" else None
+    return Layout(mark, cast, capitals, tight, assistant, is_script, action)
 
 
 def _could_speak(line: Line, after: Line | None) -> bool:
@@ -193,8 +206,9 @@ def blocks(lines: list[Line], layout: Layout) -> Iterator[list[Line]]:
         heading = line.fresh and HEADING.match(line.text)
         if line.cue and (heading or not _is_cue(line, after, layout)):
             line = line._replace(cue=None)
-        # In a screenplay, the action stands to the left of the speech.
+        # In a screenplay, the action stands to the left of the speech, or at an indent of its own.
         action = layout.mark == "bare" and block[1:] and line.indent + 4 < block[-1].indent
+        action = action or (block and line.indent == layout.action != block[0].indent)
         if block and (line.first or line.cue or heading or (action and block[-1].text[-1] != ")")):
             yield block
             block = []

@@ -1,19 +1,23 @@
 """The names under which tables and chat programs keep a message's fields."""
 
 import contextlib
-import html
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from stylejax.data.formats import json_items
 from stylejax.data.formats.columns import SPEAKER, SPOKEN
+from stylejax.data.formats.options import Account
 
 Row = Mapping[str, Any]
 
 
 class Export(NamedTuple):
-    """Rows that have the fields `sign` between them. A row's first field that is filled counts."""
+    """The layout of rows that have the fields `sign` between them.
+
+    Of a field's names, the first that a row fills counts. A `personal` export holds people's own
+    chats, so training on it needs a speaker.
+    """
 
     name: str
     sign: tuple[str, ...] = ()
@@ -21,15 +25,22 @@ class Export(NamedTuple):
     text: tuple[str, ...] = SPOKEN
     time: tuple[str, ...] = (
         *("timestamp", "timestamp ms", "datetime", "created at", "created utc", "create time"),
-        *("sent at", "date sent", "message date", "date", "time", "ts", "created"),
+        *("sent at", "date sent", "message date", "date", "time", "ts", "created", "send date"),
     )
     id: tuple[str, ...] = ("message id", "utterance id", "id")
     reply_to: tuple[str, ...] = ("reply to", "reply to id", "in reply to", "parent id", "parent")
     nickname: tuple[str, ...] = ()
+    user_id: tuple[str, ...] = ()
+    personal: bool = True
+    script: bool = False  # whether it has stage directions
     is_bot: Callable[[Row], object] = lambda row: False
     is_notice: Callable[[Row], object] = lambda row: False
     clean: Callable[[str], str] = str
     joint: str = " "  # between the parts of a text
+
+    @property
+    def program(self) -> str:
+        return self.name * self.personal
 
 
 def _from_latin_1(text: str) -> str:
@@ -41,11 +52,12 @@ def _from_latin_1(text: str) -> str:
 
 def _from_slack(text: str) -> str:
     text = re.sub(r"<[@!][^<>]*>[:,]? ?", "", text)
-    return html.unescape(re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text))
+    return re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text)
 
 
 def _uncited(text: str) -> str:
-    """Without ChatGPT's marks for its sources."""
+    """Removes ChatGPT's marks for its sources. A mark for a person or a thing leaves the name."""
+    text = re.sub(r'\ue200\w*entity\ue202\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201', r"\1", text)
     return re.sub(r" ?\ue200[^\ue200\ue201]*\ue201| ?【[^【】]*†[^【】]*】", "", text)
 
 
@@ -71,8 +83,17 @@ _DISCORD_NOTICE = re.compile(
 _NOT_SPEECH = re.compile(r"(?i)service|system|notice|action|scene.*|.*(direction|description)s?")
 
 EXPORTS = (
-    Export("chat messages", ("role", "content"), ("role",), ("content", "refusal"), clean=_uncited),
-    Export("chat messages", ("from", "value"), ("from",), ("value",)),
+    Export("a ChatGPT export", ("role", "shown"), ("role",), ("shown",), clean=_uncited),
+    Export("chat messages", ("role", "content"), ("role",), ("content", "refusal"), personal=False),
+    Export("chat messages", ("from", "value"), ("from",), ("value",), personal=False),
+    Export(
+        "a SillyTavern chat",
+        ("name", "is_user", "mes"),
+        text=("mes",),
+        time=(),
+        is_notice=lambda row: row.get("is_system") is True,
+        script=True,
+    ),
     Export(
         "a Telegram export",
         ("id", "type", "date", "from", "text"),
@@ -80,6 +101,7 @@ EXPORTS = (
         text=("text",),
         time=("date unixtime", "date"),
         reply_to=("reply to message id",),
+        user_id=("from id",),
         is_bot=lambda row: row.get("via_bot"),
         is_notice=lambda row: row.get("type") == "service" or row.get("forwarded_from"),
         joint="",
@@ -107,6 +129,7 @@ EXPORTS = (
         text=("text",),
         time=("ts",),
         nickname=("user profile.display name",),
+        user_id=("user",),
         is_bot=lambda row: row.get("bot_id") or row.get("user") == "USLACKBOT",
         is_notice=lambda row: (
             (row.get("subtype") or "me_message")
@@ -121,6 +144,7 @@ EXPORTS = (
         text=("content",),
         reply_to=("reference.message id", "message reference.message id"),
         nickname=("author.nickname", "author.global name"),
+        user_id=("author.id",),
         is_bot=lambda row: True in (row.get("author.isBot"), row.get("author.bot")),
         is_notice=lambda row: row.get("type") not in ("Default", "Reply", "0", "19"),
         clean=_from_discord,
@@ -128,6 +152,7 @@ EXPORTS = (
     Export(
         "a Discord export",
         ("AuthorID", "Author", "Date", "Content"),
+        user_id=("author id",),
         is_notice=lambda row: _DISCORD_NOTICE.fullmatch(str(row.get("Content"))),
         clean=_from_discord,
     ),
@@ -135,21 +160,33 @@ EXPORTS = (
         "EmpatheticDialogues",
         ("conv_id", "speaker_idx", "utterance"),
         clean=lambda text: text.replace("_comma_", ","),
+        personal=False,
     ),
 )
-ANY = Export("a message a row", is_notice=lambda row: _NOT_SPEECH.fullmatch(str(row.get("type"))))
+ANY = Export(
+    "a message a row",
+    personal=False,
+    is_notice=lambda row: _NOT_SPEECH.fullmatch(str(row.get("type"))),
+)
 
 
-def from_chatgpt(conversation: Row) -> list[dict[str, Any]]:
-    """As chat messages, the branch that was on show. The others were regenerated or edited away."""
-    nodes = {key: it for key, it in conversation["mapping"].items() if isinstance(it, dict)}
+def from_chatgpt(place: str, conversation: Row, account: Account) -> list[dict[str, Any]]:
+    """Returns the messages that were on show. The others were regenerated or edited away."""
+    nodes = {key: node for key, node in conversation["mapping"].items() if isinstance(node, dict)}
     at, found = conversation.get("current_node") or next(reversed(nodes), None), []
+    unseen = []
     while node := nodes.pop(str(at), None):
         at, message = node.get("parent"), json_items.flat(node.get("message"))
-        parts, hidden = (
-            message.get("content.parts"),
-            "metadata.is_visually_hidden_from_conversation",
-        )
-        if parts and not message.get(hidden) and message.get("recipient") in (None, "all"):
-            found.append({"role": message.get("author.role"), "content": parts})
+        hidden = message.get("metadata.is_visually_hidden_from_conversation")
+        if (
+            message.get("content.parts")
+            and not hidden
+            and message.get("recipient") in (None, "all")
+        ):
+            found.append({"role": message.get("author.role"), "shown": message["content.parts"]})
+        else:
+            unseen.append(node)
+    for node in (*unseen, *nodes.values()):
+        if text := json_items.text_in(json_items.flat(node.get("message")).get("content")):
+            account.skip(place, "a message that was not on show", text)
     return found[::-1]

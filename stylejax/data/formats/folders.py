@@ -1,23 +1,25 @@
 """A user's file or folder as records, in the splits that the files' names give."""
 
+import dataclasses
 import re
-from itertools import chain, groupby
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.formats import dispatch, json_items
+from stylejax.data.formats import json_items
 from stylejax.data.formats.aligned import aligned_files, pair_lines
 from stylejax.data.formats.contents import SAMPLED, kind_of_values
+from stylejax.data.formats.detect import detect_format
 from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading, read_bytes
+from stylejax.data.formats.pairs import make_record
+from stylejax.data.formats.readers import STRUCTURED, TEXT, read_file
 from stylejax.data.formats.unread import check_suffix
 from stylejax.data.records import SPLITS, Splits, texts
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError
 
-TABLE, JSON, TEXT = "a table", "JSON", "a text file"
-
-_STRUCTURED = (*dispatch.TABLES, *dispatch.JSON, dispatch.PARQUET)
 _NOT_DATA = re.compile(
     r"(?i)readme\b.*|.*\.log|(licen[cs]e|copying|changelog|citation)([.-]\w+){0,3}"
 )
@@ -34,30 +36,40 @@ def read_files(path: Path, reading: Reading) -> Splits:
     used = list(aligned) or _usable(path, found, reading)
     if path.is_dir():
         inside = {*used, *aligned.values(), *(folder for file in used for folder in file.parents)}
-        for entry in sorted({*found, *path.glob("[!.]*")} - inside):
+        beside = (
+            entry
+            for folder in inside
+            if folder.is_relative_to(path)
+            for entry in folder.glob("[!.]*")
+        )
+        for entry in sorted({*found, *beside} - inside):
             reading.account.skip(entry, f"not a {reading.kind} file")
     splits: Splits = {split: [] for split in SPLITS}
     names = [file.name for file in found]
     for source, (file, *later) in groupby(used, _channel):
         name = file.relative_to(path)
-        split = "train" if source != file or file.match(_PART) else _split_of(name, names)
+        split = "train" if source != file else _split_of(name, names)
         if split != "train":
             reading.account.note(f"{name} is named for the {split} split")
+        own = dataclasses.replace(reading, path=file.resolve(), scored=split == "test")
         spoken = reading.account.speakers.total()
         if other := aligned.get(file):
-            records = pair_lines(file, reading.text(file), other, reading.text(other))
-        elif later:
-            days = (json_items.items(day, reading.text(day)) for day in (file, *later))
-            records = read_objects(str(source), chain.from_iterable(days), reading)
+            reading.account.formats.append("aligned lines")
+            pairs = pair_lines(file, own.text(file), other, own.text(other))
+            records = [kept for pair in pairs for kept in make_record(str(file), list(pair), own)]
+        elif source != file:
+            reading.account.formats.append("json")
+            records = read_objects(str(source), _parts([file, *later], own), own)
         else:
-            records = dispatch.read_file(file, reading)
-        if reading.speaker and spoken == reading.account.speakers.total():
-            reading.account.skip(source, "it names no speakers")
+            records = read_file(file, own)
+        if own.chosen and spoken == reading.account.speakers.total():
+            for record in records:
+                reading.account.skip(source, "it names no speakers", json_items.text_in(record))
         else:
             _warn_of_no_text(source, records, reading)
             splits[split] += records
     users = {"user", "human"}.intersection(map(str.lower, reading.account.speakers))
-    if users and reading.kind == "style" and not reading.speaker:
+    if users and reading.kind == "style" and not reading.speakers:
         reading.account.warn(
             f"{path} is taken whole, with what the user says. Choose a speaker to keep one side."
         )
@@ -70,10 +82,7 @@ def _split_of(file: Path, others: list[str]) -> str:
     rest = [word for word in words if not split_named(word)]
     title = bool(set(rest) - _FILLERS) and bool(
         _TITLE_WORDS.intersection(rest) - {"of"}
-        or (
-            file.suffix.lower() in dispatch.TEXT
-            and re.search(r"[a-z][ _-][A-Z]|[a-z] [a-z]", file.stem)
-        )
+        or (file.suffix.lower() in TEXT and re.search(r"[a-z][ _-][A-Z]|[a-z] [a-z]", file.stem))
     )
     if title and split_named(file.stem):
         twins = (re.findall("[a-z]+", Path(it).stem.lower()) for it in others if it != file.name)
@@ -84,8 +93,27 @@ def _split_of(file: Path, others: list[str]) -> str:
 
 
 def _channel(file: Path) -> Path:
-    """The folder of a day in Slack, whose conversations go on in the next. Else the file."""
-    return file.parent if file.match(_DAY) and b'"ts"' in read_bytes(file) else file
+    """Returns the folder of a chat that goes on from file to file, or else the file itself."""
+    marks = {_DAY: b'"ts"', _PART: b'"sender_name"'}
+    is_part = any(file.match(name) and mark in read_bytes(file) for name, mark in marks.items())
+    return file.parent if is_part else file
+
+
+def _parts(files: list[Path], reading: Reading) -> Iterator[tuple[str, Any]]:
+    """Yields the messages of one chat's files. Slack keeps its users' names in a file apart."""
+    users = files[0].parent.with_name("users.json")
+    listed = json_items.items(users, reading.text(users)) if users.is_file() else ()
+    profiles = {
+        user.get("id"): {
+            "real_name": user.get("real_name") or user.get("profile.real_name") or user.get("name"),
+            "display_name": user.get("profile.display_name") or user.get("name"),
+        }
+        for user in (json_items.flat(item) for _, item in listed)
+    }
+    for file in files:
+        for place, item in json_items.items(file, reading.text(file), account=reading.account):
+            profile = profiles.get(str(json_items.flat(item).get("user")))
+            yield place, item | {"user_profile": profile} if profile else item
 
 
 def _warn_of_no_text(source: Path, records: list[Any], reading: Reading) -> None:
@@ -96,29 +124,16 @@ def _warn_of_no_text(source: Path, records: list[Any], reading: Reading) -> None
             )
 
 
-def find_layouts(path: Path, reading: Reading) -> set[str]:
-    """Of the files that `read_files` would read."""
-
-    def layout(file: Path) -> str:
-        if (suffix := file.suffix.lower()) in _STRUCTURED:
-            return TABLE if suffix in dispatch.TABLES else JSON
-        # A pipe can be read only once.
-        marked = file.is_file() and dispatch.END_OF_UTTERANCE in reading.text(file)
-        return TEXT if reading.kind == "style" or marked else TABLE
-
-    found = list_files(path)
-    if reading.kind == "transfer" and aligned_files(path, found):
-        return {TEXT}
-    return set(map(layout, _usable(path, found, reading)))
-
-
 def list_files(path: Path) -> list[Path]:
     """A folder's files, and those of the folders in it that are named for a split."""
     if not path.is_dir():
         return [path]
     if (path / "chat.html").exists() and (chats := sorted(path.glob("conversations*.json"))):
         return chats  # ChatGPT's export
-    patterns = f"*/{_PART}", f"inbox/*/{_PART}", *[f"*/{_DAY}"] * (path / "users.json").exists()
+    patterns = (
+        *(f"{'*/' * depth}{_PART}" for depth in range(1, 6)),
+        *[f"*/{_DAY}"] * (path / "users.json").exists(),
+    )
     if exported := sorted(file for pattern in patterns for file in path.glob(pattern)):
         return exported
     inner = [each for each in path.glob("[!.]*") if each.is_dir() and split_named(each.name)]
@@ -129,10 +144,12 @@ def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
     """In a folder, style is text files if there are any, and other streams are tables if so."""
     if path.is_dir():
         found = [file for file in found if not _NOT_DATA.fullmatch(file.name)]
+    elif reading.setting(reading.data.format, path):
+        return found
     else:
         check_suffix(path, reading)
-    structured = [file for file in found if file.suffix.lower() in _STRUCTURED]
-    plain = [file for file in found if file.suffix.lower() in dispatch.TEXT]
+    structured = [file for file in found if file.suffix.lower() in STRUCTURED]
+    plain = [file for file in found if file.suffix.lower() in TEXT]
     if reading.kind == "style":
         files = plain or structured
     elif path.is_dir():
@@ -143,13 +160,11 @@ def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
     if not files:
         hint = " Or give a folder with train.source and train.target."
         raise UserError(
-            f"{reading.key}: {path} must be a {', '.join(_STRUCTURED)} or .txt file, or a folder "
+            f"{reading.key}: {path} must be a {', '.join(STRUCTURED)} or .txt file, or a folder "
             f"of them.{hint * (reading.kind == 'transfer')}"
         )
     return files
 
 
 def _has_turns(file: Path, reading: Reading) -> bool:
-    text, apart = reading.text(file), Reading(reading.stream, reading.data)
-    marked = "\t" in text or dispatch.END_OF_UTTERANCE in text
-    return marked or dispatch.find_messages(file, text, apart) is not None
+    return "\t" in (text := reading.text(file)) or detect_format(file, text, reading) != "table"

@@ -9,16 +9,29 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.data.formats.columns import SPEAKER, SPOKEN, USUAL, Columns, find, named, plain_name
+from stylejax.data.formats.options import Account
 from stylejax.errors import UserError
 
+SUFFIXES = (".jsonl", ".json", ".ndjson")
+
+_OPENING = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|"[^\n]*"\s*[,\]]))')
 _SPACE = re.compile(r"[\s\ufeff]*")
 _LIST = re.compile(r"""(?s)\s*\[\s*(['"{\[].*['"}\]]\s*)?\]\s*""")
 # NumPy prints no comma between two items, and Python would then join them.
 _ITEM_END = re.compile(r"""(?s)('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\})(\s+(?=['"{]))?""")
 
 
+def is_json(path: Path, opening: str) -> bool:
+    """Tells JSON by the file's name, or else by how its text opens."""
+    return path.suffix.lower() in SUFFIXES or bool(_OPENING.match(opening))
+
+
 def items(
-    path: Path, text: str, chats: bool = False, pair: Columns | None = None
+    path: Path,
+    text: str,
+    chats: bool = False,
+    pair: Columns | None = None,
+    account: Account | None = None,
 ) -> Iterator[tuple[str, Any]]:
     """Each line's value or, where the file is one list, each of its elements, with its place.
 
@@ -33,7 +46,7 @@ def items(
         yield from (first, second)
         yield from values
         return
-    listed = first[1] if pair and pick(*first, pair) else _unwrap(path, first[1], chats)
+    listed = first[1] if pair and pick(*first, pair) else _unwrap(path, first[1], chats, account)
     texts = isinstance(listed, list) and all(isinstance(item, str) for item in listed)
     if isinstance(listed, list) and not ((chats or (pair and texts)) and _is_chat(path, listed)):
         yield from ((f"{path}, record {at}", item) for at, item in enumerate(listed, 1))
@@ -60,6 +73,15 @@ def flat(item: Any) -> dict[str, Any]:
         for name, value in fields.items()
     }
     return item | inner if inner else item
+
+
+def text_in(value: Any) -> str:
+    """Returns all the strings in a value, however deep they lie."""
+    if isinstance(value, dict | list | tuple):
+        return " ".join(
+            filter(None, map(text_in, value.values() if isinstance(value, dict) else value))
+        )
+    return value if isinstance(value, str) else ""
 
 
 def listed_in(cell: str) -> Any:
@@ -114,7 +136,7 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _unwrap(path: Path, value: Any, chats: bool) -> Any:
+def _unwrap(path: Path, value: Any, chats: bool, account: Account | None) -> Any:
     """The list in an export such as `{"version": 1, "data": [...]}`."""
     if not isinstance(value, dict):
         return value
@@ -127,14 +149,15 @@ def _unwrap(path: Path, value: Any, chats: bool) -> Any:
     }
     if chats and any(_is_chat(path, inner) for inner in lists.values()):
         return value
-    for name in named(lists, (*USUAL["conversation"], "chats")):
-        return lists[name]
-    if len(lists) > 1:
+    names = named(lists, (*USUAL["conversation"], "chats"))[:1] or list(lists)
+    if len(names) > 1:
         raise UserError(
             f"{path} has several lists ({', '.join(lists)}). Put each in a file of its own, such "
             "as train.json and test.json, and give their folder."
         )
-    return next(iter(lists.values()), value)
+    if account and names and (rest := text_in([value[key] for key in value if key not in names])):
+        account.skip(path, f"beside the list of {names[0]}", rest)
+    return lists[names[0]] if names else value
 
 
 def _data_frame(value: dict[str, Any]) -> list[Any] | None:

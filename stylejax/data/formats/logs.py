@@ -10,7 +10,6 @@ from stylejax.data.formats import delimited
 from stylejax.data.formats.messages import Message
 from stylejax.data.formats.options import Reading
 from stylejax.data.formats.times import CLOCK, DAY, read_times
-from stylejax.data.formats.unspoken import without_chat_markup, without_notices
 
 _STAMP = regex.compile(
     rf"""[\s\p{{Cf}}]*(?:
@@ -39,14 +38,15 @@ def is_log(text: str) -> bool:
 
 def read_log(path: Path, text: str, reading: Reading) -> list[Message]:
     account, messages, stamps = reading.account, [], []
-    account.note(f"{path.name}: a chat with a time before each message")
     for line, stamp, entry in _entries(text):
         place = f"{path}, line {line}"
         if not (stamp and (speaker := _SPEAKER.match(entry))):
             account.skip(place, "a notice or an attachment", entry)
-        elif said := _MARKS.sub("", without_notices(place, entry[speaker.end() :], account)):
+        else:
             name = " ".join(_MARKS.sub("", speaker["name"]).split()).removeprefix("~ ")
-            messages.append(Message(place, name, without_chat_markup(place, said, account)))
+            # The left-to-right mark stays, since it shows what WhatsApp wrote itself.
+            said = regex.sub(r"(?!\u200e)\p{Bidi_Control}", "", entry[speaker.end() :])
+            messages.append(Message(place, name, said, markup="typed", program="a chat log"))
             stamps.append(stamp)
     try:
         times = read_times(stamps, in_order=True)

@@ -8,15 +8,18 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stylejax.data.formats import prose
 from stylejax.data.formats.options import Account, Reading, check_length, excerpt
-from stylejax.data.records import MOST_TURNS, Context, Dialogue, Sentence
+from stylejax.data.formats.unspoken import Markup, spoken
+from stylejax.data.records import MOST_TURNS, Context, Dialogue
 from stylejax.errors import UserError
 
 # A night's sleep is longer, and a slow answer shorter.
 SILENCE = 6 * 3600
+# The `program` of a table whose rows have a speaker and a time. It may hold one side alone.
+SOME_PROGRAM = "a chat"
 
 # A long line that goes on in lower case was wrapped, as in an email.
 _LINE_BREAK = re.compile(r"(?<=[^\s,:;–—-])(?:(?<!.{60})|(?! *\n[a-z])) *\n\s*")
@@ -28,7 +31,8 @@ class Message(NamedTuple):
 
     It follows the message whose `id` is its `reply_to`, or else the one before it. With a
     `reply_to` of "" it follows none. Unless it is `learnt`, it is context alone. If it is
-    `wrapped`, as a line of verse is, its sentence may go on in the next.
+    `wrapped`, as a line of verse is, its sentence may go on in the next. `program` names the
+    messenger that exported it, in which `user_id` tells apart two speakers of one name.
     """
 
     place: str
@@ -41,6 +45,13 @@ class Message(NamedTuple):
     learnt: bool = True
     wrapped: bool = False
     nickname: str = ""
+    user_id: str = ""
+    markup: Markup = "plain"
+    program: str = ""
+
+    @property
+    def person(self) -> str:
+        return self.user_id + speaker_key(self.speaker)
 
 
 @dataclasses.dataclass(slots=True)
@@ -53,33 +64,62 @@ class Turn:
     before: "Turn | None"
     learnt: bool
     answered: bool = False
+    reach: int = 0  # how many turns, from this one back, some pair holds
     context: Context = ()
     text: str = ""
 
 
-def make_records(messages: Sequence[Message], reading: Reading) -> list[Dialogue | Sentence]:
-    """Pairs for a dialogue and sentences for a style, of the chosen speaker or of all."""
-    account, chosen = reading.account, speaker_key(reading.speaker or "")
-    messages = _by_nickname(messages, reading) if chosen else messages
-    account.speakers.update(it.speaker for it in messages if it.speaker and it.text)
-    if reading.kind == "style":
-        language = reading.language(message.text for message in messages)
-        return [
-            Sentence(sentence)
-            for chat in _conversations(messages)
-            for it in chat
-            if it.text and it.learnt and chosen in ("", speaker_key(it.speaker))
-            for line in ([it.text] if reading.data.prose is False else _lines(it))
-            for sentence in prose.read_speech(it.place, line, language, reading)
-        ]
-    account.conversations = True
-    records: list[Dialogue | Sentence] = []
-    for turn in make_turns(messages, account):
-        if turn.before is None and not turn.answered:
-            account.skip(turn.place, "fewer than two turns", turn.text)
-        elif turn.before and turn.learnt and chosen in ("", turn.speaker):
-            records.append(Dialogue(turn.context, turn.text))
+def make_records(messages: Sequence[Message], reading: Reading) -> list[Any]:
+    """Returns pairs for a dialogue or sentences for a style, of the chosen speakers or of all."""
+    account, program = reading.account, next((each.program for each in messages), "")
+    people = {each.person for each in messages if each.speaker}
+    if program not in ("", SOME_PROGRAM) and len(people) == 1 and not reading.keeps_private:
+        for message in messages:
+            account.skip(message.place, "a note to oneself", message.text)
+        return []
+    account.needs_speaker |= bool(program) and len(people) > 1 and not reading.speakers
+    account.others_in_context |= bool(program and reading.chosen)
+    messages = [
+        each._replace(text=spoken(each.place, each.text, each.markup, reading)) for each in messages
+    ]
+    account.speakers.update(each.speaker for each in messages if each.speaker and each.text)
+    messages = _only_chosen(messages, reading) if reading.chosen else messages
+    return (_sentences if reading.kind == "style" else _pairs)(messages, reading)
+
+
+def _only_chosen(messages: list[Message], reading: Reading) -> list[Message]:
+    """Makes the other speakers' messages context alone. A name, nickname or id chooses one."""
+    keys = set(map(speaker_key, reading.chosen))
+    names = {(each.person, each.user_id, each.speaker, each.nickname) for each in messages}
+    found = {person for person, *own in names if keys.intersection(map(speaker_key, own))}
+    reading.account.chosen_ids.update(each.user_id for each in messages if each.person in found)
+    return [each if each.person in found else each._replace(learnt=False) for each in messages]
+
+
+def _sentences(messages: list[Message], reading: Reading) -> list[Any]:
+    records = []
+    for message in (each for chat in _conversations(messages) for each in chat if each.text):
+        if not message.learnt:
+            reading.account.skip(message.place, "not the chosen speaker's", message.text)
+            continue
+        for line in [message.text] if reading.data.prose is False else _lines(message):
+            records += prose.read_speech(message.place, line, reading)
     return records
+
+
+def _pairs(messages: list[Message], reading: Reading) -> list[Any]:
+    reading.account.conversations = True
+    turns = list(make_turns(messages, reading.account))
+    for turn in reversed(turns):
+        if turn.before:
+            turn.reach = MOST_TURNS + 1 if turn.learnt else turn.reach
+            turn.before.reach = max(turn.before.reach, turn.reach - 1)
+    for turn in (turn for turn in turns if not turn.reach):
+        reason = (
+            "no kept reply follows it" if turn.before or turn.answered else "fewer than two turns"
+        )
+        reading.account.skip(turn.place, reason, turn.text)
+    return [Dialogue(turn.context, turn.text) for turn in turns if turn.before and turn.learnt]
 
 
 def make_turns(messages: Sequence[Message], account: Account) -> Iterator[Turn]:
@@ -106,20 +146,6 @@ def _joined(messages: list[Message]) -> str:
     return " ".join([*ended, last])
 
 
-def _by_nickname(messages: Sequence[Message], reading: Reading) -> Sequence[Message]:
-    """The chosen speaker may be named as the chat program shows them."""
-    name = reading.speaker or ""
-    users = {it.speaker for it in messages if speaker_key(it.nickname) == speaker_key(name)}
-    if not users or any(speaker_key(it.speaker) == speaker_key(name) for it in messages):
-        return messages
-    if len(users) > 1:
-        raise UserError(
-            f"{reading.key}: several are called {name}. "
-            f"Choose one of: {excerpt(', '.join(sorted(users)), 400)}"
-        )
-    return [it._replace(speaker=name) if it.speaker in users else it for it in messages]
-
-
 @functools.lru_cache(maxsize=2**16)
 def speaker_key(name: str) -> str:
     """The same for `Mrs. O'Hara` and `MRS OHARA`."""
@@ -136,24 +162,34 @@ def count_speakers(account: Account) -> dict[str, int]:
     return dict(counts.most_common())
 
 
+def list_speakers(account: Account, most: int = 20) -> str:
+    """Returns the names of those who speak the most, each with their number of messages."""
+    names = [f"{excerpt(name)} ({count:,})" for name, count in count_speakers(account).items()]
+    return ", ".join(names[:most]) + f", and {len(names) - most:,} more" * (len(names) > most)
+
+
 def check_speaker(source: str, reading: Reading) -> None:
-    """Once all of `source` is read, refuse a chosen speaker who is not in it."""
-    names = {speaker_key(name): name for name in count_speakers(reading.account)}
-    if not reading.speaker or (key := speaker_key(reading.speaker)) in names:
-        return
-    if not names:
-        raise UserError(
-            f"{reading.key}: {source} names no speakers, so {reading.speaker} cannot be chosen. "
-            "That takes a play, a transcript, a chat export, or a table with a speaker column "
-            "(data.columns.speaker)."
-        )
-    close = [it for it in names if key in it or key.startswith(it)]
-    close += difflib.get_close_matches(key, names, n=1)
-    raise UserError(
-        f"{reading.key}: {source} has no speaker {reading.speaker}. "
-        + (f"Did you mean {excerpt(names[close[0]])}? " if close else "")
-        + f"Its speakers are: {excerpt(', '.join(names.values()), 400)}"
-    )
+    """Once all of `source` is read, refuses a chosen name that is nobody's, or two people's."""
+    account, start = reading.account, f"{reading.key}: {source}"
+    for name in reading.chosen:
+        if not account.speakers:
+            raise UserError(
+                f"{start} names no speakers, so {name} cannot be chosen. That takes a play, a "
+                "transcript, a chat, or a table with a speaker column (data.columns.speaker)."
+            )
+        if not account.chosen_ids:
+            key, known = speaker_key(name), {speaker_key(n): n for n in count_speakers(account)}
+            close = [other for other in known if key in other or key.startswith(other)]
+            close += difflib.get_close_matches(key, known, n=1)
+            hint = f"Did you mean {excerpt(known[close[0]])}? " if close else ""
+            raise UserError(
+                f"{start} has no speaker {name}. {hint}Its speakers are: {list_speakers(account)}"
+            )
+        if len(ids := [f"{id_} ({n:,})" for id_, n in account.chosen_ids.items() if id_]) > 1:
+            raise UserError(
+                f"{start} has several accounts that are called {name}. Give the id of one as the "
+                f"speaker. With their numbers of messages, they are: {excerpt(', '.join(ids), 400)}"
+            )
 
 
 def _conversations(messages: Sequence[Message]) -> Iterable[list[Message]]:
@@ -190,7 +226,7 @@ def _turns(chat: list[Message], account: Account) -> list[Turn]:
     waiting: list[tuple[int, Turn | None]] = [(at, None) for at in followers.pop(None, [])[::-1]]
     while waiting:
         at, turn = waiting.pop()
-        message, speaker = chat[at], speaker_key(chat[at].speaker)
+        message, speaker = chat[at], chat[at].person
         goes_on = bool(turn and speaker and speaker == turn.speaker)
         if message.text and turn and goes_on and not turn.answered:
             turn.parts.append(message)

@@ -2,11 +2,12 @@
 
 import codecs
 import dataclasses
+import functools
 import io
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from stylejax.config.files import flatten
 from stylejax.config.schema import VOICES, DataConfig
@@ -27,33 +28,48 @@ class Skipped(NamedTuple):
 
 @dataclasses.dataclass
 class Account:
-    """How a stream's files were understood, and what was left out of them."""
+    """How a stream's files were understood, and all that was left out of them.
 
+    `formats` names the readers that were used. `chosen_ids` counts the messages of each account
+    that goes by the chosen speaker's name. Of a messenger's export, either a speaker is chosen and
+    there are `others_in_context`, or everyone is chosen, or the stream `needs_speaker`.
+    """
+
+    formats: list[str] = dataclasses.field(default_factory=list)
     notes: list[str] = dataclasses.field(default_factory=list)
     skipped: list[Skipped] = dataclasses.field(default_factory=list)
     warnings: list[str] = dataclasses.field(default_factory=list)
     speakers: Counter[str] = dataclasses.field(default_factory=Counter)
+    chosen_ids: Counter[str] = dataclasses.field(default_factory=Counter)
     conversations: bool = False
+    others_in_context: bool = False
+    needs_speaker: bool = False
 
     def note(self, text: str) -> None:
         self.notes += [text] * (text not in self.notes)
 
     def warn(self, text: str) -> None:
-        self.warnings += [text] * (
-            len(self.warnings) < _MOST_WARNINGS and text not in self.warnings
-        )
+        if len(self.warnings) < _MOST_WARNINGS and text not in self.warnings:
+            self.warnings.append(text)
 
     def skip(self, place: object, reason: str, text: str = "") -> None:
-        self.skipped.append(Skipped(str(place), reason, excerpt(text)))
+        self.skipped.append(Skipped(str(place), reason, " ".join(text.split())))
 
 
 @dataclasses.dataclass(frozen=True)
 class Reading:
-    """`stream` is a `data.*` key such as `style` or `voices.NAME`, or `plain` for a judge."""
+    """The settings with which one stream is read, and the account of what was found.
+
+    `stream` is a `data.*` key such as `style` or `voices.NAME`, or `plain` for a judge. `path` is
+    the file that is being read. Text that is only `scored` keeps its links and private details.
+    """
 
     stream: str
     data: DataConfig = DataConfig()
     account: Account = dataclasses.field(default_factory=Account)
+    path: Path | None = None
+    scored: bool = False
+    language: str = "en"
 
     @property
     def kind(self) -> str:
@@ -64,18 +80,40 @@ class Reading:
         return "judge.plain" if self.stream == "plain" else f"data.{self.stream}"
 
     @property
-    def speaker(self) -> str | None:
-        return self.data.speaker_of(self.stream)
+    def keeps_private(self) -> bool:
+        return self.data.keep_private or self.scored or self.stream == "test"
 
-    def language(self, texts: Iterable[str]) -> str:
-        """Returns `data.language`, or else the language that these texts are in."""
-        return self.data.language or detect(texts)
+    @functools.cached_property
+    def speakers(self) -> list[str]:
+        """The stream's own speaker, or else those that other streams chose for the same file."""
+        data = self.data
+        if own := data.speaker_of(self.stream):
+            return [own]
+        # One voice does not take another's speaker, or the two would be the same voice.
+        return [
+            speaker
+            for stream, source in data.sources.items()
+            if self.path and self.stream != "plain" and (speaker := data.speaker_of(stream))
+            if "dialogue" in (stream, self.kind)
+            if self.path.is_relative_to(Path(source).expanduser().resolve())
+        ]
+
+    @property
+    def chosen(self) -> list[str]:
+        """The speakers whose words are kept. If there are none, everyone's are."""
+        return [] if "all" in map(str.lower, self.speakers) else self.speakers
+
+    def in_language_of(self, texts: Iterable[str]) -> Self:
+        return dataclasses.replace(self, language=self.data.language or detect(texts))
+
+    def setting(self, by_name: Mapping[str, Any], path: Path) -> str | None:
+        """Returns the value that a key such as `data.format` has for the file or for its stream."""
+        named, keys = flatten(dict(by_name)), (path.name, self.stream, self.stream.split(".")[0])
+        return next((named[key] for key in keys if key in named), None)
 
     def text(self, path: Path) -> str:
-        encoding = self.data.encoding
-        if not isinstance(encoding, str):
-            named, keys = flatten(encoding), (path.name, self.stream, self.stream.split(".")[0])
-            encoding = next((named[key] for key in keys if key in named), "utf-8")
+        given = self.data.encoding
+        encoding = given if isinstance(given, str) else self.setting(given, path) or "utf-8"
         return read_text(path, encoding, f"data.encoding.{self.stream}")
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from stylejax.data.formats import chats, delimited, prose
 from stylejax.data.formats.columns import FIELDS, named, plain_name
 from stylejax.data.formats.options import Reading, check_length
-from stylejax.data.records import Dialogue, Sentence, Transfer
+from stylejax.data.formats.unspoken import Markup, spoken
+from stylejax.data.records import Dialogue, Transfer
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
@@ -54,20 +55,28 @@ def make_record(place: str, values: list[Any], reading: Reading) -> list[Any]:
         if answer and all(isinstance(it, dict) for it in answer):
             *earlier, values[1] = chats.turns(place, answer, reading.account) or [""]
             turns += earlier
-        values[0] = tuple(chats.turns(place, turns, reading.account))
+        turns = chats.turns(place, turns, reading.account)
+        values[0] = tuple(filter(None, (spoken(place, turn, "plain", reading) for turn in turns)))
+    markup: Markup = "typed" if reading.kind == "style" else "plain"
+    values = [
+        spoken(place, check_length(place, value), markup, reading)
+        if isinstance(value, str)
+        else value
+        for value in values
+    ]
     for field, value in zip(fields, values, strict=True):
         if not isinstance(value, str | tuple):
             raise UserError(f"{place}: the {field} must be text.")
-        if is_blank(check_length(place, value)) if isinstance(value, str) else not value:
+        if is_blank(value) if isinstance(value, str) else not value:
             rest = [text for it in values for text in (it if isinstance(it, tuple) else [str(it)])]
             reading.account.skip(place, f"the {field} is empty", " ".join(rest))
             return []
     if reading.kind == "style":
-        return list(map(Sentence, prose.read_cell(place, values[0], reading)))
+        return prose.read_cell(place, values[0], reading)
     return [Dialogue(*values) if reading.kind == "dialogue" else Transfer(*values)]
 
 
-def without_marks(records: list[Any], reading: Reading) -> list[Any]:
+def without_marks(source: str, records: list[Any], reading: Reading) -> list[Any]:
     """StyleFusion's and DialoGPT's. Where a mark is rare, it is taken for a word."""
     if reading.kind != "dialogue":
         return records
@@ -80,20 +89,21 @@ def without_marks(records: list[Any], reading: Reading) -> list[Any]:
             Dialogue(tuple(delimited.filled(_END_OF_TURN.split(" EOS ".join(context)))), response)
             for context, response in records
         ]
-    if 2 * sum(_END_OF_TEXT in context[-1] + response for context, response in records) > len(
-        records
-    ):
+    ended = sum(_END_OF_TEXT in context[-1] + response for context, response in records)
+    if 2 * ended > len(records):
         account.note(f"{_END_OF_TEXT} ends a turn")
-        turns = (
-            delimited.filled(_END_OF_TEXT.join([*it, last]).split(_END_OF_TEXT))
-            for it, last in records
-        )
+        joined = (_END_OF_TEXT.join([*context, response]) for context, response in records)
+        turns = [delimited.filled(text.split(_END_OF_TEXT)) for text in joined]
+        for lone in (some[0] for some in turns if len(some) == 1):
+            account.skip(source, "fewer than two turns", lone)
         records = [Dialogue(tuple(some[:-1]), some[-1]) for some in turns if some[1:]]
     if records and all(_WEIGHT.match(it) for context, last in records for it in (*context, last)):
-        account.note("each turn opens with its weight, and a response of weight 0 is not learnt")
-        records = [
-            Dialogue(tuple(turn.strip()[4:] for turn in context), response.strip()[4:])
-            for context, response in records
-            if response.strip()[0] == "1"
-        ]
+        account.note("each turn opens with its weight")
+        weighted, records = records, []
+        for context, response in weighted:
+            *earlier, last = (turn.strip()[4:] for turn in (*context, response))
+            if response.strip()[0] == "1":
+                records.append(Dialogue(tuple(earlier), last))
+            else:
+                account.skip(source, "a response of weight 0", " ".join([*earlier, last]))
     return records

@@ -11,6 +11,10 @@ Skip = Callable[[int, str, str], None]
 
 _START = regex.compile(r"(?i)\W*start of (the|this) project gutenberg|\*end\*.*small print")
 _END = regex.compile(r"(?i)\W*end of (the |this )?project gutenberg")
+_MARK = regex.compile(
+    r"(?i)(\*{3} ?(?:start|end) of th\w+ project gutenberg[^*]*\*{3}"
+    r"|end of (?:the )?project gutenberg)"
+)
 _CLOSED = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Pi}\p{Pf}\p{Pe}\"'_*]*$")
 _PUNCTUATED = regex.compile(r"(?r)[\p{Term}\p{Pd}\p{Pi}\p{Pf}\"'…][\p{Pe}_*]*$")
 _NUMBER = (
@@ -27,13 +31,26 @@ _HEADING = regex.compile(
 _CREDIT = regex.compile(
     r"(?i)(produced|e-?text prepared|transcribed) (by|from) |transcriber.s note"
 )
-_TWO_SENTENCES = regex.compile(r"\p{Ll}{2}(?<!\bMrs)[.?!][\"'’”]? +[\"'‘“]?\p{Lu}")
+_TWO_SENTENCES = regex.compile(
+    r"\p{Ll}{2}(?<!\bMrs)[.?!][\"'’”«»]? +[\"'‘“„«»]?\p{Lu}"
+    r"|\p{Lo}\p{M}*\p{Sentence_Terminal}\W*\p{Lo}"
+)
+_PAGE_NUMBER = regex.compile(r"(?i)[\[( -]*(?:page |pg )?\d{1,4}(?: of \d+)?[\]) -]*")
+_BROKEN_WORD = regex.compile(r"\b(\p{L}++)[-\xad]\n(\p{Ll}\p{L}*)")
+_UNSPACED_BREAK = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}，。、！？])\n")
 _NARRATED = regex.compile(r"[\"“‘'].*?[,?!][\"”’'] \w")
 _SHORT, _LONG = 120, 250
 
 
-def body(lines: list[Line], skip: Skip) -> list[Line]:
-    """The lines between Project Gutenberg's marks, of one book or of several, or else all."""
+def body(text: str, skip: Skip) -> list[Line]:
+    """Returns the lines that are not empty, without Project Gutenberg's licence."""
+    lines = [
+        (at, part)
+        for at, line in enumerate(text.split("\n"), 1)
+        # A book may be saved on one line, with its licence.
+        for part in (_MARK.split(line) if len(line) > 1000 else [line])
+        if part.strip()
+    ]
     marks = {
         (at, line): bool(start)
         for at, line in lines
@@ -41,11 +58,11 @@ def body(lines: list[Line], skip: Skip) -> list[Line]:
     }
     kept, inside = [], not next(iter(marks.values()), False)
     for at, line in lines:
-        if (opens := marks.get((at, line))) or (opens is False and inside):
-            skip(at, f"the licence text {'up to' if opens else 'from'} here", line)
-            inside = bool(opens)
-        elif inside:
+        if inside and (at, line) not in marks:
             kept.append((at, line))
+        else:
+            skip(at, "Project Gutenberg's licence", line)
+            inside = marks.get((at, line), False)
     return kept
 
 
@@ -67,7 +84,8 @@ def wrap_width(lines: list[Line]) -> int | None:
 
 def has_paragraphs(lines: list[Line]) -> bool:
     """Whether the lines are paragraphs, as a word processor saves them."""
-    sizes = [len(line) for _, line in lines]
+    # A Chinese character says about as much as three letters.
+    sizes = [len(line) + 2 * len(regex.findall(r"\p{Han}", line)) for _, line in lines]
     if 3 * sum(size for size in sizes if size > _LONG) > sum(sizes):
         return True
     # Short ones show by empty lines between them, or by a story's mix of speech and narration.
@@ -78,10 +96,19 @@ def has_paragraphs(lines: list[Line]) -> bool:
 
 
 def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Line]:
-    """Those that are running text."""
+    """Yields those that are running text, each on one line."""
     titled = False
-    for block in _blocks(lines, width):
-        at, text = block[0][0], " ".join(line for _, line in block)
+    whole = _BROKEN_WORD.sub("", "\n".join(line for _, line in lines))
+    words = set(regex.findall(r"\p{L}+", whole.lower()))
+
+    def mend(broken: regex.Match) -> str:
+        """Joins a word that a line's end broke. If only its halves are words, the hyphen stays."""
+        start, end = broken[1].lower(), broken[2]
+        return broken[1] + "-" * (start + end not in words and {start, end} <= words) + end
+
+    for block in _blocks(_without_page_heads(lines, skip) if width else lines, width):
+        text = _BROKEN_WORD.sub(mend, "\n".join(line for _, line in block))
+        at, text = block[0][0], _UNSPACED_BREAK.sub("", text).replace("\n", " ")
         listed = len(text) <= _SHORT or (len(block) > 1 and len(text) < 40 * len(block))
         heading = len(text) <= _SHORT and _HEADING.fullmatch(text)
         # Under a bare "CHAPTER I.", the title may end in a full stop too.
@@ -97,6 +124,19 @@ def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Lin
         else:
             yield at, text
         titled = bool(heading) and len(text.split()) <= 2
+
+
+def _without_page_heads(lines: list[Line], skip: Skip) -> list[Line]:
+    """Drops page numbers and the running titles beside them, which may break into a sentence."""
+    numbers = {index for index, (_, line) in enumerate(lines) if _PAGE_NUMBER.fullmatch(line)}
+    kept = []
+    for index, (at, line) in enumerate(lines):
+        beside = index - 1 in numbers or index + 1 in numbers
+        if index in numbers or (beside and _is_title(line) and not _PUNCTUATED.search(line)):
+            skip(at, "a page's number or title", line)
+        else:
+            kept.append((at, line))
+    return kept
 
 
 def _is_title(text: str) -> bool:

@@ -1,6 +1,6 @@
 """Style text as sentences, from a file that has one a line or from running prose."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import regex
@@ -14,92 +14,105 @@ from stylejax.data.formats.paragraphs import (
     paragraphs,
     wrap_width,
 )
+from stylejax.data.formats.unspoken import spoken
+from stylejax.data.records import Sentence
 from stylejax.data.text import quotes
 from stylejax.data.text.clauses import sentences
 from stylejax.data.text.controls import one_line
 
-_EMPHASIS = regex.compile(
-    r"(?<![\p{L}\p{N}_*])[_*]++(?=\S)|(?<=[^\s_*])[_*]++(?![\p{L}\p{N}])"
-    r"|\[(?:\d+|(?i:illustration|footnote)[^\[\]]*)\]"
-)
 _WORDS = regex.compile(r"[\p{L}\p{N}\p{Emoji_Presentation}]")
 _INNER_END = regex.compile(r"[\p{Sentence_Terminal}…].*\w")
-_GUTENBERG_MARK = regex.compile(
-    r"(?i)(\*{3} ?(?:start|end) of th\w+ project gutenberg[^*]*\*{3}"
-    r"|end of (?:the )?project gutenberg)"
-)
 
 # About half of the share in Treasure Island, whose narrator tells more than he quotes.
 _MUCH_SPEECH = 0.15
+# In a story, paragraphs that open with speech follow each other. In an essay, few or none do.
+_MANY_EXCHANGES = 0.15
+
+# A paragraph's place in its file, and its text.
+Paragraph = tuple[str, str]
 
 
-def read_style(path: Path, text: str, reading: Reading) -> list[str]:
-    def skip(line: int, reason: str, part: str) -> None:
-        reading.account.skip(f"{path}, line {line}", reason, part)
-
-    numbered = [
-        (at, part.strip())
-        for at, line in enumerate(text.split("\n"), 1)
-        # A book may be saved on one line, with its licence.
-        for part in (_GUTENBERG_MARK.split(line) if len(line) > 1000 else [line])
-        if part.strip()
-    ]
-    lines, data = body(numbered, skip), reading.data
-    width, prose = wrap_width(lines), data.prose
-    if prose is None:
-        book = len(lines) < len(numbered)
-        prose = bool(width or book or data.quoted_speech is True or has_paragraphs(lines))
-    layout = "wrapped prose" if width else "prose, a paragraph a line"
-    reading.account.notes.append(f"{path.name}: {layout if prose else 'a sentence a line'}")
-    if not prose:
-        for at, line in lines:
-            check_length(f"{path}, line {at}", line)
-        return list(_lines(lines, skip))
-    found = [paragraph for _, paragraph in paragraphs(lines, width, skip)]
-    language = reading.language(found)
-    whole = _sentences(found, data.quoted_speech is True, language)
-    check_length(str(path), max(whole, key=len, default=""))
-    if data.quoted_speech != "prefer":
-        return whole
-    speech = _sentences(found, True, language)
-    share = sum(map(len, speech)) / max(1, sum(map(len, whole)))
-    kept = "that alone is kept" if share >= _MUCH_SPEECH else "all of it is kept"
-    reading.account.notes.append(f"{path.name}: {share:.0%} is quoted speech, so {kept}")
-    return speech if share >= _MUCH_SPEECH else whole
+def is_prose(text: str) -> bool:
+    """Tells whether a text is a book, is wrapped, or has a paragraph on each line."""
+    licence = []
+    lines = _stripped(body(text, lambda at, *why: licence.append(at)))
+    return bool(licence or wrap_width(lines) or has_paragraphs(lines))
 
 
-def read_cell(place: str, text: str, reading: Reading) -> list[str]:
-    """A table's cell or an object's field is one sentence, unless it is said to be prose."""
+def read_lines(path: Path, text: str, reading: Reading) -> list[Sentence]:
+    records = []
+    for at, line in body(text, _skipper(path, reading)):
+        for part in spoken(place := f"{path}, line {at}", line, "typed", reading).splitlines():
+            records += _whole(place, part, reading)
+    return records
+
+
+def read_prose(path: Path, text: str, reading: Reading) -> list[Sentence]:
+    skip = _skipper(path, reading)
+    lines = _stripped(body(text, skip))
+    places = (
+        (f"{path}, line {at}", text) for at, text in paragraphs(lines, wrap_width(lines), skip)
+    )
+    found = [(place, spoken(place, text, "prose", reading)) for place, text in places]
     only_speech = reading.data.quoted_speech is True
-    if reading.data.prose or only_speech:
-        found = _sentences(regex.split(r"\n\s*\n", text), only_speech, reading.language([text]))
-    else:
-        found = [text] * any(map(str.isalnum, text))
-    if not found:
-        reading.account.skip(place, "no sentence to keep", text)
-    return found
+    if reading.data.quoted_speech == "prefer":
+        only_speech = _is_story(path, [text for _, text in found], reading)
+    return _sentences(found, only_speech, reading)
 
 
-def read_speech(place: str, text: str, language: str, reading: Reading) -> list[str]:
-    """A message's sentences, with its quotation marks. `data.prose=false` keeps it whole."""
-    if not _WORDS.search(said := one_line(check_length(place, text))):
-        reading.account.skip(place, "no letter or digit", text)
-        return []
+def read_cell(place: str, text: str, reading: Reading) -> list[Sentence]:
+    """A table's cell or an object's field is one sentence, unless it is said to be prose."""
+    if (only_speech := reading.data.quoted_speech is True) or reading.data.prose:
+        found = [(place, one_line(paragraph)) for paragraph in regex.split(r"\n\s*\n", text)]
+        return _sentences(found, only_speech, reading)
+    return _whole(place, text, reading)
+
+
+def read_speech(place: str, text: str, reading: Reading) -> list[Sentence]:
+    """Returns a message's sentences, with its quotation marks, or the whole message."""
+    said = one_line(check_length(place, text))
     several = reading.data.prose is not False and _INNER_END.search(said)
-    return (sentences(said, language) if several else None) or [said]
+    found = sentences(said, reading.language) if several else []
+    return list(map(Sentence, found)) or _whole(place, said, reading)
 
 
-def _lines(lines: list[Line], skip: Skip) -> Iterator[str]:
-    for at, line in lines:
-        if _WORDS.search(line):
-            yield from filter(str.strip, line.splitlines())
-        else:
-            skip(at, "no letter or digit", line)
+def _whole(place: str, text: str, reading: Reading) -> list[Sentence]:
+    if _WORDS.search(text):
+        return [Sentence(text)]
+    reading.account.skip(place, "no letter or digit", text)
+    return []
 
 
-def _sentences(passages: list[str], only_speech: bool, language: str) -> list[str]:
-    passages = [" ".join(_EMPHASIS.sub("", passage).split()) for passage in passages]
-    if only_speech:
-        marks = quotes.speech_marks(passages)
-        passages = [said for passage in passages for said in quotes.speech(passage, marks)]
-    return [part for text in passages for part in sentences(quotes.unquoted(text), language)]
+def _is_story(path: Path, texts: list[str], reading: Reading) -> bool:
+    """Tells whether much of the text is speech in conversations, and not quotation in an essay."""
+    split = [quotes.split_speech(text, reading.language) for text in texts]
+    share = sum(len(said) for each in split for said in each.speech) / max(1, sum(map(len, texts)))
+    opening = [each.opens for each in split]
+    exchanges = sum(map(all, pairwise(opening))) / max(1, sum(bool(each.speech) for each in split))
+    story = share >= _MUCH_SPEECH and exchanges >= _MANY_EXCHANGES
+    verdict = ", so that alone is kept" if story else ", so all of it is kept"
+    verdict = ", but not in conversations" * (share >= _MUCH_SPEECH and not story) + verdict
+    reading.account.note(f"{path.name}: {share:.0%} is quoted speech{verdict}")
+    return story
+
+
+def _sentences(found: list[Paragraph], only_speech: bool, reading: Reading) -> list[Sentence]:
+    records = []
+    for place, text in found:
+        passages = [text]
+        if only_speech:
+            passages, narration, _ = quotes.split_speech(text, reading.language)
+            if narration:
+                reading.account.skip(place, "narration", narration)
+        for passage in passages:
+            parts = sentences(quotes.unquoted(passage), reading.language)
+            records += [Sentence(check_length(place, part)) for part in parts]
+    return records
+
+
+def _stripped(lines: list[Line]) -> list[Line]:
+    return [(at, line.strip()) for at, line in lines]
+
+
+def _skipper(path: Path, reading: Reading) -> Skip:
+    return lambda at, reason, text: reading.account.skip(f"{path}, line {at}", reason, text)

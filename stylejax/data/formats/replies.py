@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from stylejax.data.formats import delimited, json_items, tables
 from stylejax.data.formats.columns import USUAL, find
-from stylejax.data.formats.contexts import CONTEXT, is_json, turns
+from stylejax.data.formats.contexts import CONTEXT, turns
 from stylejax.data.formats.options import excerpt, read_text
 from stylejax.data.records import Context
 from stylejax.errors import UserError
@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 def read_replies(path: Path, encoding: str, contexts: Sequence[Context]) -> list[str]:
     """Rows that carry their context go to it. Others stay in order, however many they are."""
     text = tables.unfenced(read_text(path, encoding))
-    if is_json(path, text):
+    if json_items.is_json(path, text):
         rows = [_object(place, item) for place, item in json_items.items(path, text)]
     elif header := _header(path, text, len(contexts)):
         cells = list(tables.under_header(path, text, header.whole()))

@@ -10,16 +10,15 @@ from stylejax.data.formats.cues import (
     HEADING,
     ORDINAL,
     Layout,
-    Line,
     blocks,
     find_layout,
     read_lines,
 )
 from stylejax.data.formats.labels import labelled_blocks
 from stylejax.data.formats.messages import Message, speaker_key
-from stylejax.data.formats.options import Account, Reading
+from stylejax.data.formats.options import Reading
 from stylejax.data.formats.paragraphs import body
-from stylejax.data.formats.unspoken import PERSONAL, without_directions, without_notices
+from stylejax.data.formats.unspoken import EMPHASIS, PERSONAL, spoken
 
 _ACT = regex.compile(rf"(?i)\W*(?:act[ ]|(?:the[ ])?{ORDINAL}[ ]act\b)")
 _CONTINUED = regex.compile(r"(?i)\bcont(?:inued|inuing|['’]?d|\.)?\.?\)")
@@ -29,21 +28,15 @@ _APART = regex.compile(
 )
 
 
-def read_script(path: Path, text: str, reading: Reading) -> list[Message] | None:
-    """None if the text is no script."""
-    licence = Account()
-    numbered = [(at, line) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
-    lines = list(
-        read_lines(body(numbered, lambda at, *why: licence.skip(f"{path}, line {at}", *why)))
-    )
-    if not (layout := find_layout(lines, reading)):
-        return None
-    reading.account.skipped += licence.skipped
-    reading.account.note(f"{path.name}: a play or a transcript")
-    return _speeches(path, lines, layout, reading.account)
+def is_script(text: str, reading: Reading) -> bool | None:
+    """Tells whether a text is a script, or returns None if it may be one."""
+    return find_layout(list(read_lines(body(text, lambda *skipped: None))), reading).is_script
 
 
-def _speeches(path: Path, lines: list[Line], layout: Layout, account: Account) -> list[Message]:
+def read_script(path: Path, text: str, reading: Reading) -> list[Message]:
+    account = reading.account
+    lines = list(read_lines(body(text, lambda at, *why: account.skip(f"{path}, line {at}", *why))))
+    layout = find_layout(lines, reading)
     scene, speaker, spoke, screenplay, interrupted = 0, "", False, False, False
     in_cast_list = any(_ACT.match(line.text) and HEADING.match(line.text) for line in lines[:300])
     end, found, typed = 0, list[Message](), layout.mark == "colon"
@@ -76,9 +69,15 @@ def _speeches(path: Path, lines: list[Line], layout: Layout, account: Account) -
         ):
             account.skip(place, "a stage direction" if found else "before the first speech", text)
             continue
+        # Where names stand above the speech, as in Fountain, asterisks mark emphasis and no action.
+        text = (
+            EMPHASIS.sub(lambda mark: mark[0].replace("*", ""), text)
+            if layout.mark == "bare"
+            else text
+        )
         if speaker == "System":
-            account.note("system messages are not turns")
-        elif said := without_notices(place, without_directions(place, text, account), account):
+            account.skip(place, "a system message", text)
+        elif said := spoken(place, text, "script", reading):
             spoke, in_cast_list = True, False
             last = found[-1] if found and _CONTINUED.search(first.text) else None
             if last and last.speaker == speaker and not ENDED.search(last.text):  # a page break

@@ -16,7 +16,7 @@ _CUE = regex.compile(
 )
 _VOICE = regex.compile(r"<v[.\w]* ([^<>]+)>")
 _UNSPOKEN = regex.compile(
-    r"(?m)</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|^.*[♪♫].*"
+    r"(?mi)</?(?:[ibuvc]|font|lang|ruby|rt|\d+)\b[^<>]*>|\{\\[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|^.*[♪♫].*"
 )
 _OPENING = regex.compile(
     r"(?P<dash>[-–—]|>>)?\s*(?:(?P<name>\p{Lu}[\w.'’-]*(?: [\p{Lu}\d][\w.'’-]*){0,3}) ?:(?: |$))?"
@@ -40,13 +40,12 @@ def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
             f"{reading.key}: {path} is subtitles, which do not say who speaks each line. "
             "Give it as data.style."
         )
-    reading.account.note(f"{path.name}: subtitles")
     punctuated = 10 * sum(bool(_ENDED.search(line)) for _, line, _ in lines) > len(lines)
     found: list[tuple[str, str, list[str]]] = []
-    speaker, chosen = "", speaker_key(reading.speaker or "")
+    speaker, chosen = "", set(map(speaker_key, reading.chosen))
     for (place, line, opens), opening in zip(lines, openings, strict=True):
         label = opening["name"] or ""
-        name = label if named or label.isupper() or speaker_key(label) == chosen else ""
+        name = label if named or label.isupper() or speaker_key(label) in chosen else ""
         changed = bool(opening["dash"] or (name and name != speaker))
         said = line[opening.end() :] if name else line.removeprefix(opening["dash"] or "").strip()
         last = found[-1][2][-1] if found and not changed else "."
@@ -61,17 +60,14 @@ def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
         # A film's label holds for its own cue, and to the end of that sentence.
         speaker = name or speaker * (not changed and (named or not opens))
         found += [(place, speaker, [said])] * bool(said)
-    if chosen and 0 < (unnamed := sum(not name for _, name, _ in found)) < len(found):
-        reading.account.warn(
-            f"{path} names no speaker for {unnamed:,} of its {len(found):,} speeches, "
-            "which are left out."
-        )
     return [Message(place, name, " ".join(parts), wrapped=True) for place, name, parts in found]
 
 
 def _lines(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, str, bool]]:
     """With their places, and whether each opens a cue."""
     line, counted, last = 1, 0, ""
+    if outside := regex.sub(r"(?m)^(?:WEBVTT|\d+)$", "", _CUE.sub("", text)).strip():
+        reading.account.skip(path, "outside the subtitles", outside)
     for cue in _CUE.finditer(text):
         line, counted = line + text.count("\n", counted, cue.start()), cue.start()
         shown = html.unescape(_UNSPOKEN.sub("", _VOICE.sub(r"\1: ", cue["text"])))
@@ -79,6 +75,8 @@ def _lines(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, str, 
         if not said or _CREDIT.search(shown):
             reading.account.skip(f"{path}, line {line}", "a sound or a credit", cue["text"])
             continue
+        for sound in filter(lambda part: part[0] not in "<{", _UNSPOKEN.findall(cue["text"])):
+            reading.account.skip(f"{path}, line {line}", "a sound or a credit", sound)
         # Captions that roll show each line again, above the next.
         again = said[0] == last and not _ENDED.search(last)
         for at, each in enumerate(said[again:]):

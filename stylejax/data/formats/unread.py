@@ -11,6 +11,7 @@ _SUFFIXES = {
     ".docx .doc .odt .rtf .pages .pdf .epub .mobi .fdx": "a document. Save it as plain text",
     ".zip .gz .tgz .tar .bz2 .xz .7z .rar": "an archive. Unpack it, and give the file or folder",
     ".html .htm": "a web page. Export the chat as JSON, or save the page as plain text",
+    ".mbox .eml .msg .pst": "e-mail. Save your own messages as plain text, or as a table",
     ".ass .ssa .sub": "subtitles of a kind that is not read. Save them as .srt",
 }
 _OPENINGS = {
@@ -26,6 +27,10 @@ _OPENINGS = {
     r"\A(?:.{1,60}, \[\d[\d./ ,:APM]+\]\n(?:.+\n)+\n*){2}": (
         "text that was copied from Telegram. Export the chat as JSON"
     ),
+    r"(?m)\A(?=[\w-]+:? )(?=(?:.+\n){0,80}From: .*(?:@| at ))(?:.+\n){0,80}Subject: ": (
+        "e-mail, with its headers. Save your own messages as plain text, or as a table"
+    ),
+    r'\A(?:"[\w.]+" )+"[\w.]+"\n"': "a table from R's write.table. Save it with write.csv",
     r"(?i)\A<(?:!doctype html|html|\?xml)": "HTML or XML. Export it as JSON, or as plain text",
 }
 

@@ -1,5 +1,8 @@
 """Quotation marks in a paragraph: taking them out, and finding what was said between them."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import regex
 
 _ELIDED = (
@@ -14,40 +17,106 @@ _SINGLE = regex.compile(
     rf"{_OPEN}(?:{_INSIDE}(?<=\p{{P}})[’'](?!\w)|{_INSIDE}(?<!\w\win|\bo|\ba?n)[’'](?!\w)"
     rf"|(?!\p{{Ll}}){_INSIDE}(?=$|{_OPEN}))"
 )
-_KINDS = [
-    regex.compile(r"[“„](?P<said>[^“”„\"]+)(?:[”\"]|(?<=\S)“|$|(?=[“„]))"),
-    regex.compile(r"(?<!\w)\"(?P<said>[^\"“”]+)(?:[\"”]|$)"),
-    regex.compile(r"«(?P<said>[^«»]+)(?:»|$)"),
-    regex.compile(r"[「『](?P<said>[^「」]+)(?:」|$)"),
-    _SINGLE,
-]
-_MARKS = regex.compile(r"[\"“”„«»「」『』]|(?<=[\p{Term}\p{Pd}])[’'](?!\w)")
-_SAYING = regex.compile(r"(?ri)(?:\W|^|\b(?:sa(?:id|ys?|ying)|asked|cried|replied|shouted))\s?$")
+# A paragraph is searched from the left, so its outermost marks count, of whatever kind they are.
+_QUOTE = regex.compile(
+    "|".join(
+        [
+            r"[“„](?P<said>[^“”„\"]+)(?:[”\"]|(?<=\S)“|$|(?=[“„]))",
+            r"(?<!\w)\"(?P<said>[^\"“”]+)(?:[\"”]|$)",
+            r"«(?P<said>(?:[^«»]|«[^«»]*»)+)(?:»|$)",
+            r"(?<![^\s\p{Pd}(])[»”](?P<said>[^\s«»”][^«»”]*)(?:[«»”]|$)",
+            r"[「『](?P<said>[^「」]+)(?:」|$)",
+            _SINGLE.pattern,
+        ]
+    )
+)
+_MARKS = regex.compile(r"[\"“”„«»‹›「」『』]|(?<=[\p{Term}\p{Pd}])[’'](?!\w)")
+_DASH = r"(?:--|[—–―])"
+_OPENING_DASH = regex.compile(rf"[«»]? ?(?:{_DASH}|-(?= ?[\p{{Lu}}¿¡]))(?![-—]) ?")
+# After an opening dash, Spanish and Russian set the narrator's words between further dashes.
+_ASIDES = regex.compile(
+    rf"(?:(?<=\p{{Term}}|…) ?{_DASH} ?| {_DASH})\p{{Ll}}(?:(?!{_DASH}).)*(?:{_DASH}[.,:;]?|$)"
+)
+_SAID = r"(?:sa(?:id|ys)|asked|cried|replied|shouted|answered|added|whispered|murmured|exclaimed)"
+_DIT = (
+    r"(?:dit|fit|reprit|répondit|demanda|ajouta|répliqua|s['’]écria|cria|murmura|continua|répéta)"
+    r"(?:i?-je)?"
+)
+_CLAUSE = r"[^,;.?!]*+(?:(?<=\b(?:Mrs?|Dr|M))\.[^,;.?!]*+)*"
+# English and French leave those words unmarked, as in `—It is late, said he.`
+_TAGS = {
+    "en": regex.compile(
+        rf"(?<=[,?!…] ?) (?:(?:he|she|I|they|the(?: \w+){{1,2}}|\p{{Lu}}\S+(?: \p{{Lu}}\S+)?) )?"
+        rf"{_SAID}\b{_CLAUSE}(?:, (?:\w+ing|and|with)\b{_CLAUSE})*[,;.]?"
+    ),
+    "fr": regex.compile(
+        rf"(?<=[,?!…] ?) (?:(?:lui |me |se )?{_DIT}\b"
+        rf"|(?:s['’])?\p{{Ll}}+(?:a-t|it)-(?:il|elle)\b(?![^.]*\?))"
+        rf"{_CLAUSE}(?:, (?:\w+ant|en|qui)\b{_CLAUSE})*[,;.]?"
+    ),
+}
+_INTRODUCED = regex.compile(r"(?r)(?:\W|^)\s?$")
+_SAYING = regex.compile(rf"(?ri)\b(?:{_SAID}|say|saying)$")
+_OUTER_COMMA = regex.compile(rf"[«»“”\"’],| {_DASH}")
+_PAUSE = regex.compile(r"(?r)(?:[,;，]\W*|\w ?[-—]+[^\w.]*)$")
+
+
+class Split(NamedTuple):
+    """A paragraph's utterances, the narrator's words in it, and whether it opens with speech."""
+
+    speech: list[str]
+    narration: str
+    opens: bool
 
 
 def unquoted(text: str) -> str:
+    text = regex.sub(r"(?<=«)\s|\s(?=»(?!\w))", "", text)
     return " ".join(_MARKS.sub("", _SINGLE.sub(r"\g<said>", text)).split())
 
 
-def speech_marks(paragraphs: list[str]) -> regex.Pattern:
-    """The kind of mark that quotes the most. Any other kind is for quotations inside speech."""
-    sample = paragraphs[:: 1 + len(paragraphs) // 2000]
-    return max(_KINDS, key=lambda kind: sum(len(m[0]) for p in sample for m in kind.finditer(p)))
-
-
-def speech(paragraph: str, marks: regex.Pattern) -> list[str]:
-    """Each utterance, with the halves of `"I think," said he, "that ..."` joined."""
+def split_speech(paragraph: str, language: str) -> Split:
+    """Separates speech from narration, and joins the halves of `"I think," said he, "that"`."""
     spoken: list[str] = []
-    end = 0
-    for quote in marks.finditer(paragraph):
-        narration, said, end = paragraph[end : quote.start()], quote["said"].strip(), quote.end()
-        # In `known as a "lawyer"`, nobody speaks.
-        if not said or not _SAYING.search(narration.removesuffix(" ")):
+    narration, end, opens = [], 0, False
+    for start, stop in _spans(paragraph, language):
+        before, said = paragraph[end:start], paragraph[start:stop].strip()
+        if not said:
             continue
-        pauses = ",", ";", "-", "—"
-        paused = spoken and spoken[-1].endswith(pauses) and narration.rstrip().endswith(pauses)
+        opens |= not spoken and not any(map(str.isalnum, before))
+        narration.append(before)
+        # German and Spanish put the comma outside the speech, or leave it out before a dash.
+        said += "," * bool(said[-1].isalnum() and _OUTER_COMMA.match(paragraph, stop))
+        paused = spoken and spoken[-1].endswith(tuple(",;-—，")) and _PAUSE.search(before)
         if paused or (spoken and said[0].islower()):
             spoken[-1] += f" {said}"
         else:
             spoken.append(said)
-    return [said if said[-1] != "," else f"{said[:-1].removesuffix('.')}." for said in spoken]
+        end = stop
+    rest = unquoted(" ".join([*narration, paragraph[end:]]))
+    speech = [said if said[-1] != "," else f"{said[:-1].removesuffix('.')}." for said in spoken]
+    return Split(speech, rest if any(map(str.isalnum, rest)) else "", opens)
+
+
+def _spans(paragraph: str, language: str) -> Iterator[tuple[int, int]]:
+    """Yields where each stretch of speech starts and stops."""
+    if dash := _OPENING_DASH.match(paragraph):
+        closing = paragraph.rfind("»") if paragraph.count("»", 1) > paragraph.count("«", 1) else -1
+        spans = [(dash.end(), closing if closing > 0 else len(paragraph))]
+        tags = _TAGS.get(language, _ASIDES)
+    else:
+        quotes = _QUOTE.finditer(paragraph)
+        spans = [quote.span("said") for quote in quotes if _is_speech(quote, language)]
+        tags = _TAGS["fr"] if language == "fr" else None
+    for start, stop in spans:
+        for tag in tags.finditer(paragraph, start, stop) if tags else ():
+            yield start, tag.start()
+            start = tag.end()
+        yield start, stop
+
+
+def _is_speech(quote: regex.Match, language: str) -> bool:
+    """Tells speech from a term in marks: in `known as a "lawyer"`, nobody speaks."""
+    before = quote.string[max(0, quote.start() - 20) : quote.start()].removesuffix(" ")
+    if language == "en":
+        return bool(_INTRODUCED.search(before) or _SAYING.search(before))
+    return bool(_INTRODUCED.search(before) or regex.search(r"\p{Term}\s?$", quote["said"]))

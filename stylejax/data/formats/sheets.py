@@ -1,23 +1,94 @@
-"""Tables in which no known header was found: they have none, or one with other names."""
+"""A table as records: by its header or, if it has none, by the order of its columns."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from stylejax.data.formats import delimited
-from stylejax.data.formats.columns import USUAL, columns, plain_name
-from stylejax.data.formats.contents import GREETINGS, SAMPLED, Sample, missing, sample_of
+from stylejax.data.formats import delimited, tables
+from stylejax.data.formats.columns import USUAL, columns, message_columns, plain_name
+from stylejax.data.formats.contents import (
+    GREETINGS,
+    SAMPLED,
+    Sample,
+    kind_of_values,
+    missing,
+    sample_of,
+)
+from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading
-from stylejax.data.formats.tables import ABOVE_HEADER, usual_separator
+from stylejax.data.formats.pairs import make_record, without_marks
+from stylejax.data.formats.tables import ABOVE_HEADER, Header, usual_separator
 from stylejax.errors import UserError
+
+SUFFIXES = (".tsv", ".csv")
 
 _LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
 _HEADER_WORDS = {name for names in USUAL.values() for name in names}
 _HEADER_WORDS |= {"id", "speaker", "utterance", "column", "col", "src", "tgt"}
 
 
-def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells: one for style, two for a pair, and with tabs more for earlier turns."""
+def read_table(path: Path, text: str, reading: Reading) -> list[Any]:
+    if header := find_header(path, text, reading) or _speaker_and_text(text, reading):
+        return read_objects(str(path), _rows(path, text, header, reading), reading)
+    is_text = path.suffix.lower() not in SUFFIXES and not reading.setting(reading.data.format, path)
+    if is_text and reading.kind == "style":
+        raise UserError(
+            f"{reading.key}: {path} has several texts on a line, as a dialogue has. Give it as "
+            "data.dialogue, or add a header that calls one column text. If each line is one text, "
+            f"set data.format.{reading.stream}=lines."
+        )
+    if is_text and "\t" not in text and text.strip():
+        others = ", a speaker's name before each turn, or __eou__ after it"
+        raise UserError(
+            f"{reading.key}: {path} must be a .tsv, .csv, .jsonl or .json file, or else have tabs "
+            f"between its columns{others * (reading.kind == 'dialogue')}. If it is so, name its "
+            f"reader with data.format.{reading.stream}."
+        )
+    records = []
+    for line, row in _by_position(path, text, reading):
+        values = [row[:-1], row[-1]] if reading.kind == "dialogue" else row
+        records += make_record(f"{path}, line {line}", values, reading)
+    return without_marks(str(path), records, reading)
+
+
+def find_header(path: Path, text: str, reading: Reading) -> Header | None:
+    """Returns the first row that names the columns of records, messages or conversations."""
+    if reading.data.header is False:
+        return None
+    layouts = [columns(reading)]
+    if reading.kind != "transfer":
+        layouts.append(message_columns(reading))
+        if re.search(r"\[\s*['\"{]", text[:5000]):
+            layouts.append(columns(reading, ["conversation"]))
+    headers = filter(None, (tables.find_header(path, text, wanted) for wanted in layouts))
+    return min(headers, key=lambda header: header.line, default=None)
+
+
+def _speaker_and_text(text: str, reading: Reading) -> Header | None:
+    """Returns a header for two columns that have none, if the first holds a few names."""
+    for separator in delimited.SEPARATORS * (
+        reading.data.header is None and reading.kind != "transfer"
+    ):
+        top = [delimited.filled(row) for _, row in delimited.opening(text, separator, SAMPLED)]
+        names = [row[0] for row in top if len(row) == 2]
+        spoken = 4 * len(names) >= 3 * len(top) and kind_of_values(names) == "a few repeated names"
+        if spoken and (names.count(names[0]) > 1 or kind_of_values([top[0][-1]]) == "text"):
+            return Header(separator, 0, ["speaker", "text"], [0, 1])
+    return None
+
+
+def _rows(path: Path, text: str, header: Header, reading: Reading) -> Iterator[tuple[str, Any]]:
+    for line, row in delimited.opening(text, header.separator, ABOVE_HEADER):
+        if line < header.line:
+            reading.account.skip(f"{path}, line {line}", "above the header", " ".join(row))
+    names = [name.strip() for name in header.names]
+    for line, row in tables.under_header(path, text, header.whole()):
+        yield f"{path}, line {line}", dict(zip(names, tables.with_lists(header, row), strict=True))
+
+
+def _by_position(path: Path, text: str, reading: Reading) -> Iterator[delimited.Row]:
+    """Yields each row's cells. With tabs, a pair may have further ones for earlier turns."""
     wanted = columns(reading)
     if not delimited.opening(text, usual_separator(path), 1):
         return
@@ -26,7 +97,7 @@ def read_headless(path: Path, text: str, reading: Reading) -> Iterator[tuple[int
     turns = separator == "\t" and reading.kind == "dialogue"
     _check_top(path, delimited.opening(text, separator, SAMPLED), turns, reading)
     rows = delimited.rows(path, text, separator)[bool(reading.data.header) :]
-    reading.account.notes.append(f"{path.name}: columns by position, separated by {separator!r}")
+    reading.account.note(f"{path.name}: columns by position, separated by {separator!r}")
     # A spreadsheet may have empty columns to the left of the text.
     margin = min((next(at for at, c in enumerate(row) if c.strip()) for _, row in rows), default=0)
     for line, row in rows:

@@ -1,0 +1,56 @@
+"""Keeping phone numbers, e-mail addresses, card numbers and links out of training text."""
+
+import phonenumbers
+import regex
+
+from stylejax.data.formats.options import Account
+
+_EMAIL_MASK, _CARD_MASK, _PHONE_MASK = "[e-mail address]", "[card number]", "[phone number]"
+MASKED = regex.compile(r"\[(?:e-mail address|card number|phone number)\]")
+
+_ADDRESS = (
+    r"(?:\b[a-z]{3,5}://|\bwww\.|(?<![\w@./-])(?:[a-z\d-]++\.)+[a-z]{2,6}/(?=\w))"
+    r"[^\s<>\"“”\p{Han}，。]*[\w/=#-]"
+)
+_LINK = regex.compile(
+    rf"(?i)\[(?P<text>[^\[\]]*)\]\({_ADDRESS}\)| ?(?:[<(]{_ADDRESS}[>)]|{_ADDRESS})"
+)
+_EMAIL = regex.compile(
+    r"(?i)(?<![\w.+-])[\w.+-]++(?:[@＠]| ?[\[(]at[\])] ?)(?:[\w-]++\.)+\p{L}{2,}"
+)
+# A mistyped card number and an account number are private too, so no check digit is tested.
+_CARD = regex.compile(r"(?<![\d+]|\d[.,])\d(?:[\p{Zs}\p{Pd}]?\d){12,}|\d{4}(?:\.\d{4}){3}")
+_SEVEN_DIGITS = regex.compile(r"\d(?:\D{0,3}\d){6}")
+# A span of years, a date with or without its hour, and a decimal or round amount.
+_NO_PHONE = regex.compile(
+    r"""(?x) [(\[]? (?: (?:1\d|20)\d\d[ ]?\p{Pd}[ ]?(?:1\d|20)\d\d
+    | (?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-][ ]?\d\d?[./-][ ]?\d{4})(?:[ ]\d\d?(?:\.\d\d)?)?
+    | [1-9]\d{0,2}(?:\.\d+|(?:[\s.]?\d{3})?[\s.]?000) | 0\.\d+ | \d+\.\d\d | \d{7} ) [)\]]?"""
+)
+# A file does not say which country its numbers are from. German numbers may have 4 to 15 digits,
+# so any country's national number is a possible German one.
+_ANY_COUNTRY = "DE"
+
+
+def mask_private(place: str, text: str, account: Account) -> str:
+    """Returns the text without its links, and with a mask in the place of each private detail."""
+
+    def mask(detail: str, label: str) -> str:
+        account.skip(place, f"a private {label[1:-1]}", detail)
+        return label
+
+    def unlink(link: regex.Match) -> str:
+        account.skip(place, "a link", link[0])
+        return link["text"] or ""
+
+    if "/" in text or "www." in text.lower():
+        text = _LINK.sub(unlink, text).strip()
+    text = _EMAIL.sub(lambda found: mask(found[0], _EMAIL_MASK), text)
+    if not _SEVEN_DIGITS.search(text):
+        return text
+    text = _CARD.sub(lambda found: mask(found[0], _CARD_MASK), text)
+    possible = phonenumbers.Leniency.POSSIBLE
+    for found in reversed([*phonenumbers.PhoneNumberMatcher(text, _ANY_COUNTRY, possible)]):
+        if _SEVEN_DIGITS.search(number := found.raw_string) and not _NO_PHONE.fullmatch(number):
+            text = text[: found.start] + mask(number, _PHONE_MASK) + text[found.end :]
+    return text

@@ -1,0 +1,105 @@
+"""The readers, by the names that `data.format` gives them, and the reading of one file."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stylejax.data.formats import chats, delimited, json_items, prose, sheets
+from stylejax.data.formats.columns import columns
+from stylejax.data.formats.detect import END_OF_UTTERANCE, as_typed, detect_format
+from stylejax.data.formats.logs import read_log
+from stylejax.data.formats.markdown import without_markup
+from stylejax.data.formats.messages import Message, make_records
+from stylejax.data.formats.objects import read_objects
+from stylejax.data.formats.options import Reading, read_bytes
+from stylejax.data.formats.references import split_references
+from stylejax.data.formats.scripts import read_script
+from stylejax.data.formats.subtitles import read_subtitles
+from stylejax.errors import UserError
+
+PARQUET = ".parquet"
+STRUCTURED = (*sheets.SUFFIXES, *json_items.SUFFIXES, PARQUET)
+
+Read = Callable[[Path, str, Reading], list[Any]]
+
+
+class Reader(NamedTuple):
+    """A function from a file's text to its records, and the kinds of stream that it can fill."""
+
+    read: Read
+    kinds: tuple[str, ...] = ("style", "dialogue", "transfer")
+
+
+def _by_messages(read: Callable[[Path, str, Reading], list[Message]]) -> Reader:
+    return Reader(
+        lambda path, text, reading: make_records(
+            read(path, as_typed(path, text), reading), reading
+        ),
+        ("style", "dialogue"),
+    )
+
+
+def _read_json(path: Path, text: str, reading: Reading) -> list[Any]:
+    pair = columns(reading) if reading.kind == "dialogue" else None
+    items = json_items.items(path, text, pair=pair, account=reading.account)
+    return read_objects(str(path), items, reading)
+
+
+def _read_parquet(path: Path, _: str, reading: Reading) -> list[Any]:
+    import pyarrow
+    from pyarrow import parquet
+
+    def rows() -> Iterator[tuple[str, Any]]:
+        try:
+            batches = parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).iter_batches()
+            for at, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+                yield f"{path}, row {at}", json_items.as_json(row)
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
+            raise UserError(f"{path} is not a Parquet file that can be read: {error}") from None
+
+    return read_objects(str(path), rows(), reading)
+
+
+def _read_turns(path: Path, text: str, reading: Reading) -> list[Any]:
+    records = []
+    for line, said in enumerate(delimited.lines(text), 1):
+        turns = delimited.filled(said.split(END_OF_UTTERANCE))
+        messages = chats.read_list(f"{path}, line {line}", turns, reading.account)
+        records += make_records(messages, reading)
+    return records
+
+
+READERS = {
+    "lines": Reader(prose.read_lines, ("style",)),
+    "prose": Reader(prose.read_prose, ("style",)),
+    "script": _by_messages(read_script),
+    "chat": _by_messages(read_log),
+    "subtitles": _by_messages(read_subtitles),
+    "turns": Reader(_read_turns, ("dialogue",)),
+    "table": Reader(sheets.read_table),
+    "json": Reader(_read_json),
+    "parquet": Reader(_read_parquet),
+}
+# By suffix, what turns a document into the plain text that it shows, before a reader is chosen.
+DOCUMENTS = {".md": without_markup}
+TEXT = (".txt", ".text", ".srt", ".vtt", ".fountain", ".log", "", *DOCUMENTS)
+
+
+def read_file(path: Path, reading: Reading) -> list[Any]:
+    """Returns a file's records, by the reader that `data.format` names or that is detected."""
+    suffix = path.suffix.lower()
+    name = reading.setting(reading.data.format, path) or ("parquet" if suffix == PARQUET else None)
+    text = "" if name == "parquet" else reading.text(path)
+    if reading.stream == "test" and (found := split_references(path, text, reading)):
+        return read_objects(str(path), found, reading)
+    if suffix in DOCUMENTS:
+        text = DOCUMENTS[suffix](path, text, reading.account)
+    name = name or detect_format(path, text, reading)
+    if reading.kind not in READERS[name].kinds:
+        raise UserError(f"{reading.key} cannot be read as {name}, which data.format names.")
+    reading.account.formats.append(name)
+    if reading.kind == "style" and name not in ("json", "parquet"):
+        # The times and names before a chat's messages say nothing of its language.
+        reading = reading.in_language_of([re.sub(r"(?m)^.{0,40}\d:\d\d[^:\n]*: ", "", text)])
+    return READERS[name].read(path, text, reading)

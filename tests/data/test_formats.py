@@ -1,0 +1,102 @@
+"""Choosing a reader, and what `train` says of the choice."""
+
+import logging
+from pathlib import Path
+
+import pytest
+
+from stylejax import UserError
+from stylejax.workflows.prepare import MIN_STYLE_WORDS, load_config, load_corpora
+
+PLAY = "Al: Is it far? [He sits down.]\nBo: Not very far.\nAl: Shall we walk?\nBo: If you like."
+ARTICLE = "It rained all that week, and nobody went out.\n\n" * 30 + "Al: Why?\n\nBo: So.\n\n" * 3
+TIMED = "\n".join(f"[{name}] [10:0{at}] Is it far?" for at, name in enumerate(["Al", "Bo"] * 3))
+
+
+@pytest.fixture(autouse=True)
+def _here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def load(text, *keys, name="a.txt", preset="mpdl-tiny", run=None):
+    Path(name).write_text(text, "utf-8")
+    return load_corpora(load_config(preset, [f"data.style={name}", *keys]), run=run)
+
+
+def sentences(*given, **keys):
+    splits = load(*given, "data.keep_overlap=true", **keys)["style"]
+    return sorted({record.text for split in splits.values() for record in split})
+
+
+@pytest.mark.parametrize(
+    ("text", "candidates"),
+    [
+        (ARTICLE, "data.format.style=script or data.format.style=lines"),
+        ("It rained.\n\n" * 150 + "Al: Why?\n\nBo: So.\n\n" * 60, "data.format.style=script or"),
+        (TIMED, "data.format.style=chat or data.format.style=lines"),
+    ],
+    ids=["an interview in an article", "a play after a novel", "an unknown chat"],
+)
+def test_a_file_that_may_be_of_two_kinds_is_refused(text, candidates):
+    with pytest.raises(UserError, match=candidates):
+        load(text)
+
+
+def test_the_format_settles_it():
+    assert sentences(ARTICLE, "data.format.style=script") == ["So.", "Why?"]
+    assert len(sentences(ARTICLE, "data.format.style=lines")) == 3
+    assert sentences("Sit. Stay.", "data.format.style=prose", name="a.dat") == ["Sit.", "Stay."]
+    assert sentences('["Sit.", "Stay."]') == ["Sit.", "Stay."]
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("data.format.style=novel", "must be one of: lines, prose, script"),
+        ("data.format.stlye=prose", "Did you mean style"),
+        ("data.format.dialogue=table", "only to files of your own"),
+        ("data.format.style=turns", "cannot be read as turns"),
+    ],
+)
+def test_a_wrong_format_is_refused(key, message):
+    with pytest.raises(UserError, match=message):
+        load(PLAY, key)
+
+
+def test_a_new_run_says_what_it_kept_and_refuses_too_little(caplog):
+    caplog.set_level(logging.INFO, "stylejax")
+    with pytest.raises(
+        UserError, match=f"gives 6 words, and a voice needs at least {MIN_STYLE_WORDS}"
+    ):
+        load(PLAY, "data.speaker.style=Bo", run=Path("run"))
+    # Al says 6 words, and the direction has 3.
+    assert "data.style: read a.txt as script, kept 6 words (40%)." in caplog.text
+    assert "data.dialogue: read sample as a corpus" in caplog.text
+    assert load_corpora(load_config("quickstart"), run=Path("run")).stylistic("train")
+
+
+def test_the_language_is_the_styles_unless_it_is_given():
+    text = "Am 3. Mai hat die Ziege meinen Hut gefressen. Das war nicht schön von ihr."
+    assert load(text).language == "de"
+    assert load(text, "data.language=nl").language == "nl"
+    assert len(sentences(text, "data.prose=true")) == 2
+
+
+@pytest.mark.parametrize(
+    ("language", "paragraph", "speech"),
+    [
+        ("de", "„Es ist spät,“ sagte er, „und kalt.“", ["Es ist spät, und kalt."]),
+        ("de", "Er nannte es »Hut« und rief: »Komm!«", ["Komm!"]),
+        ("de", "»Es ist spät«, sagte er, »und kalt.«", ["Es ist spät, und kalt."]),
+        ("sv", "”Det är sent”, sade han.", ["Det är sent."]),
+        ("fr", "« Il est tard, dit-il en riant. Partons ! »", ["Il est tard.", "Partons!"]),
+        ("fr", "— Où est-il ? demanda M. Bram.", ["Où est-il ?"]),
+        ("es", "—Es tarde —dijo él—. ¿Vamos?", ["Es tarde.", "¿Vamos?"]),
+        ("ru", "— Уже поздно, — сказал он. — Пора — домой.", ["Уже поздно.", "Пора — домой."]),
+        ("en", "—It is late, Mr. Quill said, rising. Come.", ["It is late.", "Come."]),
+        ("zh", "他说：“太晚了。走吧！”", ["太晚了。", "走吧！"]),
+    ],
+)
+def test_speech_is_found_by_each_languages_marks(language, paragraph, speech):
+    keys = f"data.language={language}", "data.quoted_speech=true"
+    assert sentences(paragraph, *keys) == sorted(speech)
