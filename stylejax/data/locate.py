@@ -8,24 +8,28 @@ from stylejax.config.files import flatten
 from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue
+from stylejax.data.formats import sheets
 from stylejax.data.formats.columns import FIELDS
+from stylejax.data.formats.detect import END_OF_UTTERANCE
 from stylejax.data.formats.folders import list_files, read_files
 from stylejax.data.formats.json_items import text_in
 from stylejax.data.formats.messages import check_speaker
-from stylejax.data.formats.options import MOST_FILE_BYTES, Account, Reading, kind_of
+from stylejax.data.formats.options import MOST_FILE_BYTES, Account, Reading, kind_of, read_bytes
 from stylejax.data.formats.private import MASKED
-from stylejax.data.formats.readers import READERS
+from stylejax.data.formats.readers import READERS, STRUCTURED
 from stylejax.data.records import SPLITS, Splits, cases
 from stylejax.errors import UserError, suggest
 
 TFDS = "tfds:"
 PRIVATE = "it has a private detail"
 
-# For each `data.*` key about reading, the kind of stream that it applies to, if only one.
-_HEEDED_BY: dict[str, str | None] = {
-    **{f"columns.{field}": kind for kind in FIELDS for field in FIELDS[kind]},
-    **dict.fromkeys(("columns.conversation", "columns.speaker", "columns.text", "header")),
-    **dict.fromkeys(("prose", "quoted_speech"), "style"),
+_TABLE, _JSON, _TEXT = "a table", "JSON", "a text file"
+# For each `data.*` key about reading, the kind of stream and the layouts that it applies to.
+_HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
+    **{f"columns.{field}": (kind, (_TABLE, _JSON)) for kind in FIELDS for field in FIELDS[kind]},
+    **{f"columns.{name}": (None, (_TABLE, _JSON)) for name in ("conversation", "speaker", "text")},
+    "header": (None, (_TABLE,)),
+    **dict.fromkeys(("prose", "quoted_speech"), ("style", (_TEXT, _TABLE, _JSON))),
 }
 
 
@@ -105,10 +109,17 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
     given = {f"columns.{field}": name for field, name in vars(data.columns).items()}
     given |= {"header": data.header, "prose": data.prose}
     given["quoted_speech"] = data.quoted_speech is True or None
-    for key, kind in _HEEDED_BY.items():
-        if given[key] is not None and not any(kind in (None, kind_of(stream)) for stream in own):
+    for key, (kind, layouts) in _HEEDED_BY.items():
+        if given[key] is not None and not any(
+            _layout(file, Reading(stream, data)) in layouts
+            for stream, source in own.items()
+            if kind in (None, kind_of(stream))
+            for file in list_files(Path(source))
+        ):
             stream = f"data.{kind}" if kind else "a corpus"
-            raise UserError(f"data.{key} applies only when {stream} is a file of your own.")
+            raise UserError(
+                f"data.{key} applies only when {stream} is {' or '.join(layouts)} of your own."
+            )
     for stream in ("dialogue", "style"):
         if data.speaker_of(stream) and stream not in sources:
             raise UserError(f"data.speaker.{stream} applies only with data.{stream}.")
@@ -125,6 +136,18 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
                 raise UserError(f"data.{key}.{name} applies only to files of your own.")
             if key == "format" and value not in READERS:
                 raise UserError(f"data.format.{name} must be one of: {', '.join(READERS)}.")
+
+
+def _layout(file: Path, reading: Reading) -> str:
+    """Returns what a file may hold. One that is not yet read is judged by its name."""
+    suffix, named = file.suffix.lower(), reading.setting(reading.data.format, file)
+    if named == "table" or suffix in sheets.SUFFIXES:
+        return _TABLE
+    if named == "json" or suffix in STRUCTURED or str(file).startswith(TFDS):
+        return _JSON
+    # A pipe can be read only once.
+    marked = file.is_file() and END_OF_UTTERANCE.encode() in read_bytes(file)
+    return _TEXT if reading.kind == "style" or marked else _TABLE
 
 
 def _catalogued(reading: Reading) -> str:

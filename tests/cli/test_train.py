@@ -98,7 +98,7 @@ def test_a_mistake_exits_2_before_anything_is_written(cli, tmp_path, arguments, 
 
 def test_a_run_on_ones_own_files_and_term_opens_without_them(tiny, cli, tmp_path):
     Path("chat.tsv").write_text("".join(f"Question {at}?\tAnswer {at}.\n" for at in range(30)))
-    Path("book.txt").write_text("".join(f"Arr, {at} bells!\n" for at in range(30)))
+    Path("book.txt").write_text("".join(f"Arr, {at} bells!\n" for at in range(70)))
     Path("own_term.py").write_text("def norm(fwd, key): return (fwd.stylistic.style**2).sum(-1)")
     own = "data.dialogue=chat.tsv", "data.style=book.txt", "loss.norm.fn=own_term:norm"
     assert cli("train", tiny, *own, "train.steps=1", "model.cell=lstm").exit_code == 0

@@ -158,7 +158,7 @@ def test_a_run_on_another_style_starts_with_an_exports_weights_and_tokeniser(
 ):
     earlier = run_of("latent" if config == "tiny" else "mpdl")
     stylejax.export(earlier.path, "exported", native=True)
-    Path("sea.txt").write_text("".join(f"Avast, you {n} lubbers!\n" for n in range(40)))
+    Path("sea.txt").write_text("".join(f"Avast, you {n} lubbers!\n" for n in range(60)))
     overrides = ["data.style=sea.txt", "train.init_from=exported", "seed=5"]
     training = Training(request.getfixturevalue(config), overrides, "run")
     started = training.trainer.init(training._start).params

@@ -36,7 +36,8 @@ def read_objects(source: str, items: Items, reading: Reading) -> list[Any]:
     """Returns the records in `source`, whose items each come with their place in it."""
     filled = ((place, item) for place, item in items if item not in (None, {}, []))
     first = list(islice(filled, SAMPLED))
-    rows, values = chain(first, filled), [item for _, item in first]
+    rows: Items = chain(first, filled)
+    values = [item for _, item in first]
     if reading.kind != "transfer" and _are_speeches(values):
         return read_objects(source, ((at, _speech(at, item)) for at, item in rows), reading)
     if reading.kind == "style":
