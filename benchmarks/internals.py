@@ -95,8 +95,8 @@ def prompts(method: Any, contexts: Tokens, strength: float) -> Tokens:
 def export(run: Run, folder: Path) -> None:
     """For transformers, with the weights as they are in memory."""
     folder.mkdir()
-    port = run._method.port(run._snapshot)
-    ExportFolder(folder).write({}, run.step, run._method, run._snapshot, port)
+    exported = run._method.export(run._snapshot)
+    ExportFolder(folder).write({}, run.step, run._method, run._snapshot, exported, [])
 
 
 def words_of(method: Any) -> Any:

@@ -52,7 +52,7 @@ class Side:
     def pretrain(self, recipe: Recipe, folder: Path, weights: Path, export: Path) -> None:
         """A run that has already finished is only read."""
         run = stylejax.train(*recipe, out=folder)
-        if run._method.port(run._snapshot):
+        if run._method.export(run._snapshot):
             internals.export(run, export)
         else:
             internals.write_weights(run._snapshot.params, weights)

@@ -17,6 +17,7 @@ from stylejax.cli import options, terminal
 @click.option(
     "--native", is_flag=True, help="Use stylejax's layout even if transformers has the model."
 )
+@click.option("--name-sources", is_flag=True, help="Name your files and speakers in the export.")
 @options.checkpoint
 @options.overrides
 @options.as_json
@@ -31,6 +32,11 @@ def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
     written = workflow.export(run, out, **others)
     if as_json:
         terminal.show_json(written)
-    else:
-        step, layout = written["step"], written["layout"]
-        terminal.show(f"{out} has step {step}, for {layout}. Its README.md says how to load it.")
+        return
+    step, layout = written["step"], written["layout"]
+    terminal.show(f"{out} has step {step}, for {layout}. Its README.md says how to load it.")
+    if len(written["voices"]) > 1:
+        terminal.show(f"It holds the voices {', '.join(written['voices'])}.")
+    if written["quoted"]:
+        terminal.show("Anyone who has it can read these lines of your text, which it quotes:")
+        terminal.show("\n".join(f"  {line}" for line in written["quoted"]))

@@ -79,19 +79,19 @@ class Candidate(NamedTuple):
     total: float | None = None
 
 
-# The folder in which an export has a `Port`'s `base`.
+# The folder in which an `Export` has its `base`.
 BASE = "base"
 
 
-class Port(NamedTuple):
+class Export(NamedTuple):
     """A model in transformers' layout. `usage` is Markdown, for its model card."""
 
     tensors: dict[str, np.ndarray]
-    files: dict[str, str]
+    files: dict[str, bytes]
     usage: str
     adapter: bool = False
     # The model that an adapter is for, if it has no name to fetch it by.
-    base: "Port | None" = None
+    base: "Export | None" = None
 
 
 class Method(Task):
@@ -237,11 +237,11 @@ class Method(Task):
         """Of one or more normalised responses, each whole, after its context."""
         raise UserError(f"the {self.config.method} method cannot score replies.")
 
-    def port(self, snapshot: Snapshot) -> Port | None:
+    def export(self, snapshot: Snapshot) -> Export | None:
         """The model as transformers loads it, if that has the same architecture."""
         return None
 
-    def port_adapter(self, snapshot: Snapshot, base: str) -> Port:
+    def export_adapter(self, snapshot: Snapshot, base: str) -> Export:
         """As a PEFT adapter of the model that is called `base`."""
         raise UserError(f"--adapter is for voice runs, and this is {self.config.method}.")
 

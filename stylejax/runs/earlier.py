@@ -14,7 +14,8 @@ from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods import configure
 from stylejax.methods.base import Method
-from stylejax.runs.folder import has_frozen
+from stylejax.runs.exports import UNNAMED, ExportFolder
+from stylejax.runs.folder import RunFolder, has_frozen
 from stylejax.runs.run import load, saved_settings
 from stylejax.training.task import FROZEN, MODEL, TERM, Params
 from stylejax.trees import same_shapes
@@ -27,7 +28,21 @@ _FITTED = {
     *(f"model.{key}" for key in ("pretrained", "load_weights", "lora.rank")),
 }
 
+# This stands for the sources of an earlier run where there is no list of them.
+UNRECORDED = "(not recorded)"
+
 log = logging.getLogger(__name__)
+
+
+def own_sources(config: Config) -> dict[str, str]:
+    """Returns the sources that a run trains on, by stream."""
+    return {stream: source for stream, source in config.data.sources.items() if stream != "test"}
+
+
+def inherited_sources(path: Path, config: Config) -> list[str]:
+    """Returns the sources of all the runs from whose weights a run or an export started."""
+    folder = ExportFolder(path) if ExportFolder(path).exists() else RunFolder(path)
+    return folder.manifest().get("inherited", [UNRECORDED] if config.train.init_from else [])
 
 
 class Earlier:
@@ -46,6 +61,7 @@ class Earlier:
         except UserError as error:
             raise UserError(f"train.init_from: {error}") from error
         self.step, self._method = run.step, run._method
+        self.sources = [*own_sources(saved).values(), *inherited_sources(self._path, saved)]
         groups = {at: it for at, it in run._snapshot.params.items() if at != FROZEN}
         terms = {TERM + name: it for name, it in (run._snapshot.terms or {}).items()}
         self._groups = jax.device_get(groups | terms)
@@ -67,9 +83,12 @@ class Earlier:
 
     def _changed(self) -> list[str]:
         def value(key: str, settings: dict[str, object]) -> object:
-            """An export keeps only the last part of a path."""
+            """An export keeps at most the last name of a pretrained model's folder."""
             found = settings.get(key)
-            return PureWindowsPath(str(found)).name if key == "model.pretrained" else found
+            if key != "model.pretrained":
+                return found
+            unnamed = self._was.get(key) == UNNAMED and Path(str(found)).expanduser().is_dir()
+            return UNNAMED if unnamed else PureWindowsPath(str(found)).name
 
         return [key for key in self._now if value(key, self._was) != value(key, self._now)]
 

@@ -16,14 +16,17 @@ from stylejax.config.files import Settings, read_settings, write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
 from stylejax.methods import find_method
-from stylejax.methods.base import BASE, Method, Port
+from stylejax.methods.base import BASE, Export, Method
 from stylejax.runs import migrations
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import FROZEN
 from stylejax.trees import same_shapes
 
 MANIFEST = "export.json"
-NATIVE, PORTED, ADAPTER = "stylejax", "transformers", "peft"
+NATIVE, TRANSFORMERS, ADAPTER = "stylejax", "transformers", "peft"
+
+# An export's config and card have this in place of the name of a user's file or folder.
+UNNAMED = "(not named)"
 
 _CONFIG, _WEIGHTS = "config.yaml", "model.safetensors"
 _AGAIN = "Export the run again."
@@ -37,25 +40,33 @@ class ExportFolder:
         return (self.path / MANIFEST).is_file() and not (self.path / "run.json").exists()
 
     def write(
-        self, settings: Settings, step: int, method: Method, snapshot: Snapshot, port: Port | None
+        self,
+        settings: Settings,
+        step: int,
+        method: Method,
+        snapshot: Snapshot,
+        export: Export | None,
+        inherited: list[str],
     ) -> None:
+        """Writes `export`, or else the native layout. `inherited` lists earlier runs' sources."""
         write_settings(settings, self.path / _CONFIG)
-        if port:
-            _write_port(self.path, port)
+        if export:
+            _write_export(self.path, export)
         else:
             _write_weights(
                 self.path / _WEIGHTS, flatten_dict(dict(snapshot.params), sep="/"), "flax"
             )
             method.save(self.path)
-        manifest = {"format": storage.FORMAT, "layout": layout_of(port), "step": step}
-        storage.write_json(self.path / MANIFEST, manifest | {"statistics": snapshot.statistics}, 2)
+        manifest = {"format": storage.FORMAT, "layout": layout_of(export), "step": step}
+        manifest |= {"statistics": snapshot.statistics, "inherited": inherited}
+        storage.write_json(self.path / MANIFEST, manifest, 2)
 
     def settings(self) -> Settings:
-        found = self._manifest()["format"]
+        found = self.manifest()["format"]
         return migrations.settings(read_settings(self.path / _CONFIG), found)
 
     def read(self, config: Config) -> tuple[int, Method, Snapshot]:
-        manifest = self._manifest()
+        manifest = self.manifest()
         with migrations.method_files(self.path, manifest["format"]) as files:
             method = find_method(config.method).load(config, files)
         with storage.parsing(self.path / _WEIGHTS, _AGAIN) as content:
@@ -66,7 +77,7 @@ class ExportFolder:
             raise UserError(f"{self.path / _WEIGHTS} is not the model that {_CONFIG} describes.")
         return manifest["step"], method, Snapshot(jax.device_put(params), manifest["statistics"])
 
-    def _manifest(self) -> dict[str, Any]:
+    def manifest(self) -> dict[str, Any]:
         with storage.parsing(self.path / MANIFEST, _AGAIN) as content:
             manifest = json.loads(content)
             storage.check_format(self.path, manifest["format"])
@@ -76,20 +87,20 @@ class ExportFolder:
                 f"{self.path} was exported for {known['layout']}. Give the run's own folder, or "
                 "an export made with --native."
             )
-        return known
+        return manifest
 
 
-def layout_of(port: Port | None) -> str:
-    return NATIVE if port is None else ADAPTER if port.adapter else PORTED
+def layout_of(export: Export | None) -> str:
+    return NATIVE if export is None else ADAPTER if export.adapter else TRANSFORMERS
 
 
-def _write_port(folder: Path, port: Port) -> None:
+def _write_export(folder: Path, export: Export) -> None:
     folder.mkdir(exist_ok=True)
-    _write_weights(folder / ("adapter_" * port.adapter + _WEIGHTS), port.tensors, "pt")
-    for name, text in port.files.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    if port.base:
-        _write_port(folder / BASE, port.base)
+    _write_weights(folder / ("adapter_" * export.adapter + _WEIGHTS), export.tensors, "pt")
+    for name, content in export.files.items():
+        (folder / name).write_bytes(content)
+    if export.base:
+        _write_export(folder / BASE, export.base)
 
 
 def _write_weights(path: Path, tensors: Mapping[str, Any], framework: str) -> None:

@@ -194,8 +194,17 @@ class RunFolder:
         with held:
             yield
 
-    def write(self, method: Method, checksums: dict[str, str], digests: dict[str, str]) -> None:
-        """Start a run, or record a resumed one's new length, paths and devices."""
+    def write(
+        self,
+        method: Method,
+        checksums: dict[str, str],
+        digests: dict[str, str],
+        inherited: list[str],
+    ) -> None:
+        """Start a run, or record a resumed one's new length, paths and devices.
+
+        `inherited` lists the sources behind `train.init_from`, if this run has just read that.
+        """
         libraries = *_LIBRARIES, *packages_of(method.config.method)
         versions = {library: metadata.version(library) for library in libraries}
         manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
@@ -206,4 +215,5 @@ class RunFolder:
         method.save(self.path)
         # Last, since an older run's files have only now taken this format.
         latest = {"format": storage.FORMAT, "terms": {"jax": versions["jax"], "digests": digests}}
+        latest |= {"inherited": inherited} if inherited else {}
         storage.write_json(self.path / "run.json", self.manifest() | latest, indent=2)

@@ -1,9 +1,13 @@
 """An export's model card. It says only what the run's own files show."""
 
-from stylejax.config.files import Settings, flatten
+from stylejax import trees
+from stylejax.config.check import to_settings
+from stylejax.config.files import flatten
+from stylejax.config.schema import Config
 from stylejax.data.corpora.catalogue import LICENCES
 from stylejax.evaluation.report.tables import escape_markdown
-from stylejax.methods.base import Port
+from stylejax.methods.base import Export
+from stylejax.runs.earlier import own_sources
 from stylejax.runs.exports import layout_of
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
@@ -27,47 +31,46 @@ and the tokeniser and any re-ranker may list words and phrases from it."""
 _UNKNOWN = "not known to stylejax. Check that you may share a model that is made from it"
 
 
-def model_card(run: Run, settings: Settings, port: Port | None) -> str:
-    """`settings` is the run's config as it may be shown."""
-    facts = [f"| {name} | {_text(value)} |" for name, value in _facts(run, settings, port).items()]
+def model_card(run: Run, config: Config, export: Export | None, inherited: list[str]) -> str:
+    """`config` is the run's, and `inherited` lists earlier runs' sources, as they may be shown."""
+    facts = _facts(run, config, export, inherited)
+    rows = [f"| {name} | {_text(value)} |" for name, value in facts.items()]
     parts = [
-        f"---\nlibrary_name: {layout_of(port)}\npipeline_tag: text-generation\n"
+        f"---\nlibrary_name: {layout_of(export)}\npipeline_tag: text-generation\n"
         "tags:\n- stylejax\n---",
         f"# A dialogue model: {_text(run._method.title)}",
-        "Trained with stylejax. `config.yaml` has all of the run's settings.",
-        "\n".join(["| Fact | Value |", "|---|---|", *facts]),
+        "Trained with stylejax. `config.yaml` has the run's settings.",
+        "\n".join(["| Fact | Value |", "|---|---|", *rows]),
         "## Use",
-        port.usage if port else _NATIVE_USAGE,
+        export.usage if export else _NATIVE_USAGE,
         "## Licences",
-        _licences(run, settings),
+        _licences(run, config, inherited),
         "## Limits",
         _LIMITS,
     ]
     return "\n\n".join(parts) + "\n"
 
 
-def _facts(run: Run, settings: Settings, port: Port | None) -> dict[str, str]:
-    folder, flat, train = RunFolder(run.path), flatten(settings), run.config.train
-    count = sum(each.size for each in port.tensors.values()) if port else run._count_parameters()
-    facts = {
-        "Method": run.config.method,
-        "Parameters": f"{count:,}",
-    }
+def _facts(run: Run, config: Config, export: Export | None, inherited: list[str]) -> dict[str, str]:
+    folder, flat, train = RunFolder(run.path), flatten(to_settings(config)), config.train
+    count = trees.count(export.tensors) if export else run._count_parameters()
+    facts = {"Method": config.method, "Parameters": f"{count:,}"}
     if run._method.trains:
         facts["Step"] = f"{run.step:,} of {train.steps:,}, in batches of {train.batch_size:,}"
         facts["Seed"] = str(run.config.seed)
-    if port and run.voices:
-        voice = flat["decode.voice"] or run.voices[0]
-        facts["Voice"] = f"{voice}, at strength {run.config.decode.strength:g}"
+    if export and run.voices:
+        facts["Voice"] = f"{flat['decode.voice']}, at strength {config.decode.strength:g}"
     if flat.get("model.pretrained"):
         taken = (
             "Started from" if flat.get("model.load_weights", True) else "Tokeniser and sizes from"
         )
         facts[taken] = flat["model.pretrained"]
     if rank := flat.get("model.lora.rank"):
-        merged = ", merged into the weights" if port and not port.adapter else ""
+        merged = ", merged into the weights" if export and not export.adapter else ""
         facts["Adapter"] = f"LoRA of rank {rank}{' for each voice' * bool(run.voices)}{merged}"
-    facts |= {f"`data.{stream}`": source for stream, source in _sources(run, flat).items()}
+    facts |= {f"`data.{stream}`": source for stream, source in own_sources(config).items()}
+    if inherited:
+        facts["Earlier runs' sources, by `train.init_from`"] = ", ".join(dict.fromkeys(inherited))
     for row in folder.read_log() if folder.log.is_file() else ():
         if row["step"] == run.step and "validation/loss" in row:
             facts["Validation loss, the weighted sum of the terms"] = (
@@ -78,19 +81,13 @@ def _facts(run: Run, settings: Settings, port: Port | None) -> dict[str, str]:
     return facts | ({"Trained with": ", ".join(named)} if named else {})
 
 
-def _sources(run: Run, flat: Settings) -> dict[str, str]:
-    """By stream, those that it was trained on."""
-    streams = [stream for stream in run.config.data.sources if stream != "test"]
-    return {it: flat.get(f"data.{it}") or flat[f"data.{it}.source"] for it in streams}
-
-
-def _licences(run: Run, settings: Settings) -> str:
-    flat = flatten(settings)
-    terms = {it: LICENCES.get(it, _UNKNOWN) for it in _sources(run, flat).values()}
-    if name := flat.get("model.pretrained"):
+def _licences(run: Run, config: Config, inherited: list[str]) -> str:
+    sources = dict.fromkeys([*own_sources(config).values(), *inherited])
+    entries = [(source, LICENCES.get(source, _UNKNOWN)) for source in sources]
+    if name := flatten(to_settings(config)).get("model.pretrained"):
         named = getattr(getattr(run._method, "backbone", None), "licence", None)
-        terms = {name: f"{named}, by its model card" if named else "see its model card"} | terms
-    return "\n".join(f"- {_text(source)}: {_text(licence)}." for source, licence in terms.items())
+        entries.insert(0, (name, f"{named}, by its model card" if named else "see its model card"))
+    return "\n".join(f"- {_text(source)}: {_text(licence)}." for source, licence in entries)
 
 
 def _text(value: str) -> str:

@@ -1,6 +1,7 @@
 """Writing a trained model as safetensors, with all that it needs and a model card."""
 
 import contextlib
+import dataclasses
 import json
 import shutil
 from collections.abc import Iterable
@@ -9,18 +10,23 @@ from typing import Any
 
 from stylejax import storage
 from stylejax.config.check import to_settings
-from stylejax.config.files import flatten
+from stylejax.config.schema import VOICES, DataConfig
+from stylejax.data.locate import TFDS, is_named
 from stylejax.errors import UserError
-from stylejax.methods.base import Port
-from stylejax.runs.exports import MANIFEST, ExportFolder, layout_of
+from stylejax.methods.transformer.voice.base import ChatMethod
+from stylejax.runs.earlier import UNRECORDED, inherited_sources
+from stylejax.runs.exports import MANIFEST, UNNAMED, ExportFolder, layout_of
 from stylejax.runs.folder import RunFolder
-from stylejax.runs.run import Voice, load, with_voice
+from stylejax.runs.run import Run, Voice, load, with_voice
 from stylejax.training.task import FROZEN
 from stylejax.trees import on_first_device
 from stylejax.workflows.card import model_card
 
 # In a draft, the names of the files that are being moved out of it.
 _MOVING = "moving.json"
+
+# These `data.*` keys say how the user's files were read, and may name a file or a person.
+_READING = "speaker", "columns", "encoding", "format"
 
 
 def export(
@@ -31,6 +37,7 @@ def export(
     strength: float | None = None,
     adapter: bool = False,
     native: bool = False,
+    name_sources: bool = False,
     checkpoint: str = "best",
     overrides: Iterable[str] = (),
 ) -> dict[str, Any]:
@@ -46,28 +53,37 @@ def export(
         strength is not None
     )
     model = load(run, checkpoint=checkpoint, overrides=overrides)
-    method, settings = model._method, _without_folders(to_settings(model.config))
+    method, quoted = model._method, []
     if method.freezes and model.config.decode.precision != "float32":
         # An accelerator holds them rounded.
         model._snapshot.params[FROZEN] = method.pretrained(on_first_device) or {}
-    port: Port | None
+    base = _shown_backbone(model, name_sources)
+    exported = None if native or adapter else method.export(model._snapshot)
     if adapter:
-        port = method.port_adapter(model._snapshot, str(flatten(settings).get("model.pretrained")))
-    else:
-        port = None if native else method.port(model._snapshot)
-    if port and strength is not None and not method.many_voices:
+        exported = method.export_adapter(model._snapshot, str(base))
+    if exported and strength is not None and not method.many_voices:
         raise UserError("--strength does not apply: this export has both voices, as tokens.")
+    if isinstance(method, ChatMethod):
+        if exported or method.config.decode.voice:
+            method, params = method.without_other_voices(model._snapshot.params)
+            model = Run(model.path, model.step, method, model._snapshot._replace(params=params))
+        quoted = method.quoted(native=not exported)
+    config = _shown_config(model.config, base, name_sources)
+    inherited = [_shown(source, name_sources) for source in inherited_sources(model.path, config)]
     (draft := storage.draft_of(out / "export")).mkdir(parents=True)
     try:
-        ExportFolder(draft).write(settings, model.step, method, model._snapshot, port)
-        (draft / "README.md").write_text(model_card(model, settings, port), encoding="utf-8")
+        folder, settings = ExportFolder(draft), to_settings(config)
+        folder.write(settings, model.step, method, model._snapshot, exported, inherited)
+        card = model_card(model, config, exported, inherited)
+        (draft / "README.md").write_text(card, encoding="utf-8")
         files = sorted(path.name for path in draft.iterdir())
         storage.write_json(draft / _MOVING, files)
         for file in sorted(files, key=lambda file: file == MANIFEST):
             (draft / file).rename(out / file)
     finally:
         _discard(draft)
-    return {"export": str(out), "layout": layout_of(port), "step": model.step, "files": files}
+    written = {"export": str(out), "layout": layout_of(exported), "step": model.step}
+    return written | {"files": files, "voices": model.voices, "quoted": quoted}
 
 
 def _discard(draft: Path) -> None:
@@ -81,13 +97,33 @@ def _discard(draft: Path) -> None:
     shutil.rmtree(draft)
 
 
-def _without_folders(value: Any) -> Any:
-    """An export is for sharing, and a path tells of its owner's machine."""
-    if isinstance(value, dict):
-        return {key: _without_folders(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_folders, value))
+def _shown_config(config: Any, base: str | None, name_sources: bool) -> Any:
+    """Returns the config without what would tell of the user's files and speakers."""
+    sources = {stream: _shown(path, name_sources) for stream, path in config.data.sources.items()}
+    data, earlier = config.data.with_sources(sources), config.train.init_from
+    if not name_sources:
+        voices = {name: sources[VOICES + name] for name in data.voices}
+        defaults = {key: getattr(DataConfig(), key) for key in _READING}
+        data = dataclasses.replace(data, voices=voices, **defaults)
+    train = dataclasses.replace(config.train, init_from=earlier and _shown(earlier, name_sources))
+    model = {"model": dataclasses.replace(config.model, pretrained=base)} if base else {}
+    return dataclasses.replace(config, data=data, train=train, **model)
+
+
+def _shown_backbone(run: Run, name_sources: bool) -> str | None:
+    """Returns the pretrained model's name, which is public only if it came from the hub."""
+    name = getattr(getattr(run.config, "model", None), "pretrained", None)
+    backbone = getattr(run._method, "backbone", None)
+    # Weights from a folder have a hash and no revision.
+    local = backbone and backbone.sha256 and not backbone.revision
+    if name and (local or name.startswith(("/", ".", "~")) or Path(name).is_dir()):
+        return _shown(name, name_sources)
+    return name
+
+
+def _shown(source: str, name_sources: bool) -> str:
+    """Returns a public corpus's name. Of a path it gives the last name if asked, and no more."""
+    if is_named(source) or source.startswith(TFDS) or source in (UNNAMED, UNRECORDED):
+        return source
     # A Windows path knows both kinds of separator.
-    if isinstance(value, str) and len((path := PureWindowsPath(value)).parts) > 1:
-        return f".../{path.name}" if path.root or value.startswith(("~", "..")) else value
-    return value
+    return f".../{PureWindowsPath(source).name}" if name_sources else UNNAMED

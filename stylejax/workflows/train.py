@@ -77,6 +77,7 @@ class Training:
             self.folder.check_idle()
         self.done = self._check_folder()
         earlier = Earlier(self.config) if train.init_from and not self.done else None
+        self._inherited = earlier.sources if earlier else []
         if not (self.done or earlier):
             kind.check(self.config)
 
@@ -110,7 +111,7 @@ class Training:
                 self._check_folder()
                 self.folder.check_text(self.corpora.checksums())
                 digests = self.trainer.digests if self.method.trains else {}
-                self.folder.write(self.method, self.corpora.checksums(), digests)
+                self.folder.write(self.method, self.corpora.checksums(), digests, self._inherited)
             if not self.method.trains:
                 return
             loop = self.loop(self.folder)

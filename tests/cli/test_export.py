@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 
 import stylejax
 from cases import sharpened
+from outcomes import unpack
 from stylejax.data.text.normalise import normalise
 from stylejax.methods import METHODS
 
@@ -20,9 +21,9 @@ CONTEXTS = ["How are you?", "The dog wants a walk.", "Say <|styled|> " * 9, "Sha
 def export(monkeypatch, tmp_path):
     """Export a run as it is in memory, and go into the folder."""
 
-    def write(run):
+    def write(run, **options):
         monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
-        stylejax.export(run.path, tmp_path / "out")
+        stylejax.export(run.path, tmp_path / "out", **options)
         monkeypatch.chdir(tmp_path / "out")
         return Path("README.md").read_text()
 
@@ -61,6 +62,27 @@ def test_a_voices_card_loads_it_with_no_backbone_from_elsewhere(run_of, cli, ada
     opened.respond(["How are you?"])
     assert ids == ours
     assert "- sample: MIT" in card
+
+
+def test_the_card_gives_vllm_a_rank_that_holds_the_blend_and_the_runs_temperature(cli):
+    unpack("voice", ".", saved_format=2)
+    cli("export", "run", "blend", "--adapter", "--voice", "sea,court")
+    assert json.loads(Path("blend/adapter_config.json").read_text())["r"] == 6
+    card = Path("blend/README.md").read_text()
+    assert """--max-lora-rank 8 --override-generation-config '{"temperature": 0,""" in card
+    cli(
+        "export",
+        "run",
+        "sampled",
+        "--set",
+        "decode.strategy=sample",
+        "--set",
+        "decode.temperature=0.5",
+    )
+    assert (
+        """--override-generation-config '{"temperature": 0.5,"""
+        in Path("sampled/README.md").read_text()
+    )
 
 
 def test_the_generation_config_has_the_runs_rules(run_of, cli):
@@ -106,7 +128,7 @@ def test_what_needs_the_run_itself_says_so_of_an_export(trained, cli):
 def test_the_card_gives_the_runs_facts_and_no_file_names_a_folder(trained, export, monkeypatch):
     data = dataclasses.replace(trained.config.data, style="/home/ann/<b>|\n[x](y).txt")
     monkeypatch.setattr(trained, "config", dataclasses.replace(trained.config, data=data))
-    card, weights = export(trained), load_file("model.safetensors")
+    card, weights = export(trained, name_sources=True), load_file("model.safetensors")
     count = sum(each.size for name, each in weights.items() if name.startswith("model/"))
     log = map(json.loads, (trained.path / "metrics.jsonl").read_text().splitlines())
     loss = min(row["validation/loss"] for row in log if "validation/loss" in row)

@@ -264,7 +264,7 @@ def test_transformers_and_peft_give_a_blends_greedy_replies(voiced, home, cli, a
     assert ids_of(voiced, CONVERSATIONS[:1], 0.8, voice=BLEND) == ours[:1]
     assert ours != ids_of(voiced, CONVERSATIONS, 0.8, voice="sea")
     assert ours != ids_of(voiced, CONVERSATIONS, 0)
-    assert r"sea=0.7, Court=0.3, at strength 0.8" in Path("out/README.md").read_text()
+    assert "sea=0.7,court=0.3, at strength 0.8" in Path("out/README.md").read_text()
     assert str(home) not in "".join(it.read_text(errors="ignore") for it in Path("out").iterdir())
 
 

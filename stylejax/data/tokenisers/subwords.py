@@ -16,16 +16,35 @@ from stylejax.data.text.normalise import normalise
 _END = "<|endoftext|>"
 _TOKENISER, _EXTRAS = "tokenizer.json", "subwords.json"
 
+# These settings make a tokeniser put a space before each text, and take it off again in decoding.
+_WITHOUT_PREFIX_SPACE = {
+    '"prepend_scheme":"first"': '"prepend_scheme":"never"',
+    '"prepend_scheme":"always"': '"prepend_scheme":"never"',
+    '"type":"Prepend","prepend":"▁"': '"type":"Prepend","prepend":""',
+    '"type":"Strip","content":" ","start":1': '"type":"Strip","content":" ","start":0',
+}
+
 
 class Subwords:
-    """`capitals` is None where the text keeps its own case."""
+    """`capitals` is None where the text keeps its own case.
 
-    def __init__(self, tokeniser: Tokenizer, end: int, capitals: Mapping[str, str] | None) -> None:
-        self.tokeniser, self.end, self.capitals = tokeniser, end, capitals
-        # Text that spells the end token stays text.
-        tokeniser.encode_special_tokens = True
+    SentencePiece takes each text for the start of a document, and puts a space before it. Texts
+    that are `inline` go into the middle of a prompt, so `encoder` is then a copy that does not.
+    """
+
+    def __init__(
+        self,
+        tokeniser: Tokenizer,
+        end: int,
+        capitals: Mapping[str, str] | None,
+        inline: bool = False,
+    ) -> None:
+        self.tokeniser, self.end, self.capitals, self.inline = tokeniser, end, capitals, inline
         tokeniser.no_padding()
         tokeniser.no_truncation()
+        self.encoder = _without_prefix_space(tokeniser) if inline else tokeniser
+        # Text that spells the end token stays text.
+        self.encoder.encode_special_tokens = True
 
     @classmethod
     def fit(cls, texts: Sequence[str], size: int, capitals: Mapping[str, str] | None) -> Self:
@@ -43,13 +62,14 @@ class Subwords:
     def save(self, folder: Path) -> None:
         with storage.replacing(folder / _TOKENISER) as draft:
             draft.write_text(self.tokeniser.to_str(), encoding="utf-8")
-        storage.write_json(folder / _EXTRAS, {"end": self.end, "capitals": self.capitals})
+        extras = {"end": self.end, "capitals": self.capitals, "inline": self.inline}
+        storage.write_json(folder / _EXTRAS, extras)
 
     def __len__(self) -> int:
         return self.tokeniser.get_vocab_size()
 
     def encode(self, texts: Iterable[str]) -> list[list[int]]:
-        rows = self.tokeniser.encode_batch_fast(list(texts), add_special_tokens=False)
+        rows = self.encoder.encode_batch_fast(list(texts), add_special_tokens=False)
         return [row.ids for row in rows]
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -60,12 +80,19 @@ class Subwords:
 
     def unprintable(self, size: int) -> tuple[int, ...]:
         """Which of a model's `size` tokens are special, unused, or hold a control code."""
-        texts = self.tokeniser.decode_batch([[token] for token in range(size)])
+        texts = self.encoder.decode_batch([[token] for token in range(size)])
         return tuple(
             token
             for token, text in enumerate(texts)
             if token != self.end and not (text and text.isprintable())
         )
+
+
+def _without_prefix_space(tokeniser: Tokenizer) -> Tokenizer:
+    changed = saved = tokeniser.to_str()
+    for setting, replacement in _WITHOUT_PREFIX_SPACE.items():
+        changed = changed.replace(setting, replacement)
+    return tokeniser if changed == saved else Tokenizer.from_str(changed)
 
 
 def _train(texts: Iterable[str], size: int) -> bytes:

@@ -3,9 +3,11 @@
 import dataclasses
 import itertools
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
+
+from tokenizers import Tokenizer
 
 from stylejax import storage
 from stylejax.data.batching.batches import Sentences
@@ -13,10 +15,8 @@ from stylejax.data.records import Context
 from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
 from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.errors import UserError
+from stylejax.methods.transformer.chat import PLACEHOLDER, Chat
 from stylejax.models.transformer.seq2seq import SOURCE, TARGET
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerFast
 
 PROMPT = "prompt.json"
 
@@ -29,6 +29,9 @@ class Format(NamedTuple):
     `after_user` and `after_model` go between turns. A chat opens with the user, so if the model
     has the first turn, an empty one of the user's comes before it. Where it need not,
     `before_user` or `before_model` says whose the first turn is.
+
+    A space before a text belongs to that text's first token. `space` goes before a reply, and
+    before each turn unless `turn_spaces` says otherwise.
     """
 
     opening: Ids
@@ -40,6 +43,12 @@ class Format(NamedTuple):
     whole_turns: bool = True
     before_user: Ids = ()
     before_model: Ids = ()
+    turn_spaces: Sequence[str] = ()
+
+    @property
+    def spaces(self) -> Sequence[str]:
+        """What goes before an opening turn of the user's, their later turns, and the model's."""
+        return self.turn_spaces or [self.space] * 3
 
 
 def plain_format(words: Subwords, beginning: Ids = ()) -> Format:
@@ -53,61 +62,66 @@ def dialogpt_format(end: int) -> Format:
     return Format([SOURCE, TARGET], [end], [end], [end])
 
 
-def chat_format(tokeniser: "PreTrainedTokenizerFast") -> tuple[Format, int]:
-    """What the chat template puts around each message, and the token that ends a reply.
+def chat_format(chat: Chat, tokeniser: Tokenizer) -> tuple[Format, int]:
+    """Returns the chat template's format with the domains in it, and the token that ends a reply.
 
     The domains are the system's message, or else they open the user's first.
     """
-    try:
-        first, second, *others = _markup(tokeniser, ["system", "user", "assistant", "user"])
-    except UserError:
-        second, (first, *others) = [], _markup(tokeniser, ["user", "assistant", "user"])
-    after_user, after_model, closing = others
-    opening = [*first, SOURCE, TARGET, *second]
-    found = Format(opening, closing, after_user, after_model, user_first=after_user != after_model)
-    return found, _end(tokeniser, found)
+    form, end = template_format(chat, tokeniser)
+    opening, spaces = [*form.opening, *form.before_user, SOURCE, TARGET], list(form.spaces)
+    if chat.has_system_role:
+        (before, after, _), (_, spaces[0]) = _tokenise(chat.around("system", "user"), tokeniser)
+        opening = [*before, SOURCE, TARGET, *after]
+    user_first = form.after_user != form.after_model
+    form = form._replace(opening=opening, user_first=user_first, turn_spaces=spaces)
+    return form._replace(before_user=(), before_model=()), end
 
 
-def template_format(tokeniser: "PreTrainedTokenizerFast") -> tuple[Format, int]:
-    """The chat template's own, with no domains, so that any server writes the same prompt."""
-    user, after_user, after_model, closing = _markup(tokeniser, ["user", "assistant", "user"])
-    try:
-        model = _markup(tokeniser, ["assistant", "user"])[0]
-    except UserError:
-        model = [*user, *after_user]
-    same = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(user, model, strict=False))
-    opening = [token for token, _ in same]
-    before = {"before_user": user[len(opening) :], "before_model": model[len(opening) :]}
-    found = Format(opening, closing, after_user, after_model)._replace(**before)  # type: ignore[arg-type]
-    return found, _end(tokeniser, found)
-
-
-def _end(tokeniser: "PreTrainedTokenizerFast", form: Format) -> int:
-    if not (form.closing and form.after_model):
+def template_format(chat: Chat, tokeniser: Tokenizer) -> tuple[Format, int]:
+    """Returns the chat template's own format, and the token that ends a reply."""
+    markup = chat.markup()
+    (user, after_user, after_model, closing), spaces = _tokenise(markup[1:], tokeniser)
+    (model, _), _ = _tokenise([markup.model_first, ""], tokeniser)
+    added = tokeniser.get_added_tokens_decoder()
+    end_of_text = tokeniser.token_to_id(chat.tokens.get("eos_token", ""))
+    end = next((token for token in after_model if token in added), end_of_text)
+    if end is None or not (closing and after_model):
         raise UserError("model.pretrained: its chat template does not mark where a turn ends.")
-    special = (token for token in form.after_model if token in tokeniser.added_tokens_decoder)
-    return next(special, tokeniser.eos_token_id)
+    same = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(user, model, strict=False))
+    opening, (first_space, model_space, user_space) = [token for token, _ in same], spaces
+    form = Format(opening, closing, after_user, after_model)._replace(
+        space="" if markup.closing.endswith(" ") else model_space,
+        before_user=user[len(opening) :],
+        before_model=model[len(opening) :],
+        turn_spaces=[first_space, user_space, model_space],
+    )
+    return form, end
 
 
-def _markup(tokeniser: "PreTrainedTokenizerFast", roles: list[str]) -> list[list[int]]:
-    """The tokens before each message, and those after the last."""
-    from jinja2 import TemplateError
+def _tokenise(markup: Sequence[str], tokeniser: Tokenizer) -> tuple[list[list[int]], list[str]]:
+    """Returns the tokens of each piece of markup, and the space that each message starts with.
 
-    said = ["Alpha", "Bravo", "Delta", "Hotel"][: len(roles)]
-    messages = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
-    try:
-        shown = tokeniser.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-        spans = [((start := str(shown).rindex(text)), start + len(text)) for text in said]
-    except (TemplateError, ValueError) as error:
-        raise UserError(
-            f"model.pretrained: its chat template cannot show a conversation ({error})."
-        ) from None
-    encoded = tokeniser(shown, add_special_tokens=False, return_offsets_mapping=True)
-    pieces: list[list[int]] = [[] for _ in range(len(roles) + 1)]
-    for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
-        if not any(start < stop and end > first for first, stop in spans):
-            pieces[sum(start >= stop for _, stop in spans)].append(token)
-    return pieces
+    The pieces are tokenised as one prompt, with a message between each two, as a server would.
+    """
+    text, spans = markup[0], []
+    for piece in markup[1:]:
+        spans.append((len(text.removesuffix(" ")), len(text + PLACEHOLDER)))
+        text += PLACEHOLDER + piece
+    # A copy reads special tokens as such again.
+    whole = Tokenizer.from_str(tokeniser.to_str())
+    whole.no_padding()
+    whole.no_truncation()
+    encoded = whole.encode(text, add_special_tokens=False)
+    pieces: list[list[int]] = [[] for _ in markup]
+    messages = ["" for _ in markup]
+    for token, name, (start, end) in zip(encoded.ids, encoded.tokens, encoded.offsets, strict=True):
+        passed = sum(start >= stop for _, stop in spans)
+        if any(start < stop and end > first for first, stop in spans):
+            messages[passed] += name
+        else:
+            pieces[passed].append(token)
+    # SentencePiece and byte-level BPE each have their own sign for a space.
+    return pieces, [" " if names.startswith(("▁", "Ġ")) else "" for names in messages[:-1]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -149,21 +163,27 @@ class Prompt:
 
     def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
         contexts = list(contexts)
-        distinct = list(set(itertools.chain(*contexts)))
-        ids = dict(zip(distinct, self.sentence_ids(distinct), strict=True))
-        return [self._join([ids[turn] for turn in context]) for context in contexts]
+        distinct = list(itertools.product(set(self.format.spaces), {""}.union(*contexts)))
+        encoded = self.words.encode(turn and space + turn for space, turn in distinct)
+        ids = dict(zip(distinct, encoded, strict=True))
+        return [self._join(context or ("",), ids) for context in contexts]
 
     def identity(self) -> str:
-        return json.dumps([self.words.tokeniser.to_str(), self.format, self.length])
+        return json.dumps([self.words.encoder.to_str(), self.format, self.length])
 
-    def _join(self, turns: list[list[int]]) -> list[int]:
-        form = self.format
-        later = turns[-1] if turns else []
-        kept = [*form.before_user, *later[len(form.before_user) - self.length :]]
+    def _join(self, turns: Context, ids: Mapping[tuple[str, str], list[int]]) -> list[int]:
+        """`ids` has each turn's tokens, by the space before it and its text."""
+        form, (first, user, model) = self.format, self.format.spaces
+        before_model = form.after_user if form.user_first else form.before_model
+        kept = [*form.before_user, *ids[first, turns[-1]][len(form.before_user) - self.length :]]
+        later = ids[user, turns[-1]]
         for back, turn in enumerate(reversed(turns[:-1])):
-            later = [*turn, *(form.after_user if back % 2 else form.after_model), *later]
-            before_model = form.after_user if form.user_first else form.before_model
-            whole = [*(form.before_user if back % 2 else before_model), *later]
+            if back % 2:
+                whole = [*form.before_user, *ids[first, turn], *form.after_user, *later]
+                later = [*ids[user, turn], *form.after_user, *later]
+            else:
+                later = [*ids[model, turn], *form.after_model, *later]
+                whole = [*before_model, *later]
             if form.whole_turns and len(whole) > self.length:
                 break
             kept = whole

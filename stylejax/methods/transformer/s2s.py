@@ -5,11 +5,11 @@ from typing import ClassVar
 from jaxtyping import PRNGKeyArray
 
 from stylejax.config.files import Settings
-from stylejax.methods.base import NO_DIAL, Port
-from stylejax.methods.transformer import export
+from stylejax.methods.base import NO_DIAL, Export
 from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Pass, Passes
 from stylejax.methods.transformer.config import BaselineConfig
+from stylejax.methods.transformer.export.domains import prefix_model
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Forward, PerExample
 
@@ -28,5 +28,5 @@ class Gpt2S2S(TransformerMethod):
     defaults: ClassVar[Settings] = {"decode": {"strength": 0}}
     passes = PASSES
 
-    def port(self, snapshot: Snapshot) -> Port | None:
-        return export.port(self, snapshot)
+    def export(self, snapshot: Snapshot) -> Export | None:
+        return prefix_model(self, snapshot)

@@ -9,6 +9,7 @@ from stylejax.data.loader import Corpora
 from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.errors import UserError
 from stylejax.methods.transformer import prompts
+from stylejax.methods.transformer.chat import Chat
 from stylejax.methods.transformer.config import BackboneConfig
 from stylejax.methods.transformer.prompts import Prompt
 from stylejax.models.transformer import gpt2
@@ -87,8 +88,8 @@ def _pretrained_prompt(
     if conversational or "dialogpt" in source.name.lower():
         form = prompts.dialogpt_format(end)
     elif loaded.chat_template:
-        form, end = prompts.chat_format(loaded)
+        form, end = prompts.chat_format(Chat.of(loaded), loaded.backend_tokenizer)
     if end is None:
         raise UserError(f"model.pretrained: {source.name}'s tokeniser has no end token.")
-    words = Subwords(loaded.backend_tokenizer, end, capitals)
+    words = Subwords(loaded.backend_tokenizer, end, capitals, inline=True)
     return words, form or prompts.plain_format(words, beginning[:1])

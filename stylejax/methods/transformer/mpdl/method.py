@@ -11,10 +11,10 @@ from stylejax.data.batching.batches import Sentences
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
 from stylejax.losses.dual import discrimination
-from stylejax.methods.base import Port, Representation
-from stylejax.methods.transformer import export
+from stylejax.methods.base import Export, Representation
 from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Batch, Rows
+from stylejax.methods.transformer.export.domains import prefix_model
 from stylejax.methods.transformer.mpdl import objective
 from stylejax.methods.transformer.mpdl.config import MpdlConfig
 from stylejax.methods.transformer.mpdl.objective import NEXT_TOKENS, PASSES, Dual, MpdlForward
@@ -119,8 +119,8 @@ class MpdlMethod(TransformerMethod):
             raise UserError("this run did not learn to rewrite. Train one on data.transfer pairs.")
         return self.rewrite(snapshot.params, FORWARD, sentences, seed)
 
-    def port(self, snapshot: Snapshot) -> Port | None:
-        return export.port(self, snapshot)
+    def export(self, snapshot: Snapshot) -> Export | None:
+        return prefix_model(self, snapshot)
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
         encoded = {name: self.prompt.sentences(some) for name, some in texts.items()}

@@ -22,16 +22,16 @@ from stylejax.data.text.clauses import whole_sentences
 from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.decoding.search import Rules, Step
 from stylejax.errors import UserError
-from stylejax.methods.base import Encoding, Method, Port
+from stylejax.methods.base import Encoding, Export, Method
 from stylejax.methods.scoring import Likelihoods, chunk_rows, score, uncut
 from stylejax.methods.strategies import Search
 from stylejax.methods.transformer import start
+from stylejax.methods.transformer.chat import PLAIN_TEMPLATE, Chat
+from stylejax.methods.transformer.export.chat import merged_model
 from stylejax.methods.transformer.prompts import Format, Prompt, template_format
-from stylejax.methods.transformer.voice import export
 from stylejax.methods.transformer.voice.blend import shares
-from stylejax.methods.transformer.voice.chat import PLAIN_TEMPLATE, Chat
 from stylejax.methods.transformer.voice.config import ChatConfig
-from stylejax.models.transformer import llama, lora
+from stylejax.models.transformer import llama
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.causal import CausalModel, Weights
 from stylejax.models.transformer.hub import Pretrained
@@ -98,15 +98,13 @@ class ChatMethod(Method):
         model = config.model
         if model.pretrained:
             loaded = (source := Pretrained(model.pretrained)).tokeniser()
-            if not (loaded.chat_template or loaded.eos_token):
-                raise UserError(f"model.pretrained: {source.name}'s tokeniser has no end token.")
             chat, tokeniser = Chat.of(loaded), loaded.backend_tokenizer
         else:
             words = start.fit_words(model.vocabulary_size, corpora)
             chat = Chat(PLAIN_TEMPLATE, {"eos_token": str(words.tokeniser.id_to_token(words.end))})
             tokeniser = words.tokeniser
-        form, end = template_format(chat.tokeniser(tokeniser))
-        words = Subwords(tokeniser, end, corpora.capitals)
+        form, end = template_format(chat, tokeniser)
+        words = Subwords(tokeniser, end, corpora.capitals, inline=True)
         needed = _positions(config, form)
         if model.pretrained:
             backbone = start.pretrained_backbone(source, words, needed, True)
@@ -184,13 +182,21 @@ class ChatMethod(Method):
         pooled = map_chunks(work, chunk_rows(sentences), sentences.lengths, sentences)
         return Encoding(pooled, pooled[:, :0])
 
-    def port(self, snapshot: Snapshot) -> Port:
-        chat, prompt, weights = self.speaker(snapshot.params, self.config.decode.strength)
-        params = weights.backbone
-        if weights.adapter:
-            adapter = lora.select(weights.adapter, np.asarray(weights.gates[0]))
-            params = lora.merge(params, adapter, self.backbone.architecture)
-        return export.merged(self.config, self.backbone, chat, prompt, self.rules, params)
+    def export(self, snapshot: Snapshot) -> Export:
+        return merged_model(self, self.speaker(snapshot.params, self.config.decode.strength))
+
+    def without_other_voices(self, params: Params) -> tuple[Self, Params]:
+        """Returns a copy, and its parameters, with only the voices that `decode.voice` names."""
+        kept = {name: share for name, share in self.config.shares.items() if share}
+        voices = {name: voice for name, voice in self.config.data.voices.items() if name in kept}
+        blend = ",".join(name if share == 1 else f"{name}={share}" for name, share in kept.items())
+        other, data = self.in_voice(blend), dataclasses.replace(self.config.data, voices=voices)
+        other.config = dataclasses.replace(other.config, data=data)
+        return other, params
+
+    def quoted(self, native: bool) -> list[str]:
+        """Returns the lines of the user's text that an export has word for word."""
+        return []
 
     def _uncut(self, prompt: Prompt, texts: Sequence[str]) -> Sentences:
         sentences, form = uncut(prompt, texts, self.rules.max_length), prompt.format

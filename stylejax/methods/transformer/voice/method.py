@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import jax
 import jax.numpy as jnp
@@ -17,8 +17,9 @@ from stylejax.data.loader import Corpora
 from stylejax.decoding.sampling import sampler
 from stylejax.decoding.search import decode
 from stylejax.keys import named_key
-from stylejax.methods.base import BASE, Port
-from stylejax.methods.transformer.voice import export, objective
+from stylejax.methods.base import Export
+from stylejax.methods.transformer.export.chat import peft_adapter
+from stylejax.methods.transformer.voice import objective
 from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 from stylejax.methods.transformer.voice.batch import (
     DIALOGUE,
@@ -127,15 +128,14 @@ class Voice(ChatMethod):
             self.chat, self.prompt, self._weights(params, DISTILLATION)._replace(gates=gates)
         )
 
-    def port_adapter(self, snapshot: Snapshot, base: str) -> Port:
-        _, _, (backbone, adapter, gates) = self.speaker(
-            snapshot.params, self.config.decode.strength
-        )
-        given = self.config, self.backbone, self.chat, self.prompt, self.rules
-        chosen = lora.select(adapter, np.asarray(gates[0]))
-        if self.freezes:
-            return export.adapter(*given, chosen, base)
-        return export.adapter(*given, chosen, BASE)._replace(base=export.merged(*given, backbone))
+    def export_adapter(self, snapshot: Snapshot, base: str) -> Export:
+        return peft_adapter(self, self.speaker(snapshot.params, self.config.decode.strength), base)
+
+    def without_other_voices(self, params: Params) -> tuple[Self, Params]:
+        other, own = super().without_other_voices(params)[0], params[MODEL]
+        kept = np.repeat(np.array([*self.config.shares.values()]) > 0, self.config.model.lora.rank)
+        voices = {part: lora.select(own[part], kept) for part in ("experts", "changes")}
+        return other, params | {MODEL: own | voices}
 
     def _weights(self, params: Params, stage: str) -> Weights:
         """As that stage knows them. A row's blend is its voice."""

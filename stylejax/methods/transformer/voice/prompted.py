@@ -16,7 +16,7 @@ from stylejax.config.schema import TrainConfig
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Dial
-from stylejax.methods.transformer.prompts import Prompt, template_format
+from stylejax.methods.transformer.prompts import template_format
 from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 from stylejax.methods.transformer.voice.config import PromptedConfig
 from stylejax.methods.transformer.voice.speech import impersonal, most_typical
@@ -54,12 +54,17 @@ class Prompted(ChatMethod):
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
         method, plain = super().fit(config, corpora), corpora.responses("train")
-        special = [
-            it.content for it in method.prompt.words.tokeniser.get_added_tokens_decoder().values()
-        ]
+        # A chat template is text, so it cannot tell a special token from text that spells one.
+        added = method.prompt.words.tokeniser.get_added_tokens_decoder().values()
+        special = [token.content for token in added if token.content.strip()]
+        for key in ("instruction", "style_instruction"):
+            if token := next(filter(getattr(config.model, key).__contains__, special), None):
+                raise UserError(
+                    f"model.{key} has {token}, which this model would read as one of its special "
+                    "tokens and not as text. Take it out."
+                )
         method.examples = {}
         for name, splits in corpora.voices.items():
-            # A chat template cannot keep a line that spells a special token as text.
             lines = [
                 it.text for it in splits["train"] if not any(map(it.text.__contains__, special))
             ]
@@ -87,18 +92,34 @@ class Prompted(ChatMethod):
         raise UserError("the prompted method has nothing to train.")
 
     def speaker(self, params: Params, strength: float) -> Speaker:
-        model, lines = self.config.model, []
-        for name, share in self.config.shares.items():
-            lines += self.examples[name][: math.ceil(share * strength * model.examples)]
-        Random(0).shuffle(lines)
+        model, lines = self.config.model, self._lines(strength)
         system, turns = model.instruction, []
         if lines and model.examples_as == "instruction":
             system = "\n".join([f"{system} {model.style_instruction}", *lines])
         elif lines:
             for asked, line in zip(lines[1:] + lines[:1], lines, strict=True):
                 turns += [("user", asked), ("assistant", line)]
-        messages = [{"role": role, "content": text} for role, text in [("system", system), *turns]]
-        chat = self.chat.after(messages)
-        form, _ = template_format(chat.tokeniser(self.prompt.words.tokeniser))
-        prompt: Prompt = dataclasses.replace(self.prompt, format=form)
+        chat = dataclasses.replace(self.chat, preamble=[("system", system), *turns])
+        form, _ = template_format(chat, self.prompt.words.tokeniser)
+        if not self.prompt.words.inline:
+            # Spaces are then left to the tokeniser.
+            form = form._replace(space="", turn_spaces=())
+        prompt = dataclasses.replace(self.prompt, format=form)
         return Speaker(chat, prompt, Weights(params[FROZEN], {}, np.zeros((1, 0), np.float32)))
+
+    def without_other_voices(self, params: Params) -> tuple[Self, Params]:
+        other, params = super().without_other_voices(params)
+        other.examples = {name: self.examples[name] for name in other.config.voices}
+        return other, params
+
+    def quoted(self, native: bool) -> list[str]:
+        everything = [line for lines in self.examples.values() for line in lines]
+        return everything if native else self._lines(self.config.decode.strength)
+
+    def _lines(self, strength: float) -> list[str]:
+        """Returns the examples that the prompt shows at that strength."""
+        lines = []
+        for name, share in self.config.shares.items():
+            lines += self.examples[name][: math.ceil(share * strength * self.config.model.examples)]
+        Random(0).shuffle(lines)
+        return lines

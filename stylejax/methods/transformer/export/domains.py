@@ -1,18 +1,15 @@
 """A prefix-conditioned forward network in transformers' layout, with a token for each domain."""
 
 import dataclasses
-import json
-from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from stylejax.decoding.search import Rules
 from stylejax.errors import UserError
-from stylejax.methods.base import Port
-from stylejax.methods.strategies import SearchConfig
+from stylejax.methods.base import Export
 from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD
+from stylejax.methods.transformer.export import common
 from stylejax.methods.transformer.prompts import Ids
 from stylejax.models.transformer.seq2seq import CONTEXT, DOMAINS, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.training.checkpoints import Snapshot
@@ -35,7 +32,7 @@ tokenizer, model = AutoTokenizer.from_pretrained("."), AutoModelForCausalLM.from
 def join(turns):
     words = []
     for at, turn in enumerate(turns, 1 - len(turns)):
-        text = {space!r} + turn{lower}
+        text = {spaces!r}[2 if at % 2 else 1 if words else 0] + turn{lower}
         words += tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
         words += ({after_model} if at % 2 else {after_user}) if at else []
     return ({first} if len(turns) % 2 == 0 else []) + words
@@ -60,7 +57,8 @@ given as ids, it counts towards any ban on repeated n-grams, which can change th
 stylejax also tidies a reply's spacing{caps}."""
 
 
-def port(method: TransformerMethod, snapshot: Snapshot) -> Port | None:
+def prefix_model(method: TransformerMethod, snapshot: Snapshot) -> Export | None:
+    """Returns None under cross-attention, which transformers' causal models do not have."""
     if method.config.model.wiring != "prefix":
         return None
     backbone, end = method.backbone, method.prompt.end
@@ -68,24 +66,11 @@ def port(method: TransformerMethod, snapshot: Snapshot) -> Port | None:
     domains = np.asarray(snapshot.params[MODEL][FORWARD]["domains"])
     tables = {"words": domains} | ({} if backbone.architecture.tied else {"head": 0 * domains})
     params = params | {name: np.concatenate([params[name], rows]) for name, rows in tables.items()}
-    tokeniser, ends = _tokeniser(method), dict.fromkeys(["eos_token_id", "pad_token_id"], end)
     rules = dataclasses.replace(method.rules, banned=(*method.rules.banned, *_domain_ids(method)))
-    settings = {
-        "config.json": backbone.exported_config()
-        | {"vocab_size": len(params["words"]), "bos_token_id": end, **ends},
-        "generation_config.json": generation_config(method.config.decode, rules)
-        | {"bos_token_id": end},
-        "tokenizer_config.json": {
-            "tokenizer_class": "PreTrainedTokenizerFast",
-            **dict.fromkeys(["bos_token", "eos_token", "pad_token"], tokeniser.id_to_token(end)),
-            "model_input_names": ["input_ids", "attention_mask"],
-            "padding_side": "left",
-            "clean_up_tokenization_spaces": False,
-        },
-    }
-    files = as_files(settings)
-    tensors = backbone.family.tensors(params, backbone.architecture)
-    return Port(tensors, files | {"tokenizer.json": tokeniser.to_str()}, _usage(method))
+    tokeniser, decode = _tokeniser(method), method.config.decode
+    files = common.text_files(tokeniser, decode, rules, bos_token=tokeniser.id_to_token(end))
+    config = {"vocab_size": len(params["words"]), "bos_token_id": end, **common.end_ids(end)}
+    return common.whole_model(backbone, params, files, _usage(method), **config)
 
 
 def _domain_ids(method: TransformerMethod) -> list[int]:
@@ -94,7 +79,7 @@ def _domain_ids(method: TransformerMethod) -> list[int]:
 
 def _tokeniser(method: TransformerMethod) -> Tokenizer:
     words, ids = method.prompt.words, _domain_ids(method)
-    tokeniser, names = Tokenizer.from_str(words.tokeniser.to_str()), list(_TOKENS.values())
+    tokeniser, names = Tokenizer.from_str(words.encoder.to_str()), list(_TOKENS.values())
     # A model may have more rows than its tokeniser has tokens, and the domains come after them.
     spare = [f"<|unused_{row}|>" for row in range(len(words), ids[0])]
     tokeniser.add_special_tokens([*spare, *names])
@@ -103,38 +88,10 @@ def _tokeniser(method: TransformerMethod) -> Tokenizer:
     return tokeniser
 
 
-def as_files(settings: dict[str, dict[str, Any]]) -> dict[str, str]:
-    return {name: json.dumps(each, indent=2) + "\n" for name, each in settings.items()}
-
-
-def generation_config(decode: SearchConfig, rules: Rules) -> dict[str, Any]:
-    strategies: dict[str, dict[str, Any]] = {
-        "greedy": {},
-        "sample": {
-            "temperature": decode.temperature,
-            "top_k": decode.top_k or 0,
-            "top_p": decode.top_p,
-        },
-        "beam": {
-            "num_beams": decode.beams,
-            "length_penalty": decode.length_penalty,
-            "early_stopping": "never",
-        },
-    }
-    return {
-        "do_sample": decode.strategy == "sample",
-        **strategies[decode.strategy],
-        "min_new_tokens": decode.min_length,
-        "max_new_tokens": rules.max_length,
-        "no_repeat_ngram_size": decode.no_repeat_ngram,
-        "suppress_tokens": list(rules.banned),
-        **dict.fromkeys(["eos_token_id", "pad_token_id"], rules.end),
-    }
-
-
 def _usage(method: TransformerMethod) -> str:
     prompt, lowercase, form = method.prompt, method.config.data.lowercase, method.prompt.format
-    voices = {at: _TOKENS[it] for at, it in enumerate([PLAIN, STYLED]) if method.dial.has(at)}
+    voices = {at: _TOKENS[voice] for at, voice in enumerate([PLAIN, STYLED]) if method.dial.has(at)}
+    markup = "opening", "closing", "after_user", "after_model"
 
     def listed(ids: Ids) -> str:
         named = {SOURCE: _domain_ids(method)[CONTEXT], TARGET: "voice"}
@@ -148,12 +105,9 @@ def _usage(method: TransformerMethod) -> str:
         fitted=prompt.length if form.whole_turns else 'float("inf")',
         count=prompt.turns,
         turns="turn" if prompt.turns == 1 else f"{prompt.turns} turns",
-        space=form.space,
+        spaces=list(form.spaces),
         first=listed(form.after_user if form.user_first else []),
-        **{
-            it: listed(getattr(form, it))
-            for it in ("opening", "closing", "after_user", "after_model")
-        },
+        **{name: listed(getattr(form, name)) for name in markup},
         case="no capitals, " * lowercase,
         lower=".lower()" * lowercase,
         caps=", and restores its capitals" * lowercase,

@@ -1,0 +1,1 @@
+"""Exports for transformers, PEFT, vLLM and Ollama."""
