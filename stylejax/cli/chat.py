@@ -53,7 +53,7 @@ def chat(
         log.info("The strength is %g. /help lists the commands.", conversation.strength)
         if conversation.run.voices[1:]:
             conversation.take("/voice")
-    for line in _typed() if at_terminal else _piped():
+    for line in _typed() if at_terminal else _piped(sys.stdin.buffer):
         if line.rstrip() == "/quit":
             break
         try:
@@ -151,6 +151,5 @@ def _typed() -> Iterator[str]:
             log.warning("that line is not %s text.", sys.stdin.encoding)
 
 
-def _piped() -> Iterator[str]:
-    stdin: Any = sys.stdin.buffer
+def _piped(stdin: Any) -> Iterator[str]:
     return itertools.chain.from_iterable(arriving(stdin, "utf-8", "Save it as such."))

@@ -12,12 +12,7 @@ from stylejax.cli import options, terminal
 @options.strengths
 @options.voice
 @options.limit
-@click.option(
-    "--style",
-    type=click.IntRange(0, 1),
-    metavar="0|1",
-    help="The references and target voice.  [default: 1, but 0 at strength 0]",
-)
+@options.style(help="The references and target voice.  [default: 1, but 0 at strength 0]")
 @options.judges
 @options.metrics
 @options.protocol
@@ -31,8 +26,6 @@ def evaluate(
     strengths: list[float] | None,
     voice: str | None,
     style: int | None,
-    judges: tuple[str, ...],
-    metrics: tuple[str, ...],
     as_json: bool,
     **others: Any,
 ) -> None:
@@ -41,18 +34,9 @@ def evaluate(
     Given no --judge of style, it fits a linear SVM on first use and keeps it as RUN/judge.
     """
     from stylejax.evaluation.display import table
-    from stylejax.evaluation.metrics.custom import load_metrics
-    from stylejax.evaluation.metrics.scorer import load_judges
     from stylejax.runs.run import with_voice
     from stylejax.workflows.evaluate import Options, evaluation_of
 
     others["overrides"] = with_voice(others["overrides"], voice)
-    chosen = Options(judges=load_judges(judges), metrics=load_metrics(metrics), **others)
-    result = evaluation_of(run, strengths, style, chosen)
-    rows = list(result.scores.values())
-    if as_json:
-        terminal.show_json(rows)
-        return
-    terminal.show(table(result))
-    for signature in dict.fromkeys(row["signature"] for row in rows):
-        terminal.show(f"n:{rows[0]['n']}|{signature}")
+    result = evaluation_of(run, strengths, style, Options.load(**others))
+    terminal.show_result(list(result.scores.values()), table(result), as_json)

@@ -22,7 +22,7 @@ _LINES_AT_ONCE = 128
 log = logging.getLogger(__name__)
 
 
-def _encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+def _encoding(name: str) -> str:
     try:
         "text".encode(name)
     except (LookupError, ValueError):
@@ -39,16 +39,13 @@ def _encoding(context: click.Context, option: click.Parameter, name: str) -> str
     type=click.File("rb"),
     help="A context a line, with tabs between turns; or CSV or JSON. - is stdin.",
 )
-@click.option(
-    "--encoding", default="utf-8", show_default=True, callback=_encoding, help="Of --input."
-)
+@click.option("--encoding", default="utf-8", type=_encoding, metavar="NAME", help="Of --input.")
 @options.strength
 @options.voice
 @click.option(
     "--task",
     type=click.Choice(["respond", "transfer"]),
     default="respond",
-    show_default=True,
     help="Reply to each text, or rewrite it in the style.",
 )
 @options.seed
@@ -100,10 +97,7 @@ def generate(
             if isinstance(reply, UserError):
                 log.warning("line %d: %s", number, reply)
                 reply, refused = "", refused + 1
-            if as_json:
-                terminal.show_json({"context": context, "response": reply})
-            else:
-                terminal.show(reply)
+            terminal.show_result({"context": context, "response": reply}, reply, as_json)
     if refused:
         raise UserError(f"{refused:,} of the lines could not be rewritten, and were left empty.")
 

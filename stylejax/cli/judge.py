@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from stylejax.cli import options
-from stylejax.cli.terminal import Command, show, show_json
+from stylejax.cli.terminal import Command, show_result
 
 
 @click.command(cls=Command)
@@ -21,7 +21,5 @@ def judge(config: str, overrides: tuple[str, ...], out: Path, as_json: bool) -> 
     from stylejax.workflows.judge import train_judge
 
     trained = train_judge(config, overrides, out)
-    if as_json:
-        show_json({"accuracy": trained.accuracy, "signature": trained.signature})
-    else:
-        show(f"{out} has the judge {trained.signature}. Held-out accuracy: {trained.accuracy:.4f}")
+    text = f"{out} has the judge {trained.signature}. Held-out accuracy: {trained.accuracy:.4f}"
+    show_result({"accuracy": trained.accuracy, "signature": trained.signature}, text, as_json)

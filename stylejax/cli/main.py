@@ -8,15 +8,13 @@ import sys
 import click
 
 from stylejax.cli.chat import chat
-from stylejax.cli.compare import compare
 from stylejax.cli.data import data
 from stylejax.cli.eval import evaluate
 from stylejax.cli.export import export
 from stylejax.cli.generate import generate
 from stylejax.cli.judge import judge
-from stylejax.cli.report import report
-from stylejax.cli.reproduce import reproduce
-from stylejax.cli.score import score
+from stylejax.cli.report import report, reproduce
+from stylejax.cli.score import compare, score
 from stylejax.cli.survey import survey
 from stylejax.cli.train import train
 from stylejax.data.cache import MOST_BYTES, cache_folder

@@ -1,4 +1,4 @@
-"""`stylejax report`."""
+"""`stylejax report` and `stylejax reproduce`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from stylejax.cli import options, terminal
+from stylejax.cli.train import follow
 
 
 @click.command(cls=terminal.Command)
-@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=click.Path(path_type=Path))
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=options.PATH)
 @options.out
 @options.strengths
 @options.limit
@@ -20,34 +21,41 @@ from stylejax.cli import options, terminal
 @options.checkpoint
 @options.overrides
 @options.as_json
-def report(
-    runs: tuple[Path, ...],
-    out: Path,
-    strengths: list[float] | None,
-    judges: tuple[str, ...],
-    protocol: str | None,
-    as_json: bool,
-    **others: Any,
-) -> None:
+def report(out: Path, as_json: bool, **others: Any) -> None:
     """Compare runs on one HTML page, with Markdown, CSV and LaTeX tables beside it.
 
     All are evaluated alike, reusing what is saved. Seeds of one system are averaged.
     """
-    from stylejax.evaluation.metrics.scorer import load_judges
-    from stylejax.methods import configure, find_method
-    from stylejax.runs.folder import RunFolder
-    from stylejax.workflows import report as workflow
-    from stylejax.workflows.evaluate import Options
+    from stylejax.workflows.report import report_runs
 
-    protocol = protocol or find_method(configure(RunFolder(runs[0]).settings()).method).protocol
-    shared = Options(protocol, load_judges(judges), **others)
-    entries = workflow.group(runs, shared, strengths)
-    show_files(out, workflow.report("stylejax report", entries, shared, out), as_json)
+    _show_files(out, report_runs(out=out, **others), as_json)
 
 
-def show_files(folder: Path, names: list[str], as_json: bool) -> None:
-    """The first name is the page's."""
-    if as_json:
-        terminal.show_json({"report": str(folder / names[0]), "files": names})
-    else:
-        terminal.show(f"The report is {folder / names[0]}.")
+@click.command(cls=terminal.Command)
+@click.argument("paper", type=click.Choice(["latent", "mpdl"]))
+@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--size", type=click.Choice(["tiny", "small", "paper"]), default="tiny")
+@click.option(
+    "--seeds",
+    default="0",
+    metavar="A,B,...",
+    type=options.list_of(int, "whole numbers, such as 0,1"),
+)
+@click.option("--only", multiple=True, metavar="NAME", help="Just this run. May be repeated.")
+@options.limit
+@options.judges
+@click.option("--protocol", help="Report by another than the paper's, in report-PROTOCOL.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="[default: runs/PAPER-study-SIZE]")
+@options.as_json
+def reproduce(out: Path | None, limit: int | None, as_json: bool, **study: Any) -> None:
+    """Train, evaluate and report all the methods of a paper. Run it again to resume."""
+    from stylejax.workflows.reproduce import Reproduction
+
+    out = out or Path("runs", f"{study['paper']}-study-{study['size']}")
+    reproduction = Reproduction(out=out, **study)
+    _show_files(reproduction.report_folder, reproduction.run(follow, limit), as_json)
+
+
+def _show_files(folder: Path, names: list[str], as_json: bool) -> None:
+    page = folder / names[0]
+    terminal.show_result({"report": str(page), "files": names}, f"The report is {page}.", as_json)

@@ -1,5 +1,6 @@
-"""`stylejax score`."""
+"""`stylejax score` and `stylejax compare`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,14 @@ from stylejax.errors import UserError
 
 
 @click.command(cls=terminal.Command)
-@click.option(
-    "--responses",
-    type=click.Path(path_type=Path),
-    help="A reply a line, in order; or CSV or JSON.",
-)
+@click.option("--responses", type=options.PATH, help="A reply a line, in order; or CSV or JSON.")
 @click.option("--contexts", is_flag=True, help="Print TEST's contexts, a line each, and stop.")
 @click.option("--each", is_flag=True, help="Print each reply with its own scores, as JSON Lines.")
 @options.scoring
 @options.as_json
 def score(responses: Path | None, contexts: bool, each: bool, as_json: bool, **others: Any) -> None:
     """Score any system's replies to a test set."""
-    from stylejax.evaluation.display import listing
+    from stylejax.evaluation.display import side_by_side
     from stylejax.workflows.score import Scoring
 
     if contexts == bool(responses):
@@ -32,20 +29,30 @@ def score(responses: Path | None, contexts: bool, each: bool, as_json: bool, **o
     scoring = Scoring(**others)
     if not responses:
         for case in scoring.cases:
-            if as_json:
-                terminal.show_json({"context": case.context})
-            else:
-                terminal.show_cells(list(map(one_line, case.context)))
-        return
-    replies = scoring.read(responses)
-    if each:
-        for case, reply, own in zip(
-            scoring.cases, replies, scoring.scorer.each(replies), strict=True
-        ):
-            terminal.show_json({"context": case.context, "response": reply} | own)
-        return
-    scores = scoring.scorer(replies).scores
-    if as_json:
-        terminal.show_json(scores)
+            line = "\t".join(map(one_line, case.context))
+            click.echo(json.dumps({"context": case.context}) if as_json else line)
+    elif each:
+        replies = scoring.read(responses)
+        rows = scoring.scorer.each(replies)
+        for case, reply, row in zip(scoring.cases, replies, rows, strict=True):
+            terminal.show_json({"context": case.context, "response": reply} | row)
     else:
-        terminal.show(f"{listing(scores)}\nn:{scores['n']}|{scores['signature']}")
+        replies = scoring.read(responses)
+        scores = scoring.scorer(replies).scores
+        terminal.show_result(scores, side_by_side([scores]), as_json)
+
+
+@click.command(cls=terminal.Command)
+@click.argument("files", nargs=-1, required=True, metavar="FILE FILE...", type=options.PATH)
+@options.scoring
+@options.as_json
+def compare(files: tuple[Path, ...], as_json: bool, **others: Any) -> None:
+    """Put any systems' replies side by side, with paired tests against the first."""
+    from stylejax.evaluation.display import side_by_side
+    from stylejax.workflows import score as workflow
+
+    if len(files) < 2 or len(set(files)) < len(files):
+        raise UserError("give two files of replies or more, each once. `stylejax score` takes one.")
+    scoring = workflow.Scoring(**others)
+    rows = workflow.compare({str(path): scoring.read(path) for path in files}, scoring.scorer)
+    terminal.show_result(rows, side_by_side(rows), as_json)

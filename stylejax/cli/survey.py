@@ -7,8 +7,6 @@ import click
 
 from stylejax.cli import options, terminal
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.group()
 def survey() -> None:
@@ -16,7 +14,7 @@ def survey() -> None:
 
 
 @survey.command(cls=terminal.Command)
-@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=_PATH)
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=options.PATH)
 @click.option(
     "--design",
     type=click.Choice(["pairwise", "ratings"]),
@@ -30,28 +28,19 @@ def survey() -> None:
 @options.seed
 @options.checkpoint
 @options.overrides
-def export(
-    runs: tuple[Path, ...],
-    design: str,
-    out: Path,
-    contexts: int | None,
-    raters: int | None,
-    strength: float | None,
-    **others: Any,
-) -> None:
+def export(out: Path, **others: Any) -> None:
     """Write a blinded, shuffled sheet for each rater."""
     from stylejax.evaluation.survey.sheets import KEY, SHEETS
     from stylejax.workflows import survey as workflow
-    from stylejax.workflows.evaluate import Options
 
-    workflow.export(runs, design, contexts, raters, strength, Options(**others), out)
+    workflow.export(out=out, **others)
     terminal.show(f"The sheets are in {out / SHEETS}. Keep {out / KEY} from the raters.")
 
 
 @survey.command(cls=terminal.Command)
-@click.argument("folder", metavar="DIR", type=_PATH)
-@click.argument("files", nargs=-1, metavar="[SHEET]...", type=_PATH)
-@click.option("--encoding", default="utf-8", show_default=True, help="Of the sheets.")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@click.argument("files", nargs=-1, metavar="[SHEET]...", type=options.PATH)
+@click.option("--encoding", default="utf-8", help="Of the sheets.")
 @options.as_json
 def summarise(folder: Path, files: tuple[Path, ...], encoding: str, as_json: bool) -> None:
     """Summarise filled-in sheets, by default those in DIR/sheets."""
@@ -60,7 +49,4 @@ def summarise(folder: Path, files: tuple[Path, ...], encoding: str, as_json: boo
     from stylejax.workflows import survey as workflow
 
     rows = workflow.summarise(folder, files, encoding)
-    if as_json:
-        terminal.show_json(rows)
-    else:
-        terminal.show(tabulate(rows, "keys", floatfmt=".3g", missingval="-"))
+    terminal.show_result(rows, tabulate(rows, "keys", floatfmt=".3g", missingval="-"), as_json)

@@ -24,12 +24,18 @@ _INSTEAD = {
 
 
 class Command(click.Command):
+    def __init__(self, name: str, **settings: Any) -> None:
+        super().__init__(name, context_settings={"show_default": True}, **settings)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """click would keep the last of an option's values, and drop the others in silence."""
         try:
             *_, given = self.make_parser(ctx).parse_args(list(args))
             for option, times in Counter(given).items():
-                if times > 1 and isinstance(option, click.Option) and _takes_one(option):
+                single = isinstance(option, click.Option) and not (
+                    option.multiple or option.is_flag
+                )
+                if times > 1 and single:
                     hint = _INSTEAD.get(option.name or "", "Give it once.")
                     ctx.fail(f"{option.opts[0]} takes one value, and was given {times}. {hint}")
             return super().parse_args(ctx, args)
@@ -92,12 +98,13 @@ def show(text: str) -> None:
     click.echo(_inert(text))
 
 
-def show_cells(cells: list[str]) -> None:
-    click.echo("\t".join(map(_inert, cells)))
-
-
 def show_json(value: Any) -> None:
     click.echo(json.dumps(value))
+
+
+def show_result(value: Any, text: str, as_json: bool) -> None:
+    """Prints the value under `--json`, and otherwise the text."""
+    click.echo(json.dumps(value) if as_json else _inert(text))
 
 
 class _Notices(logging.Handler):
@@ -112,10 +119,6 @@ class _Notices(logging.Handler):
         # A command may load one corpus several times.
         if label and record.name.startswith("stylejax.data"):
             self._said.add(text)
-
-
-def _takes_one(option: click.Option) -> bool:
-    return not (option.multiple or option.is_flag)
 
 
 def _show_error(error: Exception) -> None:

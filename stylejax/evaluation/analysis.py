@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from sklearn.manifold import TSNE, smacof
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, scale
 
 # By domain.
 Vectors = Mapping[str, Float[np.ndarray, "texts width"]]
@@ -24,10 +29,7 @@ class Analysis(NamedTuple):
 
 
 def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float]:
-    """How well a linear classifier reads the style from the whole latent, and from each part."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+    """Returns a linear classifier's accuracy at telling style, by the latent and by each part."""
 
     def accuracy(columns: slice) -> float:
         model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
@@ -39,9 +41,6 @@ def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float
 
 def map_parts(latents: Float[np.ndarray, "texts width"], style_size: int) -> Map:
     """MDS of the style part and of three equally long pieces of content (Zhu et al., Figure 5)."""
-    from scipy.spatial.distance import cdist
-    from sklearn.manifold import smacof
-
     spare = latents.shape[1] - 2 * style_size
     starts = {"content, head": 0, "content, middle": spare // 2, "content, tail": spare}
     starts = (starts if spare >= 0 else {}) | {"style": spare + style_size}
@@ -55,9 +54,6 @@ def map_parts(latents: Float[np.ndarray, "texts width"], style_size: int) -> Map
 
 def map_domains(vectors: Vectors) -> Map:
     """t-SNE of all the domains together (Li et al., Figure 3)."""
-    from sklearn.manifold import TSNE
-    from sklearn.preprocessing import scale
-
     parts = {domain: some[:_TSNE_TEXTS] for domain, some in vectors.items()}
     # A few of GPT-2's features are so large that they would be all that distance measures.
     points = scale(np.vstack(list(parts.values())).astype(float))

@@ -14,9 +14,11 @@ from stylejax import storage
 from stylejax.data.text.controls import one_line
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.bootstrap import Resampled
+from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import VERSION, Scored, Scores
 
 _SCORES, _RESAMPLES, _CONTEXTS = "scores.json", "resamples.npz", "contexts.txt"
+REFERENCES = "the references"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Evaluation:
     folder: Path
 
     def is_complete(self) -> bool:
-        """Whether it can be used again. One that is damaged, or was scored otherwise, cannot."""
+        """Says whether it can be reused. A damaged one cannot, nor one of an older version."""
         try:
             with storage.parsing(self.folder / _SCORES) as content:
                 saved = json.loads(content)
@@ -42,22 +44,23 @@ class Evaluation:
 
     @property
     def scores(self) -> dict[float, Scores]:
-        """By strength."""
+        """The rows of scores, by strength."""
         return {row["strength"]: row for row in self._saved["scores"]}
 
     @property
-    def model_free(self) -> dict[str, Scores]:
-        return self._saved["model_free"]
+    def signatures(self) -> list[str]:
+        return list(dict.fromkeys(row["signature"] for row in self._saved["scores"]))
 
     @property
-    def references(self) -> Scores:
-        """Each context's first reference, scored as a system's reply."""
-        return self._saved["references"]
+    def fit(self) -> str:
+        """The best metric at hand of whether replies answer their contexts."""
+        judged = "relevance" in self.settings["judges"]
+        return "relevance" if judged else find_protocol(self.settings["protocol"]).bleu
 
-    def landmarks(self, metric: str) -> dict[str, Scores]:
-        """The rows to set a model's beside: those that need none, and the references."""
-        rows = self.model_free | {"the references": self.references}
-        return {name: row for name, row in rows.items() if metric in row}
+    @property
+    def baselines(self) -> dict[str, Scores]:
+        """The rows that need no model, and then each context's first reference as a system."""
+        return self._saved["model_free"] | {REFERENCES: self._saved["references"]}
 
     def contexts(self) -> list[str]:
         return _read_lines(self.folder / _CONTEXTS)
@@ -72,11 +75,10 @@ class Evaluation:
     def begin(self, contexts: Sequence[Sequence[str]]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / _SCORES).unlink(missing_ok=True)
-        lines = ["\t".join(map(one_line, turns)) for turns in contexts]
-        _write_lines(self.folder / _CONTEXTS, lines)
+        _write_rows(self.folder / _CONTEXTS, contexts)
 
     def write_replies(self, strength: float, replies: Sequence[str]) -> None:
-        _write_lines(self._replies_path(strength), list(map(one_line, replies)))
+        _write_rows(self._replies_path(strength), [[reply] for reply in replies])
 
     def finish(self, scored: Mapping[float, Scored], **others: Any) -> None:
         """The scores are written last and at once, so a folder that has them is whole."""
@@ -105,5 +107,5 @@ def _read_lines(path: Path) -> list[str]:
     return path.read_text("utf-8").split("\n")[:-1]
 
 
-def _write_lines(path: Path, lines: Sequence[str]) -> None:
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+def _write_rows(path: Path, rows: Sequence[Sequence[str]]) -> None:
+    path.write_text("".join("\t".join(map(one_line, row)) + "\n" for row in rows), encoding="utf-8")

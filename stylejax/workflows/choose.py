@@ -1,6 +1,6 @@
 """Choosing a system's decoding on the dialogue corpus's validation split."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
 
 from stylejax.data.loader import Corpora
-from stylejax.data.text.normalise import normalise
 from stylejax.evaluation.judges.base import label
+from stylejax.evaluation.judges.svm import SvmJudge
 from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.report.systems import Setting
-from stylejax.models.ngram import NgramModel, sigmoid
-from stylejax.workflows.evaluate import Evaluator, Options, digest
+from stylejax.models.ngram import NgramModel
+from stylejax.workflows.evaluate import Evaluator, Options
 
 # Each stands for every combination of its `decode` keys' values.
 Grids = Sequence[Mapping[str, Sequence[Any]]]
@@ -28,7 +28,7 @@ class Rule(NamedTuple):
     floors: Mapping[str, float] = {}
 
 
-class Selector:
+class Selector(SvmJudge):
     """Scores style while settings are chosen, so that no judge reports on what it chose.
 
     It shares neither its model nor its training text with a judge: it is a logistic regression on
@@ -37,23 +37,25 @@ class Selector:
 
     kind = "selector"
 
-    def __init__(self, corpora: Corpora, lowercase: bool) -> None:
-        splits, self._lowercase = label(corpora), lowercase
-        self._model = NgramModel.fit(LogisticRegression(max_iter=1000), [1], *splits["validation"])
-        texts, styled, _ = splits["train"].capped(2000)
-        self.accuracy = float(np.mean((self.probability(texts) > 0.5) == styled))
-        self.signature = f"{self.kind}-{digest(vars(self._model))}"
 
-    def probability(self, texts: Sequence[str]) -> np.ndarray:
-        return sigmoid(self._model.scores([normalise(text, self._lowercase) for text in texts]))
+def _fit_selector(corpora: Corpora, lowercase: bool) -> Selector:
+    splits = label(corpora)
+    model = NgramModel.fit(LogisticRegression(max_iter=1000), [1], *splits["validation"])
+    held_out = splits["train"].capped(2000)
+    accuracy = float(np.mean((model.scores(held_out.texts) > 0) == held_out.styled))
+    return Selector(model, slope=1, offset=0, lowercase=lowercase, accuracy=accuracy)
 
 
 def try_grids(run: Path, overrides: Sequence[str], grids: Grids, rule: Rule) -> list[Setting]:
     bleu, tried = find_protocol(rule.protocol).bleu, []
     options = Options(rule.protocol, limit=rule.contexts, split="validation", overrides=overrides)
     evaluator = Evaluator(run, options)
-    evaluator.judges = [Selector(evaluator.corpora, evaluator.run.config.data.lowercase)]
-    for settings, strengths in _combinations(grids):
+    evaluator.judges = [_fit_selector(evaluator.corpora, evaluator.run.config.data.lowercase)]
+    # A grid's strengths are kept together as one value, since one evaluation takes them all.
+    grids = [{**grid, "strength": [grid.get("strength", ())]} for grid in grids]
+    for point in ParameterGrid(grids):
+        strengths = point.pop("strength")
+        settings = [f"decode.{key}={value}" for key, value in point.items()]
         evaluator.decode_with(settings)
         own = evaluator.run.config.decode.strength
         for strength, scores in evaluator.evaluate(strengths or [own], 1, True).scores.items():
@@ -64,7 +66,7 @@ def try_grids(run: Path, overrides: Sequence[str], grids: Grids, rule: Rule) -> 
 
 
 def mark_best(tried: Sequence[Setting], floors: Mapping[str, float]) -> list[Setting]:
-    """The best by the criterion among those that reach the floors, or else the nearest to them."""
+    """Marks the best setting among those that reach the floors, or else the nearest to them."""
 
     def standing(setting: Setting) -> tuple[float, float]:
         short = sum(max(0, 1 - setting.scores[key] / least) for key, least in floors.items())
@@ -72,11 +74,3 @@ def mark_best(tried: Sequence[Setting], floors: Mapping[str, float]) -> list[Set
 
     best = max(tried, key=standing, default=None)
     return [setting._replace(chosen=setting is best) for setting in tried]
-
-
-def _combinations(grids: Grids) -> Iterator[tuple[list[str], Sequence[float]]]:
-    """Strengths are kept together, since one evaluation takes them all."""
-    for grid in grids:
-        others = {key: values for key, values in grid.items() if key != "strength"}
-        for point in ParameterGrid(others):
-            yield [f"decode.{key}={it}" for key, it in point.items()], grid.get("strength", ())

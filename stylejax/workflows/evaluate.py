@@ -8,15 +8,15 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from stylejax import storage
 from stylejax.config.check import to_settings
 from stylejax.config.files import flatten, override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader, overlap
 from stylejax.errors import UserError
-from stylejax.evaluation.display import plot_trade_off
 from stylejax.evaluation.judges.base import is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
 from stylejax.evaluation.metrics.custom import Metric, load_metrics
@@ -30,6 +30,7 @@ from stylejax.evaluation.metrics.scorer import (
     sort_judges,
 )
 from stylejax.evaluation.model_free import model_free_replies
+from stylejax.evaluation.report.figures import plot_evaluation
 from stylejax.evaluation.saved import Evaluation
 from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
@@ -37,14 +38,7 @@ from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, w
 from stylejax.workflows.prepare import load_corpora
 
 _SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
-_PATH_KEYS = (
-    *_SOURCE_KEYS,
-    "data.test=",
-    "data.encoding",
-    "data.columns",
-    "data.format",
-    "data.language=",
-)
+_READING_KEYS = ("data.test=", "data.encoding", "data.columns", "data.format", "data.language=")
 
 _LEAST_ACCURACY = 0.6
 
@@ -76,6 +70,11 @@ class Options:
                 f"--split {self.split} is the dialogue corpus's, and ignores data.test."
             )
 
+    @classmethod
+    def load(cls, judges: Iterable[str | Path], metrics: Iterable[Any] = (), **others: Any) -> Self:
+        """Makes options from judges' folders, and from metrics that may still be names."""
+        return cls(judges=load_judges(judges), metrics=load_metrics(metrics), **others)
+
 
 def evaluate(
     run: str | Path | Run,
@@ -93,12 +92,8 @@ def evaluate(
     overrides: Iterable[str] = (),
 ) -> list[Scores]:
     """Reply to the test set and score that, as `stylejax eval`. Each strength has a row."""
-    judged, own, overrides = (
-        load_judges(judges),
-        load_metrics(metrics),
-        with_voice(overrides, voice),
-    )
-    options = Options(protocol, judged, limit, split, seed, checkpoint, overrides, own)
+    judged, own, keys = load_judges(judges), load_metrics(metrics), with_voice(overrides, voice)
+    options = Options(protocol, judged, limit, split, seed, checkpoint, keys, own)
     return list(evaluation_of(run, strengths, style, options).scores.values())
 
 
@@ -110,7 +105,7 @@ def evaluation_of(
     if isinstance(strengths, str) or not isinstance(strengths, Iterable | None):
         raise UserError("strengths is a list of numbers. For a single one, pass [strength].")
     saved = Evaluator(run, options).evaluate(() if strengths is None else list(strengths), style)
-    plot_trade_off(saved, saved.folder / "trade-off.png")
+    (saved.folder / "trade-off.png").write_bytes(plot_evaluation(saved))
     log.info("The responses, scores and plot are in %s.", saved.folder)
     return saved
 
@@ -128,8 +123,8 @@ class Evaluator:
         suffix = f"-{'+'.join(self._voices)}" * (len(corpora.voices) > 1)
         self._judge = self.folder.judge.with_name(self.folder.judge.name + suffix)
         self._changed = self.folder.changed_streams(self._checksums)
-        # Its checksums are of the text as it was read then, so they cannot tell if the file is.
-        self._is_old = self.folder.manifest()["format"] == 1
+        # An older release may have read the same files differently, so its checksums prove nothing.
+        self._is_old = self.folder.manifest()["format"] < storage.FORMAT
         if self._changed:
             log.warning(
                 "%s is no longer the text that the run trained on%s.",
@@ -140,7 +135,7 @@ class Evaluator:
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
-        self._landmarks = functools.cache(self._score_landmarks)
+        self._baselines = functools.cache(self._score_baselines)
 
     @property
     def can_judge(self) -> bool:
@@ -192,14 +187,14 @@ class Evaluator:
             return int(strength > 0) if style is None else style
 
         # These come first, so that a faulty metric fails before the model has done any work.
-        landmarks = self._landmarks(target(max(strengths)))
+        baselines = self._baselines(target(max(strengths)))
         saved.begin([case.context for case in self.cases])
         scored = {}
         for strength in strengths:
             replies = self.replies(strength, reuse)
             saved.write_replies(strength, replies)
             scored[strength] = self._scorer(target(strength))(replies)
-        saved.finish(scored, settings=settings, **landmarks)
+        saved.finish(scored, settings=settings, **baselines)
         return saved
 
     def replies(self, strength: float, reuse: bool) -> list[str]:
@@ -214,7 +209,7 @@ class Evaluator:
         return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
 
     def _generation(self) -> dict[str, Any]:
-        """All that decides the replies at a given strength."""
+        """Returns all that decides the replies at a given strength."""
         return {
             "version": VERSION,
             "test": self.test,
@@ -241,7 +236,7 @@ class Evaluator:
 
     @functools.cached_property
     def _style_text(self) -> list[str]:
-        """With its capitals, which tell its names."""
+        """The style's training text with its capitals, by which its names are found."""
         data, corpora = self.run.config.data, self.corpora
         if data.lowercase:
             cased = dataclasses.replace(data, lowercase=False)
@@ -254,13 +249,13 @@ class Evaluator:
         text, unseen, language = self._style_text, self._unseen, self.corpora.language
         return Scorer(self.cases, protocol, style, self.judges, text, metrics, unseen, language)
 
-    def _score_landmarks(self, style: int) -> dict[str, Scores]:
-        """The rows that need no model, and the references, with no metric that they would match."""
+    def _score_baselines(self, style: int) -> dict[str, Scores]:
+        """Scores the model-free replies, and the references by the metrics that ignore them."""
         scorer, free = self._scorer(style), model_free_replies(self.cases, self.corpora)
         rows = {name: scorer(replies, baselines=False).scores for name, replies in free.items()}
         own = scorer(scorer.first_references, baselines=False).scores
         left_out = "bleu", "chrf", "mean", "intervals", "unseen"
-        kept = [it for it in own if not (it.startswith(left_out) or it in self.options.metrics)]
+        kept = [key for key in own if not (key.startswith(left_out) or key in self.options.metrics)]
         return {"model_free": rows, "references": {key: own[key] for key in kept}}
 
     def _own_judge(self) -> Judges:
@@ -270,14 +265,14 @@ class Evaluator:
             log.info("Fitting a linear SVM judge.")
             judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
             # Text that was named just now, and does not match, may not be the run's at all.
-            if self._changed and any(it.startswith(_SOURCE_KEYS) for it in self.options.overrides):
+            if self._changed and any(k.startswith(_SOURCE_KEYS) for k in self.options.overrides):
                 return [judge]
             judge.save(folder)
         return load_judges([folder])
 
 
 def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Config]:
-    """Each different run's config, once it is known that all have one test set."""
+    """Checks that all runs have one test set and language, and returns their configs."""
     configs = {}
     for run in {run.resolve(): run for run in runs}.values():
         settings = RunFolder(run).settings()
@@ -287,19 +282,16 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
             raise UserError(f"--set goes to every run, and in {run}: {error}") from None
         if find_method(configs[run].method).trains:
             saved_checkpoints(RunFolder(run))
-    tests: dict[str, str] = {}
-    languages: dict[str, str] = {}
+    tests: dict[tuple[str, str], str] = {}
     for run, config in configs.items():
         corpora = training_corpora(config, run)
         name, cases = loader.load_cases(config.data, corpora, options.split)
-        tests.setdefault(digest(cases), f"{run} on {name}")
-        languages.setdefault(corpora.language, f"{run} in {corpora.language}")
+        tests.setdefault((digest(cases), corpora.language), f"{run} on {name} ({corpora.language})")
     if len(tests) > 1:
-        each = ", and ".join(tests.values())
-        raise UserError(f"these runs are tested differently: {each}. Use --set data.test=TEST.")
-    if len(languages) > 1:
-        each = ", and ".join(languages.values())
-        raise UserError(f"these runs are scored differently: {each}. Use --set data.language=CODE.")
+        raise UserError(
+            f"these runs are tested differently: {', and '.join(tests.values())}. "
+            "Use --set data.test=TEST, or --set data.language=CODE."
+        )
     return configs
 
 
@@ -319,11 +311,11 @@ def digest(value: Any) -> str:
 def _open(given: str | Path | Run, options: Options) -> Run:
     """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
     RunFolder(given.path if isinstance(given, Run) else Path(given)).manifest()
-    paths = [each for each in options.overrides if each.startswith(_PATH_KEYS)]
+    paths = [each for each in options.overrides if each.startswith(_SOURCE_KEYS + _READING_KEYS)]
     others = [each for each in options.overrides if each not in paths]
     if not isinstance(given, Run):
         run = load(given, checkpoint=options.checkpoint, overrides=others)
-    elif options.checkpoint != "best" or any(not it.startswith("decode.voice=") for it in others):
+    elif options.checkpoint != "best" or any(not k.startswith("decode.voice=") for k in others):
         raise UserError("an open run keeps its checkpoint and decoding. Give its path instead.")
     else:
         run = copy.copy(given)

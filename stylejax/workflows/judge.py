@@ -12,10 +12,9 @@ from stylejax.config.judge import JudgeConfig
 from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
-from stylejax.evaluation.judges.base import Judge, Labelled, label
+from stylejax.evaluation.judges.base import AnyJudge, Labelled, label
 from stylejax.evaluation.judges.conversations import Conversations, gather
 from stylejax.evaluation.judges.encoder import source_of
-from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.memory import if_out_of_memory
 
 # The sections of a run's config that mean nothing to a judge.
@@ -24,22 +23,18 @@ _FOR_RUNS = ("method", "model", "loss", "train", "decode")
 log = logging.getLogger(__name__)
 
 
-def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> Judge | RelevanceJudge:
+def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> AnyJudge:
     checked = judge_config(config, list(overrides))
     storage.check_empty(out)
     return fit_judge(checked, out)
 
 
-def fit_judge(config: JudgeConfig, out: Path) -> Judge | RelevanceJudge:
+def fit_judge(config: JudgeConfig, out: Path) -> AnyJudge:
     text = conversations(config) if config.judge.kind == "relevance" else _labelled(config)
     # A folder that cannot be written should say so before the training, not after it.
     out.mkdir(parents=True, exist_ok=True)
-    judge: Judge | RelevanceJudge
     with if_out_of_memory("Lower judge.batch_size or judge.length, or judge.examples for an SVM."):
-        if isinstance(text, Conversations):
-            judge = RelevanceJudge.fit(config, text)
-        else:
-            judge = JUDGES[config.judge.kind].fit(config, text)
+        judge = JUDGES[config.judge.kind].fit(config, text)
     judge.save(out)
     return judge
 
@@ -49,7 +44,7 @@ def judge_config(
 ) -> JudgeConfig:
     """`below` are overrides that count as part of `config`."""
     settings = read_settings(config, [*below, *overrides])
-    settings = {key: it for key, it in settings.items() if key not in _FOR_RUNS}
+    settings = {key: value for key, value in settings.items() if key not in _FOR_RUNS}
     checked = to_config(JudgeConfig, override(settings, overrides))
     data, plain, relevance = checked.data, checked.judge.plain, checked.judge.kind == "relevance"
     given = {key for key, value in flatten(override({}, overrides)).items() if value}
@@ -84,8 +79,6 @@ def _labelled(config: JudgeConfig) -> dict[str, Labelled]:
     data, plain = config.data, config.judge.plain
     if data.transfer:
         log.info("Learning to tell the two sides of %s apart.", data.transfer)
-        corpora = loader.load_corpora(data, ["transfer"])
-    else:
-        log.info("Learning to tell %s from %s.", data.style, plain or data.dialogue)
-        corpora = loader.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain)
-    return label(corpora)
+        return label(loader.load_corpora(data, ["transfer"]))
+    log.info("Learning to tell %s from %s.", data.style, plain or data.dialogue)
+    return label(loader.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain))

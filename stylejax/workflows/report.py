@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stylejax.config.check import to_settings
 from stylejax.config.files import flatten
@@ -56,51 +56,56 @@ def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | N
     ]
 
 
+def report_runs(
+    runs: Sequence[Path],
+    out: Path,
+    strengths: list[float] | None,
+    protocol: str | None,
+    **others: Any,
+) -> list[str]:
+    """Compares runs as `stylejax report` does. `others` go to `Options.load`."""
+    protocol = protocol or find_method(RunFolder(runs[0]).settings().get("method")).protocol
+    options = Options.load(protocol=protocol, **others)
+    return report("stylejax report", group(runs, options, strengths), options, out)
+
+
 def report(title: str, entries: Sequence[Entry], options: Options, out: Path) -> list[str]:
-    """Returns the names of the files. Whatever was evaluated before is not evaluated again."""
+    """Writes a report and returns the names of its files. Saved evaluations are reused."""
     check_folder(out)
     if not sort_judges(options.judges)[0]:
         runs = [run for entry in entries for run in entry.runs]
         options = dataclasses.replace(options, judges=_shared_judges(runs, options))
     systems = []
     for entry in entries:
-        trials = []
-        for run in entry.runs:
-            evaluator = open_entry(entry, run, options)
-            trials.append(measure(entry, evaluator))
-        strength = evaluator.run.config.decode.strength
-        systems.append(System(entry.label, strength, entry.tables, trials, entry.tried))
+        trials = [measure(entry, run, options) for run in entry.runs]
+        systems.append(System(entry.label, entry.tables, trials, entry.tried))
     return write_report(Comparison(title, systems), out)
 
 
-def open_entry(entry: Entry, run: Path, options: Options) -> Evaluator:
-    log.info("%s: %s", entry.label, run)
+def measure(entry: Entry, path: Path, options: Options) -> Trial:
+    """Evaluates and analyses one of an entry's runs."""
+    log.info("%s: %s", entry.label, path)
     overrides = [*options.overrides, *entry.overrides]
-    return Evaluator(run, dataclasses.replace(options, overrides=overrides))
-
-
-def measure(entry: Entry, evaluator: Evaluator) -> Trial:
+    evaluator = Evaluator(path, dataclasses.replace(options, overrides=overrides))
     run, folder = evaluator.run, evaluator.folder
     strengths = {*(entry.strengths or evaluator.method.dial.sweep), run.config.decode.strength}
     evaluations = {1: evaluator.evaluate(sorted(strengths), 1, reuse=True)}
     if evaluator.has_both_styles:
         evaluations[0] = evaluator.evaluate([0], 0, reuse=True)
-    journal = folder.read_log() if evaluator.method.trains else []
     return Trial(
-        seed=run.config.seed,
+        strength=run.config.decode.strength,
         fraction=run.config.data.dialogue_fraction,
         pairs=len(evaluator.corpora["dialogue"]["train"]),
         parameters=run._count_parameters(),
-        steps=journal[-1]["step"] if journal else 0,
         speed=folder.read_speed(),
-        log=journal,
+        log=folder.read_log() if evaluator.method.trains else [],
         evaluations=evaluations,
         analysis=analyse(run, evaluator.corpora),
     )
 
 
 def _shared_judges(runs: Sequence[Path], options: Options) -> Judges:
-    """With the SVM of the first run that has one, or still has the text to fit one."""
+    """Adds the SVM of the first run that has one, or that still has the text to fit one."""
     for run in runs:
         if (evaluator := Evaluator(run, options)).can_judge:
             break
@@ -108,7 +113,7 @@ def _shared_judges(runs: Sequence[Path], options: Options) -> Judges:
 
 
 def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, dict[str, str]]:
-    """Each run's checksums. That of a fraction of the dialogue gives way to that of the whole."""
+    """Returns each run's checksums, with the whole dialogue's in place of a fraction's."""
     saved = {run: RunFolder(run).manifest()["data"] for run in configs}
     wholes = {}
     for run, config in configs.items():
@@ -119,7 +124,7 @@ def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, dict[str, str]
             data = dataclasses.replace(config.data, dialogue_fraction=1.0, test=test)
             wholes[part] = _checksum(dataclasses.replace(config, data=data), None)
     return {
-        run: {stream: wholes.get(it, it) for stream, it in checksums.items()}
+        run: {stream: wholes.get(checksum, checksum) for stream, checksum in checksums.items()}
         for run, checksums in saved.items()
     }
 
@@ -129,7 +134,7 @@ def _checksum(config: Config, run: Path | None) -> str:
 
 
 def _recipe(run: Path, config: Config, checksums: Mapping[str, str]) -> str:
-    """All that seeds share. The checksums stand for where the text was and how it was read."""
+    """Returns what seeds share. The checksums stand for where the text was and how it was read."""
     settings = {
         key: value
         for key, value in flatten(to_settings(config)).items()

@@ -15,16 +15,14 @@ import functools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 from ruamel.yaml import YAML
 
 from stylejax.config.files import OF_A_STYLE, flatten, override, read_settings
 from stylejax.errors import UserError, suggest
-from stylejax.evaluation.judges import load_judge
-from stylejax.evaluation.judges.base import Judge, is_judge
-from stylejax.evaluation.judges.relevance import RelevanceJudge
+from stylejax.evaluation.judges.base import is_judge
 from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import load_judges
 from stylejax.evaluation.report.page import check_folder
@@ -69,28 +67,25 @@ class Reproduction:
             raise UserError(f"{other[0]}: only data.* and train.* keys apply to all of the runs.")
         self.study = YAML(typ="safe").load(Path(__file__).with_name("studies") / f"{paper}.yaml")
         self.size, self.overrides, self.out = size, overrides, out
+        self.plan = self.study["sizes"][size]
         self._dropped: set[str] = set()
         self.protocol = protocol or self.study["protocol"]
         find_protocol(self.protocol)
         self.judges = load_judges(judges)
         usual = self.protocol == self.study["protocol"]
         self.report_folder = out / ("report" if usual else f"report-{self.protocol}")
-        runs = {
-            name: run
-            for name, run in self.study["runs"].items()
-            if size in run.get("sizes", [size])
-        }
+        every = self.study["runs"]
+        runs = {name: run for name, run in every.items() if size in run.get("sizes", [size])}
         if unknown := [name for name in only if name not in runs]:
             raise UserError(
                 f"--only {unknown[0]} is no run of this study. {suggest(unknown[0], runs)}"
             )
-        fractions = self.study["sizes"][size].get("fractions", [])
         self.jobs = [
             self._job(name, seed, fraction)
             for seed in seeds
             for name, run in runs.items()
             if name in (only or runs)
-            for fraction in [None, *fractions * run.get("fractions", False)]
+            for fraction in [None, *self.plan.get("fractions", []) * run.get("fractions", False)]
         ]
         if keys := " and ".join(sorted(self._dropped)):
             log.warning("data.style is your own, so the study's %s will not be used.", keys)
@@ -107,25 +102,24 @@ class Reproduction:
             config = load_config(unfinished[0].preset, unfinished[0].overrides)
             find_method(config.method).check(config)
             load_corpora(config, with_test=True)
-        judges = [self._judge(name) for name in self.study["sizes"][self.size]["judges"]]
+        judges = load_judges(map(self._judge, self.plan["judges"]))
         options = Options(self.protocol, [*judges, *self.judges], limit)
-        systems = [it for it, system in self.study["systems"].items() if self._runs(system)]
+        systems = {label: own["run"] for label, own in self.study["systems"].items()}
         entry = functools.cache(self._entry)
         for job in unfinished:
             log.info("Training %s.", job.folder)
             train(Training(job.preset, job.overrides, job.folder))
-            for label in systems:
-                if self.study["systems"][label]["run"] == job.name:
-                    each = entry(label)
-                    report.measure(each, report.open_entry(each, job.folder, options))
+            for label in [label for label, run in systems.items() if run == job.name]:
+                report.measure(entry(label), job.folder, options)
             # Each run's compiled steps hold on to its weights.
             jax.clear_caches()
         title = f"{self.study['title']}, at {self.size} size"
-        return report.report(title, list(map(entry, systems)), options, self.report_folder)
+        entries = [entry(label) for label, run in systems.items() if self._runs(run)]
+        return report.report(title, entries, options, self.report_folder)
 
     def _job(self, name: str, seed: int, fraction: float | None) -> Job:
         run = self.study["runs"][name]
-        preset, *base = self.study["sizes"][self.size]["bases"][run["base"]]
+        preset, *base = self.plan["bases"][run["base"]]
         own = [*base, *run.get("set", ()), *run.get(self.size, ())]
         usual, named = flatten(read_settings(preset, own)), flatten(override({}, self.overrides))
         if named.get("data.style", usual["data.style"]) != usual["data.style"]:
@@ -133,36 +127,35 @@ class Reproduction:
             own += [f"{key}=null" for key in dropped]
             self._dropped.update(dropped)
         pairs = usual.get("data.transfer")
-        given = [it for it in self.overrides if pairs or not it.startswith("data.transfer=")]
+        given = [key for key in self.overrides if pairs or not key.startswith("data.transfer=")]
         less = [f"data.dialogue_fraction={fraction}"] if fraction else []
         folder = self.out / "runs" / (f"{name}-data-{fraction}" if fraction else name)
         return Job(name, preset, [*own, *given, *less, f"seed={seed}"], folder / f"seed-{seed}")
 
-    def _runs(self, system: dict[str, Any]) -> list[Path]:
-        return [job.folder for job in self.jobs if job.name == system["run"]]
+    def _runs(self, name: str) -> list[Path]:
+        return [job.folder for job in self.jobs if job.name == name]
 
     def _entry(self, label: str) -> report.Entry:
-        """Its first run must be trained, since its decoding may be chosen on that."""
+        """The system's first run must be trained, since its decoding may be chosen on that run."""
         system = self.study["systems"][label]
-        runs, decode = self._runs(system), [*system.get("set", ()), *system.get(self.size, ())]
-        tried = []
-        if (rule := self.study["sizes"][self.size].get("choice")) and "choose" in system:
+        decode = [*system.get("set", ()), *system.get(self.size, ())]
+        runs, tried = self._runs(system["run"]), []
+        if (rule := self.plan.get("choice")) and "choose" in system:
             tried = try_grids(runs[0], decode, system["choose"], Rule(**rule))
         decode += [each for setting in tried if setting.chosen for each in setting.overrides]
         strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
         return report.Entry(label, runs, strengths, decode, tables, tried)
 
-    def _judge(self, name: str) -> Judge | RelevanceJudge:
+    def _judge(self, name: str) -> Path:
+        """Trains one of the study's judges unless it exists, and returns its folder."""
         folder = self.out / "judges" / name
         if not is_judge(folder):
             first = self._job(next(iter(self.study["runs"])), 0, None)
             data = [each for each in first.overrides if each.startswith("data.")]
-            config = judge_config(
-                first.preset, self.study["sizes"][self.size]["judges"][name], data
-            )
+            config = judge_config(first.preset, self.plan["judges"][name], data)
             log.info("Training the judge %s.", folder)
             fit_judge(config, folder)
-        return load_judge(folder)
+        return folder
 
 
 def _is_finished(job: Job) -> bool:

@@ -27,10 +27,11 @@ def export(
     contexts: int | None,
     raters: int | None,
     strength: float | None,
-    options: Options,
     out: Path,
+    **evaluating: Any,
 ) -> None:
-    """A run with no dial replies in the one voice that it has."""
+    """Writes the sheets. A run with no dial replies in the one voice that it has."""
+    options = Options(**evaluating)
     runs = list(check_comparable(runs, options))
     if design == "pairwise" and len(runs) < 2:
         raise UserError("a pairwise survey needs two different runs or more.")
@@ -66,9 +67,9 @@ def export(
 
 
 def summarise(folder: Path, files: Sequence[Path], encoding: str) -> list[dict[str, Any]]:
-    """Of `files`, or else of the sheets where they were exported."""
+    """Summarises `files`, or else the sheets in the folder that they were exported to."""
     key, found = sheets.read_key(folder), sorted((folder / sheets.SHEETS).glob("[!.~]*"))
-    if not files and (books := [it for it in found if it.suffix.lower() in (".xlsx", ".ods")]):
+    if not files and (books := [f for f in found if f.suffix.lower() in (".xlsx", ".ods")]):
         raise UserError(f"{books[0]} is a workbook. Save it as CSV, and move it out of there.")
-    files = files or [it for it in found if it.suffix.lower() in (".csv", ".tsv")]
+    files = files or [path for path in found if path.suffix.lower() in (".csv", ".tsv")]
     return summary.summarise(key, read_answers(key, files, encoding))

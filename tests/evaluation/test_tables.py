@@ -2,6 +2,7 @@ import csv
 from xml.etree import ElementTree
 
 from stylejax.evaluation.report import tables
+from stylejax.evaluation.report.page import TEMPLATES
 from stylejax.evaluation.report.tables import Number, Table
 from stylejax.evaluation.spreadsheet import write_csv
 
@@ -16,7 +17,7 @@ TABLE = Table(
 
 
 def test_html_keeps_a_reply_as_text():
-    page = ElementTree.fromstring(tables.to_html(TABLE))
+    page = ElementTree.fromstring(TEMPLATES.get_template("table.html").render(table=TABLE))
     assert [cell.text for cell in page.iter("td")] == [REPLY, "-1.2 ± 0.2", "two lines", None]
     assert [cell.text for cell in page.iter("th")] == ["reply", "bleu", "<i>@"]
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -12,8 +13,7 @@ from stylejax.evaluation.judges.bert import BertJudge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.judges.svm import SvmJudge
 
-# Of style.
-JUDGES: dict[str, type[Judge]] = {"bert": BertJudge, "svm": SvmJudge}
+JUDGES: dict[str, Any] = {judge.kind: judge for judge in (BertJudge, SvmJudge, RelevanceJudge)}
 
 
 def load_judge(folder: str | Path) -> Judge | RelevanceJudge:
@@ -21,8 +21,7 @@ def load_judge(folder: str | Path) -> Judge | RelevanceJudge:
     try:
         saved = json.loads((folder / MANIFEST).read_bytes())
         storage.check_format(folder, saved["format"])
-        kind = RelevanceJudge if saved["kind"] == RelevanceJudge.kind else JUDGES[saved["kind"]]
-        return kind.read(saved, folder)
+        return JUDGES[saved["kind"]].read(saved, folder)
     except (OSError, ValueError, KeyError, TypeError, SafetensorError):
         raise UserError(
             f"{folder} is not a judge, or not a whole one. Give the folder that `stylejax judge` "

@@ -66,7 +66,6 @@ class RelevanceJudge(AnyJudge):
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
         self._turns: dict[str, Turn] = {}
-        self._verdicts: dict[Dialogue, float] = {}
 
     @classmethod
     def fit(cls, config: JudgeConfig, text: Conversations) -> Self:
@@ -83,7 +82,8 @@ class RelevanceJudge(AnyJudge):
         judge = cls(encoder)
         judge.calibrate(shuffled[:reserved], training.restyle, random)
         contexts, replies = zip(*_sample(text.test, random), strict=True)
-        true, other = (judge.probability(contexts, it) for it in (replies, _rotated(replies)))
+        rotated = [*replies[1:], replies[0]]
+        true, other = judge.probability(contexts, replies), judge.probability(contexts, rotated)
         judge.accuracy = float(np.mean(np.sign(true - other) + 1) / 2)
         return judge
 
@@ -131,7 +131,7 @@ class RelevanceJudge(AnyJudge):
         return f"relevance-{self.encoder.digest(settings)}"
 
     def probability(self, contexts: Sequence[Sequence[str]], responses: Sequence[str]) -> Verdicts:
-        """How well each reply answers its context, whose turns come oldest first, from 0 to 1.
+        """Says from 0 to 1 how well each reply answers its context, whose oldest turn is first.
 
         It is 0 if either has no words. Each turn is read once, however many pairs it is in.
         """
@@ -140,18 +140,13 @@ class RelevanceJudge(AnyJudge):
             Dialogue(tuple(filter(None, map(tidy, context))), tidy(response))
             for context, response in zip(contexts, responses, strict=True)
         ]
-        new = [
-            pair
-            for pair in dict.fromkeys(asked)
-            if pair not in self._verdicts and pair.context and _grams(pair.response)[0]
-        ]
-        self._read(text for context, reply in new for text in (*context, reply))
-        if new:
-            self._verdicts.update(zip(new, self.factors(new).prod(1), strict=True))
-        return np.array([self._verdicts.get(pair, 0.0) for pair in asked])
+        valid = [pair for pair in dict.fromkeys(asked) if pair.context and _grams(pair.response)[0]]
+        self._read(text for context, reply in valid for text in (*context, reply))
+        verdicts = dict(zip(valid, self.factors(valid).prod(1), strict=True))
+        return np.array([verdicts.get(pair, 0.0) for pair in asked])
 
     def factors(self, read: Sequence[Dialogue]) -> Float[np.ndarray, "pairs 3"]:
-        """That the reply fits, that it is no echo, and that it is not garbled."""
+        """Returns the probabilities that each reply fits, is no echo, and is not garbled."""
         scale, logits = self.scale, []
         centre, (*weights, intercept) = np.array(scale.centre), scale.echo
         for context, response in read:
@@ -160,10 +155,10 @@ class RelevanceJudge(AnyJudge):
             fit = _SLOPE * ((cosine - scale.mean) / scale.deviation - _HALFWAY)
             echoing = np.dot([self._likeness(turn, response) for turn in context], weights).max()
             logits.append([fit, -echoing - intercept, fluency + _LENIENCE])
-        return sigmoid(np.array(logits))
+        return sigmoid(np.reshape(logits, (-1, 3)))
 
     def _read(self, texts: Iterable[str]) -> None:
-        encoder, new = self.encoder, [it for it in dict.fromkeys(texts) if it not in self._turns]
+        encoder, new = self.encoder, [t for t in dict.fromkeys(texts) if t not in self._turns]
         outputs = encoder([shorten(row, encoder.length) for row in encoder.tokenise(new)])
         self._turns.update(zip(new, map(Turn.of, outputs), strict=True))
 
@@ -186,7 +181,3 @@ def _grams(text: str) -> list[set[Hashable]]:
 
 def _sample(records: Sequence[Dialogue], random: Random) -> list[Dialogue]:
     return random.sample(records, min(len(records), _PAIRS_MOST))
-
-
-def _rotated(replies: Sequence[str]) -> list[str]:
-    return [*replies[1:], replies[0]]

@@ -24,18 +24,18 @@ class Tally(NamedTuple):
     def whole(self) -> dict[str, float]:
         return self.score(self.counts.sum(0))
 
-    def of(self, at: int) -> dict[str, float]:
-        return (self.alone or self.score)(self.counts[at])
+    def of(self, context: int) -> dict[str, float]:
+        return (self.alone or self.score)(self.counts[context])
 
 
 def ratio(name: str, above: Sequence[float] | np.ndarray, below: Sequence[float] = ()) -> Tally:
-    """One sum over another, which by default is the number of contexts."""
+    """Tallies one sum over another, which by default is the number of contexts."""
     counts = np.column_stack([above, below or np.ones(len(above))]).astype(float)
     return Tally(counts, lambda sums: {name: float(sums[0] / max(1, sums[1]))})
 
 
 def resample(tallies: Sequence[Tally]) -> dict[str, Resampled]:
-    """Each score in every resample. All systems on one test set get the same resamples."""
+    """Returns each score in every resample. All systems on a test set get the same resamples."""
     # Unlike the newer generators, RandomState gives the same stream in every version of NumPy.
     random, size = np.random.RandomState(0), len(tallies[0].counts)
     scores: dict[str, list[float]] = {}
@@ -48,7 +48,7 @@ def resample(tallies: Sequence[Tally]) -> dict[str, Resampled]:
 
 
 def interval(resampled: Resampled) -> tuple[float, float]:
-    """The middle 95%."""
+    """Returns the ends of the middle 95%."""
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     return low, high
 

@@ -1,10 +1,9 @@
 """Scores of replies against references, by protocol. docs/evaluation.md defines each one."""
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import sacrebleu
@@ -13,6 +12,7 @@ from stylejax.data.records import Case
 from stylejax.data.text.names import Names
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges.base import Judge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
@@ -24,20 +24,7 @@ Scores = dict[str, Any]
 VERSION = 2
 
 
-class StyleJudge(Protocol):
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def signature(self) -> str: ...
-
-    @property
-    def accuracy(self) -> float: ...
-
-    def probability(self, texts: Sequence[str]) -> np.ndarray: ...
-
-
-Judges = Sequence[StyleJudge | RelevanceJudge]
+Judges = Sequence[Judge | RelevanceJudge]
 
 
 class Scored(NamedTuple):
@@ -98,11 +85,11 @@ class Scorer:
             *self._tallies(replies),
             Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
         ]
-        if self._relevance and baselines:
+        if baselines:
             # Round a ring, so that even in a small test set no reply keeps its own context.
             passed_on = [replies[at] for at in np.roll(order, 1)[np.argsort(order)]]
-            tallies.append(ratio("relevance_shuffled", self._answers(passed_on)))
-            tallies.append(ratio("relevance_references", self._references_answer))
+            tallies += self._relevance_of("relevance_shuffled", passed_on)
+            tallies += self._relevance_of("relevance_references", self.first_references)
         scores, resampled = self._summarise(tallies, replies)
         if part := self._unseen:
             some = [tally._replace(counts=tally.counts[part]) for tally in tallies]
@@ -110,13 +97,13 @@ class Scorer:
         return Scored(scores | {"signature": self.signature}, resampled)
 
     def each(self, replies: Sequence[str]) -> list[Scores]:
-        """Each reply's own scores."""
+        """Returns each reply's own scores."""
         tallies = self._tallies(replies)
         rows = [_merge(tally.of(at) for tally in tallies) for at in range(len(replies))]
-        return [{key: float(it) for key, it in self._derive(row).items()} for row in rows]
+        return [{key: float(value) for key, value in self._derive(row).items()} for row in rows]
 
     def _tallies(self, replies: Sequence[str]) -> list[Tally]:
-        """What each reply earns by itself. A user's metric comes first, since it may well fail."""
+        """Counts what each reply earns alone. A user's metrics come first, since they may fail."""
         given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
         tallies = [custom.measure(name, fn, *given) for name, fn in self._metrics.items()]
         tallies += [overlap(tokenised) for overlap in self._overlaps]
@@ -125,9 +112,7 @@ class Scorer:
             styled = judge.probability(replies)
             tallies.append(ratio(f"style_intensity/{name}", 100 * styled))
             tallies.append(ratio(f"style_accuracy/{name}", 100 * ((styled > 0.5) == self.style)))
-        if self._relevance:
-            tallies.append(ratio("relevance", self._answers(replies)))
-        return tallies
+        return tallies + self._relevance_of("relevance", replies)
 
     def _summarise(self, tallies: list[Tally], replies: Sequence[str]) -> Scored:
         tallies = [*tallies, *(count(self._tokenise(replies)) for count in self._rules.diversity)]
@@ -165,13 +150,9 @@ class Scorer:
             rates.append(ratio("stray_name_rate", list(map(bool, strays))))
         return rates
 
-    def _answers(self, replies: Sequence[str]) -> np.ndarray:
-        assert self._relevance
-        return 100 * self._relevance.probability(self.contexts, replies)
-
-    @functools.cached_property
-    def _references_answer(self) -> np.ndarray:
-        return self._answers(self.first_references)
+    def _relevance_of(self, name: str, replies: Sequence[str]) -> list[Tally]:
+        judge = self._relevance
+        return [ratio(name, 100 * judge.probability(self.contexts, replies))] if judge else []
 
     def _derive(self, scores: Scores) -> Scores:
         """Add the first style judge's scores under the plain names. Values may be arrays."""
@@ -193,8 +174,11 @@ def load_judges(folders: Iterable[str | Path]) -> Judges:
     return judges
 
 
-def sort_judges(judges: Judges) -> tuple[dict[str, StyleJudge], RelevanceJudge | None]:
-    """Those of style, by kind or, among two of a kind, by signature. And that of relevance."""
+def sort_judges(judges: Judges) -> tuple[dict[str, Judge], RelevanceJudge | None]:
+    """Returns the style judges by name, and the relevance judge.
+
+    A judge's name is its kind or, where two are of one kind, its signature.
+    """
     relevance = [each for each in judges if isinstance(each, RelevanceJudge)]
     if relevance[1:]:
         raise UserError("give one relevance judge at a time.")

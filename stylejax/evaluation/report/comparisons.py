@@ -1,7 +1,9 @@
 """The tables of a report."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from stylejax.evaluation.report.published import Section, published
 from stylejax.evaluation.report.significance import Sample, difference
 from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
 from stylejax.evaluation.report.tables import Cell, Number, Table
-from stylejax.evaluation.saved import Evaluation
+from stylejax.evaluation.saved import REFERENCES
 
 _CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 _WEIGHED = "style_intensity", "bleu", "bleu_2", "bleu_shuffled", "dist_2", "distinct", "echo_rate"
@@ -23,38 +25,43 @@ _SPREADS = (
 _CONTEXTS_SHOWN = 10
 
 
-def tables(comparison: Comparison) -> Iterator[Table]:
-    made = [
-        *(_results(comparison, style) for style in comparison.evaluations),
-        *(make(comparison) for make in (_ablations, _significance, _probes, _data_size, _cost)),
-        _choices(comparison),
-        _replies(comparison),
-    ]
-    return filter(None, made)
+def tables(comparison: Comparison) -> list[Table]:
+    """Returns the tables that have measured rows, each with any published rows below those."""
+    drafts = [_results(comparison, style) for style in comparison.evaluations]
+    others = _ablations, _significance, _probes, _data_size, _cost, _choices
+    drafts += [make(comparison) for make in others]
+    return [_finish(comparison, draft) for draft in drafts if draft.rows] + [_replies(comparison)]
 
 
-def _results(comparison: Comparison, style: int) -> Table | None:
+class _Draft(NamedTuple):
+    """A table whose rows are cells by column. `others` are the sections below the systems' rows."""
+
+    name: str
+    title: str
+    note: str
+    rows: list[dict[str, Cell]]
+    others: Sequence[Section] = ()
+
+
+def _results(comparison: Comparison, style: int) -> _Draft:
     both = len(comparison.evaluations) > 1
     rows = []
     for system in comparison.listed(MAIN):
         strengths = system.strengths(style)
         # Where the plain voice has a table of its own, it is left out of this one.
-        for strength in [it for it in strengths if it or not both] or strengths:
+        for strength in [each for each in strengths if each or not both] or strengths:
             label = f"{system.label}, {strength:g}" if strength or strengths[1:] else system.label
             rows.append(_scored(comparison, label, system.result(style, strength)))
-    evaluation = comparison.evaluations[style]
     writers = "Model-written" if comparison.settings["test"] == "sample" else "Human"
-    others = [
-        _free(comparison, [evaluation]),
-        ("The test set's replies", [_fixed(comparison, writers, evaluation.references)]),
-    ]
+    references = _numbers(comparison.evaluations[style].baselines[REFERENCES], _metrics(comparison))
+    own: Section = "The test set's replies", [{"system": writers, **references}]
     voice = "styled" if style else "plain"
     title = f"Results for the {voice} voice" if both else "Results"
     note = f"A number after a system's name is its strength. {_SPREADS}"
-    return _table(comparison, f"results-{voice}", title, note, rows, others)
+    return _Draft(f"results-{voice}", title, note, rows, [_model_free(comparison, [style]), own])
 
 
-def _ablations(comparison: Comparison) -> Table | None:
+def _ablations(comparison: Comparison) -> _Draft:
     # An accuracy is each voice's own, but an intensity is always that of the styled one.
     styles = list(comparison.evaluations) if comparison.protocol.style == "style_accuracy" else [1]
     rows = []
@@ -65,22 +72,18 @@ def _ablations(comparison: Comparison) -> Table | None:
         ]
         rows.append(_scored(comparison, system.label, Result(seeds)))
     note = f"{'The mean of the two voices' if styles[1:] else 'In the styled voice'}. {_SPREADS}"
-    evaluations = [comparison.evaluations[style] for style in styles]
-    return _table(
-        comparison, "ablations", "Ablations", note, rows, [_free(comparison, evaluations)]
-    )
+    return _Draft("ablations", "Ablations", note, rows, [_model_free(comparison, styles)])
 
 
-def _significance(comparison: Comparison) -> Table | None:
+def _significance(comparison: Comparison) -> _Draft:
     pairs = [*itertools.combinations(comparison.listed(MAIN), 2)]
     pairs += itertools.product(comparison.listed(ABLATION)[:1], comparison.listed(ABLATION)[1:])
     rows = []
     for systems in pairs:
         results = [system.result(1, system.strength) for system in systems]
-        names = [f"{it.label}, {it.strength:g}" if it.strength else it.label for it in systems]
-        row: dict[str, Cell] = {"system": names[0], "minus": names[1]}
+        row: dict[str, Cell] = {"system": systems[0].name, "minus": systems[1].name}
         for metric in comparison.headlines:
-            found = difference(*(Sample(it.values(metric), it.resampled(metric)) for it in results))
+            found = difference(*(Sample(r.values(metric), r.resampled(metric)) for r in results))
             row[metric] = Number(found.value, digits(metric), None, found.interval)
             row[f"p, {metric}"] = Number(found.p, 3)
         rows.append(row)
@@ -90,33 +93,30 @@ def _significance(comparison: Comparison) -> Table | None:
         "t-test. Where neither has, the luck of training is left out. Each p is two-sided, and is "
         "not corrected for the number of tests."
     )
-    return _table(comparison, "significance", "Paired bootstrap tests", note, rows)
+    return _Draft("significance", "Paired bootstrap tests", note, rows)
 
 
-def _probes(comparison: Comparison) -> Table | None:
+def _probes(comparison: Comparison) -> _Draft:
     rows: list[dict[str, Cell]] = []
     for system in comparison.listed(MAIN):
-        if probes := [it.analysis.probes for it in system.seeds() if it.analysis.probes]:
-            whole, style, content = (
-                np.array([it[part] for it in probes]) for part in ("whole", "style", "content")
-            )
-            rows.append(
-                {
-                    "system": system.label,
-                    "whole latent": over_seeds(list(whole), 3),
-                    "style part": over_seeds(list(style), 3),
-                    "change (%)": over_seeds(list(100 * (style / whole - 1)), 2),
-                    "content part": over_seeds(list(content), 3),
-                }
-            )
+        if probes := [trial.analysis.probes for trial in system.seeds() if trial.analysis.probes]:
+            changes = [100 * (seed["style"] / seed["whole"] - 1) for seed in probes]
+            row: dict[str, Cell] = {
+                "system": system.label,
+                "whole latent": over_seeds([seed["whole"] for seed in probes], 3),
+                "style part": over_seeds([seed["style"] for seed in probes], 3),
+                "change (%)": over_seeds(changes, 2),
+                "content part": over_seeds([seed["content"] for seed in probes], 3),
+            }
+            rows.append(row)
     note = (
         "A logistic regression's validation accuracy at telling style sentences from responses, "
         "given their frozen latents. Chance is 0.5."
     )
-    return _table(comparison, "probes", "Latent probes", note, rows)
+    return _Draft("probes", "Latent probes", note, rows)
 
 
-def _data_size(comparison: Comparison) -> Table | None:
+def _data_size(comparison: Comparison) -> _Draft:
     rows = [
         {"system": None, "dialogue pairs": Number(system.seeds(fraction)[0].pairs, 0)}
         | _scored(comparison, system.label, system.result(1, system.strength, fraction))
@@ -124,11 +124,10 @@ def _data_size(comparison: Comparison) -> Table | None:
         if system.fractions[1:]
         for fraction in system.fractions
     ]
-    title, note = "Less dialogue data", f"In the styled voice. {_SPREADS}"
-    return _table(comparison, "data-size", title, note, rows)
+    return _Draft("data-size", "Less dialogue data", f"In the styled voice. {_SPREADS}", rows)
 
 
-def _cost(comparison: Comparison) -> Table | None:
+def _cost(comparison: Comparison) -> _Draft:
     rows: list[dict[str, Cell]] = []
     for system in comparison.listed(MAIN):
         trials = system.seeds()
@@ -138,7 +137,7 @@ def _cost(comparison: Comparison) -> Table | None:
             {
                 "system": system.label,
                 "seeds": Number(len(trials), 0),
-                "steps": Number(trials[0].steps, 0),
+                "steps": Number(trials[0].log[-1]["step"] if trials[0].log else 0, 0),
                 "parameters (millions)": Number(trials[0].parameters / 1e6, 2),
                 "seconds per step": over_seeds(seconds, 3) if seconds else None,
                 "device": ", ".join(sorted({speed["device"] for speed in speeds})),
@@ -148,10 +147,10 @@ def _cost(comparison: Comparison) -> Table | None:
         "Classifiers and discriminators are not counted. A time is the median of a run's last "
         "steps, with whatever else its machine was doing."
     )
-    return _table(comparison, "cost", "Size and speed", note, rows)
+    return _Draft("cost", "Size and speed", note, rows)
 
 
-def _choices(comparison: Comparison) -> Table | None:
+def _choices(comparison: Comparison) -> _Draft:
     rows: list[dict[str, Cell]] = [
         {
             "system": system.label,
@@ -168,16 +167,14 @@ def _choices(comparison: Comparison) -> Table | None:
         "that reports nothing else. The criterion is BLEU, times style intensity over 100 "
         "unless the strength is 0."
     )
-    return _table(comparison, "choices", "Decoding settings tried", note, rows)
+    return _Draft("choices", "Decoding settings tried", note, rows)
 
 
 def _replies(comparison: Comparison) -> Table:
     contexts = comparison.evaluations[1].contexts()
     replies = {
-        f"{it.label}, {it.strength:g}" if it.strength else it.label: (
-            it.seeds()[0].evaluations[1].replies(it.strength)
-        )
-        for it in comparison.systems
+        system.name: system.seeds()[0].evaluations[1].replies(system.strength)
+        for system in comparison.systems
     }
     shown = np.unique(np.linspace(0, len(contexts) - 1, _CONTEXTS_SHOWN).astype(int))
     sections: list[tuple[str, list[list[Cell]]]] = [
@@ -201,46 +198,27 @@ def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cel
     return {"system": label, **numbers}
 
 
-def _fixed(comparison: Comparison, label: str, scores: Scores) -> dict[str, Cell]:
-    return {"system": label, **_numbers(scores, _metrics(comparison))}
-
-
 def _numbers(scores: Scores, metrics: Sequence[str]) -> dict[str, Number]:
-    return {it: Number(scores[it], digits(it)) for it in metrics if it in scores}
+    return {key: Number(scores[key], digits(key)) for key in metrics if key in scores}
 
 
-def _free(comparison: Comparison, evaluations: Sequence[Evaluation]) -> Section:
-    """The rows that need no model, averaged over the evaluations."""
+def _model_free(comparison: Comparison, styles: Sequence[int]) -> Section:
+    """Returns the rows that need no model, averaged over the target styles."""
+    baselines = [comparison.evaluations[style].baselines for style in styles]
 
-    def mean(name: str) -> Scores:
-        rows = [evaluation.model_free[name] for evaluation in evaluations]
-        keys = [key for key in _metrics(comparison) if key in rows[0]]
-        return {key: np.mean([row[key] for row in rows]) for key in keys}
+    def row(name: str) -> dict[str, Cell]:
+        keys = [key for key in _metrics(comparison) if key in baselines[0][name]]
+        means = {key: np.mean([rows[name][key] for rows in baselines]) for key in keys}
+        return {"system": name, **_numbers(means, keys)}
 
-    return "No model", [_fixed(comparison, name, mean(name)) for name in evaluations[0].model_free]
-
-
-def _table(
-    comparison: Comparison,
-    name: str,
-    title: str,
-    note: str,
-    rows: list[dict[str, Cell]],
-    others: Sequence[Section] = (),
-) -> Table | None:
-    """With the published rows, if there are any. A table with no rows of our own is left out."""
-    if not rows:
-        return None
-    others = [
-        *others,
-        *published(comparison.settings["protocol"], name, comparison.settings["test"]),
-    ]
-    sections = [("Measured" if others else "", rows), *others]
-    columns = list(dict.fromkeys(key for _, some in sections for row in some for key in row))
-    cells = [(head, [[row.get(key) for key in columns] for row in some]) for head, some in sections]
-    return Table(name, title, note, [_heading(key) for key in columns], cells)
+    return "No model", [row(name) for name in baselines[0] if name != REFERENCES]
 
 
-def _heading(key: str) -> str:
-    metric, _, judge = key.partition("/")
-    return f"{metric} ({judge})" if judge else metric
+def _finish(comparison: Comparison, draft: _Draft) -> Table:
+    settings = comparison.settings
+    others = [*draft.others, *published(settings["protocol"], draft.name, settings["test"])]
+    sections = [("Measured" if others else "", draft.rows), *others]
+    columns = list(dict.fromkeys(key for _, rows in sections for row in rows for key in row))
+    cells = [(head, [[row.get(key) for key in columns] for row in rows]) for head, rows in sections]
+    headings = [re.sub("/(.+)", r" (\1)", key) for key in columns]
+    return Table(draft.name, draft.title, draft.note, headings, cells)

@@ -1,8 +1,7 @@
-"""The plots of a report."""
+"""The plots of a report, and the one that is saved with each evaluation."""
 
 import io
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure
 
 from stylejax.evaluation.analysis import Map
 from stylejax.evaluation.report.systems import MAIN, Comparison
+from stylejax.evaluation.saved import Evaluation
 
 _STYLE: Any = {
     "axes.spines.right": False,
@@ -33,36 +33,59 @@ class Plot(NamedTuple):
     png: bytes
 
 
-def plots(comparison: Comparison) -> Iterator[Plot]:
-    with matplotlib.rc_context(_STYLE):
-        made = [draw(comparison) for draw in (_trade_off, _mds, _tsne, _data_size, _training)]
-    return filter(None, made)
+@matplotlib.rc_context(_STYLE)
+def plots(comparison: Comparison) -> list[Plot]:
+    drawn = [draw(comparison) for draw in (_trade_off, _mds, _tsne, _data_size, _training)]
+    return list(filter(None, drawn))
+
+
+@matplotlib.rc_context(_STYLE)
+def plot_evaluation(evaluation: Evaluation) -> bytes:
+    """Draws one run's style against its relevance or BLEU, with a point for each strength."""
+    figure, (axes,) = _panels(1, 1, height=4.2)
+    rows, fit = [row for _, row in sorted(evaluation.scores.items())], evaluation.fit
+    chance = "relevance_shuffled" if fit == "relevance" else "bleu_shuffled"
+    style = [row["style_intensity"] for row in rows]
+    axes.plot(style, [row[fit] for row in rows], "o-", label="the model, by strength")
+    axes.plot(style, [row[chance] for row in rows], ".--", c="grey", label="its replies, shuffled")
+    for row in rows:
+        point = row["style_intensity"], row[fit]
+        axes.annotate(f"{row['strength']:g}", point, xytext=(5, 5), textcoords="offset points")
+    _mark_baselines(axes, evaluation)
+    return _png(figure, axes)
+
+
+def _mark_baselines(axes: Any, evaluation: Evaluation) -> None:
+    fit = evaluation.fit
+    for (name, row), marker in zip(evaluation.baselines.items(), "x+1*", strict=False):
+        if fit in row:
+            axes.plot(row["style_intensity"], row[fit], f"k{marker}", label=name, clip_on=False)
+    axes.margins(y=0.12)
+    axes.set(xlabel="style intensity", ylabel=fit, xlim=(0, 105), ylim=(0, None))
 
 
 def _trade_off(comparison: Comparison) -> Plot:
     figure, (by_style, by_fit, both) = _panels(3, 3, height=4.2)
-    fit = comparison.fit
-    for at, system in enumerate(comparison.listed(MAIN)):
+    fit = comparison.evaluations[1].fit
+    for index, system in enumerate(comparison.listed(MAIN)):
         strengths = system.strengths(1)
         results = [system.result(1, strength) for strength in strengths]
-        style, fits = ([it.number(key).value for it in results] for key in ("style_intensity", fit))
-        look = {"color": f"C{at}", "marker": _MARKERS[at % len(_MARKERS)], "clip_on": False}
+        style = [result.number("style_intensity").value for result in results]
+        fits = [result.number(fit).value for result in results]
+        look = {"color": f"C{index}", "marker": _MARKERS[index % len(_MARKERS)], "clip_on": False}
         by_style.plot(strengths, style, **look)
         by_fit.plot(strengths, fits, **look)
         both.plot(style, fits, label=system.label, **look)
-    landmarks = comparison.evaluations[1].landmarks(fit)
-    for (name, row), marker in zip(landmarks.items(), "x+1*", strict=False):
-        both.plot(row["style_intensity"], row[fit], marker, color="k", label=name, clip_on=False)
+    _mark_baselines(both, comparison.evaluations[1])
     by_style.set(xlabel="strength", ylabel="style intensity", ylim=(0, 100))
     by_fit.set(xlabel="strength", ylabel=fit, ylim=(0, None))
-    both.set(xlabel="style intensity", ylabel=fit, xlim=(0, 100), ylim=(0, None))
     overlap = "overlap with the references (the styled ones, where there are both)"
     note = (
         f"Style by the first judge, and {fit if comparison.has_relevance else overlap}. Each "
         "method's strength has its own scale, so compare them in the last panel."
     )
     title = f"Style against {'relevance' if comparison.has_relevance else 'BLEU'}"
-    return _finish(figure, both, "trade-off", title, note)
+    return Plot("trade-off", title, note, _png(figure, both))
 
 
 def _mds(comparison: Comparison) -> Plot | None:
@@ -79,9 +102,7 @@ def _mds(comparison: Comparison) -> Plot | None:
 
 
 def _tsne(comparison: Comparison) -> Plot | None:
-    maps = {
-        it.label: points for it in comparison.systems if (points := it.seeds()[0].analysis.tsne)
-    }
+    maps = {system.label: system.seeds()[0].analysis.tsne or {} for system in comparison.systems}
     note = (
         "t-SNE of the forward decoder's mean last-layer state for validation texts. It reads each "
         "text with no source, and is not told the text's domain."
@@ -90,14 +111,14 @@ def _tsne(comparison: Comparison) -> Plot | None:
 
 
 def _maps(maps: dict[str, Map], name: str, title: str, note: str) -> Plot | None:
-    if not maps:
+    if not (maps := {heading: groups for heading, groups in maps.items() if groups}):
         return None
     figure, panels = _panels(len(maps), 4, height=3.2)
     for axes, (heading, groups) in zip(panels, maps.items(), strict=True):
         for group, points in groups.items():
             axes.scatter(*np.transpose(points), s=7, alpha=0.7, linewidths=0, label=group)
         axes.set(title=heading, xticks=[], yticks=[])
-    return _finish(figure, panels[0], name, title, note)
+    return Plot(name, title, note, _png(figure, panels[0]))
 
 
 def _data_size(comparison: Comparison) -> Plot | None:
@@ -109,12 +130,12 @@ def _data_size(comparison: Comparison) -> Plot | None:
     for axes, metric in zip(panels, metrics, strict=True):
         for system, marker in zip(systems, _MARKERS * len(systems), strict=False):
             pairs = [system.seeds(fraction)[0].pairs for fraction in system.fractions]
-            results = [system.result(1, system.strength, it) for it in system.fractions]
+            results = [system.result(1, system.strength, part) for part in system.fractions]
             values = [result.number(metric).value for result in results]
             axes.plot(pairs, values, marker=marker, label=system.label)
         axes.set(xlabel="dialogue pairs", ylabel=metric, xlim=(0, None), ylim=(0, None))
     note = "In the styled voice, after the same number of steps."
-    return _finish(figure, panels[0], "data-size", "Scores by amount of dialogue", note)
+    return Plot("data-size", "Scores by amount of dialogue", note, _png(figure, panels[0]))
 
 
 def _training(comparison: Comparison) -> Plot:
@@ -135,7 +156,7 @@ def _training(comparison: Comparison) -> Plot:
         if terms:
             axes.legend(fontsize="small")
     note = "Each term, unweighted, with a line for each seed. Dots are validations."
-    return _finish(figure, None, "training", "Training curves", note)
+    return Plot("training", "Training curves", note, _png(figure))
 
 
 def _panels(count: int, most_across: int, height: float) -> tuple[Figure, list[Any]]:
@@ -145,10 +166,10 @@ def _panels(count: int, most_across: int, height: float) -> tuple[Figure, list[A
     return figure, [figure.add_subplot(down, across, at + 1) for at in range(count)]
 
 
-def _finish(figure: Figure, keyed: Any, name: str, title: str, note: str) -> Plot:
-    """`keyed` is the panel whose labels make the legend."""
-    if keyed:
-        figure.legend(*keyed.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+def _png(figure: Figure, labelled: Any = None) -> bytes:
+    """Renders the figure, with a legend of the `labelled` panel's lines below it."""
+    if labelled:
+        figure.legend(*labelled.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=130)
-    return Plot(name, title, note, png.getvalue())
+    return png.getvalue()

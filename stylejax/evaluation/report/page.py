@@ -2,21 +2,26 @@
 
 import base64
 import json
-from html import escape
 from pathlib import Path
+
+import jinja2
 
 from stylejax import storage
 from stylejax.evaluation.report import tables as formats
 from stylejax.evaluation.report.comparisons import tables
-from stylejax.evaluation.report.figures import Plot, plots
+from stylejax.evaluation.report.figures import plots
 from stylejax.evaluation.report.systems import Comparison
-from stylejax.evaluation.report.tables import Table
 from stylejax.evaluation.spreadsheet import write_csv
 
 PAGE = "index.html"
 
 # Lists a report's files, so that the next one replaces just those.
 _CONTENTS = "report.json"
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+)
+TEMPLATES.globals.update(as_text=formats.as_text, b64encode=base64.b64encode)
 
 
 def check_folder(folder: Path) -> None:
@@ -26,7 +31,7 @@ def check_folder(folder: Path) -> None:
 
 
 def write_report(comparison: Comparison, folder: Path) -> list[str]:
-    """Returns the names of the files."""
+    """Replaces any earlier report in the folder, and returns the names of the files."""
     made, drawn = list(tables(comparison)), list(plots(comparison))
     names = [f"{table.name}.{suffix}" for table in made for suffix in ("md", "csv", "tex")]
     names = [PAGE, *names, *(f"{plot.name}.png" for plot in drawn)]
@@ -43,8 +48,12 @@ def write_report(comparison: Comparison, folder: Path) -> list[str]:
     for plot in drawn:
         (folder / f"{plot.name}.png").write_bytes(plot.png)
     results = len(comparison.evaluations)
-    parts: list[Table | Plot] = [*made[:results], drawn[0], *made[results:-1], *drawn[1:], made[-1]]
-    (folder / PAGE).write_text(_page(comparison, parts), encoding="utf-8")
+    parts = [*made[:results], drawn[0], *made[results:-1], *drawn[1:], made[-1]]
+    signatures = [saved.signatures[0] for saved in comparison.evaluations.values()]
+    page = TEMPLATES.get_template("page.html").render(
+        title=comparison.title, settings=comparison.settings, signatures=signatures, parts=parts
+    )
+    (folder / PAGE).write_text(page, encoding="utf-8")
     return names
 
 
@@ -53,48 +62,3 @@ def _earlier_files(folder: Path) -> list[str]:
         return []
     with storage.parsing(folder / _CONTENTS, "Choose another --out.") as content:
         return json.loads(content)["files"]
-
-
-def _page(comparison: Comparison, parts: list[Table | Plot]) -> str:
-    links = [f'<a href="#part-{at}">{escape(it.title)}</a>' for at, it in enumerate(parts)]
-    sections = [
-        f'<h2 id="part-{at}">{escape(it.title)}</h2>\n<p>{escape(it.note)}</p>\n{_content(it)}'
-        for at, it in enumerate(parts)
-    ]
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(comparison.title)}</title>",
-            f"<style>\n{Path(__file__).with_suffix('.css').read_text('utf-8')}</style>",
-            f"<h1>{escape(comparison.title)}</h1>",
-            *(f"<p>{escape(text)}</p>" for text in _setting(comparison)),
-            f"<nav>{' '.join(links)}</nav>",
-            *sections,
-            "</html>\n",
-        ]
-    )
-
-
-def _setting(comparison: Comparison) -> list[str]:
-    settings = comparison.settings
-    judges = [
-        f"{judge['signature']}, with a held-out accuracy of {judge['accuracy']:.3f}"
-        for judge in settings["judges"].values()
-    ]
-    sample = " The bundled sample is small and model-written." * (settings["test"] == "sample")
-    signatures = [
-        next(iter(it.scores.values()))["signature"] for it in comparison.evaluations.values()
-    ]
-    return [
-        f"On {settings['n']:,} contexts of {settings['test']}.{sample} Judged by "
-        f"{'; and by '.join(judges)}. Figures from different data or judges do not compare.",
-        *(f"Signature: {signature}" for signature in signatures),
-    ]
-
-
-def _content(part: Table | Plot) -> str:
-    if isinstance(part, Table):
-        return f"<div>{formats.to_html(part)}</div>"
-    source = f"data:image/png;base64,{base64.b64encode(part.png).decode()}"
-    return f'<img alt="{escape(part.title)}" src="{source}">'

@@ -1,8 +1,6 @@
 """The papers' own figures, for the rows that stand apart from ours."""
 
-import functools
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -13,8 +11,9 @@ Section = tuple[str, list[dict[str, Cell]]]
 
 
 def published(protocol: str, table: str, test: str) -> list[Section]:
-    """One section, or none if no paper has that table under that protocol."""
-    tables = _figures().get(protocol, {})
+    """Returns one section, or none if no paper has that table under that protocol."""
+    # They are read as text, so that each keeps the decimal places that it was printed with.
+    tables = YAML(typ="base").load(Path(__file__).with_suffix(".yaml")).get(protocol, {})
     if not (found := tables.get(f"{table}.{test}") or tables.get(table)):
         return []
     rows: list[dict[str, Cell]] = [
@@ -27,9 +26,3 @@ def published(protocol: str, table: str, test: str) -> list[Section]:
         for label, values in found["rows"].items()
     ]
     return [(f"Published, not measured here: {found['source']}", rows)]
-
-
-@functools.cache
-def _figures() -> dict[str, Any]:
-    """As text, so that each figure keeps the decimal places that it was printed with."""
-    return YAML(typ="base").load(Path(__file__).with_suffix(".yaml"))

@@ -17,7 +17,7 @@ class Sample(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """With its 95% interval and a two-sided p."""
+    """A difference between two systems, with its 95% interval and a two-sided p-value."""
 
     value: float
     interval: tuple[float, float]
@@ -31,14 +31,14 @@ def difference(one: Sample, other: Sample) -> Difference:
     """
     value = float(np.mean(one.seeds) - np.mean(other.seeds))
     paired = one.resampled - other.resampled
-    several = [it.seeds for it in (one, other) if len(it.seeds) > 1]
+    several = [system.seeds for system in (one, other) if len(system.seeds) > 1]
     # A system with one seed is taken to vary as much as the other does.
     lone = len(several) == 1
-    variances = np.array([np.var(it, ddof=1) * (1 / len(it) + lone) for it in several])
+    variances = np.array([np.var(seeds, ddof=1) * (1 / len(seeds) + lone) for seeds in several])
     if not variances.any():
         return Difference(value, interval(paired), paired_p_value(one.resampled, other.resampled))
     total = variances.sum() + paired.var(ddof=1)
-    freedom = total**2 / np.sum(variances**2 / [len(it) - 1 for it in several])
+    freedom = total**2 / np.sum(variances**2 / [len(seeds) - 1 for seeds in several])
     luck = stats.t(freedom, scale=total**0.5)
     margin = float(luck.ppf(0.975))
     return Difference(value, (value - margin, value + margin), float(2 * luck.sf(abs(value))))

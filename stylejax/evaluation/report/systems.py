@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,13 +19,15 @@ MAIN, ABLATION = "main", "ablation"
 
 
 class Trial(NamedTuple):
-    """One run. `evaluations` are by target style, and `pairs` counts its training dialogue."""
+    """One run, which is compared at its `strength`.
 
-    seed: int
+    `evaluations` are by target style, and `pairs` counts its training dialogue.
+    """
+
+    strength: float
     fraction: float
     pairs: int
     parameters: int
-    steps: int
     speed: dict[str, Any] | None
     log: list[dict[str, float]]
     evaluations: dict[int, Evaluation]
@@ -51,40 +54,49 @@ class Result:
         return all(metric in saved.scores[at] for seed in self.seeds for saved, at in seed)
 
     def values(self, metric: str) -> list[float]:
-        """Each seed's."""
-        return [float(np.mean([it.scores[at][metric] for it, at in seed])) for seed in self.seeds]
+        """Returns each seed's score."""
+        return [fmean(saved.scores[at][metric] for saved, at in seed) for seed in self.seeds]
 
     def number(self, metric: str, with_interval: bool = False) -> Number:
         number = over_seeds(self.values(metric), digits(metric))
         return number._replace(interval=interval(self.resampled(metric)) if with_interval else None)
 
     def resampled(self, metric: str) -> Resampled:
-        return np.mean([it.resampled(at, metric) for seed in self.seeds for it, at in seed], axis=0)
+        return np.mean(
+            [saved.resampled(at, metric) for seed in self.seeds for saved, at in seed], 0
+        )
 
 
 @dataclasses.dataclass(frozen=True)
 class System:
-    """`strength` is the one that it is compared at, and `tables` says where it is listed."""
+    """Runs that differ only in seed or amount of dialogue. `tables` says where it is listed."""
 
     label: str
-    strength: float
     tables: Sequence[str]
     trials: Sequence[Trial]
     tried: Sequence[Setting] = ()
+
+    @property
+    def strength(self) -> float:
+        return self.trials[-1].strength
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}, {self.strength:g}" if self.strength else self.label
 
     @property
     def fractions(self) -> list[float]:
         return sorted({trial.fraction for trial in self.trials})
 
     def seeds(self, fraction: float | None = None) -> list[Trial]:
-        """By default, those that had the most dialogue data."""
-        return [it for it in self.trials if it.fraction == (fraction or self.fractions[-1])]
+        """Returns the trials with that fraction of the dialogue, by default the largest."""
+        return [run for run in self.trials if run.fraction == (fraction or self.fractions[-1])]
 
     def strengths(self, style: int) -> list[float]:
         return sorted(self.seeds()[0].evaluations[style].scores)
 
     def result(self, style: int, strength: float, fraction: float | None = None) -> Result:
-        return Result([[(it.evaluations[style], strength)] for it in self.seeds(fraction)])
+        return Result([[(trial.evaluations[style], strength)] for trial in self.seeds(fraction)])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -113,20 +125,15 @@ class Comparison:
 
     @property
     def styles(self) -> list[str]:
-        """The protocol's measure of style, by each judge."""
+        """The keys of the protocol's measure of style, one for each judge."""
         judges = [name for name in self.settings["judges"] if name != "relevance"]
         return [f"{self.protocol.style}/{name}" for name in judges]
-
-    @property
-    def fit(self) -> str:
-        """The best measure at hand of whether replies answer their contexts."""
-        return "relevance" if self.has_relevance else self.protocol.bleu
 
     @property
     def headlines(self) -> list[str]:
         """The metrics that get intervals and tests."""
         distinct = "distinct" if "distinct" in self.protocol.columns else "dist_2"
-        return list(dict.fromkeys([self.fit, self.protocol.bleu, *self.styles, distinct]))
+        return ["relevance"] * self.has_relevance + [self.protocol.bleu, *self.styles, distinct]
 
     def listed(self, table: str) -> list[System]:
         return [system for system in self.systems if table in system.tables]

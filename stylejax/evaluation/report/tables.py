@@ -1,4 +1,4 @@
-"""A table, and the four formats that it is written in. Text stays text in each."""
+"""A table, and its Markdown, LaTeX and CSV forms. Text stays text in each."""
 
 import html
 import re
@@ -17,7 +17,7 @@ class Number(NamedTuple):
     interval: tuple[float, float] | None = None
 
     def shown(self) -> tuple[str, str]:
-        """The value with its spread, and the interval."""
+        """Returns the value with its spread, and the interval, as text."""
         style = f"z,.{self.digits}f"
         spread = "" if self.spread is None else f" ± {self.spread:{style}}"
         ends = ", ".join(f"{end:{style}}" for end in self.interval or ())
@@ -37,8 +37,9 @@ class Table(NamedTuple):
     sections: list[tuple[str, list[list[Cell]]]]
 
     def numeric(self) -> list[bool]:
-        rows = [row for _, some in self.sections for row in some]
-        return [not any(isinstance(it, str) for it in cells) for cells in zip(*rows, strict=True)]
+        """Says of each column whether it holds only numbers."""
+        rows = [row for _, section in self.sections for row in section]
+        return [str not in map(type, column) for column in zip(*rows, strict=True)]
 
 
 _LATEX = {
@@ -60,7 +61,8 @@ def escape_markdown(text: str) -> str:
 
 
 def to_markdown(table: Table) -> str:
-    escape = escape_markdown
+    def escape(cell: Cell) -> str:
+        return escape_markdown(as_text(cell))
 
     def line(cells: list[str]) -> str:
         return f"| {' | '.join(cells + [''] * (len(table.columns) - len(cells)))} |\n"
@@ -69,16 +71,16 @@ def to_markdown(table: Table) -> str:
     text += line([escape(column) for column in table.columns])
     text += line(["---:" if numeric else "---" for numeric in table.numeric()])
     for heading, rows in table.sections:
-        text += line([f"**{escape(_plain(heading))}**"]) if heading else ""
-        text += "".join(line([escape(_plain(cell)) for cell in row]) for row in rows)
+        text += line([f"**{escape(heading)}**"]) if heading else ""
+        text += "".join(line(list(map(escape, row))) for row in rows)
     return text
 
 
 def to_latex(table: Table) -> str:
-    """It needs the booktabs and longtable packages."""
+    """Returns a table that needs the booktabs and longtable packages."""
 
     def escape(cell: Cell) -> str:
-        return "".join(_LATEX.get(character, character) for character in _plain(cell))
+        return "".join(_LATEX.get(character, character) for character in as_text(cell))
 
     kinds = "".join("r" if numeric else "l" for numeric in table.numeric())
     lines = [
@@ -95,36 +97,16 @@ def to_latex(table: Table) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 
-def to_html(table: Table) -> str:
-    def content(cell: Cell) -> str:
-        if not isinstance(cell, Number):
-            return html.escape(_plain(cell))
-        value, interval = cell.shown()
-        return value + (interval and f"<small>{interval}</small>")
-
-    def line(tag: str, cells: list[str]) -> str:
-        pairs = zip(cells, kinds, strict=True)
-        return f"<tr>{''.join(f'<{tag}{kind}>{text}</{tag}>' for text, kind in pairs)}</tr>\n"
-
-    kinds = [' class="number"' * numeric for numeric in table.numeric()]
-    text = f"<thead>{line('th', list(map(content, table.columns)))}</thead>"
-    for heading, rows in table.sections:
-        head = heading and f'<tr><th colspan="{len(kinds)}">{content(heading)}</th></tr>\n'
-        body = "".join(line("td", list(map(content, row))) for row in rows)
-        text += f"<tbody>{head}{body}</tbody>"
-    return f"<table>{text}</table>"
-
-
 def to_cells(table: Table) -> Iterator[list[str | float | None]]:
-    """For CSV: numbers unrounded, with any spreads and intervals in columns of their own."""
+    """Yields rows for CSV. Numbers are unrounded, and spreads and intervals have own columns."""
 
     def parts(cell: Cell) -> dict[str, str | float | None]:
         if not isinstance(cell, Number):
-            return {"": cell and _plain(cell)}
+            return {"": cell and as_text(cell)}
         low, high = cell.interval or (None, None)
         return {"": cell.value, " sd": cell.spread, " low": low, " high": high}
 
-    rows = [[parts(it) for it in (head, *row)] for head, some in table.sections for row in some]
+    rows = [list(map(parts, (head, *row))) for head, section in table.sections for row in section]
     names = ["section", *table.columns]
     used = [
         (at, part)
@@ -136,5 +118,5 @@ def to_cells(table: Table) -> Iterator[list[str | float | None]]:
     yield from ([row[at].get(part) for at, part in used] for row in rows)
 
 
-def _plain(cell: Cell) -> str:
+def as_text(cell: Cell) -> str:
     return one_line(" ".join(cell.shown()) if isinstance(cell, Number) else cell or "")
