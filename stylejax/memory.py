@@ -2,6 +2,9 @@
 
 import contextlib
 import ctypes
+import functools
+import importlib.util
+import os
 import platform
 import resource
 import sys
@@ -13,22 +16,33 @@ from stylejax.errors import UserError
 _SETTINGS = {-8: 1, -4: 0, -1: 2**31 - 1}
 
 
+@functools.cache
+def _uses_malloc_for_arrays() -> bool:
+    """Returns whether JAX's arrays will come from glibc, and not from a GPU's or TPU's memory.
+
+    Asking JAX would start its threads, so this looks for the packages that it would load.
+    """
+    plugins = any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))
+    on_cpu = os.environ.get("JAX_PLATFORMS") == "cpu" or not plugins
+    return on_cpu and platform.libc_ver()[0] == "glibc"
+
+
 def keep_freed_memory() -> None:
-    """XLA frees a step's buffers, and glibc hands large ones back to the kernel, which must then
-    clear every page again for the next step. It applies to threads that have yet to start."""
-    if platform.libc_ver()[0] == "glibc":
+    """Stops glibc from handing a step's freed buffers back to the kernel, which would then clear
+    every page again for the next step. It applies to threads that have yet to start."""
+    if _uses_malloc_for_arrays():
         for setting in _SETTINGS.items():
             ctypes.CDLL(None).mallopt(*setting)
 
 
 def release_freed_memory() -> None:
-    """Before another program runs, whose buffers may not fit the holes that the last one left."""
-    if platform.libc_ver()[0] == "glibc":
+    """Hands freed memory back before another program runs, whose buffers may not fit the holes."""
+    if _uses_malloc_for_arrays():
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def peak_resident_bytes() -> int:
-    """Of this process so far. An accelerator's memory is not in it."""
+    """Returns this process's peak memory so far, which does not include an accelerator's."""
     unit = 1 if sys.platform == "darwin" else 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 

@@ -22,7 +22,7 @@ def count(tree: Tree) -> int:
 
 
 def by_path(tree: object) -> Tree:
-    """Its leaves in their order, under names such as "dense/kernel". A lone one is "value"."""
+    """Returns the leaves in order, under names such as "dense/kernel". A lone one is "value"."""
     return {
         jax.tree_util.keystr(path, simple=True, separator="/") or "value": leaf
         for path, leaf in jax.tree.leaves_with_path(tree)

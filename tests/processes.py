@@ -20,7 +20,8 @@ import toy
 from stylejax.cli.main import main
 from stylejax.decoding.devices import map_devices
 from stylejax.methods import METHODS
-from stylejax.workflows.records import Records, Silent
+from stylejax.training.loop import Recorder
+from stylejax.workflows.records import Records
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["stylejax.workflows.train"])
@@ -75,7 +76,7 @@ def signal_after_step(step, *numbers):
 
         return hooked
 
-    Records.stepped, Silent.stepped = hook(Records.stepped), hook(Silent.stepped)
+    Records.stepped, Recorder.stepped = hook(Records.stepped), hook(Recorder.stepped)
 
 
 def kill_before(event, name):

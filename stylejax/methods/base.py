@@ -19,7 +19,7 @@ from stylejax.data.records import Context
 from stylejax.errors import UserError
 from stylejax.methods.scoring import Likelihoods
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.task import Feed, Forward, Params, Reads, Rollouts, Task, TermFn
+from stylejax.training.task import DataLoader, Forward, Params, Reads, Rollouts, Task, TermFn
 
 # By stream, and then by field. A stream's fields are drawn together, a row of each.
 Streams = Mapping[str, Mapping[str, Sentences]]
@@ -174,7 +174,7 @@ class Method(Task):
         """All of a split's text."""
         raise UserError(f"{type(self).__name__} needs `tokenise`, or a `feed` of its own.")
 
-    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
         """Batches that depend only on the seed and the step."""
         streams, size = self.tokenise(corpora, split), self.config.train.batch_size
 

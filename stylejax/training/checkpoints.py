@@ -13,7 +13,7 @@ from etils import epath
 
 from stylejax.errors import UserError
 from stylejax.keys import is_key
-from stylejax.training.devices import sum_over_hosts
+from stylejax.training.devices import from_all_hosts
 from stylejax.training.step import TrainState
 from stylejax.training.task import TERM, Params
 from stylejax.trees import Tree, same_shapes
@@ -46,8 +46,8 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, groups: Params, statistics: Statistics) -> "Snapshot":
-        terms = {at.removeprefix(TERM): it for at, it in groups.items() if at.startswith(TERM)}
-        params = {at: it for at, it in groups.items() if not at.startswith(TERM)}
+        params = {key: tree for key, tree in groups.items() if not key.startswith(TERM)}
+        terms = {key.removeprefix(TERM): groups[key] for key in groups if key not in params}
         return cls(params, statistics, terms or None)
 
 
@@ -57,7 +57,7 @@ class Checkpoints:
         self._reported: set[int] = set()
 
     def steps(self) -> list[int]:
-        """The latest first."""
+        """Returns the saved steps, the latest first."""
         names = [path.name for path in self.folder.glob("*/")]
         return sorted((int(name) for name in names if name.isdecimal()), reverse=True)
 
@@ -65,9 +65,10 @@ class Checkpoints:
         return max(self.steps(), default=None)
 
     def ranked(self) -> list[int]:
-        """The best first. One saved on a signal has no loss, and comes last.
+        """Returns the saved steps, the best first.
 
-        A loss on another number of batches than the latest's does not compare, and comes after.
+        A loss on another number of batches than the latest's does not compare, and ranks below
+        those that do. A checkpoint that was saved on a signal has no loss, and comes last.
         """
         scores = {step: self._score(step) for step in self.steps()}
         latest = next((batches for loss, batches in scores.values() if loss < np.inf), None)
@@ -79,25 +80,27 @@ class Checkpoints:
         return sorted(scores, key=rank)
 
     def resume(self, shapes: TrainState) -> tuple[int, tuple[TrainState, Progress]]:
-        """The latest sound checkpoint's step, and what it holds."""
+        """Returns the latest sound checkpoint's step, and what it holds."""
 
         def read(step: int) -> tuple[TrainState, Progress]:
-            kept = {key: it for key, it in self.metrics(step).items() if key in Progress._fields}
+            metrics = self.metrics(step)
+            kept = {key: metrics[key] for key in Progress._fields if key in metrics}
             return TrainState(**self.read(step, shapes._asdict())), Progress(**kept)
 
         return self._first_sound(self.steps(), read)
 
     def snapshot(self, steps: Iterable[int], shapes: Params) -> tuple[int, Snapshot]:
-        """The first sound one of `steps`, on this host's first device, whichever wrote it."""
+        """Reads the first sound checkpoint of `steps` onto this host's first device."""
         mesh = jax.sharding.Mesh(jax.local_devices()[:1], ("device",))
         here = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
 
         def read(step: int) -> Snapshot:
             # Only the user's code knows a term's shapes, and opening a run imports none.
             stored = self.stored(step, "params")
-            terms = {at: it for at, it in stored.items() if at.startswith(TERM)}
+            terms = {key: tree for key, tree in stored.items() if key.startswith(TERM)}
             placed = jax.tree.map(
-                lambda it: jax.ShapeDtypeStruct(it.shape, it.dtype, sharding=here), shapes | terms
+                lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=here),
+                shapes | terms,
             )
             params = self.read(step, {"params": placed})["params"]
             local = jax.tree.map(lambda leaf: leaf.addressable_data(0), params)
@@ -109,8 +112,9 @@ class Checkpoints:
         return self._json(step, "metrics")
 
     def stored(self, step: int, name: str) -> Tree:
-        """The shapes of one item's arrays."""
-        return ocp.StandardCheckpointHandler().metadata(self._item(step, name)).tree
+        """Returns the shapes of one item's arrays."""
+        path = epath.Path(self.folder / str(step) / name)
+        return ocp.StandardCheckpointHandler().metadata(path).tree
 
     def read(self, step: int, shapes: Tree) -> Tree:
         """Returns the items that `shapes` names, each array with the sharding that it gives."""
@@ -135,9 +139,6 @@ class Checkpoints:
                 "describes. If its model.* keys were edited, put them back."
             )
 
-    def _item(self, step: int, name: str) -> epath.Path:
-        return epath.Path(self.folder / str(step) / name)
-
     def _first_sound(self, steps: Iterable[int], read: Callable[[int], T]) -> tuple[int, T]:
         for step in steps:
             try:
@@ -156,7 +157,7 @@ class Checkpoints:
         return json.loads((self.folder / str(step) / name / "metadata").read_bytes())
 
     def _score(self, step: int) -> tuple[float, int | None]:
-        """Its validation loss, and of how many batches."""
+        """Returns a checkpoint's validation loss, and the number of batches that gave it."""
         try:
             loss = (metrics := self.metrics(step))[LOSS]
             return np.inf if loss is None else float(loss), metrics.get("validation_batches")
@@ -174,10 +175,11 @@ class Checkpoints:
 
 
 def checksum(arrays: object) -> int:
-    """The sum of all the bits' words, which is the same however the arrays are sharded."""
+    """Sums the arrays' bits as 32-bit words, which gives the same however they are sharded."""
     leaves = jax.tree.leaves(arrays)
     total = sum(_sum_words(shard) for leaf in leaves for shard in _own_shards(leaf)) % 2**32
-    return total if getattr(leaves[0], "is_fully_addressable", True) else sum_over_hosts(total)
+    local = getattr(leaves[0], "is_fully_addressable", True)
+    return total if local else sum(from_all_hosts(total)) % 2**32
 
 
 def _own_shards(array: jax.Array | np.ndarray) -> list[Any]:

@@ -4,7 +4,6 @@ A batch is cut into parts: one per device, times `train.accumulate`. Each part i
 the results are gathered, so a term sees the whole batch and never knows how it was cut.
 """
 
-import functools
 import os
 import re
 from collections.abc import Callable
@@ -61,27 +60,29 @@ class Devices:
         self.sharded = train.shard and self.count > 1
         self.whole = NamedSharding(self._mesh, _WHOLE)
         parts = self.count * train.accumulate
-        each, host = parts // jax.process_count(), jax.process_index()
-        self.shard = HostShard(parts, range(host * each, (host + 1) * each))
+        per_host, host = parts // jax.process_count(), jax.process_index()
+        self.shard = HostShard(parts, range(host * per_host, (host + 1) * per_host))
 
     def shardings(self, shapes: Any) -> Any:
         """With `train.shard`, each array is cut along its longest axis that divides."""
         return jax.tree.map(lambda leaf: NamedSharding(self._mesh, self._spec(leaf)), shapes)
 
     def put(self, array: np.ndarray) -> jax.Array:
-        """An array that every host has. No device is given more than its own share."""
+        """Places an array that every host has. No device is given more than its own shard."""
         return jax.make_array_from_callback(array.shape, self.shardings(array), array.__getitem__)
 
     def place(self, batch: Any) -> Any:
-        """Start moving this host's parts to its devices."""
+        """Starts moving this host's parts to its devices."""
         if self._train.parallel == "pmap":
             local = len(self.shard.mine) // self._train.accumulate
             return jax.tree.map(lambda leaf: leaf.reshape(local, -1, *leaf.shape[1:]), batch)
         return jax.make_array_from_process_local_data(NamedSharding(self._mesh, _CUT), batch)
 
     def compile(self, step: Step, shardings: Any = None) -> Step:
-        """`step` takes a state, a placed batch and one more pytree. Given the state's `shardings`,
-        it returns a new state, in the old one's memory, and metrics."""
+        """Compiles a `step` that takes a state, a placed batch and one more pytree.
+
+        If the state's `shardings` are given, it is donated, and `step` returns a new one first.
+        """
         donated = () if shardings is None else (0,)
         if self._train.parallel == "jit":
             results = self.whole if shardings is None else (shardings, self.whole)
@@ -127,7 +128,7 @@ class Devices:
         return mapped
 
     def gather(self, compute: Callable[[Any], Any], parts: Any) -> Any:
-        """Inside `on_each`: what `compute` gives for each example of the whole batch."""
+        """Within `on_each`, returns what `compute` gives for each example of the whole batch."""
         if self._train.accumulate == 1:
             own = compute(jax.tree.map(lambda leaf: leaf[0], parts))
         else:
@@ -138,7 +139,7 @@ class Devices:
         return own if self.count == 1 else jax.lax.all_gather(own, _AXIS, tiled=True)
 
     def mean(self, gradients: Any) -> Any:
-        """Inside `on_each`. Every device has the whole loss, so their sum counts it once each."""
+        """Averages gradients in `on_each`, since every device differentiates the whole loss."""
 
         def mean(slope: Any) -> Any:
             if isinstance(slope, _Shard):  # which the gathering's own gradient has summed
@@ -148,10 +149,9 @@ class Devices:
         return gradients if self.count == 1 else _map(mean, gradients)
 
     def local(self, arrays: Any) -> Any:
-        """Whole, on this host's first device. Every host must call this."""
-        if not all(leaf.is_fully_replicated for leaf in jax.tree.leaves(arrays)):
-            arrays = self._make_whole(arrays)
-        return jax.tree.map(lambda leaf: leaf.addressable_data(0), arrays)
+        """Returns the arrays whole, on this host's first device. Every host must call this."""
+        replicated = jax.device_put(arrays, self.whole)
+        return jax.tree.map(lambda leaf: leaf.addressable_data(0), replicated)
 
     def _spec(self, leaf: Any) -> PartitionSpec:
         sizes = [size * (size % self.count == 0) for size in leaf.shape]
@@ -170,13 +170,9 @@ class Devices:
 
         return jax.tree.map_with_path(box, params)
 
-    @functools.cached_property
-    def _make_whole(self) -> Step:
-        return jax.jit(lambda arrays: arrays, out_shardings=self.whole)
-
 
 def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> None:
-    """What is not given, JAX finds out from the scheduler."""
+    """Joins the other hosts. JAX finds out from the scheduler whatever is not given."""
     if hosts is not None and host is not None and host >= hosts:
         raise UserError(f"--host counts from 0, so it must be less than --hosts ({hosts}).")
     # The run saves itself on SIGTERM, and needs no second handler of that signal.
@@ -200,20 +196,15 @@ def join_hosts(coordinator: str | None, hosts: int | None, host: int | None) -> 
 
 
 def is_first_host() -> bool:
-    """The one that writes the run's files."""
+    """Returns whether this is the host that writes the run's files."""
     return jax.process_index() == 0
 
 
-def sum_over_hosts(value: int) -> int:
-    """Of 32-bit words. Every host must call this."""
+def from_all_hosts(value: int) -> list[int]:
+    """Returns each host's unsigned 32-bit value. Every host must call this, and waits for all."""
     if jax.process_count() == 1:
-        return value
-    return int(multihost_utils.process_allgather(np.uint32(value)).sum(dtype=np.uint32))
-
-
-def highest_on_any_host(value: int) -> int:
-    """Every host must call this, and waits for the others."""
-    return value if jax.process_count() == 1 else multihost_utils.process_allgather(value).max()
+        return [value]
+    return multihost_utils.process_allgather(np.uint32(value)).tolist()
 
 
 def _choose(train: TrainConfig) -> list[Any]:

@@ -9,7 +9,7 @@ from stylejax.errors import UserError
 
 class Journal:
     def __init__(self, path: Path, resumed_step: int) -> None:
-        """Drop what was written after the checkpoint, since those steps will be taken again."""
+        """Drops what was written after the checkpoint, since those steps will be taken again."""
         self._path = path
         with path.open("a+b") as file:
             file.seek(0)

@@ -1,6 +1,6 @@
 """The training loop: steps, validation, logging and checkpoints.
 
-The host sends each step while the one before is still running, and fetches only at logged steps.
+The host dispatches each step while the one before is running, and fetches only at logged steps.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ import shlex
 import time
 from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -22,13 +22,13 @@ from stylejax.training.checkpoints import Checkpoints, Progress, Snapshot, Stati
 from stylejax.training.saver import Saver
 from stylejax.training.signals import deferred_signals
 from stylejax.training.step import Trainer
-from stylejax.training.task import Feed, Forward, Metrics, Params
+from stylejax.training.task import DataLoader, Forward, Metrics, Params
 
 log = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
-    """A step that was sent. If it is logged, it has finished and has `metrics`.
+    """A step that was dispatched. If it is logged, it has finished and has `metrics`.
 
     `seconds` is the time taken by each step that has finished since the last report.
     """
@@ -39,37 +39,46 @@ class Report(NamedTuple):
 
 
 def typical_seconds(seconds: Iterable[float], window: int) -> float:
-    """A median, to pass over compilations, of stretches that each sample rollouts once."""
-    each = list(seconds)
-    return float(np.median([np.mean(each[at : at + window]) for at in range(0, len(each), window)]))
+    """Returns a step's usual duration. Rollouts are sampled once in each `window` of steps, so this
+    is the median of the windows' means, which a compilation does not distort."""
+    times = np.array(list(seconds))
+    return float(np.median([*map(np.mean, np.split(times, range(window, len(times), window)))]))
 
 
-class Recorder(Protocol):
-    """What is kept beside the checkpoints. A step is recorded before it is saved."""
+class Recorder:
+    """Keeps logs and samples beside the checkpoints. A step is recorded before it is saved.
 
-    def summarise(self, params: Params) -> Statistics: ...
+    This base class keeps nothing, as every host but the first must.
+    """
 
-    def stepped(self, report: Report) -> None: ...
+    def summarise(self, params: Params) -> Statistics:
+        """Returns the statistics to save with these parameters."""
+        return {}
 
-    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None: ...
+    def stepped(self, report: Report) -> None:
+        """Is called after every step."""
 
-    def close(self) -> None: ...
+    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None:
+        """Is called after every validation, with its last batch's forward pass."""
+
+    def close(self) -> None:
+        """Is called when the loop ends, however that comes about."""
 
 
-class Loop:
-    """Making one restores the latest sound checkpoint, or else initialises, from any `start`."""
+class TrainingLoop:
+    """Resumes from the latest sound checkpoint, or else initialises, with any `start` weights."""
 
     def __init__(
         self,
         trainer: Trainer,
-        feed: Feed,
-        validation_feed: Feed,
+        loader: DataLoader,
+        validation_loader: DataLoader,
         checkpoints: Checkpoints,
         start: Params | None = None,
     ) -> None:
         self._trainer, self._train = trainer, trainer.config.train
-        self._validation_feed, self._checkpoints = validation_feed, checkpoints
-        self._batches = Batches(trainer, feed, "train", self._train.rollout_steps)
+        self._validation_loader, self._checkpoints = validation_loader, checkpoints
+        self._batches = Batches(trainer, loader, "train", self._train.rollout_steps)
         self._losses: list[float] = []
         self._unread: dict[int, Metrics] = {}
         self._running: list[Metrics] = []
@@ -86,8 +95,10 @@ class Loop:
         self._saved = self.done > 0
 
     def steps(self, recorder: Recorder, traces: Path) -> Generator[Report, None, None]:
-        """To `train.steps`, the end of `train.patience`, or a signal, which takes its course once
-        everything is closed."""
+        """Trains until `train.steps`, the end of `train.patience`, or a signal.
+
+        A signal takes its usual course once the run is saved and everything is closed.
+        """
         train = self._train
         with (
             deferred_signals() as told_to_stop,
@@ -97,7 +108,7 @@ class Loop:
         ):
             traced = range(train.profile[0], train.profile[1] + 1) if train.profile else range(0)
             for step in range(self.done + 1, train.steps + 1):
-                if train.patience and (waited := self._since_best()) >= train.patience:
+                if train.patience and (waited := self._validations_since_best()) >= train.patience:
                     log.info(
                         "Stopped at step %d, after %d validation%s with no gain. To go on, raise "
                         "train.patience.",
@@ -136,7 +147,7 @@ class Loop:
                 yield report
 
     def take(self, step: int) -> None:
-        """Send a step, and wait for the one before. So a signal is never more than two behind."""
+        """Dispatches a step and waits for the one before, so at most two are ever under way."""
         trainer, weights = self._trainer, self._trainer.weights(step)
         if (active := trainer.active_groups(step)) != self._active:
             self._wait()
@@ -151,37 +162,40 @@ class Loop:
         self._running.append(self._unread[step])
 
     def fetch(self) -> dict[str, float]:
-        """The latest step's metrics, once those of every step since the last fetch prove finite."""
+        """Returns the latest step's metrics, having checked that all unread ones are finite."""
         self._wait()
         unread, self._unread = jax.device_get(self._unread), {}
-        return [{}, *(self._finite(metrics, step) for step, metrics in unread.items())][-1]
+        return [{}, *(self._check_finite(metrics, step) for step, metrics in unread.items())][-1]
 
     def seconds(self) -> list[float]:
-        """Of each step that has finished since this was last asked."""
+        """Returns the duration of each step that has finished since the last call."""
         seconds, self._seconds = self._seconds, []
         return seconds
 
     def validate(self, step: int) -> tuple[dict[str, float], Forward]:
-        """The same batches and noise each time, at the final weights, so that losses compare.
+        """Returns the validation metrics, and the last batch's forward pass.
 
-        With the losses comes the last batch's forward pass.
+        The batches, the noise and the terms' weights never change, so that losses compare.
         """
         release_freed_memory()
-        trainer, params, each = self._trainer, self._state.params, []
-        batches = Batches(trainer, self._validation_feed, "validation")
+        trainer, params, per_batch = self._trainer, self._state.params, []
+        batches = Batches(trainer, self._validation_loader, "validation")
         weights = trainer.weights(self._train.steps)
         for index in range(self._train.validation_batches):
             batch = batches.take(params, index, weights)
             measured, forward = trainer.validate(params, *batch, index, weights)
-            each.append(measured)
-        found = [self._finite(metrics, step) for metrics in jax.device_get(each)]
+            per_batch.append(measured)
+        found = [self._check_finite(metrics, step) for metrics in jax.device_get(per_batch)]
         release_freed_memory()
-        means = {name: float(np.mean([one[name] for one in found])) for name in found[0]}
+        means = {name: float(np.mean([row[name] for row in found])) for name in found[0]}
         return {f"validation/{name}": mean for name, mean in means.items()}, jax.device_get(forward)
 
     def snapshot(self, recorder: Recorder) -> Snapshot:
-        """Sharded frozen weights may fit no one device. So they stay as they are or, if other hosts
-        have some of them, are left out."""
+        """Returns the current parameters on one device, with their statistics.
+
+        Sharded frozen weights may fit no one device. So they stay as they are or, if other hosts
+        have some of them, are left out.
+        """
         devices, params, frozen = self._trainer.devices, self._state.params, self._trainer.frozen
         if not (frozen and devices.sharded):
             params = devices.local(params | frozen)
@@ -202,10 +216,10 @@ class Loop:
         saver.save(report.step, self._state, statistics, loss, progress)
         self._saved = True
 
-    def _since_best(self) -> int:
-        return len(self._losses) - 1 - self._losses.index(min(self._losses)) if self._losses else 0
+    def _validations_since_best(self) -> int:
+        return len(self._losses) - 1 - int(np.argmin(self._losses)) if self._losses else 0
 
-    def _finite(self, fetched: Metrics, step: int) -> dict[str, float]:
+    def _check_finite(self, fetched: Metrics, step: int) -> dict[str, float]:
         metrics = {name: float(value) for name, value in fetched.items()}
         if broken := [name for name, value in metrics.items() if not math.isfinite(value)]:
             culprits = [name for name in broken if name.startswith("loss/")] or broken

@@ -26,14 +26,14 @@ def make_optimiser(
     # Any other group may have been idle, so its count of updates is not the run's step.
     rate = schedule if name == MODEL else lambda count: schedule(step - 1)
     if train.optimiser and group.key == MODEL:
-        return _chosen(train, rate)
+        return _users_optimiser(train, rate)
     mask = functools.partial(jax.tree.map_with_path, _is_matrix)
     return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
 
 
 def digest_optimiser(train: TrainConfig, params: Tree) -> str:
-    """Of the user's, at a constant rate, since a run may be resumed for more steps."""
-    optimiser = _chosen(train, optax.constant_schedule(train.learning_rate))
+    """Hashes the user's optimiser, at a constant rate since a run may be resumed for more steps."""
+    optimiser = _users_optimiser(train, optax.constant_schedule(train.learning_rate))
 
     def update(params: Tree, state: optax.OptState, loss: Array) -> object:
         changes, state = optimiser.update(params, state, params, value=loss)
@@ -44,7 +44,9 @@ def digest_optimiser(train: TrainConfig, params: Tree) -> str:
         return tracing.digest(update, params, state, jax.ShapeDtypeStruct((), jnp.float32))
 
 
-def _chosen(train: TrainConfig, rate: optax.Schedule) -> optax.GradientTransformationExtraArgs:
+def _users_optimiser(
+    train: TrainConfig, rate: optax.Schedule
+) -> optax.GradientTransformationExtraArgs:
     make = import_function(str(train.optimiser), KEY)
     with tracing.blaming(KEY):
         made = make(rate)

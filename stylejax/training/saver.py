@@ -1,7 +1,8 @@
 """Writing checkpoints, and keeping the two latest and the best by validation loss.
 
 A checkpoint is written under another name and then renamed, and is renamed before it is deleted.
-So one that has a step's name is whole, whenever the process was killed.
+So one that has a step's name is whole, whenever the process was killed. Orbax's
+`CheckpointManager` is not used because it deletes a checkpoint in place, under its step's name.
 """
 
 import contextlib
@@ -35,7 +36,7 @@ class _Handler(ocp.CompositeCheckpointHandler):
 
 
 @ocp.args.register_with_handler(_Handler, for_save=True, for_restore=True)
-class _Items(ocp.args.Composite):
+class _HandlerArgs(ocp.args.Composite):
     """Orbax finds a handler's arguments by its exact class."""
 
 
@@ -66,9 +67,9 @@ class Saver:
         """Returns once the state is copied, so the next step may overwrite it."""
         self.wait()
         arrays = state._asdict()
-        checksums = {name: checksum(it) for name, it in arrays.items()}
-        items = _Items(
-            **{name: ocp.args.StandardSave(it) for name, it in arrays.items()},
+        checksums = {name: checksum(tree) for name, tree in arrays.items()}
+        items = _HandlerArgs(
+            **{name: ocp.args.StandardSave(tree) for name, tree in arrays.items()},
             statistics=ocp.args.JsonSave(statistics),
             metrics=ocp.args.JsonSave(
                 {"format": FORMAT, LOSS: loss, "checksums": checksums} | progress._asdict()
@@ -79,7 +80,7 @@ class Saver:
         self._saving = self._background.submit(self._finish, step)
 
     def check(self) -> None:
-        """Raise at once if a save has failed."""
+        """Raises at once if a save has failed."""
         if self._saving and self._saving.done():
             self.wait()
 
@@ -104,7 +105,7 @@ class Saver:
             yield
         except (OSError, ValueError) as error:
             self._handler.outlast_writes()
-            self._sweep()
+            self._remove_leftovers()
             raise UserError(
                 f"could not save step {step} in {self._folder}. Earlier checkpoints are kept. If "
                 f"the disk is full, make room and run this again. ({str(error)[:200]})"
@@ -114,9 +115,9 @@ class Saver:
         steps = self._checkpoints.steps()
         for step in set(steps[2:]).difference(self._checkpoints.ranked()[:1]):
             self._rename(step, "pruned")
-        self._sweep()
+        self._remove_leftovers()
 
-    def _sweep(self) -> None:
+    def _remove_leftovers(self) -> None:
         for pattern in ("*.pruned", "*.orbax-checkpoint-tmp*"):
             for path in self._folder.glob(pattern):
                 shutil.rmtree(path, ignore_errors=True)

@@ -7,7 +7,7 @@ from stylejax.config.schema import Ramp, TrainConfig
 
 
 def learning_rate(peak: float, train: TrainConfig) -> optax.Schedule:
-    """A linear warm-up and then the decay. No update, first or last, gets a rate of zero."""
+    """Returns a linear warm-up followed by the decay. No update gets a rate of zero."""
     warmup = train.warmup_steps or min(int(train.warmup * train.steps), train.steps - 1)
     rest = max(1, train.steps - warmup)
     decay = {
@@ -22,7 +22,7 @@ def learning_rate(peak: float, train: TrainConfig) -> optax.Schedule:
 
 
 def weight_at(weight: float | Ramp, progress: float) -> float:
-    """A term's weight once the fraction `progress` of the steps is done."""
+    """Returns a term's weight once the fraction `progress` of the steps is done."""
     if not isinstance(weight, Ramp):
         return weight
     if progress >= weight.over[1]:

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from stylejax.training.devices import highest_on_any_host
+from stylejax.training.devices import from_all_hosts
 
 
 @contextlib.contextmanager
 def deferred_signals() -> Iterator[Callable[[], bool]]:
-    """Gives a test of whether any host was told to stop, which all hosts must make together.
+    """Yields a function that says whether any host was told to stop. All must call it together.
 
     On leaving, that signal takes its usual course. A second Ctrl-C does so at once.
     """
@@ -26,7 +26,7 @@ def deferred_signals() -> Iterator[Callable[[], bool]]:
 
     def told_to_stop() -> bool:
         nonlocal received
-        if agreed := int(highest_on_any_host(received)):
+        if agreed := max(from_all_hosts(received)):
             received = agreed
         return bool(agreed)
 

@@ -25,7 +25,7 @@ from stylejax.training.task import (
     FROZEN,
     MODEL,
     TERM,
-    Feed,
+    DataLoader,
     Forward,
     Metrics,
     Params,
@@ -37,7 +37,7 @@ from stylejax.training.task import (
 from stylejax.training.terms import Term, digest_term, flatten_parameters, inspect_term
 from stylejax.trees import Tree
 
-# A term of weight 0 is idle.
+# Each term's weight at one step. A term of weight 0 is idle.
 Weights = Mapping[str, ScalarLike]
 
 
@@ -61,36 +61,36 @@ class _Inputs(NamedTuple):
 
 
 class Trainer:
-    """A task's compiled steps. Making one checks every term, before anything is compiled."""
+    """A task's compiled steps. The constructor checks every term, before anything is compiled."""
 
-    def __init__(self, task: Task, terms: Mapping[str, Term], feed: Feed) -> None:
-        self.task, self.config, self.terms, self._feed = task, task.config, dict(terms), feed
+    def __init__(self, task: Task, terms: Mapping[str, Term], loader: DataLoader) -> None:
+        self.task, self.config, self.terms, self._loader = task, task.config, dict(terms), loader
         train = self.config.train
         self.devices, self.side_tasks = Devices(train), task.side_tasks()
         self._on_each = functools.partial(self.devices.on_each, stacks=task.stacks)
         self.frozen: Params = {FROZEN: self._pretrained()} if task.freezes else {}
 
-        params = jax.eval_shape(self._fresh, 0, None)
+        params = jax.eval_shape(self._fresh_params, 0, None)
         if not isinstance(params, dict) or params.keys() != {MODEL, *self.side_tasks}:
             raise UserError(
                 f'{type(task).__name__}.init must return {{"{MODEL}": parameters}}, with a further '
                 "key for each of its side tasks."
             )
-        self.sampler = RolloutSampler(task, self.devices, self.frozen, params, feed)
+        self.sampler = RolloutSampler(task, self.devices, self.frozen, params, loader)
         forward = self._forward_shapes(params)
 
         self._term_shapes: Params = {}
         self._reads: dict[str, Reads] = {}
-        # Of users' functions, so that resuming can tell whether they still compute the same.
+        # Hashes of users' functions tell a resumed run whether they still compute the same.
         self.digests: dict[str, str] = {}
         for name, term in terms.items():
             if term.init:
                 term, self._term_shapes[TERM + name] = flatten_parameters(name, term, forward)
                 self.terms[name] = term
-            own = _own(self._term_shapes, name)
-            self._reads[name] = inspect_term(name, term.fn, forward, train.batch_size, *own)
+            extra = _term_parameters(self._term_shapes, name)
+            self._reads[name] = inspect_term(name, term.fn, forward, train.batch_size, *extra)
             if name in self.config.loss and self.config.loss[name].fn:
-                self.digests[name] = digest_term(name, term.fn, forward, self._reads[name], *own)
+                self.digests[name] = digest_term(name, term.fn, forward, self._reads[name], *extra)
         if train.optimiser:
             self.digests[optimisers.KEY] = optimisers.digest_optimiser(train, params[MODEL])
         self.groups = find_groups(task, terms, self._reads)
@@ -104,19 +104,19 @@ class Trainer:
         self._compiled_validate = self.devices.compile(self._on_each(self._validate))
 
     def init(self, start: Params | None = None) -> TrainState:
-        """Fresh, but for the parameter groups in `start`."""
+        """Returns the first state. Parameters that `start` has are taken from it."""
 
         def init(seed: Array, pretrained: Tree | None, start: Params) -> TrainState:
-            return self._state(self._fresh(seed, pretrained) | start)
+            return self._state(self._fresh_params(seed, pretrained) | start)
 
         start = jax.device_put(start or {}, self.devices.whole)
         pretrained = None if MODEL in start else self.frozen.get(FROZEN) or self._pretrained()
         state = jax.jit(init, out_shardings=self._shardings)(self.config.seed, pretrained, start)
-        if lacking := self._term_shapes.keys() - start.keys():
-            parts = self.devices.place(self._feed(0, self.task.optional))
+        if missing := self._term_shapes.keys() - start.keys():
+            parts = self.devices.place(self._loader(0, self.task.optional))
             compiled = self.devices.compile(self._on_each(self._init_terms))
             made = compiled(state.params, parts, self.inputs(0, {}, self.sampler.blanks))
-            for group in sorted(lacking):
+            for group in sorted(missing):
                 state.params[group] = jax.device_put(made[group], self._shardings.params[group])
         return state
 
@@ -133,11 +133,11 @@ class Trainer:
         return _ActiveGroups(name for name, group in self.groups.items() if step in group.steps)
 
     def reads(self, names: Iterable[str]) -> Reads:
-        """The optional fields that those terms read."""
+        """Returns the optional fields that those terms read."""
         return frozenset().union(*(self._reads[name] for name in names)) & self.task.optional
 
     def inputs(self, step: int, weights: Weights, rollouts: Rollouts) -> _Inputs:
-        """What `compiled` takes after the state and the batch."""
+        """Returns the argument that `compiled` takes after the state and the batch."""
         active = self.active_groups(step)
         return _Inputs(self.frozen, self.config.seed, step, weights, rollouts, active)
 
@@ -149,9 +149,9 @@ class Trainer:
         step: int,
         weights: Mapping[str, float],
     ) -> tuple[TrainState, Metrics]:
-        """The new state is in the old one's memory."""
+        """Takes one step. The state is donated, so only the returned one can be used afterwards."""
         state, metrics = self.compiled(state, parts, self.inputs(step, weights, rollouts))
-        return state, self._in_force(metrics, weights)
+        return state, self._without_idle(metrics, weights)
 
     def validate(
         self,
@@ -161,25 +161,29 @@ class Trainer:
         index: int,
         weights: Mapping[str, float],
     ) -> tuple[Metrics, Forward]:
-        """The metrics, and the forward pass."""
+        """Returns the metrics and the forward pass of one validation batch."""
         inputs = _Inputs(self.frozen, self.config.seed, index, weights, rollouts)
         metrics, forward = self._compiled_validate(params, parts, inputs)
-        return self._in_force(metrics, weights), forward
+        return self._without_idle(metrics, weights), forward
 
     def objective(
         self, params: Params, parts: Parts, weights: Weights, key: PRNGKeyArray, training: bool
     ) -> tuple[Scalar, tuple[Metrics, Forward]]:
-        """All groups' losses in one sum, in which each group can move only its own. With it come
-        the metrics and the whole batch's forward pass."""
+        """Returns the total loss, with the metrics and the whole batch's forward pass.
+
+        The side tasks' losses are in the total, but their gradients reach only their own groups.
+        """
         reads = self.reads(weights)
         forward = self._forward(params, parts, key, reads, training)
-        values = {at: self._term(at, it, params, forward, key) for at, it in weights.items()}
+        values = {name: self._term(name, weights[name], params, forward, key) for name in weights}
         total: Any = sum(weights[name] * value for name, value in values.items())
         metrics = {"loss": total} | {f"loss/{name}": value for name, value in values.items()}
         for group, side in self.side_tasks.items():
             if side.needs in (None, *reads):
-                given = params[group], jax.lax.stop_gradient(forward)
-                measured = _or_zeros(self.groups[group].is_needed(weights), side.objective, *given)
+                arguments = params[group], jax.lax.stop_gradient(forward)
+                measured = _or_zeros(
+                    self.groups[group].is_needed(weights), side.objective, *arguments
+                )
                 metrics |= {f"{group}/{name}": value for name, value in measured.items()}
                 total += measured["loss"]
         return total, (metrics | self.task.measure(forward), forward)
@@ -187,27 +191,29 @@ class Trainer:
     def _forward(
         self, params: Params, parts: Parts, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> Forward:
-        """Of the whole batch. Only the model gets a gradient through it."""
+        """Returns the whole batch's forward pass. Only the model gets a gradient through it."""
         task, size = self.task, self.config.train.batch_size
         detached = jax.lax.stop_gradient(params) | {MODEL: params[MODEL]}
 
         def gather(compute: Callable[[Parts], Any]) -> Any:
-            """Without the examples that only fill the last parts."""
+            """Gathers all parts, and drops the examples that only pad the last ones."""
             return jax.tree.map(lambda leaf: leaf[:size], self.devices.gather(compute, parts))
 
         with precision(self.config.train.precision):
             coupled = gather(lambda part: task.couple(detached, part, key, training))
             return gather(
-                lambda part: task.forward(detached, _with(part, coupled), key, reads, training)
+                lambda part: task.forward(
+                    detached, _with_coupled(part, coupled), key, reads, training
+                )
             )
 
     def _term(
         self, name: str, weight: ScalarLike, params: Params, forward: Forward, key: PRNGKeyArray
     ) -> Scalar:
         def value() -> Scalar:
-            own = named_key(key, f"loss/{name}"), *_own(params, name)
+            arguments = named_key(key, f"loss/{name}"), *_term_parameters(params, name)
             with jax.default_matmul_precision("highest"):
-                return jnp.mean(self.terms[name].fn(forward, *own), dtype=jnp.float32)
+                return jnp.mean(self.terms[name].fn(forward, *arguments), dtype=jnp.float32)
 
         # An idle term may be reading blanks, and 0 times its NaN would still be NaN.
         return _or_zeros(weight != 0, value)
@@ -259,13 +265,13 @@ class Trainer:
         metrics["gradient_norm"] = optax.tree.norm(of_model)
         return TrainState(self._replace(state.params, trained), moments), metrics
 
-    def _validate(self, params: Params, parts: Parts, given: _Inputs) -> tuple[Metrics, Forward]:
-        key = jax.random.fold_in(named_key(jax.random.key(given.seed), "validation"), given.step)
-        parts = with_rollouts(parts, given.rollouts)
-        return self.objective(params | given.frozen, parts, given.weights, key, False)[1]
+    def _validate(self, params: Params, parts: Parts, inputs: _Inputs) -> tuple[Metrics, Forward]:
+        key = jax.random.fold_in(named_key(jax.random.key(inputs.seed), "validation"), inputs.step)
+        parts = with_rollouts(parts, inputs.rollouts)
+        return self.objective(params | inputs.frozen, parts, inputs.weights, key, False)[1]
 
-    def _in_force(self, metrics: Metrics, weights: Mapping[str, float]) -> Metrics:
-        """Less those of idle terms, and of the rollouts and side tasks that wait for them."""
+    def _without_idle(self, metrics: Metrics, weights: Mapping[str, float]) -> Metrics:
+        """Drops the metrics of idle terms, and of the rollouts and groups that wait for them."""
         active = {name for name, weight in weights.items() if weight}
         idle = self.task.optional - self.reads(active)
         idle |= {name for name, group in self.groups.items() if not group.is_needed(weights)}
@@ -276,29 +282,29 @@ class Trainer:
         return {key: value for key, value in metrics.items() if shown(*key.partition("/"))}
 
     def _forward_shapes(self, params: Params) -> Forward:
-        """Of the whole batch, with every optional field."""
+        """Returns the shapes of the whole batch's forward pass, with every optional field."""
         task, size, shard = self.task, self.config.train.batch_size, self.devices.shard
         # A batch that is never cut, as a judge's, may have arrays of fewer rows.
         rows = range(1, size + 1) if shard.parts == 1 else [shard.examples(size)]
         allowed = {(count,) for count in rows}
 
         def forward(params: Params, parts: Parts, rollouts: Rollouts) -> Any:
-            def whole(own: Any) -> Any:
-                return jax.tree.map(lambda leaf: leaf[:1].repeat(size, axis=0), own)
+            def as_whole_batch(rows: Any) -> Any:
+                return jax.tree.map(lambda leaf: leaf[:1].repeat(size, axis=0), rows)
 
             part = jax.tree.map(lambda leaf: leaf[0], with_rollouts(parts, rollouts))
             key = jax.random.key(0)
-            part = _with(part, whole(task.couple(params, part, key, True)))
-            own = task.forward(params, part, key, task.optional, True)
-            found = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(own)}
-            if not (hasattr(own, "_fields") and found <= allowed):
+            part = _with_coupled(part, as_whole_batch(task.couple(params, part, key, True)))
+            result = task.forward(params, part, key, task.optional, True)
+            found = {jnp.shape(leaf)[:1] for leaf in jax.tree.leaves(result)}
+            if not (hasattr(result, "_fields") and found <= allowed):
                 raise UserError(
                     f"{type(task).__name__}.forward must return a named tuple, whose every array "
                     "has a row per example."
                 )
-            return whole(own)
+            return as_whole_batch(result)
 
-        batch = self._feed(0, task.optional), self.sampler.blanks
+        batch = self._loader(0, task.optional), self.sampler.blanks
         return jax.eval_shape(forward, params | self.frozen, *batch)
 
     def _pretrained(self) -> Any:
@@ -309,15 +315,18 @@ class Trainer:
 
         return self.task.pretrained(place)
 
-    def _fresh(self, seed: Array, pretrained: Tree | None) -> Params:
+    def _fresh_params(self, seed: Array, pretrained: Tree | None) -> Params:
         params = self.task.init(named_key(jax.random.key(seed), "init"))
         return params if pretrained is None else self.task.warm_start(params, pretrained)
 
-    def _init_terms(self, params: Params, parts: Parts, given: _Inputs) -> Params:
-        """From the first batch's forward pass, which costs nothing if only its shapes are read."""
-        key = named_key(jax.random.key(given.seed), "init")
-        parts = with_rollouts(parts, given.rollouts)
-        forward = self._forward(params | given.frozen, parts, key, self.task.optional, False)
+    def _init_terms(self, params: Params, parts: Parts, inputs: _Inputs) -> Params:
+        """Initialises the terms' parameters from the first batch's forward pass.
+
+        That pass costs nothing if only its shapes are read.
+        """
+        key = named_key(jax.random.key(inputs.seed), "init")
+        parts = with_rollouts(parts, inputs.rollouts)
+        forward = self._forward(params | inputs.frozen, parts, key, self.task.optional, False)
         return {
             TERM + name: term.init(forward, named_key(key, TERM + name))
             for name, term in self.terms.items()
@@ -348,10 +357,10 @@ def _or_zeros(condition: Any, compute: Callable[..., Any], *arguments: Any) -> A
     return _cond(condition, result, lambda: optax.tree.zeros_like(jax.eval_shape(result)))
 
 
-def _own(params: Params, name: str) -> list[Tree]:
-    """What a term takes after its key."""
+def _term_parameters(params: Params, name: str) -> list[Tree]:
+    """Returns the arguments that a term takes after its key: its parameters, or none."""
     return [params[TERM + name]] if TERM + name in params else []
 
 
-def _with(part: Parts, coupled: object) -> Parts:
+def _with_coupled(part: Parts, coupled: object) -> Parts:
     return part if coupled is None else part._replace(coupled=coupled)

@@ -10,20 +10,20 @@ from stylejax.config.schema import Config
 from stylejax.data.batching.batches import Sentences
 from stylejax.trees import Place, Tree
 
-# The parameter group that the terms train. Any other belongs to a `SideTask` or to a term.
+# The key of the parameters that the terms train. Any other belongs to a `SideTask` or to a term.
 MODEL = "model"
 
 # Pretrained weights that a task reads, and that are never differentiated, donated or saved.
 FROZEN = "frozen"
 
-# Starts the name of a group that holds one term's own parameters.
+# The prefix of a key that holds one term's own parameters.
 TERM = "loss/"
 
-# A method's own named tuples: its batch or a part of one, and its forward pass.
+# These are a method's own named tuples: its batch, cut into parts, and its forward pass.
 Parts: TypeAlias = Any
 Forward: TypeAlias = Any
 
-# By group.
+# The parameters, under the keys above.
 Params = dict[str, Tree]
 Metrics = dict[str, Scalar]
 PerExample = Float[Array, " batch"]
@@ -31,8 +31,8 @@ PerExample = Float[Array, " batch"]
 # The names of the optional fields of a forward pass that some term reads.
 Reads = frozenset[str]
 
-# By the field that needs them. For each example of the whole batch, a sentence per hop.
-# While no term in force reads that field, they have no tokens.
+# Sampled text, by the field that needs it. Each example of the whole batch has a sentence per hop.
+# While no term in force reads that field, the sentences have no tokens.
 Rollouts = Mapping[str, Sentences]
 
 # (forward pass, key) -> a value per example, or a scalar
@@ -40,7 +40,7 @@ TermFn = Callable[[Forward, PRNGKeyArray], Array]
 
 # (step, reads) -> this host's parts of that step's batch, stacked. A part is a named tuple with at
 # least its `rows` and each one's `example_index` in the whole batch. The step fills in `rollouts`.
-Feed = Callable[[int, Reads], Parts]
+DataLoader = Callable[[int, Reads], Parts]
 
 
 class SideTask(NamedTuple):
@@ -67,7 +67,10 @@ class TrainingStage(NamedTuple):
 
 
 class Task(abc.ABC):
-    """`roll_out`, `couple` and `forward` see one part of a batch, and return a row per example."""
+    """The parameters, forward pass and loss terms that the trainer optimises.
+
+    `roll_out`, `couple` and `forward` see one part of a batch, and return a row per example.
+    """
 
     config: Config
 
@@ -83,48 +86,48 @@ class Task(abc.ABC):
     # axis. With `train.shard`, they are gathered so.
     stacks: ClassVar[str | None] = None
 
-    # The metric whose lowest validation value marks the best checkpoint. None: the latest is.
+    # The metric whose lowest validation value marks the best checkpoint. If None, the latest is.
     selection: ClassVar[str | None] = "loss"
 
     @classmethod
     @abc.abstractmethod
     def terms(cls, config: Config) -> Mapping[str, TermFn]:
-        """The built-in terms."""
+        """Returns the built-in terms by name."""
 
     @abc.abstractmethod
     def init(self, key: PRNGKeyArray) -> Params:
-        """Fresh parameters, by group."""
+        """Returns fresh parameters for the model and for each side task."""
 
     def stages(self) -> dict[str, TrainingStage]:
         """Returns the stages by name. With none, the whole model trains at every step."""
         return {}
 
     def pretrained(self, place: Place) -> Tree | None:
-        """Any weights to start from."""
+        """Returns the weights to start from, if there are any."""
         return None
 
     def warm_start(self, params: Params, pretrained: Tree) -> Params:
-        """Fresh parameters with the pretrained ones in their place. It is traced, as `init` is."""
+        """Puts the pretrained weights into fresh parameters. It is traced, as `init` is."""
         raise NotImplementedError
 
     def roll_out(self, name: str, params: Params, rows: Any, keys: PRNGKeyArray) -> Sentences:
-        """The text that the field `name` needs, sampled with a key per example and no gradient."""
+        """Samples the text that the field `name` needs, with a key per example and no gradient."""
         raise NotImplementedError
 
     def couple(self, params: Params, batch: Parts, key: PRNGKeyArray, training: bool) -> Any:
-        """What `forward` must know of every example, whatever its part. It is `batch.coupled`."""
+        """Returns rows to gather from all parts, which `forward` gets as `batch.coupled`."""
         return None
 
     @abc.abstractmethod
     def forward(
         self, params: Params, batch: Parts, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> Forward:
-        """A named tuple of the work that terms share. Optional fields not in `reads` are None."""
+        """Returns a named tuple that all terms read. Optional fields not in `reads` are None."""
 
     def side_tasks(self) -> dict[str, SideTask]:
-        """By parameter group."""
+        """Returns the side tasks, by the key of their parameters."""
         return {}
 
     def measure(self, forward: Forward) -> Metrics:
-        """What to log beside the terms."""
+        """Returns further scalars to log beside the terms."""
         return {}

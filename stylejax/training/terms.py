@@ -19,15 +19,15 @@ from stylejax.training.task import Forward, Reads, TermFn
 from stylejax.training.tracing import KEY, blaming, digest, watch
 from stylejax.trees import Tree, by_path
 
-# Starts a config's `fn` or `init` for a function that no other process could import.
+# This prefix marks a config's `fn` or `init` that no other process could import.
 _GIVEN = "<given in Python>"
 
-# By their keys in the config, such as "loss.mine.fn".
+# Functions by their keys in the config, such as "loss.mine.fn".
 Functions = Mapping[str, Callable[..., Any]]
 
 
 class Term(NamedTuple):
-    """With an `init`, `fn` takes what that returned as a third argument."""
+    """A weighted term. If it has an `init`, `fn` takes what that returned as a third argument."""
 
     fn: Callable[..., Array]
     weight: float | Ramp
@@ -36,7 +36,7 @@ class Term(NamedTuple):
 
 
 def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], Functions]:
-    """Terms from Python as a config's `loss`, which names each function, and those functions."""
+    """Turns terms from Python into a config's `loss`, and the functions that it names."""
     if not isinstance(terms, Mapping) or not all(isinstance(name, str) for name in terms):
         raise UserError('terms maps each name to a function, as in {"mine": my_term}.')
     loss, functions = {}, {}
@@ -61,9 +61,9 @@ def resolve_terms(
     loss: Mapping[str, TermConfig],
     functions: Functions | None = None,
 ) -> dict[str, Term]:
-    """The built-in terms, reweighted, replaced or added to by `loss`, less those of weight 0.
+    """Returns the built-in terms, as `loss` reweights, replaces and adds to them.
 
-    `functions` are those of `loss` that need no importing.
+    Terms of weight 0 are left out. `functions` are those of `loss` that need no importing.
     """
 
     def find(name: str, role: str, location: str) -> Callable[..., Any]:
@@ -95,7 +95,7 @@ def resolve_terms(
 
 
 def flatten_parameters(name: str, term: Term, forward: Forward) -> tuple[Term, Tree]:
-    """The same term with its parameters as float32 arrays by path, and their shapes.
+    """Returns the same term with its parameters as float32 arrays by path, and their shapes.
 
     A checkpoint can then be read without the classes of the user's own pytree.
     """
@@ -104,8 +104,8 @@ def flatten_parameters(name: str, term: Term, forward: Forward) -> tuple[Term, T
     with blaming(f"loss.{name}.init", "init(fwd, key)"):
         tree = jax.eval_shape(lambda *given: make(*given), forward, KEY)
     leaves, structure = jax.tree.flatten(tree)
-    kinds = [str(it.dtype) for it in leaves if not jnp.issubdtype(it.dtype, jnp.floating)]
-    if kinds or not (leaves and all(it.size for it in leaves)):
+    kinds = [str(leaf.dtype) for leaf in leaves if not jnp.issubdtype(leaf.dtype, jnp.floating)]
+    if kinds or not (leaves and all(leaf.size for leaf in leaves)):
         raise UserError(
             f"loss.{name}.init must return floating-point arrays to train, in any pytree, but it "
             f"returned {f'one of {kinds[0]}' if kinds else 'none, or an empty one'}."
@@ -113,19 +113,21 @@ def flatten_parameters(name: str, term: Term, forward: Forward) -> tuple[Term, T
     paths = list(by_path(tree))
 
     def init(forward: Forward, key: PRNGKeyArray) -> Tree:
-        return {at: jnp.asarray(it, jnp.float32) for at, it in by_path(make(forward, key)).items()}
+        return jax.tree.map(
+            lambda leaf: jnp.asarray(leaf, jnp.float32), by_path(make(forward, key))
+        )
 
     def fn(forward: Forward, key: PRNGKeyArray, params: Tree) -> Array:
-        return term.fn(forward, key, jax.tree.unflatten(structure, [params[at] for at in paths]))
+        return term.fn(forward, key, jax.tree.unflatten(structure, map(params.get, paths)))
 
-    shapes = [jax.ShapeDtypeStruct(it.shape, jnp.float32) for it in leaves]
+    shapes = [jax.ShapeDtypeStruct(leaf.shape, jnp.float32) for leaf in leaves]
     return term._replace(fn=fn, init=init), dict(zip(paths, shapes, strict=True))
 
 
 def inspect_term(
     name: str, fn: Callable[..., Array], forward: Forward, batch_size: int, *params: Tree
 ) -> Reads:
-    """The fields of `forward`, a named tuple of shapes, that a term reads. Nothing is computed."""
+    """Checks a term on `forward`, a named tuple of shapes, and returns the fields that it reads."""
     reads: set[str] = set()
     with blaming(f"loss.{name}", "fn(fwd, key, params)" * len(params)):
         # JAX would not trace `fn` itself a second time, and needs it to be hashable.
@@ -144,15 +146,16 @@ def inspect_term(
 def digest_term(
     name: str, fn: Callable[..., Array], forward: Forward, reads: Reads, *params: Tree
 ) -> str:
-    """A hash of what a term and its gradient compute, and of its parameters' names."""
+    """Returns a hash of what a term and its gradient compute, and of its parameters' names."""
 
     def term(read: dict[str, Any], key: Array, *params: Tree) -> object:
         def value(read: dict[str, Any], *params: Tree) -> Array:
             return jnp.mean(fn(forward._replace(**read), key, *params), dtype=float)
 
         places = range(1 + len(params))
-        found, slopes = jax.value_and_grad(value, places, allow_int=True)(read, *params)
-        return found, [it for it in jax.tree.leaves(slopes) if it.dtype != jax.dtypes.float0]
+        loss, gradients = jax.value_and_grad(value, places, allow_int=True)(read, *params)
+        leaves = jax.tree.leaves(gradients)
+        return loss, [leaf for leaf in leaves if leaf.dtype != jax.dtypes.float0]
 
     read = {field: getattr(forward, field) for field in reads}
     with blaming(f"loss.{name}"):
@@ -172,9 +175,10 @@ def _check_stateless(name: str, fn: Callable[..., Any], has_init: bool) -> None:
         )
     with contextlib.suppress(ValueError):
         needed = [
-            it
-            for it in inspect.signature(fn).parameters.values()
-            if it.default is it.empty and it.kind <= it.POSITIONAL_OR_KEYWORD
+            argument
+            for argument in inspect.signature(fn).parameters.values()
+            if argument.default is argument.empty
+            and argument.kind <= argument.POSITIONAL_OR_KEYWORD
         ]
         if len(needed) == 3 and not has_init:
             raise UserError(
@@ -188,7 +192,7 @@ def _plain(value: Any) -> Any:
 
 
 def _location(fn: Any) -> str | None:
-    """Only if importing it gives this very function, and not, say, the one that it wraps."""
+    """Returns "module:name", if importing that gives this very function and not one it wraps."""
     with contextlib.suppress(AttributeError, KeyError):
         found = functools.reduce(getattr, fn.__qualname__.split("."), sys.modules[fn.__module__])
         if found is fn and fn.__module__ != "__main__":
@@ -197,7 +201,8 @@ def _location(fn: Any) -> str | None:
 
 
 def _label(fn: Any) -> str:
-    """The same in every process. With a partial's plain arguments, a resume notices new ones."""
+    """Names a function alike in every process. A partial's arguments are shown, so that a resumed
+    run notices new ones."""
     if not isinstance(fn, functools.partial):
         return getattr(fn, "__name__", type(fn).__name__)
 

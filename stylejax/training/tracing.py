@@ -17,7 +17,7 @@ KEY = jax.eval_shape(lambda: jax.random.key(0))
 
 @contextlib.contextmanager
 def blaming(key: str, call: str = "") -> Iterator[None]:
-    """Any failure is that of the setting `key`. `call` shows its arguments."""
+    """Reports any failure as that of the setting `key`. `call` shows how its function is called."""
     try:
         yield
     except UserError:
@@ -28,13 +28,13 @@ def blaming(key: str, call: str = "") -> Iterator[None]:
 
 
 def digest(fn: Callable[..., object], *shapes: object, label: object = "") -> str:
-    """A hash of what `fn` computes, whatever its names, comments and helpers."""
+    """Returns a hash of what `fn` computes, whatever its names, comments and helpers."""
     program = jax.jit(fn).trace(*shapes).lower(lowering_platforms=("cpu",)).as_text()
     return hashlib.sha256(f"{label} {program}".encode()).hexdigest()[:16]
 
 
 def watch(forward: Any, reads: set[str]) -> Any:
-    """A copy of a named tuple that notes each field taken from it.
+    """Returns a copy of a named tuple, which adds to `reads` each field that is taken from it.
 
     The traced graph cannot tell: a field that gives only its shape is not in it, and a `jax.jit`
     inside the term takes them all.
@@ -45,9 +45,9 @@ def watch(forward: Any, reads: set[str]) -> Any:
             reads.update({name}.intersection(forward._fields))
             return super().__getattribute__(name)
 
-        def __getitem__(self, at: Any) -> Any:
+        def __getitem__(self, index: Any) -> Any:
             reads.update(forward._fields)
-            return super().__getitem__(at)
+            return super().__getitem__(index)
 
         def __iter__(self) -> Iterator[Any]:
             reads.update(forward._fields)
@@ -58,7 +58,7 @@ def watch(forward: Any, reads: set[str]) -> Any:
 
 
 def _explain(error: Exception) -> str:
-    """With the last line of the user's own code that ran, since a command shows no traceback."""
+    """Describes an error with the user's last line that ran, since commands show no traceback."""
     others = str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not frame.filename.startswith(others)]

@@ -14,10 +14,10 @@ import numpy as np
 
 from stylejax.memory import if_out_of_memory, peak_resident_bytes
 from stylejax.runs.folder import RunFolder
-from stylejax.training.devices import highest_on_any_host, is_first_host
-from stylejax.training.loop import Loop, Report, typical_seconds
+from stylejax.training.devices import from_all_hosts
+from stylejax.training.loop import Report, TrainingLoop, typical_seconds
 from stylejax.training.step import Trainer
-from stylejax.workflows.records import Records, Silent
+from stylejax.workflows.records import Records
 from stylejax.workflows.train import Training, memory_advice
 
 # A phase is timed for so many seconds or steps, whichever comes first, and for two steps at least.
@@ -55,19 +55,16 @@ def dry_run(config: str | Path, overrides: Iterable[str], out: str | Path | None
 
 
 def _rehearse(training: Training, folder: RunFolder) -> tuple[float, float]:
-    """The seconds that the steps would take, and all else."""
+    """Returns the seconds that the steps would take, and the seconds for everything else."""
     began, train, trainer = time.perf_counter(), training.config.train, training.trainer
-    loop = training.loop(folder)
-    records: Records | Silent = Silent()
-    if is_first_host():
-        records = Records(folder, 0, training.method, training.corpora)
+    loop, records = training.loop(folder), training.recorder(folder, 0)
     stepping, others = 0.0, time.perf_counter() - began
 
     for terms, steps in _phases(trainer, training.done):
         window = train.rollout_steps if trainer.reads(terms) & trainer.task.rolled_out else 1
-        first, each = _time_steps(loop, steps, window)
-        log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), each)
-        stepping, others = stepping + each * len(steps), others + max(0, first - each)
+        first, usual = _time_steps(loop, steps, window)
+        log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), usual)
+        stepping, others = stepping + usual * len(steps), others + max(0, first - usual)
 
     def validate() -> None:
         metrics, forward = loop.validate(train.steps)
@@ -82,7 +79,7 @@ def _rehearse(training: Training, folder: RunFolder) -> tuple[float, float]:
 
 
 def _phases(trainer: Trainer, done: int) -> list[tuple[list[str], range]]:
-    """Each stretch of steps in which the same terms are in force."""
+    """Returns each stretch of steps in which the same terms are in force, with those terms."""
     last = trainer.config.train.steps
     sampled = np.linspace(done + 1, last, _SAMPLED).round().astype(int).tolist()
 
@@ -90,11 +87,12 @@ def _phases(trainer: Trainer, done: int) -> list[tuple[list[str], range]]:
         return [name for name, weight in trainer.weights(step).items() if weight]
 
     starts = {next(steps): terms for terms, steps in itertools.groupby(sampled, in_force)}
-    return [(starts[at], range(at, end)) for at, end in itertools.pairwise([*starts, last + 1])]
+    stretches = itertools.pairwise([*starts, last + 1])
+    return [(starts[first], range(first, end)) for first, end in stretches]
 
 
-def _time_steps(loop: Loop, steps: range, window: int) -> tuple[float, float]:
-    """The seconds of the first, which may compile, and of a usual one."""
+def _time_steps(loop: TrainingLoop, steps: range, window: int) -> tuple[float, float]:
+    """Returns the seconds of the first step, which may compile, and of a usual one."""
     order = itertools.cycle(steps)
     loop.take(next(order))
     loop.fetch()
@@ -102,7 +100,7 @@ def _time_steps(loop: Loop, steps: range, window: int) -> tuple[float, float]:
     while (
         taken < 2
         or taken % window
-        or not highest_on_any_host(taken >= _STEPS or time.perf_counter() - began > _SECONDS)
+        or not any(from_all_hosts(taken >= _STEPS or time.perf_counter() - began > _SECONDS))
     ):
         loop.take(next(order))
         taken += 1

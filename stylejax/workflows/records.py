@@ -17,7 +17,7 @@ from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.journal import Journal
-from stylejax.training.loop import Report, typical_seconds
+from stylejax.training.loop import Recorder, Report, typical_seconds
 from stylejax.training.task import FROZEN, Forward, Params
 from stylejax.workflows.prepare import LEFT_OUT
 
@@ -29,23 +29,7 @@ Item = TypeVar("Item")
 log = logging.getLogger(__name__)
 
 
-class Silent:
-    """The recorder of every host but the first."""
-
-    def summarise(self, params: Params) -> Statistics:
-        return {}
-
-    def stepped(self, report: Report) -> None:
-        pass
-
-    def validated(self, report: Report, snapshot: Snapshot, forward: Forward) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
-
-
-class Records:
+class Records(Recorder):
     def __init__(self, folder: RunFolder, done: int, method: Method, corpora: Corpora) -> None:
         self._folder, self._method, self._corpora = folder, method, corpora
         storage.write_json(folder.path / LEFT_OUT, corpora.left_out)

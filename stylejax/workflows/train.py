@@ -19,13 +19,13 @@ from stylejax.methods import find_method
 from stylejax.runs.earlier import Earlier
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
-from stylejax.training.devices import Devices, highest_on_any_host, is_first_host
-from stylejax.training.loop import Loop, Report
+from stylejax.training.devices import Devices, from_all_hosts, is_first_host
+from stylejax.training.loop import Recorder, Report, TrainingLoop
 from stylejax.training.step import Trainer
 from stylejax.training.task import MODEL
 from stylejax.training.terms import describe_terms, resolve_terms
 from stylejax.workflows.prepare import load_config, load_corpora
-from stylejax.workflows.records import Records, Silent, tensorboard_writer
+from stylejax.workflows.records import Records, tensorboard_writer
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def train(
 
 
 class Training:
-    """Making one checks everything that can be checked. Nothing is written until `steps` runs."""
+    """The constructor checks all that can be checked. Nothing is written until `steps` runs."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Training:
 
     def steps(self) -> Generator[Report, None, None]:
         # No host writes until all have read the folder.
-        highest_on_any_host(0)
+        from_all_hosts(0)
         with if_out_of_memory(memory_advice(self.config)), contextlib.ExitStack() as held:
             if is_first_host():
                 held.enter_context(self.folder.lock())
@@ -115,12 +115,10 @@ class Training:
             if not self.method.trains:
                 return
             loop = self.loop(self.folder)
-            highest_on_any_host(0)
+            from_all_hosts(0)
             self.done, self._start = loop.done, None
             self.announce()
-            records: Records | Silent = Silent()
-            if is_first_host():
-                records = Records(self.folder, self.done, self.method, self.corpora)
+            records = self.recorder(self.folder, self.done)
             # Closed here, so that the last checkpoint is whole before the lock is let go.
             steps = held.enter_context(
                 contextlib.closing(loop.steps(records, self.folder.path / "profile"))
@@ -129,13 +127,16 @@ class Training:
                 self.done = report.step
                 yield report
 
-    def loop(self, folder: RunFolder) -> Loop:
-        """From that folder's latest checkpoint, or else from the start."""
-        validation_feed = self.method.feed(self.corpora, "validation", self._shard)
-        return Loop(self.trainer, self.feed, validation_feed, folder.checkpoints, self._start)
+    def loop(self, folder: RunFolder) -> TrainingLoop:
+        """Returns a loop from that folder's latest checkpoint, or else from the start."""
+        validation = self.method.feed(self.corpora, "validation", self._shard)
+        return TrainingLoop(self.trainer, self.feed, validation, folder.checkpoints, self._start)
+
+    def recorder(self, folder: RunFolder, done: int) -> Recorder:
+        return Records(folder, done, self.method, self.corpora) if is_first_host() else Recorder()
 
     def _check_folder(self) -> int:
-        """The step of its latest checkpoint."""
+        """Checks that the folder can hold this run, and returns its latest saved step."""
         self.folder.check_usable(self.config)
         done = self.folder.checkpoints.latest() or 0
         if done > self.config.train.steps:
@@ -151,16 +152,15 @@ class Training:
             log.info("%s has already taken all %d steps.", self.folder.path, steps)
             return
         size = trees.count(self.trainer.shapes.params[MODEL])
-        count, kind = self.trainer.devices.count, jax.default_backend().upper()
-        log.info(
-            "Training %s parameters on %d %s device%s.", f"{size:,}", count, kind, "s" * (count > 1)
-        )
+        count = self.trainer.devices.count
+        devices = f"{count} {jax.default_backend().upper()} device" + "s" * (count > 1)
+        log.info("Training %s parameters on %s.", f"{size:,}", devices)
         if self.done:
             log.info("Resuming from step %d of %d.", self.done, steps)
 
 
 def memory_advice(config: Config) -> str:
-    """The keys that would save some, and are not set so already."""
+    """Names the settings that would save memory, and are not in use already."""
     train, model = config.train, getattr(config, "model", None)
     rank = getattr(getattr(model, "lora", None), "rank", None)
     free = {

@@ -13,7 +13,7 @@ import stylejax
 import toy
 from outcomes import assert_same_losses, checkpoints, lines
 from stylejax import UserError
-from stylejax.training.loop import Loop
+from stylejax.training.loop import TrainingLoop
 from stylejax.workflows.train import Training
 
 pytestmark = pytest.mark.usefixtures("_toy")
@@ -81,7 +81,7 @@ def test_a_loss_that_was_not_finite_between_logged_steps_is_never_saved(ending):
 
 def test_a_dry_run_weighs_each_phase_by_its_length_and_writes_nothing(cli, monkeypatch):
     """On a clock by which a step takes 1 s, or 3 with rollouts, and a validation 7."""
-    now, take, validate = [0.0], Loop.take, Loop.validate
+    now, take, validate = [0.0], TrainingLoop.take, TrainingLoop.validate
 
     def taking(self, step):
         self._wait()
@@ -93,8 +93,8 @@ def test_a_dry_run_weighs_each_phase_by_its_length_and_writes_nothing(cli, monke
         return validate(self, step)
 
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
-    monkeypatch.setattr(Loop, "take", taking)
-    monkeypatch.setattr(Loop, "validate", validating)
+    monkeypatch.setattr(TrainingLoop, "take", taking)
+    monkeypatch.setattr(TrainingLoop, "validate", validating)
     before = sorted(Path().rglob("*"))
     keys = "train.steps=1000", "train.checkpoint_every=300", "loss.echo.weight.over=[0.6, 1]"
     found = json.loads(cli("train", "toy.yaml", *keys, "--dry-run", "--json").stdout)

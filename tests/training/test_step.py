@@ -11,11 +11,10 @@ from stylejax import UserError
 from stylejax.config.schema import Config, Ramp, TermConfig, TrainConfig
 from stylejax.training import schedules
 from stylejax.training.checkpoints import Checkpoints
-from stylejax.training.loop import Loop
+from stylejax.training.loop import Recorder, TrainingLoop
 from stylejax.training.step import Trainer
 from stylejax.training.task import SideTask, Task, TrainingStage
 from stylejax.training.terms import resolve_terms
-from stylejax.workflows.records import Silent
 
 TERMS = """
 import jax
@@ -85,8 +84,8 @@ def first_step(task):
 
 
 def steps(task, folder):
-    loop = Loop(trainer_of(task), feed, feed, Checkpoints(folder / "checkpoints"))
-    return loop.steps(Silent(), folder / "profile")
+    loop = TrainingLoop(trainer_of(task), feed, feed, Checkpoints(folder / "checkpoints"))
+    return loop.steps(Recorder(), folder / "profile")
 
 
 @pytest.fixture(autouse=True)

@@ -7,20 +7,19 @@ from typing import Any, ClassVar
 
 import jax
 import numpy as np
-from jaxtyping import Array
 
 from stylejax.data.batching.batches import HostShard, Sentences, map_chunks
 from stylejax.data.loader import Corpora
 from stylejax.data.tokenisers.words import Vocabulary
 from stylejax.decoding.search import Step
 from stylejax.methods.base import Encoding
-from stylejax.methods.recurrent.batch import Plan, RecurrentFeed
+from stylejax.methods.recurrent.batch import Plan, RecurrentLoader
 from stylejax.methods.recurrent.config import RecurrentConfig
 from stylejax.methods.scoring import uncut
 from stylejax.methods.words import WordMethod
-from stylejax.models.recurrent.latent import DecoderState, LatentModel
+from stylejax.models.recurrent.latent import LatentModel
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Feed, Params, Reads
+from stylejax.training.task import MODEL, DataLoader, Params, Reads
 from stylejax.trees import Tree
 
 _CHUNK = 256
@@ -49,12 +48,12 @@ class RecurrentMethod(WordMethod):
         )
         self._encode = jax.jit(self._encode_chunk)
 
-    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
-        return RecurrentFeed(self.config, self.tokenise(corpora, split), self.plan, shard)
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
+        return RecurrentLoader(self.config, self.tokenise(corpora, split), self.plan, shard)
 
     @abc.abstractmethod
     def plan(self, reads: Reads) -> Plan:
-        """The packings that `forward` needs."""
+        """Returns the packings that `forward` needs."""
 
     def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
         sentences = uncut(self.words, texts, self.config.model.response_length)
@@ -70,7 +69,4 @@ class RecurrentMethod(WordMethod):
 
 
 def decoder_step(model: LatentModel, params: Tree) -> Step:
-    def step(state: DecoderState, previous: Array) -> Any:
-        return model.apply({"params": params}, state, previous, method="step")
-
-    return step
+    return functools.partial(model.apply, {"params": params}, method="step")

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Array, Int
 
 from stylejax.config.schema import Config
-from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
+from stylejax.data.batching.batches import HostShard, Sentences, concatenate, draw_rows
 from stylejax.data.batching.buckets import Buckets
 from stylejax.data.batching.packing import Packing, pack, widen
+from stylejax.keys import example_keys
 from stylejax.methods.base import Streams
 from stylejax.training.task import Reads
 
@@ -31,7 +33,20 @@ class Batch(NamedTuple):
     coupled: Any = None
 
 
-class RecurrentFeed:
+def encode_rows(model: Any, batch: Batch, key: Array, training: bool) -> tuple[Array, Array]:
+    """Returns the contexts' latents, and the responses' followed by the stylistic sentences'.
+
+    `model` is a bound `LatentModel`.
+    """
+    rows, packings = batch.rows, batch.packings
+    keys = example_keys(key, Rows._fields, batch.example_index) if training else {}
+    sentences = concatenate([rows.response, rows.stylistic])
+    dropout = jnp.concatenate([keys["response"], keys["stylistic"]]) if training else None
+    contexts = model.encode_context(rows.context, packings["context"], keys.get("context"))
+    return contexts, model.encode_sentence(sentences, packings["sentence"], dropout)
+
+
+class RecurrentLoader:
     """Rows are never grouped by length, which would put length into the batch-mean style."""
 
     def __init__(

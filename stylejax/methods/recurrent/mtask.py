@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from stylejax.data.batching.batches import concatenate, pad
 from stylejax.data.tokenisers.words import END
 from stylejax.keys import example_keys, named_key
-from stylejax.methods.recurrent.batch import Batch, Plan, Rows
+from stylejax.methods.recurrent.batch import Batch, Plan, Rows, encode_rows
 from stylejax.methods.recurrent.s2s import S2S, s2s
 from stylejax.training.task import MODEL, Params, PerExample, Reads
 
@@ -41,21 +41,13 @@ class MTask(S2S):
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> MTaskForward:
         model: Any = self.model.bind({"params": params[MODEL]})
-        rows, packings, passes = batch.rows, batch.packings, MTaskForward._fields[2:]
-        keys = example_keys(key, [*Rows._fields, *passes], batch.example_index)
-
-        def dropout(*names: str) -> PRNGKeyArray | None:
-            return jnp.concatenate([keys[name] for name in names]) if training else None
-
-        context = model.encode_context(rows.context, packings["context"], dropout("context"))
-        both = concatenate([rows.response, rows.stylistic])
-        encoded = model.encode_sentence(
-            both, packings["sentence"], dropout("response", "stylistic")
-        )
+        rows, passes = batch.rows, MTaskForward._fields[2:]
+        keys = example_keys(key, passes, batch.example_index)
+        context, encoded = encode_rows(model, batch, key, training)
         decoded = model.log_likelihood(
             jnp.concatenate([context, encoded]),
-            concatenate([rows.response, both]),
-            packings["decoder"],
-            dropout(*passes),
+            concatenate([rows.response, rows.response, rows.stylistic]),
+            batch.packings["decoder"],
+            jnp.concatenate(list(keys.values())) if training else None,
         )
         return MTaskForward(rows, context, *decoded.reshape(len(passes), -1))

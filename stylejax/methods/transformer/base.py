@@ -41,7 +41,7 @@ from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.models.transformer.unstacked import with_views
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import FROZEN, MODEL, Feed, Forward, Params, Reads
+from stylejax.training.task import FROZEN, MODEL, DataLoader, Forward, Params, Reads
 from stylejax.trees import Place, Tree
 
 # Rows per jitted call: each step reads all the weights, however few rows share them.
@@ -118,7 +118,7 @@ class TransformerMethod(Method):
         self.prompt.save(folder)
         self.backbone.save(folder)
 
-    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
         return TransformerFeed(self.config, self.prompt, corpora, split, self.passes, shard)
 
     def init(self, key: PRNGKeyArray) -> Params:

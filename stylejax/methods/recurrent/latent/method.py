@@ -102,14 +102,13 @@ class LatentMethod(RecurrentMethod):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        dials = strength, self.config.radius_at(strength), seed
-        return [best.text for (best,) in self.responder.rank(snapshot, contexts, *dials, top=1)]
+        ranked = self.responder.rank(snapshot, contexts, strength, seed, top=1)
+        return [best.text for (best,) in ranked]
 
     def candidates(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int
     ) -> list[Candidate]:
-        dials = strength, self.config.radius_at(strength), seed
-        return self.responder.rank(snapshot, [context], *dials)[0]
+        return self.responder.rank(snapshot, [context], strength, seed)[0]
 
     def log_likelihood(
         self,

@@ -10,7 +10,7 @@ from stylejax.data.batching.batches import concatenate
 from stylejax.keys import example_keys
 from stylejax.losses.distances import fusion
 from stylejax.losses.smoothness import dilute, interpolate, style_smoothness
-from stylejax.methods.recurrent.batch import Batch, Rows
+from stylejax.methods.recurrent.batch import Batch, Rows, encode_rows
 from stylejax.methods.recurrent.latent.config import ModelConfig
 from stylejax.training.task import PerExample, Reads
 
@@ -49,18 +49,8 @@ class LatentForward(NamedTuple):
 def encode(
     model: Any, config: ModelConfig, batch: Batch, key: PRNGKeyArray, training: bool
 ) -> list[Latent]:
-    """Of the contexts, responses and stylistic sentences. `model` is a bound `LatentModel`."""
-    rows, keys = batch.rows, example_keys(key, Rows._fields, batch.example_index)
-
-    def dropout(*names: str) -> PRNGKeyArray | None:
-        return jnp.concatenate([keys[name] for name in names]) if training else None
-
-    contexts = model.encode_context(rows.context, batch.packings["context"], dropout("context"))
-    sentences = model.encode_sentence(
-        concatenate([rows.response, rows.stylistic]),
-        batch.packings["sentence"],
-        dropout("response", "stylistic"),
-    )
+    """Returns the latents of the contexts, the responses and the stylistic sentences."""
+    contexts, sentences = encode_rows(model, batch, key, training)
     return [
         Latent(*jnp.split(latent, [config.content_size], axis=-1))
         for latent in (contexts, *jnp.split(sentences, 2))

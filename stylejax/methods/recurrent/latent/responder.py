@@ -50,7 +50,6 @@ class Responder:
         snapshot: Snapshot,
         contexts: Sequence[Context],
         strength: float,
-        radius: float,
         seed: int,
         top: int | None = None,
     ) -> list[list[Candidate]]:
@@ -58,7 +57,7 @@ class Responder:
         count = self.config.decode.candidates
         encoded = encode_contexts(self.config, self.words, contexts)
         style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
-        dials = style_mean, float(strength), radius, seed
+        dials = style_mean, float(strength), self.config.radius_at(strength), seed
         latents, ((tokens, lengths), finished) = map_chunks(
             lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
             max(1, _ROWS // count),

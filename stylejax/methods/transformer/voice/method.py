@@ -39,7 +39,7 @@ from stylejax.models.transformer.causal import Weights
 from stylejax.models.transformer.seq2seq import States
 from stylejax.models.transformer.stack import Transformer
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import FROZEN, MODEL, Feed, Params, Reads, TrainingStage
+from stylejax.training.task import FROZEN, MODEL, DataLoader, Params, Reads, TrainingStage
 from stylejax.trees import Tree
 
 # What each stage trains. A voice is its expert plus its `changes`, so it starts as that expert.
@@ -73,7 +73,7 @@ class Voice(ChatMethod):
             for name, steps in stage_steps(self.config).items()
         }
 
-    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> Feed:
+    def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
         return VoiceFeed(self.config, self.prompt, corpora, split, shard)
 
     def init(self, key: PRNGKeyArray) -> Params:
