@@ -24,7 +24,9 @@ from stylejax.training.loop import Recorder
 from stylejax.workflows.records import Records
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["stylejax.workflows.train"])
+_FORKS.set_forkserver_preload(
+    ["stylejax.workflows.train", "stylejax.cli.main", "pytest", "tensorboardX"]
+)
 
 # Only so that a process which hangs cannot hang the tests.
 _PATIENCE = 200

@@ -82,7 +82,7 @@ def test_unlikelihood_is_finite_where_a_repeat_is_certain():
     ("name", "config", "moved", "left"),
     [
         ("contrastive", "tiny", "sentence_encoder", "context_encoder"),
-        ("unlikelihood", "tiny_gpt2", "forward", "backward"),
+        pytest.param("unlikelihood", "tiny_gpt2", "forward", "backward", marks=pytest.mark.slow),
     ],
 )
 def test_it_trains_the_network_that_it_should(request, tmp_path, name, config, moved, left):
@@ -138,6 +138,7 @@ def test_the_adversary_finds_the_style_unless_the_encoder_learns_to_hide_it(enco
         assert values[-20:].mean() < 0.1
 
 
+@pytest.mark.slow
 def test_the_adversary_learns_in_a_run_which_resumes_exactly(tiny, tmp_path):
     """The encoder's rate is too low for it to fight back."""
     assert len((DOCS / "examples" / "adversary.py").read_text().splitlines()) < 40

@@ -28,10 +28,16 @@ pytestmark = pytest.mark.usefixtures("_toy")
 TOY = "toy.yaml", "--out", "run"
 
 
-def resume(*overrides):
-    ended = train(*TOY, *overrides)
-    assert ended.status == 0, ended.stderr
-    return ended.stderr
+@pytest.fixture
+def resume(cli):
+    """Trains to the end in this process, which is quicker than another, and returns its log."""
+
+    def finish(*overrides):
+        ended = cli("train", *TOY, *overrides)
+        assert ended.exit_code == 0, ended.stderr
+        return ended.stderr
+
+    return finish
 
 
 def scalars(run):
@@ -61,7 +67,7 @@ def logged(run):
     ],
     ids=["starting", "in the first save", "at the end of a save", "pruning"],
 )
-def test_a_killed_run_resumes_exactly(unbroken, moment, resumed):
+def test_a_killed_run_resumes_exactly(unbroken, resume, moment, resumed):
     assert train(*TOY, prepare=moment).status == -SIGKILL
     output = resume()
     assert resumed in output if resumed else "Resuming" not in output
@@ -72,7 +78,7 @@ def test_a_killed_run_resumes_exactly(unbroken, moment, resumed):
 @pytest.mark.parametrize(
     ("numbers", "status"), [((SIGTERM, SIGTERM), -SIGTERM), ((SIGINT,), 130)], ids=["term", "int"]
 )
-def test_a_signal_saves_and_stops_even_with_rollouts_unused(unbroken, numbers, status):
+def test_a_signal_saves_and_stops_even_with_rollouts_unused(unbroken, resume, numbers, status):
     ended = train(*TOY, "train.tensorboard=true", prepare=partial(signal_after_step, 5, *numbers))
     assert ended.status == status
     assert "Stopped and saved at step 5" in ended.stderr
@@ -94,7 +100,7 @@ def test_a_second_ctrl_c_does_not_wait_for_a_save():
     assert (ended.status, checkpoints("run")) == (130, ["2"])
 
 
-def test_a_second_trainer_is_refused_until_the_first_ends(cli):
+def test_a_second_trainer_is_refused_until_the_first_ends(resume):
     first = Training("toy.yaml", [], "run").steps()
     next(first)
     ended = train(*TOY)
@@ -117,7 +123,7 @@ def empty_every_file(checkpoint):
 
 
 @pytest.mark.parametrize("damage", [flip_a_weight, empty_every_file])
-def test_a_damaged_checkpoint_gives_way_to_the_one_before(unbroken, damage, caplog):
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(unbroken, resume, damage, caplog):
     damage(shutil.copytree(unbroken, Path("run")) / "checkpoints/8")
     assert stylejax.load("run", checkpoint="latest").step == 6
     assert "step 8 is damaged" in caplog.text
@@ -161,7 +167,7 @@ def fill_the_disk_at_step_6():
     Saver.save = hooked
 
 
-def test_a_full_disk_loses_no_earlier_checkpoint(unbroken):
+def test_a_full_disk_loses_no_earlier_checkpoint(unbroken, resume):
     ended = train(*TOY, prepare=fill_the_disk_at_step_6)
     assert ended.status == 2, ended.stderr
     assert "error: could not save step 6" in ended.stderr
@@ -203,7 +209,7 @@ def test_a_newer_format_is_not_trained_on(unbroken, cli):
     assert "Upgrade stylejax" in result.stderr
 
 
-def test_tensorboard_and_the_profiler_record_a_run_and_do_not_change_it(unbroken):
+def test_tensorboard_and_the_profiler_record_a_run_and_do_not_change_it(unbroken, resume):
     from jax.profiler import ProfileData
 
     resume("train.tensorboard=true", "train.profile=[5, 6]")

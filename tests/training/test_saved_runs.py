@@ -50,7 +50,9 @@ def saved(request, opened, tmp_path_factory, monkeypatch):
     return opened[request.param]
 
 
-@pytest.mark.parametrize("saved", ["latent", "mpdl-cross"], indirect=True)
+@pytest.mark.parametrize(
+    "saved", ["latent", pytest.param("mpdl-cross", marks=pytest.mark.slow)], indirect=True
+)
 def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
     """What SIGKILL leaves is what was on the disk just then, so a copy stands in for it."""
     rename, copies = os.rename, []
@@ -72,6 +74,7 @@ def test_it_resumes_exactly_from_each_stage_of_a_save(saved, monkeypatch):
         assert_identical("run", saved.unbroken)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("saved", "hosts", "layout"),
     [

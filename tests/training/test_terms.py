@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import stylejax
+import toy
 from cases import random_like
 from stylejax import UserError
 from stylejax.config.schema import Ramp, TermConfig
@@ -29,7 +30,7 @@ FORWARD = Forward(*[jax.ShapeDtypeStruct((3,), "f")] * 2)
 
 
 def scaled(fwd, key, by=1):
-    return by * fwd.response_from_context
+    return by * fwd.points[:, 0]
 
 
 @dataclasses.dataclass
@@ -82,14 +83,14 @@ def test_a_faulty_function_is_named(fn, message):
         ({"mine": {"weight": 1}}, "A new term needs loss.mine.fn"),
         ({"mine": {"fn": "math"}}, "loss.mine.fn: math is not a function"),
         ({"mine": {"fn": "broken_terms:f"}}, "loss.mine.fn: cannot import .*SyntaxError"),
-        ({"mine": lambda fwd, key: fwd.context.style}, r"loss.mine must .* returned \(8, 4\)"),
+        ({"mine": lambda fwd, key: fwd.points}, r"loss.mine must .* returned \(8, 64\)"),
     ],
 )
-def test_a_mistake_is_refused_before_a_run_is_made(tiny, tmp_path, monkeypatch, terms, message):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.usefixtures("_toy")
+def test_a_mistake_is_refused_before_a_run_is_made(terms, message):
     Path("broken_terms.py").write_text("def f(:")
     with pytest.raises(UserError, match=message):
-        stylejax.train(tiny, out="run", terms=terms)
+        stylejax.train("toy.yaml", out="run", terms=terms)
     assert not Path("run").exists()
 
 
@@ -108,32 +109,40 @@ def test_a_function_is_recorded_as_importable_only_if_that_gives_it_back(fn, rec
     assert describe_terms({"mine": fn}) == ({"mine": {"fn": recorded}}, {"loss.mine.fn": fn})
 
 
-def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_them(tiny, run, cli):
+@pytest.mark.usefixtures("_toy")
+def test_python_adds_replaces_reweights_and_schedules_terms_and_resumes_with_them(cli, monkeypatch):
+    def dropped(fwd, key):
+        raise AssertionError("A term of weight 0 must not be called.")
+
+    def faint(fwd, key):
+        return fwd.points[:, 1]
+
     def terms(by):
         ramp = {"start": 1, "end": 4, "over": (0.5, 1)}
         return {
             "mine 🙂": {"fn": functools.partial(scaled, by=by), "weight": ramp},
-            "fuse": scaled,
-            "s2s": {"weight": np.float32(0.5)},
-            "smooth_conv": {"weight": 1e-5},
-            "smooth_style": {"weight": 0},
+            "echo": scaled,
+            "neighbours": {"weight": np.float32(0.5)},
+            "faint": {"weight": 1e-5},
+            "dropped": {"weight": 0},
         }
 
-    training = Training(tiny, [], "new", given := terms(2))
+    monkeypatch.setattr(toy.Toy, "built_in", (*toy.Toy.built_in, faint, dropped))
+    preset = "toy.yaml", ["loss.echo.weight={start: 0.1, end: 1, over: [0.3, 0.6]}"], "run"
+    training = Training(*preset, given := terms(2))
     assert {name: term[:2] for name, term in training.trainer.terms.items()} == {
         "mine 🙂": (given["mine 🙂"]["fn"], Ramp(1, 4, (0.5, 1))),
-        "fuse": (scaled, Ramp(0.1, 1, (0.3, 0.6))),  # the preset's weight
-        "s2s": (objective.s2s, 0.5),
-        "smooth_conv": (objective.smooth_conv, 1e-5),
+        "echo": (scaled, Ramp(0.1, 1, (0.3, 0.6))),  # A replaced term keeps its weight.
+        "neighbours": (toy.neighbours, 0.5),
+        "faint": (faint, 1e-5),
     }
 
-    # Another run's checkpoints stand in for this one's.
-    dataclasses.replace(training.folder, path=run).write(training.method, {}, {})
-    assert Training(tiny, [], run, terms(2)).done == 6
+    list(training.steps())
+    assert Training(*preset, terms(2)).done == 8
     with pytest.raises(UserError, match=r'fn was ".* scaled\(by=2\)", now ".* scaled\(by=3\)"'):
-        Training(tiny, [], run, terms(3))
-    assert "was given in Python" in cli("train", run / "config.yaml", "--out", run).stderr
-    assert stylejax.load(run, checkpoint="latest").step == 6
+        Training(*preset, terms(3))
+    assert "was given in Python" in cli("train", "run/config.yaml", "--out", "run").stderr
+    assert stylejax.load("run", checkpoint="latest").step == 8
 
 
 def test_a_terms_digest_follows_what_it_computes_and_not_how_it_is_written():
@@ -157,14 +166,12 @@ def test_a_terms_digest_follows_what_it_computes_and_not_how_it_is_written():
     assert len(set(others)) == len(others)
 
 
-def test_a_run_is_not_resumed_with_a_term_whose_body_has_changed(tiny, run):
-    training = Training(tiny, [], "new", {"mine": lambda fwd, key: fwd.mix})
-    dataclasses.replace(training.folder, path=run).write(
-        training.method, {}, training.trainer.digests
-    )
-    assert Training(tiny, [], run, {"mine": lambda fwd, key: fwd.mix}).done == 6
+@pytest.mark.usefixtures("_toy")
+def test_a_run_is_not_resumed_with_a_term_whose_body_has_changed():
+    stylejax.train("toy.yaml", out="run", terms={"mine": lambda fwd, key: fwd.points[:, 0]})
+    assert Training("toy.yaml", [], "run", {"mine": lambda fwd, key: fwd.points[:, 0]}).done == 8
     with pytest.raises(UserError, match=r"loss\.mine computes something else"):
-        Training(tiny, [], run, {"mine": lambda fwd, key: -fwd.mix})
+        Training("toy.yaml", [], "run", {"mine": lambda fwd, key: -fwd.points[:, 0]})
 
 
 def test_a_term_of_weight_0_is_not_even_imported():
@@ -176,7 +183,7 @@ def test_a_term_of_weight_0_is_not_even_imported():
     ("config", "off", "field"),
     [
         ("tiny", "smooth_conv", "response_from_conv_mix"),
-        ("tiny_gpt2", "transfer", "styled_from_plain"),
+        pytest.param("tiny_gpt2", "transfer", "styled_from_plain", marks=pytest.mark.slow),
     ],
     ids=["latent", "mpdl"],
 )
