@@ -7,6 +7,9 @@ Each archive in tests/saved/format-2 has what that commit wrote, with its paths 
 - `transformers` and `adapter`, its other exports, with the options in `EXPORTS`;
 - `llama` (with a head of its own) or `qwen2` (tied, with biases), the frozen backbone;
 - `expected.json`, the replies and log-likelihoods, or the verdicts, that the commit gave.
+
+`sentencepiece` is a `prompted` run, whose tokeniser put a space before each turn and could not
+write a lone one.
 """
 
 import json
@@ -21,7 +24,7 @@ from outcomes import lines, unpack
 from stylejax.evaluation.judges import load_judge
 from stylejax.workflows.train import Training
 
-RUNS = ["voice", "voice-tiny", "prompted", "mpdl-lora", "mpdl-cross"]
+RUNS = ["voice", "voice-tiny", "prompted", "sentencepiece", "mpdl-lora", "mpdl-cross"]
 BLEND = {"voice": "sea=0.7,court=0.3", "strength": 0.8}
 EXPORTS = [
     ("voice", "transformers", BLEND),

@@ -77,11 +77,14 @@ def chat_format(chat: Chat, tokeniser: Tokenizer) -> tuple[Format, int]:
     return form._replace(before_user=(), before_model=()), end
 
 
-def template_format(chat: Chat, tokeniser: Tokenizer) -> tuple[Format, int]:
-    """Returns the chat template's own format, and the token that ends a reply."""
+def template_format(chat: Chat, tokeniser: Tokenizer, inline: bool = True) -> tuple[Format, int]:
+    """Returns the chat template's own format, and the token that ends a reply.
+
+    Unless texts are encoded `inline`, as `Subwords` has it, spaces are left to the tokeniser.
+    """
     markup = chat.markup()
-    (user, after_user, after_model, closing), spaces = _tokenise(markup[1:], tokeniser)
-    (model, _), _ = _tokenise([markup.model_first, ""], tokeniser)
+    (user, after_user, after_model, closing), spaces = _tokenise(markup[1:], tokeniser, inline)
+    (model, _), _ = _tokenise([markup.model_first, ""], tokeniser, inline)
     added = tokeniser.get_added_tokens_decoder()
     end_of_text = tokeniser.token_to_id(chat.tokens.get("eos_token", ""))
     end = next((token for token in after_model if token in added), end_of_text)
@@ -98,14 +101,16 @@ def template_format(chat: Chat, tokeniser: Tokenizer) -> tuple[Format, int]:
     return form, end
 
 
-def _tokenise(markup: Sequence[str], tokeniser: Tokenizer) -> tuple[list[list[int]], list[str]]:
+def _tokenise(
+    markup: Sequence[str], tokeniser: Tokenizer, inline: bool = True
+) -> tuple[list[list[int]], list[str]]:
     """Returns the tokens of each piece of markup, and the space that each message starts with.
 
     The pieces are tokenised as one prompt, with a message between each two, as a server would.
     """
     text, spans = markup[0], []
     for piece in markup[1:]:
-        spans.append((len(text.removesuffix(" ")), len(text + PLACEHOLDER)))
+        spans.append((len(text.removesuffix(" ") if inline else text), len(text + PLACEHOLDER)))
         text += PLACEHOLDER + piece
     # A copy reads special tokens as such again.
     whole = Tokenizer.from_str(tokeniser.to_str())
@@ -121,7 +126,9 @@ def _tokenise(markup: Sequence[str], tokeniser: Tokenizer) -> tuple[list[list[in
         else:
             pieces[passed].append(token)
     # SentencePiece and byte-level BPE each have their own sign for a space.
-    return pieces, [" " if names.startswith(("▁", "Ġ")) else "" for names in messages[:-1]]
+    return pieces, [
+        " " if inline and names.startswith(("▁", "Ġ")) else "" for names in messages[:-1]
+    ]
 
 
 @dataclasses.dataclass(frozen=True)

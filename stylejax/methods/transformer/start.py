@@ -35,7 +35,10 @@ def check_pretrained(name: str, positions: int, with_weights: bool) -> list[Path
 
 
 def fit_words(size: int, corpora: Corpora) -> Subwords:
-    turns = dict.fromkeys(turn for pair in corpora["dialogue"]["train"] for turn in pair.context)
+    """A tokeniser lists the words that it saw, so other people's messages are kept from it."""
+    account = corpora.accounts.get("dialogue")
+    pairs = [] if account and account.others_in_context else corpora["dialogue"]["train"]
+    turns = dict.fromkeys(turn for pair in pairs for turn in pair.context)
     texts = [*turns, *corpora.responses("train"), *corpora.stylistic("train")]
     return Subwords.fit(texts, size, corpora.capitals)
 

@@ -102,8 +102,8 @@ def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
 def _markup(speaker: "Speaker") -> Markup:
     """Returns the text of the speaker's prompt format."""
     markup, form = speaker.chat.markup(), speaker.prompt.format
-    tokeniser = speaker.prompt.words.tokeniser
-    if list(form.opening) == template_format(speaker.chat, tokeniser)[0].opening:
+    tokeniser, inline = speaker.prompt.words.tokeniser, speaker.prompt.words.inline
+    if list(form.opening) == template_format(speaker.chat, tokeniser, inline)[0].opening:
         return markup
     # The template now opens otherwise than in training, as with a date, so the saved tokens decide.
     openings = [[*form.opening, *role] for role in (form.before_model, form.before_user)]

@@ -100,10 +100,7 @@ class Prompted(ChatMethod):
             for asked, line in zip(lines[1:] + lines[:1], lines, strict=True):
                 turns += [("user", asked), ("assistant", line)]
         chat = dataclasses.replace(self.chat, preamble=[("system", system), *turns])
-        form, _ = template_format(chat, self.prompt.words.tokeniser)
-        if not self.prompt.words.inline:
-            # Spaces are then left to the tokeniser.
-            form = form._replace(space="", turn_spaces=())
+        form, _ = template_format(chat, self.prompt.words.tokeniser, self.prompt.words.inline)
         prompt = dataclasses.replace(self.prompt, format=form)
         return Speaker(chat, prompt, Weights(params[FROZEN], {}, np.zeros((1, 0), np.float32)))
 
