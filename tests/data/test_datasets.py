@@ -56,7 +56,7 @@ def test_a_tfds_dataset_is_read_by_its_field_names():
     }
     assert load("dialogue", conversation="log")["test"] == [(("a test",), "b test")]
     assert load("style", text="said.text")["train"] == [("train",)]
-    with pytest.raises(UserError, match=r"\(found: .*asked.*data\.columns\.conversation="):
+    with pytest.raises(UserError, match=r"(?s)\(found: .*asked.*data\.columns\.conversation="):
         load("style")
     assert load("style", conversation="log")["train"] == [("a train",), ("b train",)]
 

@@ -82,7 +82,7 @@ def test_further_cells_are_earlier_turns_and_a_typed_quotation_mark_is_text(tmp_
         ("a.txt", f"a __eou__ {'b' * 100_001}", "line 1 .* limit of 100,000"),
         ("a.jsonl", '{"context": "a", "context": "b"}', "an object has 'context' twice"),
         ("a.jsonl", '["a", "b"]\n{"context": "a"\n["a", "b"]', "line 2 is not valid JSON"),
-        ("a.json", '{"log": ["a", "b"]}', "data.columns.conversation=log"),
+        ("a.json", '{"log": ["a", "b"]}', "(?s)found: log.*data.columns.conversation="),
         ("a.json", '{"train": [["a", "b"]], "test": [["a", "b"]]}', "has several lists"),
         ("a.jsonl", '{"context": "a", "text": "b"}', r"no response column \(found: context, text"),
         ("a.jsonl", '{"context": "a", "response": [3]}', "must be text"),

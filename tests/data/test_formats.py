@@ -75,6 +75,20 @@ def test_a_new_run_says_what_it_kept_and_refuses_too_little(caplog):
     assert load_corpora(load_config("quickstart"), run=Path("run")).stylistic("train")
 
 
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("*sighs* no more hay", "no more hay"),
+        ("*He nods* Very well. *walks to the gate*", "Very well."),
+        ("It is *very* late, and *yes* I mind.", "It is very late, and yes I mind."),
+        ("(Chorus)\n[2x] Sing it (softly) now", "Sing it (softly) now"),
+        ("<b>Take a[0].</b>", "<b>Take a[0].</b>"),
+    ],
+)
+def test_a_line_loses_its_directions_and_keeps_its_words(line, said):
+    assert sentences(line) == [said]
+
+
 def test_the_language_is_the_styles_unless_it_is_given():
     text = "Am 3. Mai hat die Ziege meinen Hut gefressen. Das war nicht schön von ihr."
     assert load(text).language == "de"
@@ -92,6 +106,7 @@ def test_the_language_is_the_styles_unless_it_is_given():
         ("fr", "« Il est tard, dit-il en riant. Partons ! »", ["Il est tard.", "Partons!"]),
         ("fr", "— Où est-il ? demanda M. Bram.", ["Où est-il ?"]),
         ("es", "—Es tarde —dijo él—. ¿Vamos?", ["Es tarde.", "¿Vamos?"]),
+        ("es", "--Es tarde--dijo él--. ¿Vamos?", ["Es tarde.", "¿Vamos?"]),
         ("ru", "— Уже поздно, — сказал он. — Пора — домой.", ["Уже поздно.", "Пора — домой."]),
         ("en", "—It is late, Mr. Quill said, rising. Come.", ["It is late.", "Come."]),
         ("zh", "他说：“太晚了。走吧！”", ["太晚了。", "走吧！"]),

@@ -219,8 +219,8 @@ def test_two_accounts_with_one_name_are_two_speakers():
 
 def test_notes_to_oneself_are_not_speech():
     Path("chats").mkdir()
-    save_chat("chats/me.txt", [("Bram", "The PIN is 4821."), ("Bram", "Buy hay.")])
+    save_chat("chats/me.txt", [("You", "\u200eThis is encrypted."), ("Bram", "The PIN is 4821.")])
     save_chat("chats/orla.txt", [("Orla", "Hello."), ("Bram", "Hello again.")])
     corpora = load("data.style=chats", "data.speaker.style=Bram")
     assert targets(corpora, "style") == ["Hello again."]
-    assert corpora.accounts["style"].skipped[0][1:] == ("a note to oneself", "The PIN is 4821.")
+    assert corpora.accounts["style"].skipped[1][1:] == ("a note to oneself", "The PIN is 4821.")

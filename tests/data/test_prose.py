@@ -127,3 +127,11 @@ def test_speech_is_preferred_only_where_prose_has_much_of_it(tmp_path):
     assert len(preferred(essay)) > 5
     lines = ['"Sit," said he.', '"No."', "So be it."]
     assert preferred("\n".join(lines)) == lines
+
+
+def test_two_real_novels_in_one_file_give_the_speech_of_both(real_data, tmp_path):
+    books = [
+        (real_data / "gutenberg" / name).read_text("utf-8") for name in ("2852-0.txt", "11-0.txt")
+    ]
+    apart = [text for book in books for text in read(tmp_path, book, quoted_speech="prefer")]
+    assert read(tmp_path, "\n".join(books), quoted_speech="prefer") == apart

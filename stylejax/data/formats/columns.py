@@ -44,12 +44,12 @@ CHARACTER = (
 SPEAKER = (
     *("role", "from", *CHARACTER, "author", "sender", "sender name", "author name", "author.name"),
     *("author.username", "author.role", "user.name", "username", "name", "user", "speaker id"),
-    *("sender id", "speaker idx", "author id", "user id"),
+    *("sender id", "speaker idx", "author id", "user id", "talker"),
 )
 SPOKEN = (
     *USUAL["text"],
     *("message", "utterance", "dialogue", "dialog", "value", "body", "speech", "quote"),
-    *("spoken words", "parts", "line text", "message text", "player line"),
+    *("spoken words", "parts", "line text", "message text", "player line", "msg"),
 )
 FIELDS = {
     "dialogue": ("context", "response"),

@@ -67,11 +67,15 @@ def missing(place: str, sample: Sample, wanted: Columns) -> str:
     # With more than one column to choose from, only the user can say which is which.
     name = free[0].strip() if len(free) == len(absent) == 1 else "NAME"
     keys = " ".join(shlex.quote(f"data.columns.{field}={name}") for field in absent)
-    return (
+    hints = {
+        "If each row is a message, name data.columns.speaker and data.columns.text.": "response"
+        in wanted,
+        "Name a list of turns with data.columns.conversation=NAME": "lists" in kinds.values(),
+        "A file of pairs is data.dialogue.": absent == ["text"] and len(free) > 1,
+    }
+    problem = (
         f"{place} has no {' or '.join(wanted[field][0] for field in absent)} column "
         f"(found: {excerpt(', '.join(map(str.strip, names)), 200)}). "
         f"Name {'them' if absent[1:] else 'it'} with {keys}"
-        + "\nIf each row is a message, name data.columns.speaker and data.columns.text instead."
-        * ("response" in wanted)
-        + "\nA file of pairs is data.dialogue." * (absent == ["text"] and len(free) > 1)
     )
+    return "\n".join([problem, *filter(hints.get, hints)])

@@ -72,16 +72,16 @@ class Turn:
 def make_records(messages: Sequence[Message], reading: Reading) -> list[Any]:
     """Returns pairs for a dialogue or sentences for a style, of the chosen speakers or of all."""
     account, program = reading.account, next((each.program for each in messages), "")
-    people = {each.person for each in messages if each.speaker}
+    messages = [
+        each._replace(text=spoken(each.place, each.text, each.markup, reading)) for each in messages
+    ]
+    people = {each.person for each in messages if each.text}
     if program not in ("", SOME_PROGRAM) and len(people) == 1 and not reading.keeps_private:
-        for message in messages:
+        for message in (each for each in messages if each.text):
             account.skip(message.place, "a note to oneself", message.text)
         return []
     account.needs_speaker |= bool(program) and len(people) > 1 and not reading.speakers
     account.others_in_context |= bool(program and reading.chosen)
-    messages = [
-        each._replace(text=spoken(each.place, each.text, each.markup, reading)) for each in messages
-    ]
     account.speakers.update(each.speaker for each in messages if each.speaker and each.text)
     messages = _only_chosen(messages, reading) if reading.chosen else messages
     return (_sentences if reading.kind == "style" else _pairs)(messages, reading)

@@ -8,7 +8,6 @@ from stylejax.data.formats import chats, exports, json_items, pairs
 from stylejax.data.formats.columns import (
     CHARACTER,
     USUAL,
-    Columns,
     columns,
     find,
     message_columns,
@@ -198,7 +197,7 @@ def _read(place: str, item: Any, sample: Sample, reading: Reading) -> list[Any]:
         return pairs.make_record(place, values, reading)
     if isinstance(item, dict):
         seen = {name: sample.get(name, [value]) for name, value in row.items()}
-        raise UserError(missing(place, seen, _meant(row, reading)))
+        raise UserError(missing(place, seen, columns(reading, ["conversation"]) if own else wanted))
     if reading.kind == "style" and isinstance(item, list):
         raise UserError(f"{place} is a list, and no text. Give a file of turns as data.dialogue.")
     if reading.kind == "style":
@@ -218,15 +217,3 @@ def _conversation(place: str, item: Any, reading: Reading) -> list[Any] | None:
     return (
         listed if reading.kind == "dialogue" or all(isinstance(it, dict) for it in listed) else None
     )
-
-
-def _meant(row: dict[str, Any], reading: Reading) -> Columns:
-    """The columns to ask for: a conversation, if that is what the object seems to hold."""
-    wanted, chat = columns(reading), columns(reading, ["conversation"])
-    if reading.kind == "transfer" or json_items.pick("", row, chat):
-        return wanted
-    partly = any(json_items.pick("", row, {field: names}) for field, names in wanted.items())
-    turn = (str, dict) if reading.kind == "dialogue" else dict
-    lists = any(isinstance(it, list) and it and isinstance(it[0], turn) for it in row.values())
-    own = reading.kind == "dialogue" and reading.data.columns.conversation
-    return chat if own or (lists and not partly) else wanted

@@ -27,10 +27,10 @@ _OPENINGS = {
     r"\A(?:.{1,60}, \[\d[\d./ ,:APM]+\]\n(?:.+\n)+\n*){2}": (
         "text that was copied from Telegram. Export the chat as JSON"
     ),
-    r"(?m)\A(?=[\w-]+:? )(?=(?:.+\n){0,80}From: .*(?:@| at ))(?:.+\n){0,80}Subject: ": (
+    r"\AFrom .+\d{4}\s*\n[\w-]+: |\A(?=(?:.+\n)*From: .*(?:@| at ))(?:.+\n)*Subject: ": (
         "e-mail, with its headers. Save your own messages as plain text, or as a table"
     ),
-    r'\A(?:"[\w.]+" )+"[\w.]+"\n"': "a table from R's write.table. Save it with write.csv",
+    r'\A(?:"[\w.]+" )+"[\w.]+"\s*\n"': "a table from R's write.table. Save it with write.csv",
     r"(?i)\A<(?:!doctype html|html|\?xml)": "HTML or XML. Export it as JSON, or as plain text",
 }
 

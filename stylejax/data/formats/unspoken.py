@@ -41,7 +41,7 @@ _FILE = (
 # direction mark before all that it writes itself, in any language.
 _NOTICE = regex.compile(
     rf"""(?ix) \A(?:
-      <\p{{L}}[^<>\n]*>(?:.*</\w+>)? | (?-i:null|NULL|NA|NaN|\#N/A)
+      <\p{{L}}[^<>\n]*> | (?-i:null|NULL|NA|NaN|\#N/A)
     | {_FILE}(?:\ \(\p{{L}}+\ [\p{{L}}\ ]+\)|\ •.*)
     | (?:image|video|audio|sticker|gif|document|contact\ card)\ omitted
     | \p{{L}}+(?:\ \p{{L}}+)?\ ?:\ https?://\S*maps\S+ | (?:live\ )?location\ shared
@@ -65,11 +65,12 @@ _QUOTED = regex.compile(
 _TAG = regex.compile(
     r"""(?x) \A(?:\.?@\w+[,:]?\s+)+ | [ ]?(?<![\w:/])(?::(?:[a-zA-Z][\w+-]*|[+-]1|100):)++(?!\w)"""
 )
-_BRACKETED = regex.compile(r"(?<!(?a:\w))\[\p{L}[^\[\]]*\](?!\(http)(?: (?=\S))?")
+_BRACKETED = regex.compile(r"(?<!(?a:\w))\[\d*\p{L}[^\[\]]*\](?!\(http) ?|\A\(\p{L}+(?: \w+)?\)\Z")
 # In role-play, an action stands in asterisks between sentences. Emphasis is shorter, or inside one.
 _ACTION = regex.compile(
-    r"""(?mx) (?<=(?:^|[\p{Sentence_Terminal}…*]["”]?[ ])[ ]*)
-      \*(?:(?!yes|thanks|this|always)\p{Ll}+s(?:[ ]\w+)?\.?|\w[^\s*]*+(?:[ ][^\s*]++){2,})\*
+    r"""(?mx) (?<=(?:^|[\p{Sentence_Terminal}…*"”][ ])[ ]*)
+      \*(?:(?i:s?he[ ])?(?!yes|thanks|this|always)\p{Ll}+s(?:[ ]\w+)?\.?
+        |\w[^\s*]*+(?:[ ][^\s*]++){2,})\*
       (?:[ ]*$|[ ]+(?=\P{Ll})|(?<=\*\p{Ll}+s\b[^*]*\*)[ ])"""
 )
 _ENTITY = regex.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{2,6});")

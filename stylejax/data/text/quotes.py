@@ -35,9 +35,12 @@ _DASH = r"(?:--|[—–―])"
 _OPENING_DASH = regex.compile(rf"[«»]? ?(?:{_DASH}|-(?= ?[\p{{Lu}}¿¡]))(?![-—]) ?")
 # After an opening dash, Spanish and Russian set the narrator's words between further dashes.
 _ASIDES = regex.compile(
-    rf"(?:(?<=\p{{Term}}|…) ?{_DASH} ?| {_DASH})\p{{Ll}}(?:(?!{_DASH}).)*(?:{_DASH}[.,:;]?|$)"
+    rf"(?:(?<=\p{{Term}}|…) ?{_DASH} ?| ?{_DASH})\p{{Ll}}(?:(?!{_DASH}).)*(?:{_DASH}[.,:;]?|$)"
 )
-_SAID = r"(?:sa(?:id|ys)|asked|cried|replied|shouted|answered|added|whispered|murmured|exclaimed)"
+_SAID = (
+    r"(?:sa(?:id|ys)|asked|cried|replied|shouted|answered|added|whispered|murmured|exclaimed"
+    r"|muttered|remarked|repeated|continued|(?<=\bs?he )(?:began|called|went on))"
+)
 _DIT = (
     r"(?:dit|fit|reprit|répondit|demanda|ajouta|répliqua|s['’]écria|cria|murmura|continua|répéta)"
     r"(?:i?-je)?"
@@ -57,7 +60,7 @@ _TAGS = {
 }
 _INTRODUCED = regex.compile(r"(?r)(?:\W|^)\s?$")
 _SAYING = regex.compile(rf"(?ri)\b(?:{_SAID}|say|saying)$")
-_OUTER_COMMA = regex.compile(rf"[«»“”\"’],| {_DASH}")
+_OUTER_COMMA = regex.compile(rf"[«»“”\"’],| ?{_DASH}")
 _PAUSE = regex.compile(r"(?r)(?:[,;，]\W*|\w ?[-—]+[^\w.]*)$")
 
 
