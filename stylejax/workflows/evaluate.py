@@ -35,7 +35,7 @@ from stylejax.evaluation.saved import Evaluation
 from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, with_voice
-from stylejax.workflows.prepare import load_corpora
+from stylejax.workflows.prepare import read_corpora
 
 _SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
 _READING_KEYS = ("data.test=", "data.encoding", "data.columns", "data.format", "data.language=")
@@ -299,7 +299,7 @@ def training_corpora(config: Config, run: Path | None) -> loader.Corpora:
     """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:
-        return load_corpora(config, run=run)
+        return read_corpora(config, run=run)
     except UserError as error:
         raise UserError(f"{error} eval needs the text that the run trained on. {advice}") from None
 

@@ -129,3 +129,13 @@ def test_seeds_are_runs_with_the_same_text_and_the_same_keys_that_matter(run_of,
     others.append(begin("slow", "seed=3", "train.learning_rate=1e-5"))
     entries = group([*seeds, *others], Options(split="validation"), None)
     assert [entry.runs for entry in entries] == [seeds, *([it] for it in others)]
+
+
+def test_text_that_a_new_run_would_be_refused_can_still_be_evaluated(run, cli):
+    """An older release trained on a chat without asking whose words to learn."""
+    lines = [f"13/03/2024, 09:{at:02} - {'AB'[at % 2]}nna: Is it {at} now?\n" for at in range(60)]
+    Path("chat.txt").write_text("".join(lines))
+    assert cli("train", "quickstart", "data.dialogue=chat.txt", "--out", "new").exit_code == 2
+    cli("judge", "quickstart", "judge.kind=svm", "--out", "judge")
+    moved = "--set", "data.dialogue=chat.txt", "--set", "data.test=sample"
+    assert cli("eval", run, *FEW, *moved, "--judge", "judge").exit_code == 0
