@@ -23,8 +23,10 @@ from pathlib import Path
 import click
 import jax
 import numpy as np
+from safetensors.numpy import load_file
 from tabulate import tabulate
 
+import stylejax
 from benchmarks.worker import in_a_process
 from stylejax.training.task import MODEL
 from stylejax.trees import count
@@ -32,16 +34,18 @@ from stylejax.workflows.train import Training
 
 DUALS = "loss.dual_style.weight=1 loss.dual_context.weight=1"
 
-# Each takes `STEPS` steps. Among MPDL's 20 likeliest tokens, rounding would change some rollouts.
+# Each takes `STEPS` steps. Among MPDL's 20 likeliest tokens, rounding would change some rollouts,
+# and so `voice`'s are all but greedy. It takes two steps of each stage, on a frozen `BACKBONE`.
+BACKBONE = "backbone"
 CHECKED = {
     "quickstart": "model.dropout=0.1",
     "mpdl-tiny": f"model.dropout=0.1 model.conditioning=cross model.rollout_top_k=1 {DUALS}",
-    "voice-tiny": "train.checkpoint_every=100",
+    "voice-tiny": f"model.pretrained={BACKBONE} model.stages=[2,2,2] "
+    "model.rollout_temperature=0.01",
 }
 SCHEDULE = "train.log_every=2 train.checkpoint_every=4 train.validation_batches=1"
 STEPS, UNLOGGED, SAVED = 6, 3, 4
-# To save, `voice` would first compile its last stage for validation, which takes minutes.
-RESUMED = "quickstart", "mpdl-tiny"
+CONTEXTS = ["How are you?", "Where is the station?", "What shall we have for dinner?"]
 
 # A preset's keys for its paper's size, and then for a small one.
 TIMED = {
@@ -74,6 +78,9 @@ def train(folder: str, presets: Iterable[str], steps: int, *keys: str, die: bool
                 guard = "disallow_explicit" if step == UNLOGGED else "allow"
                 with jax.transfer_guard_device_to_host(guard):
                     next(reports)
+            if steps == STEPS:
+                # A run that ends here goes on to save itself.
+                next(reports, None)
             while die and training.folder.checkpoints.latest() != SAVED:
                 time.sleep(0.1)
         if die:
@@ -90,22 +97,51 @@ def largest_difference(found: Losses, expected: Losses) -> float:
     return max(abs(it - expected[at]) / max(1, abs(expected[at])) for at, it in found.items())
 
 
+def write_backbone() -> None:
+    """Trains a small chat model and exports it, to stand for a pretrained one."""
+    logging.disable(logging.WARNING)
+    keys = ["model.stages=[200,1,1]", "train.validation_batches=1"]
+    stylejax.export(stylejax.train("voice-tiny", keys, out="pretraining").path, BACKBONE)
+
+
+def use(name: str, precision: str) -> tuple[list[str], Losses, dict[str, np.ndarray]]:
+    """Returns the greedy replies of the device's `voice`, their likelihoods, and its export."""
+    if name == "cpu":
+        jax.config.update("jax_platforms", "cpu")
+    keys = ["decode.strategy=greedy", f"decode.precision={precision}"]
+    run = stylejax.load(Path("device", "voice-tiny"), overrides=keys)
+    stylejax.export(run.path, f"export-{name}", overrides=keys)
+    likelihoods = run.log_likelihood(CONTEXTS, CONTEXTS[::-1], strength=1)
+    scores = {(row, "likelihood"): float(value) for row, value in enumerate(likelihoods)}
+    return run.respond(CONTEXTS), scores, load_file(f"export-{name}/model.safetensors")
+
+
 def checks() -> Iterator[tuple[str, str, float, float]]:
-    """Each one's name, preset, largest difference between losses, and the limit of that."""
+    """Yields each check's name, what it compares, the largest difference, and the limit of that."""
+    in_a_process(write_backbone)
     with ThreadPoolExecutor() as beside:
         on_cpu = beside.submit(in_a_process, train, "cpu", CHECKED, STEPS)
         in_a_process(train, "device", CHECKED, STEPS)
         on_cpu.result()
     with contextlib.suppress(BrokenExecutor):
-        in_a_process(functools.partial(train, die=True), "resumed", RESUMED, SAVED + 1)
-    if not all(Path("resumed", preset, "checkpoints", str(SAVED)).exists() for preset in RESUMED):
+        in_a_process(functools.partial(train, die=True), "resumed", CHECKED, SAVED + 1)
+    if not all(Path("resumed", preset, "checkpoints", str(SAVED)).exists() for preset in CHECKED):
         raise RuntimeError("the process that was to be killed died before it had saved.")
-    in_a_process(train, "resumed", RESUMED, STEPS)
-    in_a_process(train, "bfloat16", CHECKED, 2, "train.precision=bfloat16")
+    in_a_process(train, "resumed", CHECKED, STEPS)
+    in_a_process(train, "bfloat16", list(CHECKED)[:2], 2, "train.precision=bfloat16")
+    in_a_process(train, "bfloat16", ["voice-tiny"], STEPS, "train.precision=bfloat16")
     for name, limit in {"cpu": 1e-3, "resumed": 1e-4, "bfloat16": 5e-2}.items():
-        for preset in RESUMED if name == "resumed" else CHECKED:
+        for preset in CHECKED:
             difference = largest_difference(losses(name, preset), losses("device", preset))
-            yield name, preset, difference, limit
+            yield name, f"{preset}: losses", difference, limit
+    replies, scores, tensors = in_a_process(use, "device", "float32")
+    for name, precision, limit in [("cpu", "float32", 1e-3), ("bfloat16", "bfloat16", 5e-2)]:
+        theirs = in_a_process(use, name, precision)
+        if name == "cpu":
+            yield name, "voice-tiny: greedy replies", float(theirs[0] != replies), 0
+        yield name, "voice-tiny: likelihoods", largest_difference(theirs[1], scores), limit
+        gaps = [np.abs(theirs[2][key] - tensor).max() for key, tensor in tensors.items()]
+        yield name, "voice-tiny: exported weights", float(max(gaps)), 1e-6
 
 
 def write_text() -> None:
@@ -148,7 +184,7 @@ def main() -> int:
         number, kind = in_a_process(devices)
         click.echo(f"{number} x {kind}, jax {jax.__version__}, stylejax {version('stylejax')}\n")
         rows = [(*row, "passed" if row[2] <= row[3] else "FAILED") for row in checks()]
-        header = "Against", "Preset", "Difference in loss", "Limit", ""
+        header = "Against", "Of", "Difference", "Limit", ""
         click.echo(tabulate(rows, header, "github", floatfmt=".1e") + "\n")
         write_text()
         each = itertools.product(TIMED, ["float32"] if kind == "cpu" else ["float32", "bfloat16"])

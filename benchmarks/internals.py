@@ -15,7 +15,6 @@ from stylejax.data.tokenisers import words
 from stylejax.keys import example_keys
 from stylejax.methods.transformer.batch import last_hop
 from stylejax.methods.words import encode_contexts, reply_rules
-from stylejax.models.transformer.architecture import DENSES
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.run import Run
@@ -36,13 +35,7 @@ def spec_of(method: Any) -> Spec:
         rules, extra = method.rules, {}
         family, sizes = method.backbone.family, method.backbone.architecture
         spec["architecture"] = dataclasses.asdict(sizes)
-        spec["modules"] = {
-            dense: (
-                [family.prefix + it for it in family.names[f"blocks/{dense}"]],
-                sizes.outputs(dense),
-            )
-            for dense in DENSES
-        }
+        spec["modules"] = {name: family.prefix + family.names[name] for name in sizes.matrices()}
     return spec | {"tokens": {"end": rules.end, "banned": list(rules.banned), **extra}}
 
 

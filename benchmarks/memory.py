@@ -3,7 +3,6 @@
 An accelerator's programs are compiled for simulated CPU devices. The backbone is never allocated.
 """
 
-import dataclasses
 import tempfile
 from collections.abc import Iterator
 from typing import Any
@@ -15,13 +14,12 @@ import numpy as np
 from tabulate import tabulate
 
 from stylejax.methods.transformer.voice.method import Voice
-from stylejax.models.transformer import llama
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.models.transformer.stack import shapes_of
+from stylejax.models.transformer.families import llama
 from stylejax.training.devices import Devices
 from stylejax.training.step import Trainer
 from stylejax.training.terms import resolve_terms
-from stylejax.trees import Place, Tree, by_path, count
+from stylejax.trees import Place, Tree, count
 from stylejax.workflows.train import Training
 
 # Qwen2.5-7B's. Its vocabulary makes it the larger of the usual 7B models.
@@ -40,29 +38,20 @@ KEYS = "data.dialogue=sample", "data.style=sample", "model.pretrained=null"
 
 class Unallocated(Voice):
     def pretrained(self, place: Place) -> Tree:
-        shapes = shapes_of(self.backbone.architecture)
-        placed = [place(path, Shape(it.shape, it.dtype)) for path, it in by_path(shapes).items()]  # type: ignore[arg-type]
-        return jax.tree.unflatten(jax.tree.structure(shapes), placed)
+        devices, dtype = Devices(self.config.train), self.config.train.precision
 
+        def unallocated(shape: tuple[int, ...]) -> jax.ShapeDtypeStruct:
+            held = jax.ShapeDtypeStruct(shape, dtype if len(shape) == 2 else "float32")
+            return held.update(sharding=devices.shardings(held))
 
-@dataclasses.dataclass
-class Shape:
-    shape: tuple[int, ...]
-    dtype: Any
-
-    def astype(self, dtype: str, copy: bool) -> "Shape":
-        return Shape(self.shape, np.dtype(dtype))
-
-
-def _put(devices: Devices, it: Shape) -> jax.ShapeDtypeStruct:
-    return jax.ShapeDtypeStruct(it.shape, it.dtype, sharding=devices.shardings(it))
+        shapes = self.backbone.architecture.shapes()
+        return jax.tree.map(unallocated, shapes, is_leaf=lambda part: isinstance(part, tuple))
 
 
 def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The compiler's memory analysis of each of `voice`'s programs, by name."""
     with (
         mock.patch("jax.default_backend", return_value="gpu"),
-        mock.patch.object(Devices, "put", _put),
         tempfile.TemporaryDirectory() as scratch,
     ):
         small: Any = Training("voice", [*KEYS, *overrides], scratch)
@@ -74,8 +63,9 @@ def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str,
         sampler, place = trainer.sampler, trainer.devices.place
         for name, step in zip(trainer.terms, np.cumsum(config.stage_lengths).tolist(), strict=True):
             weights = trainer.weights(step)
-            parts = place(small.feed(step - 1, trainer.reads(weights)))
-            given: Any = trainer.shapes, parts, trainer.inputs(step, weights, sampler.blanks)
+            parts = place(small.feed(step - 1, reads := trainer.reads(weights)))
+            rollouts = {field: sampler.blanks[field] for field in reads & method.rolled_out}
+            given: Any = trainer.shapes, parts, trainer.inputs(step, weights, rollouts)
             yield name, trainer.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
         window = range(config.train.rollout_steps)
         given = trainer.shapes.params, *sampler.arguments(method.rolled_out, small.feed, window, "")

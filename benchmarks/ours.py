@@ -51,7 +51,12 @@ class Side:
 
     def pretrain(self, recipe: Recipe, folder: Path, weights: Path, export: Path) -> None:
         """A run that has already finished is only read."""
-        run = stylejax.train(*recipe, out=folder)
+        stylejax.train(*recipe, out=folder)
+        self.hand_over(folder, weights, export)
+
+    def hand_over(self, folder: Path, weights: Path, export: Path) -> None:
+        """Writes a run's export for the peer or, if it can have none, its weights."""
+        run = stylejax.load(folder)
         if run._method.export(run._snapshot):
             internals.export(run, export)
         else:
@@ -143,8 +148,26 @@ class Generator(Side):
     def adopt(self, run: stylejax.Run, pairs: list[Any] | None = None) -> Spec:
         self.loaded, self.pairs = run, pairs or internals.held_out_pairs(run)
         self.method: Any = run._method
+        return self.spec()
+
+    def spec(self) -> Spec:
         return internals.spec_of(self.method)
 
     def _contexts(self, batch: int, size: int) -> list[Any]:
         drawn = np.random.default_rng([batch, size]).choice(len(self.pairs), size, replace=False)
         return [self.pairs[at].context for at in drawn]
+
+
+class LongGenerator(Generator):
+    """Replies with an untrained adapter, to contexts that fill `model.length` tokens."""
+
+    def open_untrained(self, recipe: Recipe, folder: Path) -> Spec:
+        training = Training(*recipe, folder)
+        params = internals.fresh_weights(training) | training.trainer.frozen
+        run = internals.untrained_run(training, params, {})
+        return self.adopt(run, training.corpora["dialogue"]["validation"])
+
+    def _contexts(self, batch: int, size: int) -> list[Any]:
+        shape = size, self.method.config.model.length
+        drawn = np.random.default_rng([batch, size]).choice(len(self.pairs), shape)
+        return [(" ".join(self.pairs[at].response for at in row),) for row in drawn]

@@ -36,7 +36,7 @@ def parse() -> argparse.Namespace:
     add("--size", choices=list(SIZES), default="full", help="tiny downloads nothing")
     add("--set", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="our config")
     add("--out", type=Path, default=Path("runs/bench"), help="where trained weights are kept")
-    add("--since", metavar="COMMIT", help="race that commit too, in the latent and gpt2 rows")
+    add("--since", metavar="COMMIT", help="race that commit too: aaab627, or a later one")
     options = parser.parse_args()
     if options.repeats < 1:
         parser.error("--repeats must be 1 or more.")

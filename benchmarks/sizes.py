@@ -18,6 +18,8 @@ class Size(NamedTuple):
     mpdl: Recipe
     voice: Recipe
     backbone: str | None
+    long_backbone: str | None
+    long_tokens: int
     supervised_rate: float
     latent_contexts: int
     matmul: int
@@ -72,6 +74,8 @@ SIZES = {
         ),
         voice=_recipe("voice", "data.style=holmes model.stages=[12,4,1] decode.strategy=greedy"),
         backbone="HuggingFaceTB/SmolLM2-135M-Instruct",
+        long_backbone="HuggingFaceTB/SmolLM2-360M-Instruct",
+        long_tokens=128,
         supervised_rate=2.25e-4,
         latent_contexts=32,
         matmul=4096,
@@ -90,6 +94,8 @@ SIZES = {
         ),
         voice=_recipe("voice-tiny", "model.stages=[12,4,1] decode.strategy=greedy"),
         backbone=None,
+        long_backbone=None,
+        long_tokens=40,
         supervised_rate=1e-2,
         latent_contexts=4,
         matmul=256,

@@ -61,10 +61,29 @@ class Trial:
         peer.open(spec, self.export if kind.startswith("generate") else self.weights, *options)
         return peer
 
+    @property
+    def earlier_weights(self) -> Path:
+        return self.scratch / "earlier.npz"
+
     def pretrain(self, recipe: Recipe, name: str) -> Path:
+        """Returns a finished run. Any earlier commit trains it, since it could not open ours."""
+        folder = self.kept / (f"{name}-{self.checkout.name}" if self.checkout else name)
+        if self.checkout:
+            with Worker("benchmarks.ours:Side", self.checkout) as worker:
+                worker.pretrain(recipe, folder, self.earlier_weights, self.scratch / f"{name}-old")
         with Worker("benchmarks.ours:Side") as worker:
-            worker.pretrain(recipe, self.kept / name, self.weights, self.export)
-        return self.kept / name
+            if self.checkout:
+                worker.hand_over(folder, self.weights, self.export)
+            else:
+                worker.pretrain(recipe, folder, self.weights, self.export)
+        return folder
+
+    def generators(self, folder: Path) -> tuple[Worker, Worker, Worker | None]:
+        """Returns our side, the peer and any earlier commit, each with that run open."""
+        ours, keys = self.ours("Generator"), [key for key in self.overrides if "decode." in key]
+        if earlier := self.earlier("Generator"):
+            earlier.open_trained(folder, [])
+        return ours, self.peer("generate:Generator", ours, ours.open_trained(folder, keys)), earlier
 
     def lora(self) -> Recipe:
         backbone = self.size.backbone or str(self.kept / "backbone")
@@ -78,7 +97,7 @@ def latent_train(trial: Trial) -> Results:
     ours, size = trial.ours("Trainer"), trial.size
     spec = ours.open(size.latent.plus(*trial.overrides), trial.scratch / "run", trial.weights)
     if earlier := trial.earlier("Trainer"):
-        earlier.open(size.latent, trial.scratch / "earlier", trial.scratch / "earlier.npz")
+        earlier.open(size.latent, trial.scratch / "earlier", trial.earlier_weights)
     peers = {
         name: trial.peer("latent_train:Trainer", ours, spec, name == "latent-train-packed")
         for name in trial.names
@@ -101,7 +120,7 @@ def latent_generate(trial: Trial) -> Results:
     bias, length = peer.calibrate(ours.inputs((0, count)), ours.mean_length())
     ours.set_end_bias(spec["tokens"]["end"], bias)
     if earlier := trial.earlier("Generator"):
-        earlier.open_random(recipe, trial.scratch / "earlier", trial.scratch / "earlier.npz")
+        earlier.open_random(recipe, trial.scratch / "earlier", trial.earlier_weights)
         earlier.set_end_bias(spec["tokens"]["end"], bias)
     label = "random, with no output bias but the end token's, set for the corpus's reply length"
     extra = _generate(ours, peer, count, trial.repeats, earlier) | {"candidate_length": length}
@@ -109,19 +128,8 @@ def latent_generate(trial: Trial) -> Results:
 
 
 def gpt2_generate(trial: Trial) -> Results:
-    recipe, name = trial.size.prefix_pretraining, "prefix"
-    if earlier := trial.earlier("Generator"):
-        # It could not open a run of ours.
-        if not (folder := trial.kept / f"{name}-{trial.checkout and trial.checkout.name}").exists():
-            earlier.pretrain(recipe, folder, trial.weights)
-        earlier.open_trained(folder, [])
-    else:
-        folder = trial.pretrain(recipe, name)
-    ours = trial.ours("Generator")
-    spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
-    if earlier:
-        ours.export(trial.export)
-    peer, results = trial.peer("generate:Generator", ours, spec), {}
+    ours, peer, earlier = trial.generators(trial.pretrain(trial.size.prefix_pretraining, "prefix"))
+    results = {}
     # A small batch's time hangs on its one longest reply, so it takes more of them to average.
     for count, batches in ((10, 4 * trial.repeats), (64, trial.repeats)):
         if {name := f"gpt2-generate-{count}", "gpt2-generate"}.intersection(trial.names):
@@ -131,25 +139,35 @@ def gpt2_generate(trial: Trial) -> Results:
 
 
 def llama_generate(trial: Trial) -> Results:
-    folder, ours = trial.pretrain(trial.lora(), "lora"), trial.ours("Generator")
-    spec = ours.open_trained(folder, [key for key in trial.overrides if key.startswith("decode.")])
-    peer, results = trial.peer("generate:Generator", ours, spec), {}
+    (ours, peer, earlier), results = trial.generators(trial.pretrain(trial.lora(), "lora")), {}
     for count, batches in ((1, 8 * trial.repeats), (10, 2 * trial.repeats), (64, trial.repeats)):
         if {name := f"llama-generate-{count}", "llama-generate"}.intersection(trial.names):
-            results[name] = _generate(ours, peer, count, batches) | _resources(ours, peer)
+            results[name] = _generate(ours, peer, count, batches, earlier) | _resources(ours, peer)
     if "llama-generate" in trial.names:
         results["llama-generate"] = together(list(results.values())) | _resources(ours, peer)
     if (name := "llama-generate-ollama") in trial.names:
         from benchmarks.peer.ollama import serve
 
-        with serve(spec, trial.export, trial.scratch) as ollama:
+        with serve(ours.spec(), trial.export, trial.scratch) as ollama:
             results[name] = _generate(ours, ollama, 1, 8 * trial.repeats) | _resources(ours, None)
     return {name: results[name] | _SUPERVISED for name in trial.names}
 
 
+def llama_generate_long(trial: Trial) -> Results:
+    size, ours = trial.size, trial.ours("LongGenerator")
+    recipe = size.lora(size.long_backbone) if size.long_backbone else trial.lora()
+    lengths = f"model.length={size.long_tokens}", f"decode.min_length={size.long_tokens}"
+    spec = ours.open_untrained(recipe.plus(*lengths, *trial.overrides), trial.scratch / "run")
+    ours.export(trial.export)
+    peer = trial.peer("generate:Generator", ours, spec)
+    result = _generate(ours, peer, 16, trial.repeats) | _resources(ours, peer)
+    return {"llama-generate-long": result | {"weights": "pretrained"}}
+
+
 def first_reply(trial: Trial) -> Results:
     """The warm-up fills our compile cache, and the disk's for both."""
-    run, python = trial.pretrain(trial.size.voice, "voice").resolve(), Path(sys.executable)
+    alone, python = dataclasses.replace(trial, checkout=None), Path(sys.executable)
+    run = alone.pretrain(trial.size.voice, "voice").resolve()
     ours = Command(python.with_name("stylejax"), "generate", run)
     peer = Command(python, "-m", "benchmarks.peer.first_reply", trial.export.resolve())
     record = race(ours, {"peer": peer}, itertools.cycle(_GREETINGS), 3 * trial.repeats)
@@ -162,7 +180,9 @@ def lora_train(trial: Trial) -> Results:
     recipe, ours = trial.lora().plus(*trial.overrides), trial.ours("SortingTrainer")
     spec = ours.open(recipe, trial.scratch / "run", trial.weights)
     peer = trial.peer("lora_train:Trainer", ours, spec)
-    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, SORTED_STEPS)
+    if earlier := trial.earlier("Trainer"):
+        earlier.open(recipe, trial.scratch / "earlier", trial.earlier_weights)
+    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, SORTED_STEPS, earlier)
     return {
         "lora-train": record.result("peer") | _resources(ours, peer) | {"weights": "pretrained"}
     }
@@ -175,7 +195,9 @@ def mpdl_train(trial: Trial, *overrides: str) -> Results:
     # Fewer steps than share their rollouts would time either all of that cost or none.
     block = spec["train"].get("rollout_steps", 1)
     peer = trial.peer("mpdl_train:Trainer", ours, spec)
-    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, block)
+    if earlier := trial.earlier("Trainer"):
+        earlier.open(recipe, trial.scratch / "earlier", trial.earlier_weights)
+    record = race(ours, {"peer": peer}, itertools.count(1), trial.repeats, block, earlier)
     result = record.result("peer") | _resources(ours, peer)
 
     def length(rollouts: list[Rows]) -> float:
@@ -221,6 +243,7 @@ TRIALS: dict[Callable[[Trial], Results], list[str]] = {
         *(f"llama-generate-{each}" for each in (1, 10, 64, "ollama")),
         "llama-generate",
     ],
+    llama_generate_long: ["llama-generate-long"],
     first_reply: ["first-reply"],
     lora_train: ["lora-train"],
     mpdl_train: ["mpdl-train"],

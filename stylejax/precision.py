@@ -7,7 +7,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 # `with precision("bfloat16"):` applies to whatever is traced inside it.
 precision = jax.make_user_context("float32")
@@ -17,6 +17,9 @@ FLOAT32 = jax.lax.Precision.HIGHEST
 
 Count = Int[Array, ""] | None
 
+# Up to this many rows, a CPU spends a matmul's time on reading the weights.
+_DECODING_ROWS = 64
+
 # The shares of its rows that a product is compiled for, unless it has few rows or small weights.
 _SHARES, _FEW_ROWS, _SMALL = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256, 2**16
 
@@ -24,12 +27,12 @@ _SHARES, _FEW_ROWS, _SMALL = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256, 2**16
 def product(spec: str, a: Array, b: Array, count: Count = None) -> Array:
     """`jnp.einsum`, for a `spec` in which each index stands in two or three places.
 
-    `count` says that along the leading index `t`, only so many rows matter. A CPU then skips most
-    of the others. An accelerator would lose more by waiting to learn the count.
+    The recurrent model gives a `count`: only so many rows of index `t` matter. A CPU then skips
+    most of the others. An accelerator would lose more by waiting to learn the count.
     """
     if not skips_rows(len(a), b):
         count = None
-    # Only a CPU's attention is batched. XLA cannot run all of it in bfloat16, and gains nothing.
+    # Only attention is batched. XLA's CPU backend cannot run all of that in bfloat16.
     dtype = "float32" if b.ndim > 2 else precision.value
     if count is None and dtype == "float32":
         return _multiply(spec, dtype, a, b, None)
@@ -41,13 +44,30 @@ def skips_rows(rows: int, weights: Array) -> bool:
     return jax.default_backend() == "cpu" and rows > _FEW_ROWS and weights.size >= _SMALL
 
 
+def project(
+    inputs: Float[Array, "tokens inputs"], weight: Float[Array, "outputs inputs"]
+) -> Float[Array, "tokens outputs"]:
+    """Multiplies by a matrix that is laid out as checkpoints have it.
+
+    A matrix that is held in bfloat16 is multiplied so, whatever the precision in force.
+    """
+    with precision("bfloat16" if weight.dtype == jnp.bfloat16 else precision.value):
+        if len(inputs) > _DECODING_ROWS or jax.default_backend() != "cpu":
+            return product("ti,oi->to", inputs, weight)
+        if not _has_native(precision.value):
+            return from_the_left(weight, inputs)
+        # XLA's CPU kernel for one row of bfloat16 is eight times as slow as that for two.
+        padded = jnp.pad(inputs, ((0, len(inputs) == 1), (0, 0)))
+        return jax.lax.optimization_barrier(product("ti,oi->to", padded, weight))[: len(inputs)]
+
+
 def from_the_left(
-    kernel: Float[Array, "outputs inputs"], rows: Float[Array, "rows inputs"]
+    weight: Float[Array, "outputs inputs"], rows: Float[Array, "rows inputs"]
 ) -> Float[Array, "rows outputs"]:
-    """On a CPU, XLA copies a product's right operand, which for a few rows is most of the work."""
+    """On a CPU, XLA copies a matmul's right operand, which for a few rows is most of the work."""
     # Without the barriers, it would swap the operands back.
     keep = jax.lax.optimization_barrier
-    return keep(product("oi,ir->or", kernel, keep(rows.T))).T
+    return keep(product("oi,ir->or", weight, keep(rows.T))).T
 
 
 def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
@@ -56,19 +76,24 @@ def matmul(inputs: Array, kernel: Array, *_: object, **__: object) -> Array:
     return flat.reshape(*inputs.shape[:-1], kernel.shape[1])
 
 
-def as_frozen(path: str, weights: np.ndarray, dtype: str) -> np.ndarray:
-    """Frozen matrices are held as they are multiplied, but for a CPU, which is slower so."""
-    matrix = path.endswith(("kernel", "words", "head"))
-    return (
-        weights.astype(dtype, copy=False) if matrix and jax.default_backend() != "cpu" else weights
-    )
+def as_frozen(weights: ArrayLike, dtype: str) -> np.ndarray:
+    """Returns a frozen array as it is held: a matrix in the type that it will be multiplied in."""
+    array = np.asarray(weights)
+    return array.astype(dtype if array.ndim == 2 and _has_native(dtype) else "float32", copy=False)
 
 
 def _rounded(operand: Array, dtype: str) -> Array:
-    """A CPU with no bfloat16 of its own multiplies the same values faster as float32."""
-    if dtype == "float32" or jax.default_backend() != "cpu" or _cpu_has_bfloat16():
+    if dtype == "float32" or _has_native(dtype):
         return operand.astype(dtype)
     return jax.lax.reduce_precision(operand.astype(jnp.float32), exponent_bits=8, mantissa_bits=7)
+
+
+def _has_native(dtype: str) -> bool:
+    """Says whether that type is bfloat16, and the device has instructions for it.
+
+    A CPU that has none multiplies the same values faster as float32.
+    """
+    return dtype == "bfloat16" and (jax.default_backend() != "cpu" or _cpu_has_bfloat16())
 
 
 @functools.cache

@@ -9,12 +9,12 @@ import numpy as np
 # Its depth differs by key, which no recursive type lets mypy index.
 Tree: TypeAlias = dict[str, Any]
 
-# Moves an array that has just been read, by its path, to wherever it is wanted.
-Place = Callable[[str, np.ndarray], jax.Array]
+# Reads an array of weights, which `np.asarray` takes, and moves it to wherever it is wanted.
+Place = Callable[[Any], Any]
 
 
-def on_first_device(path: str, array: np.ndarray) -> jax.Array:
-    return jax.device_put(array)
+def on_first_device(array: Any) -> jax.Array:
+    return jax.device_put(np.asarray(array))
 
 
 def count(tree: Tree) -> int:

@@ -1,5 +1,7 @@
 """The programs that a GPU or a TPU would be given, as far as a CPU can check them."""
 
+from types import SimpleNamespace
+
 import jax
 import numpy as np
 import pytest
@@ -7,14 +9,14 @@ import pytest
 from cases import random_like
 from conftest import TINY_VOICE
 from stylejax.data.batching.batches import pad
-from stylejax.data.batching.layout import lay_out
 from stylejax.decoding.search import mean_log_probability
 from stylejax.methods import METHODS
+from stylejax.methods.strategies import Search
 from stylejax.methods.transformer.base import TransformerMethod
-from stylejax.models.transformer import llama
+from stylejax.models.transformer import attention
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.models.transformer.causal import CausalModel, Weights
-from stylejax.models.transformer.stack import shapes_of
+from stylejax.models.transformer.families import llama
+from stylejax.models.transformer.seq2seq import CONTEXT, FIRST, PLAIN, Seq2Seq, in_domain
 from stylejax.precision import as_frozen, precision
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot
@@ -64,8 +66,15 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
         programs.append(lowered(jax.jit(work), *arrays))
         raise InterruptedError
 
-    for module in ("strategies", "recurrent.latent.responder"):
-        monkeypatch.setattr(f"stylejax.methods.{module}.map_chunks", lower_and_stop)
+    def lower_both_and_stop(search, start, params, dials, sources, hashes):
+        def both(sources, hashes):
+            progress = search._begin(start, 8, params, dials, sources)
+            return search._continue(start, progress, params, dials, sources, hashes, 8).result
+
+        lower_and_stop(both, None, None, sources, hashes)
+
+    monkeypatch.setattr("stylejax.methods.recurrent.latent.responder.map_chunks", lower_and_stop)
+    monkeypatch.setattr(Search, "_decode", lower_both_and_stop)
     style = {"style_mean": [0] * getattr(training.config.model, "style_size", 0)}
     snapshot = Snapshot(random_like(trainer.shapes.params, 1), style)
     with pytest.raises(InterruptedError):
@@ -80,34 +89,41 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
         )
 
 
-def test_fused_attention_and_frozen_bfloat16_give_a_cpus_likelihoods(monkeypatch):
-    """With grouped queries, padding, an opening that all rows share, and a cache."""
-    sizes = Backbone(llama.config_for(40, 64, 24, 2, 4) | {"num_key_value_heads": 2}).architecture
-    model, blend = CausalModel(sizes, (1, 2, 3), (4, 5)), np.zeros(3, np.int32)
-    contexts, replies = pad([[6, 7, 8, 0], [0], [9, 0]], 5), pad([[7, 0], [8, 9, 0], [0]], 3)
-    backbone = random_like(shapes_of(sizes), 0.4)
+def test_cudnn_attention_and_frozen_bfloat16_give_a_cpus_likelihoods(monkeypatch):
+    """With grouped queries, a window, padding, an opening that all rows share, and a cache.
+
+    JAX's own implementation stands in for cuDNN's, with the arguments that cuDNN would get.
+    """
+    config = llama.config_for(40, 64, 32, 2, 4) | {"num_key_value_heads": 2, "sliding_window": 4}
+    sizes = Backbone(config | {"model_type": "mistral"}).architecture
+    module = Seq2Seq(sizes, 0, "prefix", opening=(1, 2, 3), closing=(4, 5))
+    contexts = in_domain(pad([[6, 7, 8, 0], [0], [9, 0]], 5), CONTEXT)
+    replies = jax.device_put(in_domain(pad([[7, 0], [8, 9, 0], [0]], 3), PLAIN))
+    backbone = random_like(jax.eval_shape(module.fresh, jax.random.key(0))["backbone"], 0.4)
 
     def likelihoods(backbone):
-        weights, layout = Weights(backbone, {}, jax.numpy.zeros((1, 0))), lay_out(replies.real())
-        logits = weights.logits(model.states(weights, blend, contexts, replies, layout), layout)
-        picked = jax.nn.log_softmax(logits)[np.arange(9), layout.to_list(replies.tokens)]
-        begun = model.start(weights, blend, contexts, 3)
-        stepped = mean_log_probability(*begun, blend + 5, jax.tree.map(jax.numpy.array, replies))
-        return jax.numpy.stack([layout.row_means(picked), stepped])
+        model = module.bind({"params": {"backbone": backbone}})
+        started = model.step, model.start(contexts, replies.domain), jax.numpy.full(3, FIRST)
+        stepped = mean_log_probability(*started, replies.sentences)
+        return jax.numpy.stack([model(contexts, replies), stepped])
 
     expected, calls = jax.jit(likelihoods)(backbone), []
     pretend_accelerator(monkeypatch)
-    attention = jax.nn.dot_product_attention
-    monkeypatch.setattr(
-        jax.nn, "dot_product_attention", lambda *a, **k: calls.append(1) or attention(*a, **k)
-    )
-    np.testing.assert_allclose(jax.jit(lambda it: likelihoods(it))(backbone), expected, atol=1e-5)
-    assert len(calls) == 4
+    ampere = SimpleNamespace(compute_capability="8.0")
+    monkeypatch.setattr(attention.jax, "local_devices", lambda: [ampere])
+    reference = jax.nn.dot_product_attention
 
-    held = jax.tree.map_with_path(lambda at, it: as_frozen(at[-1].key, it, "bfloat16"), backbone)
-    assert (held["words"].dtype, held["norm"]["scale"].dtype) == ("bfloat16", "float32")
+    def cudnn(*arrays, implementation, **options):
+        calls.append((implementation, arrays[0].dtype))
+        return reference(*(array.astype("f") for array in arrays), **options)
+
+    monkeypatch.setattr(jax.nn, "dot_product_attention", cudnn)
+    held = jax.tree.map(lambda leaf: as_frozen(leaf, "bfloat16"), backbone)
+    assert held["embed_tokens"]["weight"].dtype == "bfloat16"
+    assert held["norm"]["weight"].dtype == "float32"
     with precision("bfloat16"):
         rounded = jax.jit(likelihoods)(held)
+    assert calls == [("cudnn", "bfloat16")] * len(calls) != []
     assert 1e-5 < np.abs(rounded - expected).max() < 0.05
 
 

@@ -10,6 +10,7 @@ import pytest
 import stylejax
 from cases import sharpened
 from outcomes import lines
+from stylejax.methods import strategies
 from stylejax.workflows.train import Training
 
 
@@ -44,7 +45,9 @@ def test_recurrent_training_compiles_at_most_two_more_steps_after_its_first(tiny
 SMALL = "model={width: 8, heads: 2, vocabulary_size: 500, length: 45}", "train.batch_size=10"
 
 
-def test_a_whole_mpdl_run_on_uneven_text_compiles_at_most_six_programs(real_data, tmp_path):
+def test_a_whole_mpdl_run_on_uneven_text_compiles_at_most_two_updates_for_each_set_of_terms(
+    real_data, tmp_path
+):
     """Its terms come into force one after another."""
     for name, file in [("book.txt", "gutenberg/11-0.txt"), ("test.tsv", "sdgc/SDGC_1000_test.txt")]:
         shutil.copy(real_data / file, tmp_path / name)
@@ -58,29 +61,51 @@ def test_a_whole_mpdl_run_on_uneven_text_compiles_at_most_six_programs(real_data
     keys += ["loss.dual_style.weight.over=[0.9, 1]", "loss.dual_context.weight.over=[0.95, 1]"]
     with compilations() as names:
         stylejax.train("mpdl-tiny", [*SMALL, *keys], out=tmp_path / "run")
-    assert len(names) <= 6, names
+    assert names.count("jit(_update)") <= 2 * 3, names
+    # These initialise, sample rollouts, validate in at most two sizes, and begin and write replies.
+    assert len(names) - names.count("jit(_update)") <= 6, names
     assert {"loss/dual_style", "loss/dual_context"} <= lines(tmp_path / "run/metrics.jsonl")[
         -1
     ].keys()
 
 
-def test_neither_the_seed_nor_the_depth_changes_the_size_of_a_step(tmp_path):
+def test_neither_the_seed_nor_a_limit_far_above_the_texts_changes_a_steps_matmuls(tmp_path):
     def program(*keys):
         training = Training("mpdl-tiny", [*SMALL, *keys], tmp_path)
         trainer = training.trainer
         weights = trainer.weights(1)
         parts = training.feed(0, trainer.reads(weights))
-        given = trainer.inputs(1, weights, trainer.sampler.blanks)
-        return trainer.compiled.lower(trainer.shapes, parts, given).as_text()
+        return trainer.compiled.lower(
+            trainer.shapes, parts, trainer.inputs(1, weights, {})
+        ).as_text()
 
-    shallow = program("model.layers=2")
-    assert program("model.layers=2", "seed=1") == shallow
-    assert program("model.layers=12").count("\n") == shallow.count("\n")
+    def matmuls(text):
+        return [line.rpartition(" : ")[2] for line in text.splitlines() if "dot_general" in line]
+
+    usual = program()
+    assert program("seed=1") == usual
+    assert matmuls(program("model.length=1000")) == matmuls(usual) != []
 
 
-# Three sizes of chunk, for decoding and re-ranking, or for a pure voice and a blend.
-@pytest.mark.parametrize("method", ["latent", "mpdl"])
-def test_generation_compiles_at_most_six_programs_and_none_for_the_run_opened_again(run_of, method):
+def test_a_reply_reserves_room_for_the_tokens_that_it_writes(run_of, monkeypatch):
+    """A limit of 256 starts with room for 64, and the reply is the same as with all the room."""
+    keys = "decode.max_length=256", "decode.min_length=140", "decode.temperature=2"
+    run, rooms = stylejax.load(run_of("voice").path, overrides=keys), []
+    resize = strategies._resize
+    monkeypatch.setattr(
+        strategies, "_resize", lambda *given: rooms.append(given[2]) or resize(*given)
+    )
+    grown = run.respond(["Good."])
+    assert rooms[:2] == [64, 128]
+    monkeypatch.setattr(strategies, "_FIRST_ROOM", 257)
+    assert run.respond(["Good."]) == grown
+
+
+# The latent method has three sizes of chunk, for decoding and for re-ranking. MPDL has them for a
+# pure voice and a blend, each with a program that reads the prompts and one that writes. A full
+# chunk may go on with 32 rows, and each of its two shrinkings is a copy.
+@pytest.mark.parametrize(("method", "most"), [("latent", 6), ("mpdl", 2 * (3 * 2 + 1 + 2))])
+def test_generation_compiles_few_programs_and_none_for_the_run_opened_again(run_of, method, most):
     # No other test decodes so, or its programs would serve.
     run, again = (sharpened(run_of(method), "decode.no_repeat_ngram=7") for _ in range(2))
     with compilations() as names:
@@ -88,7 +113,7 @@ def test_generation_compiles_at_most_six_programs_and_none_for_the_run_opened_ag
             [1, 2, 3, 5, 9, 16, 70, 7], itertools.cycle([0, 1, 0.3, 2, 0.7])
         ):
             run.respond([f"{'very ' * 3 * at}good" for at in range(count)], strength, seed=count)
-    assert 0 < len(names) <= 6, names
+    assert 0 < len(names) <= most, names
     with compilations() as names:
         again.respond(["Good."], 1), again.respond(["Good."] * 3, 0.9)
     assert names == []

@@ -1,7 +1,9 @@
 """Hugging Face's GPT-2 with our weights in it."""
 
+import itertools
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -9,24 +11,25 @@ from benchmarks.exchange import Spec
 
 CONTEXT, PLAIN, STYLED = range(3)
 
+# Our modules for each of a block's. Those of a list lie side by side in theirs.
 _BLOCK = {
-    "ln_1": "attention_norm",
-    "attn.c_attn": "qkv",
-    "attn.c_proj": "output",
-    "ln_cross_attn": "cross_norm",
-    "crossattention.q_attn": "cross_query",
-    "crossattention.c_attn": "cross_key_value",
-    "crossattention.c_proj": "cross_output",
-    "ln_2": "feed_forward_norm",
-    "mlp.c_fc": "expand",
-    "mlp.c_proj": "contract",
+    "ln_1": ["attention_norm"],
+    "attn.c_attn": ["qkv_proj"],
+    "attn.c_proj": ["o_proj"],
+    "ln_cross_attn": ["cross_norm"],
+    "crossattention.q_attn": ["cross_q_proj"],
+    "crossattention.c_attn": ["cross_k_proj", "cross_v_proj"],
+    "crossattention.c_proj": ["cross_o_proj"],
+    "ln_2": ["mlp_norm"],
+    "mlp.c_fc": ["up_proj"],
+    "mlp.c_proj": ["down_proj"],
 }
 
 
 def load_gpt2(spec: Spec, params: Any) -> Any:
     sizes, end, dropout = spec["architecture"], spec["tokens"]["end"], spec["model"]["dropout"]
     settings = {
-        "vocab_size": len(params["words"]),
+        "vocab_size": sizes["vocabulary_size"],
         "n_positions": sizes["positions"],
         "n_embd": sizes["width"],
         "n_inner": sizes["inner_width"],
@@ -44,15 +47,12 @@ def load_gpt2(spec: Spec, params: Any) -> Any:
         **dict.fromkeys(["bos_token_id", "eos_token_id", "pad_token_id"], end),
     }
     model = GPT2LMHeadModel(GPT2Config(**settings))
-    layers = {"ln_f": params["norm"]}
-    for at in range(sizes["layers"]):
-        for theirs, ours in _BLOCK.items():
-            layers[f"h.{at}.{theirs}"] = {
-                role: it[at] for role, it in params["blocks"][ours].items()
-            }
-    weights = {"wte.weight": params["words"], "wpe.weight": params["positions"]}
-    for name, layer in layers.items():
-        for role, value in layer.items():
-            weights[f"{name}.{'bias' if role == 'bias' else 'weight'}"] = value
+    weights = {f"ln_f.{role}": value for role, value in params["norm"].items()}
+    weights["wte.weight"] = params["embed_tokens"]["weight"]
+    weights["wpe.weight"] = params["embed_positions"]["weight"]
+    for at, layer in params["layers"].items():
+        for (theirs, ours), role in itertools.product(_BLOCK.items(), ["weight", "bias"]):
+            joined = np.concatenate([layer[name][role] for name in ours])
+            weights[f"h.{at}.{theirs}.{role}"] = joined.T
     model.transformer.load_state_dict({name: torch.as_tensor(it) for name, it in weights.items()})
     return model

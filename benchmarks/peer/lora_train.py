@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import peft
 import torch
 from torch import Tensor, nn
@@ -23,17 +22,11 @@ class Trainer(Side):
         )
         config = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear")
         peft.inject_adapter_in_model(config, self.model)
-        for dense, pair in own["adapter"]["blocks"].items():
-            names, widths = spec["modules"][dense]
-            halves = (
-                np.split(pair["a"], len(names), -1),
-                np.split(pair["b"], np.cumsum(widths)[:-1], -1),
-            )
-            for name, a, b in zip(names, *halves, strict=True):
-                for layer in range(len(a)):
-                    module: Any = self.model.get_submodule(name.format(layer))
-                    module.lora_A["default"].weight.data = torch.tensor(a[layer].T.copy())
-                    module.lora_B["default"].weight.data = torch.tensor(b[layer].T.copy())
+        for matrix, pair in own["adapter"].items():
+            for layer, (a, b) in enumerate(zip(pair["lora_A"], pair["lora_B"], strict=True)):
+                module: Any = self.model.get_submodule(spec["modules"][matrix].format(layer))
+                module.lora_A["default"].weight.data = torch.tensor(a)
+                module.lora_B["default"].weight.data = torch.tensor(b.T.copy())
         self.model.domains = nn.Parameter(torch.tensor(own["domains"]))
         self.model.to(DEVICE).eval()
         self.optimisers = [Optimiser(self.model, spec["train"]["learning_rate"], spec["train"])]

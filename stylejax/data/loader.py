@@ -66,14 +66,6 @@ class Corpora:
     def responses(self, split: str) -> list[str]:
         return [record.response for record in self["dialogue"][split]]
 
-    def last_turns(self, split: str) -> list[str]:
-        """Returns each context's last turn as a target, which is empty if it is not to be learnt.
-
-        Once a speaker of a messenger's export is chosen, those turns are other people's words.
-        """
-        private = "dialogue" in self.accounts and self.accounts["dialogue"].others_in_context
-        return ["" if private else pair.context[-1] for pair in self["dialogue"][split]]
-
     def stylistic(self, split: str) -> list[str]:
         """The sentences of all voices."""
         return [record.text for splits in self.voices.values() for record in splits[split]]
@@ -224,7 +216,7 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
     if data.lowercase or len(caseless) == sum(map(bool, ends.values())):
         caseless = []
     if data.lowercase:
-        capitals = learn_capitals(text for some in ends.values() for text in some)
+        capitals = learn_capitals((text for some in ends.values() for text in some), language)
         for stream in training:
             loaded[stream] = map_text(functools.cache(str.lower), loaded[stream])
     return {

@@ -8,6 +8,7 @@ from jaxtyping import Array, Float, Int
 
 from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.search import Rules, Step, restrict, take_rows
+from stylejax.models.transformer.attention import reserve
 
 
 class _Beams(NamedTuple):
@@ -62,7 +63,7 @@ def beam_search(
     start = _Beams(
         jnp.int32(0),
         jnp.repeat(first, beams),
-        take_rows(state, count, jnp.repeat(rows, beams)),
+        reserve(take_rows(state, count, jnp.repeat(rows, beams)), width),
         jnp.zeros((count * beams, width), jnp.int32),
         jnp.full((count, beams), -jnp.inf, jnp.float32).at[:, 0].set(0),
         Sentences(jnp.zeros((count, width), jnp.int32), jnp.zeros(count, jnp.int32)),

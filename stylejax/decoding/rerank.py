@@ -35,8 +35,9 @@ class NgramClassifiers:
             balance(corpora.responses(split), corpora.stylistic(split), MOST_EXAMPLES)
             for split in ("train", "validation")
         )
-        inputs = [train[0], validation[0]]
-        return cls._from_json(cached_json("ngrams", inputs, lambda: _fit(train, validation)))
+        inputs = [train[0], validation[0], corpora.language]
+        saved = cached_json("ngrams", inputs, lambda: _fit(train, validation, corpora.language))
+        return cls._from_json(saved)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -59,7 +60,7 @@ class NgramClassifiers:
 
 
 def _fit(
-    train: tuple[list[str], np.ndarray], validation: tuple[list[str], np.ndarray]
+    train: tuple[list[str], np.ndarray], validation: tuple[list[str], np.ndarray], language: str
 ) -> dict[str, Any]:
     from sklearn.linear_model import LogisticRegression
     from threadpoolctl import threadpool_limits
@@ -67,7 +68,7 @@ def _fit(
     estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
     # The solver's products are too small to share out, and idle BLAS threads spin.
     with threadpool_limits(1):
-        models = [NgramModel.fit(estimator, [order], *train) for order in ORDERS]
+        models = [NgramModel.fit(estimator, [order], *train, language) for order in ORDERS]
     texts, styled = validation
     accuracies = [float(np.mean((model.scores(texts) > 0) == styled)) for model in models]
     return {"models": list(map(vars, models)), "accuracies": accuracies}

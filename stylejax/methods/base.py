@@ -3,7 +3,7 @@
 import abc
 import collections
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -86,7 +86,9 @@ BASE = "base"
 class Export(NamedTuple):
     """A model in transformers' layout. `usage` is Markdown, for its model card."""
 
-    tensors: dict[str, np.ndarray]
+    # By name. Each is made only as it is taken, and they can be taken once.
+    tensors: Iterator[tuple[str, np.ndarray]]
+    parameters: int
     files: dict[str, bytes]
     usage: str
     adapter: bool = False

@@ -44,10 +44,11 @@ def score(
     sources: Sentences,
     targets: Sentences,
     strength: float,
+    most_rows: int = _TOKENS,
 ) -> Likelihoods:
-    """`first` is the token before a reply."""
+    """Returns the targets' likelihoods. `first` is the token that comes before a reply."""
     work = functools.partial(_score, start, params, first, float(strength))
-    means = map_chunks(work, chunk_rows(targets), targets.lengths, sources, targets)
+    means = map_chunks(work, min(most_rows, chunk_rows(targets)), targets.lengths, sources, targets)
     return Likelihoods(means, targets.lengths)
 
 

@@ -4,20 +4,25 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ScalarLike, UInt32
 from pydantic import Field
 
 from stylejax.config.schema import DecodeConfig, NonNegative
-from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
+from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashes
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
+from stylejax.models.transformer.attention import reserve
 
 _COLDEST = 0.01
+
+# A KV cache first has room for this many tokens of a reply.
+_FIRST_ROOM = 64
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
@@ -51,11 +56,19 @@ def unused_by(strategy: object) -> list[str]:
     return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 
+class _Dials(NamedTuple):
+    """The settings that are traced, so that changing one compiles nothing."""
+
+    strength: ScalarLike
+    temperature: ScalarLike
+    seed: ScalarLike
+
+
 @dataclass(frozen=True)
 class Search:
-    """One reply to each source, so many `rows` of a model at a time, after the token `first`.
+    """Writes one reply to each source, after the token `first`, for so many `rows` at a time.
 
-    Equal ones share a compilation, as a run's checkpoints and seeds do.
+    Equal searches share their compiled programs, as a run's checkpoints and seeds do.
     """
 
     config: SearchConfig
@@ -71,34 +84,86 @@ class Search:
         strength: float,
         temperature: float,
         seed: int,
+        hashes: UInt32[np.ndarray, " rows"] | None = None,
     ) -> Sentences:
-        """A row's noise comes from the seed and its own tokens."""
-        work = functools.partial(self._search, start, params, float(strength), temperature, seed)
-        beams = self.config.beams if self.config.strategy == "beam" else 1
-        chunk = max(1, self.rows // beams)
-        return map_chunks(work, chunk, sources.lengths, sources, row_hashes(sources))
+        """A row's noise comes from the seed and its hash, which by default is its source's."""
+        by_beams = self.config.strategy == "beam"
+        chunk = max(1, self.rows // self.config.beams) if by_beams else self.rows
+        dials = _Dials(float(strength), temperature, seed)
+        work = functools.partial(self._beams if by_beams else self._decode, start, params, dials)
+        hashes = row_hashes(sources) if hashes is None else hashes
+        return map_chunks(work, chunk, sources.lengths, sources, hashes)
 
-    @functools.partial(jax.jit, static_argnums=(0, 1))
-    def _search(
+    def _decode(
+        self, start: Start, params: object, dials: _Dials, sources: Sentences, hashes: np.ndarray
+    ) -> Sentences:
+        """Decodes in stretches, so that time and memory follow the tokens that are written.
+
+        Between two stretches, finished rows are dropped, or else the KV cache's room is doubled.
+        """
+        rows, width = np.arange(len(hashes)), self.rules.max_length + 1
+        replies, room = pad([[]] * len(rows), width), min(width, _FIRST_ROOM)
+        progress = self._begin(start, room, params, dials, sources)
+        while True:
+            given = sources.take(rows), hashes[rows], room
+            progress = self._continue(start, progress, params, dials, *given)
+            position, (written, finished) = jax.device_get((progress.position, progress.result))
+            replies.tokens[rows], replies.lengths[rows] = written
+            if finished.all() or position == width:
+                return replies
+            size, extra = len(rows), min(room, width - room) if position == room else 0
+            while search.fewer_rows(size) >= (~finished).sum():
+                size = search.fewer_rows(size)
+            kept = np.argsort(finished, kind="stable")[:size]
+            progress, rows, room = _resize(progress, kept, extra), rows[kept], room + extra
+
+    @functools.partial(jax.jit, static_argnums=(0, 1, 2))
+    def _begin(
+        self, start: Start, room: int, params: object, dials: _Dials, sources: Sentences
+    ) -> search.Progress:
+        _, state = start(params, sources, dials.strength)
+        return search.begin(reserve(state, room), self._firsts(sources), self.rules)
+
+    @functools.partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
+    def _continue(
         self,
         start: Start,
+        progress: search.Progress,
         params: object,
-        strength: ScalarLike,
-        temperature: ScalarLike,
-        seed: ScalarLike,
+        dials: _Dials,
         sources: Sentences,
         hashes: UInt32[Array, " rows"],
-    ) -> Sentences:
-        config, first = self.config, jnp.full(len(hashes), self.first, jnp.int32)
-        rules = dataclasses.replace(
-            self.rules, min_length=config.min_length, no_repeat_ngram=config.no_repeat_ngram
+        room: ScalarLike,
+    ) -> search.Progress:
+        # Only the step function is wanted, and XLA drops the work on the first state.
+        step, _ = start(params, sources, dials.strength)
+        config, fewer = self.config, search.fewer_rows(len(hashes))
+        choose: search.Choose = search.likeliest
+        if config.strategy == "sample":
+            keys = jax.vmap(jax.random.fold_in, (None, 0))(jax.random.key(dials.seed), hashes)
+            choose = sampler(keys, dials.temperature, config.top_k, config.top_p)
+        return jax.lax.while_loop(
+            lambda now: ((~now.result.finished).sum() > fewer) & (now.position < room),
+            functools.partial(search.next_token, step, self._full_rules, choose),
+            progress._replace(row=jnp.arange(len(hashes))),
         )
-        given = *start(params, sources, strength), first, rules
-        if config.strategy == "beam":
-            return beam_search(*given, config.beams, config.length_penalty)
-        if config.strategy == "greedy":
-            return search.decode(*given).sentences
-        keys = jax.vmap(jax.random.fold_in, (None, 0))(jax.random.key(seed), hashes)
-        return search.decode(
-            *given, sampler(keys, temperature, config.top_k, config.top_p)
-        ).sentences
+
+    @functools.partial(jax.jit, static_argnums=(0, 1))
+    def _beams(
+        self, start: Start, params: object, dials: _Dials, sources: Sentences, hashes: Array
+    ) -> Sentences:
+        started = *start(params, sources, dials.strength), self._firsts(sources), self._full_rules
+        return beam_search(*started, self.config.beams, self.config.length_penalty)
+
+    def _firsts(self, sources: Sentences) -> Array:
+        return jnp.full(len(sources.lengths), self.first, jnp.int32)
+
+    @property
+    def _full_rules(self) -> search.Rules:
+        least, ngram = self.config.min_length, self.config.no_repeat_ngram
+        return dataclasses.replace(self.rules, min_length=least, no_repeat_ngram=ngram)
+
+
+@functools.partial(jax.jit, static_argnums=2)
+def _resize(progress: search.Progress, kept: Array, columns: int) -> search.Progress:
+    return reserve(search.take_rows(progress, len(progress.row), kept), columns)

@@ -1,8 +1,9 @@
 """An export's layout and format. docs/using.md describes the files."""
 
 import dataclasses
+import itertools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ NATIVE, TRANSFORMERS, ADAPTER = "stylejax", "transformers", "peft"
 UNNAMED = "(not named)"
 
 _CONFIG, _WEIGHTS = "config.yaml", "model.safetensors"
+# A model that is larger than this is written as several files.
+SHARD_BYTES = 2**30
+
 _AGAIN = "Export the run again."
 
 
@@ -51,7 +55,7 @@ class ExportFolder:
         """Writes `export`, or else the native layout. `inherited` lists earlier runs' sources."""
         write_settings(settings, self.path / _CONFIG)
         if export:
-            _write_export(self.path, export)
+            write_export(self.path, export)
         else:
             _write_weights(
                 self.path / _WEIGHTS, flatten_dict(dict(snapshot.params), sep="/"), "flax"
@@ -75,7 +79,8 @@ class ExportFolder:
         trained = {group: tree for group, tree in params.items() if group != FROZEN}
         if not same_shapes(trained, method.shapes() if method.trains else {}):
             raise UserError(f"{self.path / _WEIGHTS} is not the model that {_CONFIG} describes.")
-        return manifest["step"], method, Snapshot(jax.device_put(params), manifest["statistics"])
+        params |= jax.device_put(trained)
+        return manifest["step"], method, Snapshot(params, manifest["statistics"])
 
     def manifest(self) -> dict[str, Any]:
         with storage.parsing(self.path / MANIFEST, _AGAIN) as content:
@@ -94,13 +99,33 @@ def layout_of(export: Export | None) -> str:
     return NATIVE if export is None else ADAPTER if export.adapter else TRANSFORMERS
 
 
-def _write_export(folder: Path, export: Export) -> None:
+def write_export(folder: Path, export: Export) -> None:
     folder.mkdir(exist_ok=True)
-    _write_weights(folder / ("adapter_" * export.adapter + _WEIGHTS), export.tensors, "pt")
+    if export.adapter:
+        _write_weights(folder / f"adapter_{_WEIGHTS}", dict(export.tensors), "pt")
+    else:
+        _write_shards(folder, export.tensors)
     for name, content in export.files.items():
         (folder / name).write_bytes(content)
     if export.base:
-        _write_export(folder / BASE, export.base)
+        write_export(folder / BASE, export.base)
+
+
+def _write_shards(folder: Path, tensors: Iterator[tuple[str, np.ndarray]]) -> None:
+    """Writes a model in transformers' layout, holding no more than one file's tensors at a time."""
+    shards: list[list[str]] = []
+    held: dict[str, np.ndarray] = {}
+    for name, tensor in itertools.chain(tensors, [("", np.empty(0))]):
+        if held and (not name or sum(each.nbytes for each in held.values()) > SHARD_BYTES):
+            _write_weights(folder / str(len(shards)), held, "pt")
+            shards, held = [*shards, list(held)], {}
+        held[name] = tensor
+    files = [f"model-{at + 1:05}-of-{len(shards):05}.safetensors" for at in range(len(shards))]
+    for at, file in enumerate(files if shards[1:] else [_WEIGHTS]):
+        (folder / str(at)).rename(folder / file)
+    if shards[1:]:
+        where = {name: file for file, names in zip(files, shards, strict=True) for name in names}
+        storage.write_json(folder / f"{_WEIGHTS}.index.json", {"metadata": {}, "weight_map": where})
 
 
 def _write_weights(path: Path, tensors: Mapping[str, Any], framework: str) -> None:

@@ -27,7 +27,7 @@ from stylejax.training.checkpoints import Checkpoints
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
 
 # The corpora are compared by checksum instead, so their files may move or be read another way.
-_READING = "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap"
+_READING = "encoding", "columns", "header", "prose", "quoted_speech", "keep_overlap", "language"
 _MAY_CHANGE = {f"data.{key}" for key in (*STREAMS, "voices", "speaker", *_READING)}
 # These say how a run is computed or watched, and not what it learns.
 INCIDENTAL = {
@@ -200,6 +200,7 @@ class RunFolder:
         checksums: dict[str, str],
         digests: dict[str, str],
         inherited: list[str],
+        language: str,
     ) -> None:
         """Start a run, or record a resumed one's new length, paths and devices.
 
@@ -209,7 +210,7 @@ class RunFolder:
         versions = {library: metadata.version(library) for library in libraries}
         manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
         if not self.exists():
-            storage.write_json(self.path / "run.json", manifest, indent=2)
+            storage.write_json(self.path / "run.json", manifest | {"language": language}, indent=2)
         with storage.replacing(self.path / "config.yaml") as draft:
             write_settings(to_settings(method.config), draft)
         method.save(self.path)

@@ -1,7 +1,8 @@
 """Lifting what an older stylejax saved, as it is opened. Nothing else knows of old formats.
 
 In format 1 a transformer had a tree for each layer, and a run had one prompt format. In format 2
-the stages of `voice` shared one optimiser.
+a transformer's layers were stacked, its matrices were `[in, out]` and side by side, and the stages
+of `voice` shared one optimiser.
 """
 
 import collections
@@ -25,8 +26,8 @@ from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.keys import is_key
 from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.transformer.prompts import PROMPT, plain_format
-from stylejax.models.transformer import gpt2
 from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.families import gpt2
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.trees import Tree, by_path
 
@@ -41,12 +42,31 @@ _RENAMED = {
     r"/cross/": "/cross_",
 }
 
+# Today's names for the modules of format 2. A matrix that held several has them all, in order.
+_MODULES = {
+    "words": ["embed_tokens"],
+    "positions": ["embed_positions"],
+    "segments": ["embed_token_types"],
+    "head": ["lm_head"],
+    "feed_forward_norm": ["mlp_norm"],
+    "qkv": ["q_proj", "k_proj", "v_proj"],
+    "output": ["o_proj"],
+    "expand": ["gate_proj", "up_proj"],
+    "contract": ["down_proj"],
+    "cross_query": ["cross_q_proj"],
+    "cross_key_value": ["cross_k_proj", "cross_v_proj"],
+    "cross_output": ["cross_o_proj"],
+}
+
 # The entries of a format-2 `voice` model, by the stage that trains them.
 _VOICE_STAGES = {"dialogue": "plain|backbone", "speech": "experts", "distillation": "changes"}
 
 
 def settings(saved: Settings, found: int) -> Settings:
     """`found` is the format of their run or export."""
+    if found <= 2:
+        # All text was read, trimmed and scored as English.
+        saved = merge({"data": {"language": "en"}}, saved)
     if found > 1:
         return saved
     decode = saved.get("decode", {})
@@ -88,7 +108,7 @@ def tensors(saved: Tensors, found: int) -> Tensors:
     A checkpoint's paths start with "params/" or "optimiser/". An export's start with a parameter
     group, and a judge's with a part of its model.
     """
-    for last_format, lift in [(1, _stack_layers), (2, _split_optimiser_by_stage)]:
+    for last_format, lift in [(1, _stack_layers), (2, _split_optimiser_by_stage), (2, _unstack)]:
         if found <= last_format:
             saved = lift(saved)
     return saved
@@ -127,18 +147,71 @@ def _split_optimiser_by_stage(saved: Tensors) -> Tensors:
     return lifted
 
 
+def _unstack(saved: Tensors) -> Tensors:
+    """Gives each of a transformer's layers and matrices an array of its own, as `[out, in]`."""
+    lifted: Tensors = {}
+    for path, array in saved.items():
+        root, blocks, rest = path.partition("blocks/")
+        module, _, role = (rest if blocks else path.rpartition("/")[2]).partition("/")
+        if blocks:
+            parts = _split_matrix(saved, root, module, role)
+            if role in ("a", "b"):
+                lifted |= {f"{root}{name}/lora_{role.upper()}": part for name, part in parts}
+            for name, part in parts if role not in ("a", "b") else ():
+                named = f"{root}layers/{{}}/{name}/{'bias' if role == 'bias' else 'weight'}"
+                lifted |= {named.format(layer): own for layer, own in enumerate(part)}
+        elif re.search(r"(frozen|backbone)/(words|positions|segments|head)$", path):
+            lifted[f"{path.removesuffix(module)}{_MODULES[module][0]}/weight"] = array
+        else:
+            lifted[re.sub(r"((frozen|backbone)/norm)/scale$", r"\1/weight", path)] = array
+    return {path: np.asarray(array, order="C") for path, array in lifted.items()}
+
+
+def _split_matrix(saved: Tensors, root: str, module: str, role: str) -> list[tuple[str, Any]]:
+    """Returns the matrices that lay side by side in one array, each with its name."""
+    array, names = saved[f"{root}blocks/{module}/{role}"], _MODULES.get(module, [module])
+    adapter = role in ("a", "b")
+
+    def shape(module: str, half: str = "a") -> tuple[int, ...]:
+        return saved[f"{root}blocks/{module}/{half if adapter else 'kernel'}"].shape
+
+    # GPT-2 alone has one matrix for queries, keys and values. Neither it nor BERT has a gate.
+    if module == "qkv" and (
+        shape("qkv")[2] == shape("output")[2]
+        if adapter
+        else f"{root}positions" in saved and f"{root}segments" not in saved
+    ):
+        names = ["qkv_proj"]
+    if module == "expand" and shape("expand", "b")[2] == shape("contract")[1]:
+        names = ["up_proj"]
+    edges: Any = len(names)
+    if len(names) == 3 and role != "a":
+        edges = [shape("output")[1], (shape("output")[1] + array.shape[-1]) // 2]
+    parts = [part if role == "b" else part.swapaxes(1, -1) for part in np.split(array, edges, -1)]
+    return list(zip(names, parts, strict=True))
+
+
 def judge(manifest: dict[str, Any], saved: Tensors) -> tuple[dict[str, Any], Tensors]:
-    """A BERT judge's manifest and weights. It keeps the signature that its scores were given."""
-    if manifest["format"] > 1:
-        return manifest, tensors(saved, manifest["format"])
-    digest = hashlib.sha256(f"{manifest['length']} {manifest['lowercase']}".encode())
-    for leaf in jax.tree.leaves(unflatten_dict(saved, "/")):
-        digest.update(leaf.tobytes())
-    sizes = manifest["architecture"]
-    heads = {"key_value_heads": sizes["heads"], "head_width": sizes["width"] // sizes["heads"]}
-    bert = sizes | heads | {"activation": "gelu", "encoder": True, "segments": 1}
-    lifted = {"architecture": bert, "signature": f"bert-{digest.hexdigest()[:8]}"}
-    return manifest | lifted, tensors(saved, 1)
+    """Lifts a judge's manifest and weights. It keeps the signature that its scores were given."""
+    if (found := manifest["format"]) == storage.FORMAT:
+        return manifest, saved
+    if "signature" not in manifest:
+        # It was a hash of the weights in their old layout, and of the judge's settings.
+        relevance = json.dumps([manifest.get("scale"), 0.7, 1.75, 1.5])
+        settings = manifest["lowercase"] if manifest["kind"] == "bert" else relevance
+        digest = hashlib.sha256(f"{manifest['length']} {settings}".encode())
+        for leaf in jax.tree.leaves(unflatten_dict(saved, "/")):
+            digest.update(leaf.tobytes())
+        manifest = manifest | {"signature": f"{manifest['kind']}-{digest.hexdigest()[:8]}"}
+    old, saved = manifest["architecture"], tensors(saved, found)
+    kept = "vocabulary_size", "positions", "width", "inner_width", "layers", "heads", "epsilon"
+    bert = {name: old[name] for name in kept} | {
+        "key_value_heads": old["heads"],
+        "head_width": old["width"] // old["heads"],
+        "token_types": len(saved["backbone/embed_token_types/weight"]),
+        **{"activation": "gelu", "encoder": True, "fused_qkv": False},
+    }
+    return manifest | {"architecture": bert}, saved
 
 
 class AnyCheckpoints(Checkpoints):

@@ -176,6 +176,19 @@ class Run:
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
+    opened = open_run(run, checkpoint, overrides)
+    params, dtype = opened._snapshot.params, opened.config.decode.precision
+    with if_out_of_memory("Set decode.precision=bfloat16."):
+        if FROZEN in params:
+            frozen = params[FROZEN]
+            params[FROZEN] = jax.tree.map(
+                lambda leaf: jax.device_put(as_frozen(leaf, dtype)), frozen
+            )
+    return opened
+
+
+def open_run(run: str | Path, checkpoint: str, overrides: Iterable[str]) -> Run:
+    """Opens a run as `load` does, but leaves any frozen weights unread in their files."""
     folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
     settings = saved_settings(folder.path)
     free = ("decode.", *["model.pretrained="] * has_frozen(settings))
@@ -194,13 +207,8 @@ def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] 
         step, snapshot = checkpoints.snapshot(steps, (method := folder.method(config)).shapes())
     else:
         step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
-
-    def place(path: str, array: np.ndarray) -> jax.Array:
-        return jax.device_put(as_frozen(path, array, config.decode.precision))
-
-    with if_out_of_memory("On an accelerator, set decode.precision=bfloat16."):
-        if method.freezes and (frozen := method.pretrained(place)):
-            snapshot.params[FROZEN] = frozen
+    if method.freezes and (frozen := method.pretrained(lambda tensor: tensor)):
+        snapshot.params[FROZEN] = frozen
     return Run(folder.path, step, method, snapshot)
 
 

@@ -24,8 +24,8 @@ class Batches:
         self, params: Params, index: int, weights: Mapping[str, float]
     ) -> tuple[Parts, Rollouts]:
         """Returns a batch and its rollouts, without waiting for any device."""
-        trainer, cache = self._trainer, self._rollouts
-        wanted = trainer.reads(filter(weights.get, weights)) & trainer.task.rolled_out
+        trainer, cache, reads = self._trainer, self._rollouts, self._trainer.reads(weights)
+        wanted = reads & trainer.task.rolled_out
         if missing := frozenset(name for name in wanted if (name, index) not in cache):
             # With adapters, an update's buffers are most of the memory, and would be held twice.
             if trainer.frozen:
@@ -35,8 +35,7 @@ class Batches:
             sampled = trainer.sampler(missing, params, self._loader, indices, self._stream)
             for batch, rollouts in zip(indices, sampled, strict=True):
                 cache |= {(name, batch): rollouts[name] for name in sorted(missing)}
-        reads, blanks = trainer.reads(weights), trainer.sampler.blanks
-        rollouts = {name: cache.get((name, index), blanks[name]) for name in reads & blanks.keys()}
+        rollouts = {name: cache[name, index] for name in wanted}
         self._rollouts = {key: text for key, text in cache.items() if key[1] > index}
         return trainer.devices.place(self._loader(index, reads)), rollouts
 

@@ -29,16 +29,16 @@ Step = Callable[..., Any]
 
 @flax.struct.dataclass
 class _Shard(meta.AxisMetadata):
-    """One device's piece of a stack of layers, along an `axis` that counts from the last.
+    """One device's piece of a layer's array, which is cut along that `axis`.
 
-    Flax unboxes a parameter when a module reads it, so only one layer is ever whole.
+    A transformer unboxes a layer's weights as it runs that layer, so only one layer is ever whole.
     """
 
     value: jax.Array
     axis: int = flax.struct.field(pytree_node=False)
 
     def unbox(self) -> jax.Array:
-        return jax.lax.all_gather(self.value, _AXIS, axis=self.value.ndim + self.axis, tiled=True)
+        return jax.lax.all_gather(self.value, _AXIS, axis=self.axis, tiled=True)
 
     def replace_boxed(self, val: Any) -> "_Shard":
         return _Shard(val, self.axis)
@@ -100,17 +100,17 @@ class Devices:
         join = multihost_utils.host_local_array_to_global_array
         return lambda *arguments: join(mapped(*arguments), self._mesh, _WHOLE)
 
-    def on_each(self, step: Step, stacks: str | None, trained: Step | None = None) -> Step:
+    def on_each(self, step: Step, layers: str | None, trained: Step | None = None) -> Step:
         """Inside `compile`: run on each device, with its own parts. The last argument has `frozen`.
 
-        Weights are whole, but for a task's `stacks`. If `trained` selects some weights, the first
+        Weights are whole, but for a task's `layers`. If `trained` selects some weights, the first
         of two results is their gradients, which are sharded as they are.
         """
         if self.count == 1 or self._train.parallel == "pmap":
             return step
 
         def mapped(params: Any, parts: Any, given: Any) -> Any:
-            params, frozen = (self._boxed(it, stacks) for it in (params, given.frozen))
+            params, frozen = (self._boxed(it, layers) for it in (params, given.frozen))
             given = given._replace(frozen=frozen)
             own, others = _map(
                 lambda it: self._spec(it.value) if isinstance(it, _Shard) else _WHOLE,
@@ -159,14 +159,11 @@ class Devices:
             return _WHOLE
         return PartitionSpec(*[None] * np.argmax(sizes), _AXIS)
 
-    def _boxed(self, params: Any, stacks: str | None) -> Any:
+    def _boxed(self, params: Any, layers: str | None) -> Any:
         def box(path: Any, leaf: jax.Array) -> Any:
-            name, axis = (
-                jax.tree_util.keystr(path, simple=True, separator="/"),
-                len(self._spec(leaf)) - 1,
-            )
-            stacked = axis > 0 and stacks and re.match(stacks, name)
-            return _Shard(leaf, axis - leaf.ndim) if stacked else leaf
+            name, spec = jax.tree_util.keystr(path, simple=True, separator="/"), self._spec(leaf)
+            in_layer = spec != _WHOLE and layers and re.match(layers, name)
+            return _Shard(leaf, len(spec) - 1) if in_layer else leaf
 
         return jax.tree.map_with_path(box, params)
 

@@ -64,7 +64,6 @@ def _clip(train: TrainConfig) -> optax.GradientTransformation:
 
 
 def _is_matrix(path: jax.tree_util.KeyPath, leaf: Array) -> bool:
-    """Stacked by layer, a bias or a norm's scale has two axes as well."""
-    return leaf.ndim > 1 and not jax.tree_util.keystr(path[-1:], simple=True).endswith(
-        ("bias", "scale")
-    )
+    """Goes by the name too, since a bias or a scale in Flax's attention has two axes."""
+    name = jax.tree_util.keystr(path[-1:], simple=True)
+    return leaf.ndim > 1 and not name.endswith(("bias", "scale"))

@@ -43,7 +43,7 @@ class RolloutSampler:
         # So each has whole weights or, if frozen ones are sharded, XLA shares out a single search.
         self._together = bool(frozen) and devices.sharded
         self.compiled = devices.compile(
-            self._sample if self._together else devices.on_each(self._sample, stacks=None)
+            self._sample if self._together else devices.on_each(self._sample, layers=None)
         )
         self.blanks = {name: self._blank(name, shapes | frozen, loader) for name in task.rolled_out}
 

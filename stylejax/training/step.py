@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 from jaxtyping import Array, PRNGKeyArray, Scalar, ScalarLike
 
@@ -67,7 +66,7 @@ class Trainer:
         self.task, self.config, self.terms, self._loader = task, task.config, dict(terms), loader
         train = self.config.train
         self.devices, self.side_tasks = Devices(train), task.side_tasks()
-        self._on_each = functools.partial(self.devices.on_each, stacks=task.stacks)
+        self._on_each = functools.partial(self.devices.on_each, layers=task.layer_paths)
         self.frozen: Params = {FROZEN: self._pretrained()} if task.freezes else {}
 
         params = jax.eval_shape(self._fresh_params, 0, None)
@@ -121,13 +120,18 @@ class Trainer:
         return state
 
     def weights(self, step: int) -> dict[str, float]:
-        """Returns each term's weight at that step. A stage's terms have none outside it."""
+        """Returns each term's weight at that step. A stage's terms have none outside it.
+
+        A term that needs rollouts is left out while it is idle, so its passes take no room.
+        """
         progress, stages = step / self.config.train.steps, self.task.stages().values()
         idle = {name for stage in stages if step not in stage.steps for name in stage.terms}
-        return {
+        weights = {
             name: 0.0 if name in idle else float(schedules.weight_at(term.weight, progress))
             for name, term in self.terms.items()
         }
+        cheap = [name for name in weights if self._reads[name].isdisjoint(self.task.rolled_out)]
+        return {name: weight for name, weight in weights.items() if weight or name in cheap}
 
     def active_groups(self, step: int) -> frozenset[str]:
         return _ActiveGroups(name for name, group in self.groups.items() if step in group.steps)
@@ -215,7 +219,7 @@ class Trainer:
             with jax.default_matmul_precision("highest"):
                 return jnp.mean(self.terms[name].fn(forward, *arguments), dtype=jnp.float32)
 
-        # An idle term may be reading blanks, and 0 times its NaN would still be NaN.
+        # An idle term may be NaN, and 0 times that would still be NaN.
         return _or_zeros(weight != 0, value)
 
     def _select(self, names: Iterable[str], params: Params) -> Params:
@@ -309,11 +313,7 @@ class Trainer:
 
     def _pretrained(self) -> Any:
         dtype = self.config.train.precision if self.task.freezes else "float32"
-
-        def place(path: str, array: np.ndarray) -> Array:
-            return self.devices.put(as_frozen(path, array, dtype))
-
-        return self.task.pretrained(place)
+        return self.task.pretrained(lambda tensor: self.devices.put(as_frozen(tensor, dtype)))
 
     def _fresh_params(self, seed: Array, pretrained: Tree | None) -> Params:
         params = self.task.init(named_key(jax.random.key(seed), "init"))

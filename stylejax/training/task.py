@@ -32,7 +32,6 @@ PerExample = Float[Array, " batch"]
 Reads = frozenset[str]
 
 # Sampled text, by the field that needs it. Each example of the whole batch has a sentence per hop.
-# While no term in force reads that field, the sentences have no tokens.
 Rollouts = Mapping[str, Sentences]
 
 # (forward pass, key) -> a value per example, or a scalar
@@ -82,9 +81,8 @@ class Task(abc.ABC):
     # Whether the `pretrained` weights stay in use, as the group `FROZEN`.
     freezes = False
 
-    # A pattern for the paths of weights that Flax modules read a layer at a time, along the first
-    # axis. With `train.shard`, they are gathered so.
-    stacks: ClassVar[str | None] = None
+    # A pattern for the paths of a transformer's layers, which `train.shard` gathers one at a time.
+    layer_paths: ClassVar[str | None] = None
 
     # The metric whose lowest validation value marks the best checkpoint. If None, the latest is.
     selection: ClassVar[str | None] = "loss"

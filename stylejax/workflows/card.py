@@ -1,6 +1,5 @@
 """An export's model card. It says only what the run's own files show."""
 
-from stylejax import trees
 from stylejax.config.check import to_settings
 from stylejax.config.files import flatten
 from stylejax.config.schema import Config
@@ -53,7 +52,7 @@ def model_card(run: Run, config: Config, export: Export | None, inherited: list[
 
 def _facts(run: Run, config: Config, export: Export | None, inherited: list[str]) -> dict[str, str]:
     folder, flat, train = RunFolder(run.path), flatten(to_settings(config)), config.train
-    count = trees.count(export.tensors) if export else run._count_parameters()
+    count = export.parameters if export else run._count_parameters()
     facts = {"Method": config.method, "Parameters": f"{count:,}"}
     if run._method.trains:
         facts["Step"] = f"{run.step:,} of {train.steps:,}, in batches of {train.batch_size:,}"

@@ -17,9 +17,7 @@ from stylejax.methods.transformer.voice.base import ChatMethod
 from stylejax.runs.earlier import UNRECORDED, inherited_sources
 from stylejax.runs.exports import MANIFEST, UNNAMED, ExportFolder, layout_of
 from stylejax.runs.folder import RunFolder
-from stylejax.runs.run import Run, Voice, load, with_voice
-from stylejax.training.task import FROZEN
-from stylejax.trees import on_first_device
+from stylejax.runs.run import Run, Voice, open_run, with_voice
 from stylejax.workflows.card import model_card
 
 # In a draft, the names of the files that are being moved out of it.
@@ -52,11 +50,8 @@ def export(
     overrides = with_voice(overrides, voice) + [f"decode.strength={strength}"] * (
         strength is not None
     )
-    model = load(run, checkpoint=checkpoint, overrides=overrides)
+    model = open_run(run, checkpoint, overrides)
     method, quoted = model._method, []
-    if method.freezes and model.config.decode.precision != "float32":
-        # An accelerator holds them rounded.
-        model._snapshot.params[FROZEN] = method.pretrained(on_first_device) or {}
     base = _shown_backbone(model, name_sources)
     exported = None if native or adapter else method.export(model._snapshot)
     if adapter:

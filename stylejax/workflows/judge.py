@@ -9,6 +9,7 @@ from stylejax import storage
 from stylejax.config.check import to_config
 from stylejax.config.files import flatten, override, read_settings
 from stylejax.config.judge import JudgeConfig
+from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
@@ -16,6 +17,7 @@ from stylejax.evaluation.judges.base import AnyJudge, Labelled, label
 from stylejax.evaluation.judges.conversations import Conversations, gather
 from stylejax.evaluation.judges.encoder import source_of
 from stylejax.memory import if_out_of_memory
+from stylejax.workflows.prepare import unchosen_speakers
 
 # The sections of a run's config that mean nothing to a judge.
 _FOR_RUNS = ("method", "model", "loss", "train", "decode")
@@ -71,7 +73,7 @@ def conversations(config: JudgeConfig) -> Conversations:
     data = dataclasses.replace(config.data, lowercase=True)
     voice = ["transfer"] if data.transfer else ["style"] if data.style else []
     log.info("Learning what answers what in %s.", data.dialogue)
-    corpora = loader.load_corpora(data, ["dialogue", *voice])
+    corpora = _load(data, ["dialogue", *voice])
     return gather(corpora, loader.load_cases(data, corpora, "test")[1] if data.test else ())
 
 
@@ -79,6 +81,13 @@ def _labelled(config: JudgeConfig) -> dict[str, Labelled]:
     data, plain = config.data, config.judge.plain
     if data.transfer:
         log.info("Learning to tell the two sides of %s apart.", data.transfer)
-        return label(loader.load_corpora(data, ["transfer"]))
+        return label(_load(data, ["transfer"]))
     log.info("Learning to tell %s from %s.", data.style, plain or data.dialogue)
-    return label(loader.load_corpora(data, ["style"] if plain else ["style", "dialogue"], plain))
+    return label(_load(data, ["style"] if plain else ["style", "dialogue"], plain))
+
+
+def _load(data: DataConfig, streams: list[str], plain: str | None = None) -> loader.Corpora:
+    corpora = loader.load_corpora(data, streams, plain)
+    if refusal := next(unchosen_speakers(data, corpora), None):
+        raise UserError(refusal)
+    return corpora

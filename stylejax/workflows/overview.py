@@ -63,7 +63,8 @@ def lengths(config: Any, corpora: Corpora) -> tuple[list[Lengths], list[str]]:
                 *(float(np.mean(np.array(sizes) > limit)), unknown, unknown_held_out),
             )
             rows.append(row)
-        if train and (note := fit_records(stream, train, token_counter(words), limits[1]).note):
+        count = token_counter(words)
+        if train and (note := fit_records(stream, train, count, limits[1], corpora.language).note):
             notes.append(note)
     return rows, notes
 
@@ -75,7 +76,8 @@ def left_out(config: Any, corpora: Corpora) -> Iterator[tuple[str, Skipped]]:
         yield from ((stream, each) for each in account.skipped)
         if found and (train := corpora[stream]["train"]):
             words, (_, limit) = found
-            for record in fit_records(stream, train, token_counter(words), limit).left_out:
+            fitted = fit_records(stream, train, token_counter(words), limit, corpora.language)
+            for record in fitted.left_out:
                 yield stream, Skipped("", f"over {limit} tokens", " -> ".join(texts(record)))
 
 

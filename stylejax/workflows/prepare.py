@@ -10,12 +10,13 @@ import regex
 
 from stylejax import storage
 from stylejax.config.files import read_settings
-from stylejax.config.schema import VOICES, Config
+from stylejax.config.schema import VOICES, Config, DataConfig
 from stylejax.data import loader
 from stylejax.data.formats.messages import list_speakers
 from stylejax.data.locate import PRIVATE
 from stylejax.errors import UserError
 from stylejax.methods import configure, find_method, inherit
+from stylejax.runs.folder import RunFolder
 
 # In a run folder: the training records that it leaves out, for being held out too.
 LEFT_OUT = "left_out.json"
@@ -65,6 +66,11 @@ def read_corpora(
         with storage.parsing(run / LEFT_OUT) as saved:
             left_out = {name: list(map(int, it)) for name, it in dict(json.loads(saved)).items()}
     corpora = loader.load_corpora(config.data, [*given, *test], left_out=left_out)
+    if run and RunFolder(run).exists() and not config.data.language:
+        # A run keeps the language that it began in, whatever is detected today.
+        language = RunFolder(run).manifest().get("language", "en")
+        if language != corpora.language:
+            corpora = dataclasses.replace(corpora, language=language)
     for stream in given:
         if corpora.left_out.get(stream) and not corpora[stream]["train"]:
             raise UserError(
@@ -93,11 +99,10 @@ def describe_reading(config: Config, corpora: loader.Corpora, stream: str) -> st
     return line + " `stylejax data --skipped` lists the rest." * bool(account.skipped)
 
 
-def find_problems(config: Config, corpora: loader.Corpora, is_new: bool = True) -> Iterator[str]:
-    """Yields each reason not to train on this text. Only a new run needs enough of a style."""
+def unchosen_speakers(data: DataConfig, corpora: loader.Corpora) -> Iterator[str]:
+    """Yields a refusal for each chat that would be trained on with no speaker chosen."""
     for stream, account in corpora.accounts.items():
-        source = config.data.sources[stream]
-        if account.needs_speaker and stream != "test":
+        if account.needs_speaker and stream != "test" and (source := data.sources.get(stream)):
             key = (
                 f"data.{stream}.speaker" if stream.startswith(VOICES) else f"data.speaker.{stream}"
             )
@@ -106,6 +111,11 @@ def find_problems(config: Config, corpora: loader.Corpora, is_new: bool = True) 
                 f"what any of them wrote. Choose whose words to learn with {key}=NAME, or learn "
                 f"from everyone with {key}=all. Its speakers are: {list_speakers(account)}"
             )
+
+
+def find_problems(config: Config, corpora: loader.Corpora, is_new: bool = True) -> Iterator[str]:
+    """Yields each reason not to train on this text. Only a new run needs enough of a style."""
+    yield from unchosen_speakers(config.data, corpora)
     for voice, splits in corpora.voices.items() if is_new else ():
         stream = VOICES + voice if config.data.voices else voice
         words = _count_words({record.text for split in splits.values() for record in split})

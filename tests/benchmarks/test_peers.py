@@ -31,7 +31,9 @@ def scrambled(recipe, folder, spread):
         lambda leaf: random.normal(0, spread, leaf.shape).astype(np.float32),
         jax.eval_shape(training.method.init, jax.random.key(0)),
     )
-    params = jax.tree.map_with_path(lambda path, leaf: leaf + (path[-1].key == "scale"), params)
+    params = jax.tree.map_with_path(
+        lambda path, leaf: leaf + (path[-1].key == "weight" and leaf.ndim == 1), params
+    )
     internals.write_weights(params, folder / "weights.npz")
     return training, params, folder / "weights.npz"
 

@@ -82,3 +82,15 @@ def test_no_line_that_a_prompt_quotes_has_a_planted_detail():
     run = stylejax.train("prompted", given, out="run")
     assert len(run._method.quoted(native=True)) > 50
     assert_exports_are_clean("merged", "native")
+
+
+@pytest.mark.parametrize("method", ["mpdl", "srjt"])
+def test_a_method_that_would_learn_to_write_the_other_persons_turns_is_refused(method):
+    with pytest.raises(stylejax.UserError, match="contexts, which in this chat are other people"):
+        Training("mpdl-tiny", [f"method={method}", *chat_settings()], "run")
+
+
+def test_a_judge_needs_a_speaker_too(cli):
+    result = cli("judge", "quickstart", f"data.style={FILE}", "--out", "judge")
+    assert result.exit_code == 2
+    assert FRIEND in result.stderr

@@ -131,7 +131,7 @@ def test_a_speaker_holds_for_the_file_in_every_stream(key):
         "Is it raining?",
     )
     assert records(corpora, "dialogue") == [((first,), turns[1]), (turns, "Only outside.")]
-    assert set(corpora.last_turns("train")) == {""}
+    assert corpora.accounts["dialogue"].others_in_context
 
 
 def test_a_speaker_holds_for_the_file_in_a_folder_and_for_no_other_file():
@@ -161,7 +161,7 @@ def test_all_is_everyone_and_details_are_still_left_out_and_counted():
     corpora = load_corpora(config)
     assert "My secret is walnuts." in targets(corpora, "style")
     assert len(targets(corpora, "dialogue")) == 5
-    assert all(corpora.last_turns("train"))
+    assert not corpora.accounts["dialogue"].others_in_context
     assert "Left out for a private detail: 2." in describe_reading(config, corpora, "style")
 
 

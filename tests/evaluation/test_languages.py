@@ -7,8 +7,10 @@ import pytest
 import sacrebleu
 
 import stylejax
-from outcomes import rows
+from outcomes import rows, unpack
+from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.evaluation.judges import load_judge
+from stylejax.workflows.prepare import read_corpora
 
 # By language: sacreBLEU's tokeniser, two references, and two replies that are partly right.
 CASES = {
@@ -104,3 +106,18 @@ def test_a_chinese_run_replies_is_judged_and_is_reported_by_characters(cli, tiny
         assert "stray_name_rate" not in found
     styled, plain = load_judge("run/judge").probability(["吾观天地也。", "我觉得天地好。"])
     assert styled > 0.8 > 0.2 > plain
+
+    reranker = NgramClassifiers.fit(read_corpora(run.config))
+    assert reranker.probability(["吾观天地也。"]) > 0.5 > reranker.probability(["我觉得天地好。"])
+
+
+def test_a_run_keeps_the_language_that_it_began_in(run):
+    manifest = json.loads((run / "run.json").read_text())
+    assert manifest["language"] == "en"
+    (run / "run.json").write_text(json.dumps(manifest | {"language": "de"}))
+    assert read_corpora(stylejax.load(run).config, run=run).language == "de"
+
+
+def test_a_run_of_an_older_release_is_english(cli):
+    unpack("latent-typed", ".")
+    assert stylejax.load("run").config.data.language == "en"

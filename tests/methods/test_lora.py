@@ -17,9 +17,7 @@ from cases import random_like
 from outcomes import assert_identical, assert_same_losses, lines
 from processes import signal_after_step, train
 from stylejax import UserError, trees
-from stylejax.models.transformer.unstacked import views, with_views
 from stylejax.runs.folder import RunFolder
-from stylejax.training.rollouts import with_rollouts
 from stylejax.workflows.train import Training
 
 CONFIG = """
@@ -41,7 +39,7 @@ def home(tmp_path_factory):
     write_tokeniser(folder / "llama", CHAT_ML)
     for name, line in {
         "chat.tsv": "Hi.\tWho is {0}?\tIt is {0}.",
-        "book.txt": "Aye, {0}!",
+        "book.txt": "Aye, {0}, so it is, as I do say it is to you!",
         "pairs.tsv": "Yes, {0}.\tAye, {0}!",
     }.items():
         (folder / name).write_text("".join(f"{line.format(7**at % 1000)}\n" for at in range(20)))
@@ -67,10 +65,7 @@ def test_two_networks_share_one_frozen_backbone_that_no_checkpoint_holds(adapted
     assert digest == hashlib.sha256((home / "llama/model.safetensors").read_bytes()).hexdigest()
 
 
-def test_a_lone_reply_reads_views_of_the_backbone_and_is_the_one_that_a_batch_gives(adapted):
-    frozen = adapted._snapshot.params["frozen"]
-    stack, layers = frozen["blocks"]["expand"]["kernel"], views(with_views(frozen), 1)["expand"][0]
-    assert all(np.shares_memory(np.asarray(it), np.asarray(stack)) for it in layers)
+def test_a_lone_reply_is_the_one_that_a_batch_gives(adapted):
     assert [adapted.respond([it])[0] for it in CONTEXTS] == adapted.respond(CONTEXTS)
 
 
@@ -131,7 +126,7 @@ def test_a_baselines_gradient_reaches_every_adapter(home, tmp_path, method):
     training = Training(home / "lora.yaml", [f"method={method}"], tmp_path)
     trainer = training.trainer
     weights = trainer.weights(1)
-    parts = with_rollouts(training.feed(0, trainer.reads(weights)), trainer.sampler.blanks)
+    parts = training.feed(0, trainer.reads(weights))
 
     def loss(params):
         return trainer.objective(params | trainer.frozen, parts, weights, jax.random.key(0), True)[

@@ -215,7 +215,7 @@ def test_srjts_pseudo_contexts_come_from_its_inverse_model_which_they_do_not_tra
     }
     assert {name: metrics[name] for name in expected} == pytest.approx(expected, rel=1e-3)
     assert forward.module.label_smoothing == inverse.module.label_smoothing == 0.1
-    assert (case.trainer.weights(1)["pseudo"], case.weights["pseudo"]) == (0, 0.5)
+    assert (case.trainer.weights(1).get("pseudo"), case.weights["pseudo"]) == (None, 0.5)
 
     def contexts_with_another(network):
         other = random_like(case.params["model"][network], 0.9)
@@ -237,8 +237,8 @@ def test_rollouts_wait_for_their_terms_and_a_window_of_them_is_sampled_at_once(m
     )
     idle = window.take(case.params, 3, case.trainer.weights(1))[1]
     assert not calls
-    assert not any(hops.lengths.any() for hops in idle.values())
-    weights = case.weights | {"dual_context": 0}
+    assert not idle
+    weights = {name: weight for name, weight in case.weights.items() if name != "dual_context"}
     together = [window.take(case.params, index, weights)[1] for index in (4, 5)]
     assert calls == [[3, 4, 5]]
     # With the weights held still, that changes no example's rollout.
@@ -254,8 +254,8 @@ def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty(
     assert set(params) == {"model"}
     # Whatever it reads, the backward network now ends at once.
     gpt2 = params["model"]["backward"]["backbone"]
-    gpt2["norm"] = {"scale": np.zeros(8, "f"), "bias": np.ones(8, "f")}
-    gpt2["words"][case.method.prompt.end] = 9
+    gpt2["norm"] = {"weight": np.zeros(8, "f"), "bias": np.ones(8, "f")}
+    gpt2["embed_tokens"]["weight"][case.method.prompt.end] = 9
     metrics = case.run(params)[1]
     assert (metrics["weight/dual_style"], metrics["loss/dual_style"]) == (0, 0)
     assert metrics["weight/dual_context"] == 1

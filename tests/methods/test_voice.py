@@ -131,7 +131,7 @@ def test_each_stage_has_its_own_term_and_starts_its_own_adapters(training):
     terms = [[key for key in row if key.startswith("loss/")] for row in log]
     assert terms == [[f"loss/{stage}"] for stage in STAGES for _ in range(2)]
     begun = [
-        [bool(own[part]["blocks"]["qkv"]["b"].any()) for part in ("plain", "experts", "changes")]
+        [bool(own[part]["q_proj"]["lora_B"].any()) for part in ("plain", "experts", "changes")]
         for own in training.history[::2]
     ]
     assert begun == [[True, False, False], [True, True, False], [True, True, True]]

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -12,14 +13,15 @@ from safetensors.numpy import load_file, save_file
 from backbones import read_model, torch, transformers, write_model
 from stylejax import UserError
 from stylejax.data.batching.batches import pad
-from stylejax.data.batching.layout import lay_out
 from stylejax.decoding.search import Rules, decode
-from stylejax.models.transformer import lora
-from stylejax.models.transformer.attention import Cache
-from stylejax.models.transformer.backbone import Backbone, with_cross_attention
+from stylejax.methods.base import Export
+from stylejax.models.transformer import attention, lora
+from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.hub import Pretrained
+from stylejax.models.transformer.model import Transformer, with_cross_attention
+from stylejax.models.transformer.packing import PackedBatch
 from stylejax.models.transformer.seq2seq import CONTEXT, STYLED, Seq2Seq, in_domain
-from stylejax.models.transformer.stack import Transformer
+from stylejax.runs import exports
 from stylejax.trees import on_first_device
 
 peft = pytest.importorskip("peft", reason="PEFT is not installed: pip install '.[peer]'")
@@ -34,28 +36,32 @@ def opened(name):
     return backbone, backbone.weights(str(name), on_first_device)
 
 
-def read(model, tokens, real, cache=None):
-    layout = lay_out(real)
-    states, cache = model(model.embed(layout.to_list(tokens)), layout, cache)
-    return layout.to_rows(model.logits(states, layout)), cache
+def read(model, texts, capacity=None):
+    """The logits of a packed batch, with a row for each text, and its KV cache."""
+    batch = PackedBatch.of(texts, capacity)
+    hidden, kv_cache = model(model.embed(batch.pack(texts.tokens)), batch)
+    return batch.unpack(model.logits(hidden)), kv_cache
 
 
-def assert_agree(sizes, variables, theirs, rows):
-    """The logits of a padded batch, and its greedy continuations."""
-    apply = functools.partial(Transformer(sizes).apply, method=read)
-    prompts = pad([row[:-1] for row in rows], 10)
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def continued(sizes, capacity, params, adapter, prompts, last):
+    model = Transformer(sizes, lora.attach(params, adapter))
 
-    @jax.jit
-    def run(variables):
-        def step(cache, previous):
-            logits, cache = apply(variables, previous[:, None], jnp.ones((3, 1), bool), cache)
-            return logits[:, 0], cache
+    def step(kv_cache, previous):
+        batch = PackedBatch.next_tokens(kv_cache.lengths)
+        hidden, kv_cache = model(model.embed(previous), batch, kv_cache)
+        return model.logits(hidden), kv_cache
 
-        logits, cache = apply(variables, prompts.tokens, prompts.real(), Cache.empty(sizes, 3, 20))
-        return logits, decode(step, cache, jnp.array([row[-1] for row in rows]), Rules(-1, NEW, 0))
+    logits, kv_cache = read(model, prompts, capacity)
+    return logits, decode(step, kv_cache, last, Rules(-1, NEW, 0)).sentences
 
-    logits, decoded = jax.device_get(run(variables))
-    for row, own, new in zip(rows, logits, decoded.sentences.unpadded(), strict=True):
+
+def assert_agree(sizes, params, adapter, theirs, rows):
+    """The logits of a tightly packed batch, and its greedy continuations."""
+    prompts, last = pad([row[:-1] for row in rows], 10), np.array([row[-1] for row in rows])
+    found = continued(sizes, int(prompts.lengths.sum()), params, adapter, prompts, last)
+    logits, written = jax.device_get(found)
+    for row, own, new in zip(rows, logits, written.unpadded(), strict=True):
         expected = theirs(torch.tensor([row + new])).logits[0].numpy()
         np.testing.assert_allclose(own[: len(row) - 1], expected[: len(row) - 1], atol=1e-3, rtol=0)
         assert new == expected[len(row) - 1 : -1].argmax(-1).tolist()
@@ -67,29 +73,25 @@ def adapted(backbone, theirs, rank=3):
     sizes, family, random = backbone.architecture, backbone.family, np.random.default_rng(0)
     shapes = jax.eval_shape(lambda: lora.init(jax.random.key(0), sizes, rank))
     spread = 0.5 * sizes.width**-0.5
-    adapter = jax.tree.map(lambda it: random.normal(0, spread, it.shape).astype("f"), shapes)
-    options = {"target_modules": "all-linear", "fan_in_fan_out": not family.transposed}
+    adapter = jax.tree.map(lambda leaf: random.normal(0, spread, leaf.shape).astype("f"), shapes)
+    options = {"target_modules": "all-linear", "fan_in_fan_out": family.transposed}
     model = peft.get_peft_model(theirs, peft.LoraConfig(r=rank, lora_alpha=rank, **options))
     model.eval().requires_grad_(False)
-    for dense, pair in adapter["blocks"].items():
-        names, edges = family.names[f"blocks/{dense}"], np.cumsum(sizes.outputs(dense))[:-1]
-        halves = np.split(pair["a"], len(names), -1), np.split(pair["b"], edges, -1)
-        for name, a, b in zip(names, *halves, strict=True):
-            for layer in range(sizes.layers):
-                module = theirs.get_submodule(family.prefix + name.format(layer))
-                module.lora_A["default"].weight.copy_(torch.tensor(a[layer].T))
-                module.lora_B["default"].weight.copy_(torch.tensor(b[layer].T))
+    tensors = {name: torch.tensor(value.copy()) for name, value in family.adapter_tensors(adapter)}
+    assert tensors.keys() == peft.get_peft_model_state_dict(model).keys()
+    peft.set_peft_model_state_dict(model, tensors)
     return adapter, model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])
 def test_a_pretrained_model_agrees_with_and_without_an_adapter(name):
     (backbone, params), theirs = opened(name), read_model(name)
     assert len(backbone.revision) == 40
     rows = transformers.AutoTokenizer.from_pretrained(name)(PROMPTS).input_ids
-    assert_agree(backbone.architecture, {"params": params}, theirs, rows)
+    assert_agree(backbone.architecture, params, {}, theirs, rows)
     adapter, model = adapted(backbone, theirs)
-    assert_agree(backbone.architecture, {"params": params, lora.ADAPTER: adapter}, model, rows)
+    assert_agree(backbone.architecture, params, adapter, model, rows)
 
 
 def rope(kind, **options):
@@ -101,45 +103,72 @@ LLAMA_3 = rope(
 )
 
 
-@pytest.mark.parametrize(
-    ("kind", "options"),
-    [
-        ("llama", {"dtype": torch.bfloat16, "shard": "10KB", "head_dim": 16, **LLAMA_3}),
-        (
-            "llama",
-            {
-                "attention_bias": True,
-                "mlp_bias": True,
-                "tie_word_embeddings": True,
-                **rope("linear"),
-            },
-        ),
-        ("qwen2", {"hidden_size": 64, **rope("yarn", original_max_position_embeddings=32)}),
-    ],
-    ids=["llama 3, sharded bfloat16", "biased and tied", "qwen2"],
-)
-def test_a_random_model_agrees_with_and_without_an_adapter_and_is_written_back(
-    tmp_path, kind, options
-):
+MIXED = {"sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
+GEMMA_3 = {
+    "head_dim": 8,
+    "query_pre_attn_scalar": 5,
+    "rope_parameters": {
+        "sliding_attention": {"rope_type": "default", "rope_theta": 20.0},
+        "full_attention": rope("linear")["rope_parameters"],
+    },
+}
+BIASED = {"attention_bias": True, "mlp_bias": True, "tie_word_embeddings": True}
+
+# A new family needs only a row here: its `model_type`, and options that show how it differs.
+FAMILIES = {
+    "gpt2": ("gpt2", {}),
+    "llama 3, sharded bfloat16": (
+        "llama",
+        {"dtype": torch.bfloat16, "shard": "10KB", "head_dim": 16, **LLAMA_3},
+    ),
+    "biased and tied": ("llama", BIASED | rope("linear")),
+    "qwen2": (
+        "qwen2",
+        {"hidden_size": 64, "use_sliding_window": True, **MIXED}
+        | rope("yarn", original_max_position_embeddings=32),
+    ),
+    "qwen3": ("qwen3", {"head_dim": 8}),
+    "gemma3": ("gemma3_text", GEMMA_3 | MIXED),
+    "mistral": ("mistral", {"sliding_window": 3}),
+    "smollm3": ("smollm3", {"no_rope_layers": [1, 0], "pad_token_id": None}),
+}
+
+
+def test_every_family_is_compared_with_transformers():
+    assert {kind for kind, _ in FAMILIES.values()} == set(Pretrained("").kinds)
+
+
+@pytest.mark.parametrize(("kind", "options"), FAMILIES.values(), ids=FAMILIES)
+def test_a_family_and_its_export_agree_with_transformers(tmp_path, monkeypatch, kind, options):
+    """With and without an adapter, in a packed batch and alone."""
     theirs = write_model(tmp_path, kind, **options)
     backbone, params = opened(tmp_path)
     sizes, stored = backbone.architecture, theirs.state_dict()
-    assert_agree(sizes, {"params": params}, theirs, ROWS)
-    written = backbone.family.tensors(params, sizes)
+    written = dict(backbone.family.tensors(params, {}))
     assert stored.keys() - written.keys() == ({"lm_head.weight"} if sizes.tied else set())
     assert all(np.array_equal(value, stored[name]) for name, value in written.items())
+    assert_agree(sizes, params, {}, theirs, ROWS)
     adapter, model = adapted(backbone, theirs)
-    assert_agree(sizes, {"params": params, lora.ADAPTER: adapter}, model, ROWS)
-    merged = model.merge_and_unload().state_dict()
-    for name, value in backbone.family.tensors(lora.merge(params, adapter, sizes), sizes).items():
-        np.testing.assert_allclose(value, merged[name], atol=1e-6)
+    assert_agree(sizes, params, adapter, model, ROWS[2:])
+
+    monkeypatch.setattr(exports, "SHARD_BYTES", 4000)
+    files = {"config.json": json.dumps(backbone.exported_config()).encode()}
+    unread = backbone.weights(str(tmp_path), lambda tensor: tensor)
+    exports.write_export(
+        tmp_path / "out", Export(backbone.family.tensors(unread, adapter), 0, files, "")
+    )
+    assert len(list(tmp_path.glob("out/model-*.safetensors"))) > 2
+    exported = read_model(tmp_path / "out")
+    assert_agree(sizes, params, adapter, exported, ROWS)
+    for name, value in model.merge_and_unload().state_dict().items():
+        np.testing.assert_allclose(exported.state_dict()[name], value, atol=1e-6)
 
 
 @pytest.mark.parametrize(
     ("options", "named"),
     [
         ({"hidden_act": "relu"}, "hidden_act=relu"),
-        ({"model_type": "qwen2", "use_sliding_window": True}, "use_sliding_window=True"),
+        ({"model_type": "gemma3_text", "final_logit_softcapping": 30.0}, "softcapping=30.0"),
         ({"partial_rotary_factor": 0.5}, "partial_rotary_factor=0.5"),
         (
             {
@@ -152,7 +181,7 @@ def test_a_random_model_agrees_with_and_without_an_adapter_and_is_written_back(
             "rope_type=longrope",
         ),
         ({"quantization_config": {"bits": 4}}, "quantization_config="),
-        ({"model_type": "mistral"}, "is a mistral, not a"),
+        ({"model_type": "mamba"}, "is a mamba, and stylejax has gpt2, llama"),
     ],
 )
 def test_an_option_that_we_lack_is_refused_by_name(tmp_path, options, named):
@@ -161,34 +190,35 @@ def test_an_option_that_we_lack_is_refused_by_name(tmp_path, options, named):
         Backbone.of(Pretrained(str(tmp_path)))
 
 
-def test_long_rows_with_gaps_agree_in_logits_gradients_and_the_next_token(tmp_path):
-    """A CPU takes these in four groups, which need each of its widths."""
+def test_a_gated_model_is_called_so(monkeypatch):
+    from huggingface_hub.errors import GatedRepoError
+
+    def refuse(*_, **__):
+        raise GatedRepoError("restricted", response=mock.MagicMock())
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    with pytest.raises(UserError, match=r"owner/model is gated\. Accept its terms.*HF_TOKEN"):
+        Backbone.of(Pretrained("owner/model"))
+
+
+def test_long_rows_that_attend_one_at_a_time_agree_in_logits_and_gradients(tmp_path, monkeypatch):
+    monkeypatch.setattr(attention, "_MOST_LOGITS", 1000)
     theirs = write_model(tmp_path, "llama").requires_grad_(True)
     backbone, params = opened(tmp_path)
-    sizes, random = backbone.architecture, np.random.default_rng(0)
-    tokens = random.integers(0, 100, (8, 70))
-    real = np.array([random.permutation(70) < it for it in (49, 2, 70, 35, 36, 50, 9, 20)])
+    random = np.random.default_rng(0)
+    rows = [random.integers(0, 100, length).tolist() for length in (49, 2, 70, 35, 36, 9)]
+    texts = pad(rows, 70)
 
-    def apply(params, *given):
-        return Transformer(sizes).apply({"params": params}, *given, method=read)
+    def loss(params):
+        logits, _ = read(Transformer(backbone.architecture, params), texts, 210)
+        return (jnp.sin(logits) * texts.real()[..., None]).sum(), logits
 
-    @jax.jit
-    def run(params):
-        def loss(params):
-            logits, _ = apply(params, tokens, real)
-            return (jnp.sin(logits) * real[..., None]).sum(), logits
-
-        _, cache = apply(params, tokens, real, Cache.empty(sizes, 8, 71))
-        following, _ = apply(params, np.full((8, 1), 7), np.ones((8, 1), bool), cache)
-        return *jax.grad(loss, has_aux=True)(params), following
-
-    gradient, logits, following = jax.device_get(run(params))
-    for at, kept in enumerate(real):
-        expected = theirs(torch.tensor([[*tokens[at, kept], 7]])).logits[0]
-        expected[:-1].sin().sum().backward()
-        own = np.concatenate([logits[at, kept], following[at]])
-        np.testing.assert_allclose(own, expected.detach(), atol=1e-3)
-    for name, value in backbone.family.tensors(gradient, sizes).items():
+    gradient, logits = jax.device_get(jax.jit(jax.grad(loss, has_aux=True))(params))
+    for row, own in zip(rows, logits, strict=True):
+        expected = theirs(torch.tensor([row])).logits[0]
+        expected.sin().sum().backward()
+        np.testing.assert_allclose(own[: len(row)], expected.detach(), atol=1e-3)
+    for name, value in backbone.family.tensors(gradient, {}):
         wanted = theirs.get_parameter(name).grad.numpy()
         np.testing.assert_allclose(value, wanted, atol=1e-3 * abs(wanted).max())
 
@@ -198,7 +228,7 @@ def test_a_stored_head_that_differs_from_the_embeddings_is_used(tmp_path):
     config = json.loads((path := tmp_path / "config.json").read_text())
     path.write_text(json.dumps(config | {"tie_word_embeddings": True}))
     backbone, params = opened(tmp_path)
-    assert_agree(backbone.architecture, {"params": params}, theirs, ROWS)
+    assert_agree(backbone.architecture, params, {}, theirs, ROWS)
 
 
 def test_dialogpts_older_layout_loads_alike(tmp_path):
@@ -257,6 +287,7 @@ def test_eq_5_and_6_match_the_same_thing_built_of_their_parts(crossed, tmp_path,
     np.testing.assert_allclose(apply(params, source, method="summarise"), summaries, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("conditioning", ["cross", "routed"])
 def test_reading_a_source_leaves_an_untrained_distilgpt2_well_above_chance(conditioning):
     backbone, weights = opened(name := "distilbert/distilgpt2")

@@ -7,7 +7,6 @@ import pytest
 from stylejax.data.batching.batches import pad
 from stylejax.models.transformer.encoder import BertClassifier, encode, pretrained_classifier
 from stylejax.models.transformer.hub import ENCODERS, Pretrained
-from stylejax.models.transformer.stack import Transformer
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed: pip install '.[peer]'")
 transformers = pytest.importorskip("transformers")
@@ -15,6 +14,7 @@ transformers = pytest.importorskip("transformers")
 TEXTS = ["Wherefore art thou, my sweet Romeo?", "Hi", "I don't know what you're on about."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["google-bert/bert-base-cased", "sentence-transformers/all-MiniLM-L6-v2"]
 )
@@ -26,8 +26,8 @@ def test_states_and_logits_match_on_a_padded_batch(name):
     batch, capacity = pad(rows, 20), sum(map(len, rows))
     segments = np.tile(np.arange(20) > 1, (3, 1)).astype(int)
     states = jax.jit(
-        lambda own: Transformer(sizes).apply(own, batch, capacity, segments, method=encode)
-    )({"params": params["backbone"]})
+        lambda own: BertClassifier(sizes).apply(own, batch, capacity, segments, method=encode)
+    )({"params": params})
     logits = jax.jit(BertClassifier(sizes).apply)({"params": params}, batch)
     theirs = transformers.BertModel.from_pretrained(name).eval().requires_grad_(False)
     for at, row in enumerate(rows):

@@ -86,7 +86,7 @@ class Encoder:
         manifest, tensors = migrations.judge(manifest, load_file(folder / _WEIGHTS))
         params = jax.device_put(unflatten_dict(tensors, sep="/"))
         tokeniser = Tokenizer.from_buffer((folder / _TOKENISER).read_bytes())
-        sizes = Architecture(**manifest["architecture"])
+        sizes = Architecture(**manifest["architecture"] | {"attention": ()})
         options = {key: manifest[key] for key in manifest.keys() & _OPTIONS}
         return cls(model, sizes, params, tokeniser, **options), manifest
 

@@ -118,12 +118,15 @@ class RelevanceJudge(AnyJudge):
 
     @classmethod
     def read(cls, manifest: dict[str, Any], folder: Path) -> Self:
-        judge = cls(Encoder.read(TurnEncoder, manifest, folder)[0])
+        encoder, manifest = Encoder.read(TurnEncoder, manifest, folder)
+        judge = cls(encoder)
+        judge.signature = manifest["signature"]
         judge.scale, judge.accuracy = Scale(**manifest["scale"]), manifest["accuracy"]
         return judge
 
     def write(self, folder: Path) -> dict[str, Any]:
-        return self.encoder.write(folder) | {"accuracy": self.accuracy, "scale": vars(self.scale)}
+        own = {"accuracy": self.accuracy, "signature": self.signature, "scale": vars(self.scale)}
+        return self.encoder.write(folder) | own
 
     @functools.cached_property
     def signature(self) -> str:

@@ -10,7 +10,6 @@ from jaxtyping import Array, Float
 from stylejax.data.batching.batches import Sentences
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.encoder import encode
-from stylejax.models.transformer.stack import Transformer
 from stylejax.precision import FLOAT32, matmul
 
 # What a context's last turn, and each before it, weighs at the start of training.
@@ -41,7 +40,7 @@ class TurnEncoder(nn.Module):
 
     @nn.compact
     def __call__(self, texts: Sentences, capacity: int | None = None) -> Float[Array, "rows all"]:
-        states = encode(Transformer(self.architecture, name="backbone"), texts, capacity)
+        states = encode(self, texts, capacity)
         rows, _, width = states.shape
 
         def head(inputs: Array, outputs: int, name: str) -> Array:

@@ -1,27 +1,21 @@
 """The prompt, networks and batches of every transformer method."""
 
-import dataclasses
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, PRNGKeyArray, ScalarLike
+from jaxtyping import PRNGKeyArray
 
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import HostShard, Sentences, map_chunks
+from stylejax.data.batching.batches import HostShard, Sentences, row_hashes
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.decoding.sampling import blend
-from stylejax.decoding.search import FIRST, Rules, Step
+from stylejax.decoding.search import Rules
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
 from stylejax.methods.base import Encoding, Method, named_tuple
-from stylejax.methods.scoring import Likelihoods, chunk_rows, score, uncut
-from stylejax.methods.strategies import Search, Start
+from stylejax.methods.scoring import Likelihoods, uncut
 from stylejax.methods.transformer import start
 from stylejax.methods.transformer.batch import (
     DOMAIN_OF,
@@ -31,21 +25,17 @@ from stylejax.methods.transformer.batch import (
     Passes,
     TransformerFeed,
     by_network,
-    empty,
     last_hop,
 )
 from stylejax.methods.transformer.config import TransformerConfig
 from stylejax.methods.transformer.network import Network
 from stylejax.methods.transformer.prompts import Prompt
+from stylejax.methods.transformer.responder import Decoder, Responder, pool
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
-from stylejax.models.transformer.unstacked import with_views
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, Seq2Seq, in_domain
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import FROZEN, MODEL, DataLoader, Forward, Params, Reads
+from stylejax.training.task import MODEL, DataLoader, Forward, Params, Reads
 from stylejax.trees import Place, Tree
-
-# Rows per jitted call: each step reads all the weights, however few rows share them.
-_ROWS = 64
 
 # Fields of every forward pass, each a pass of its own through the network that replies.
 STATES: Passes = {
@@ -60,7 +50,7 @@ class TransformerMethod(Method):
     config: TransformerConfig
     optional_streams: ClassVar[tuple[str, ...]] = ("transfer",)
     protocol = "mpdl"
-    stacks = start.STACKS
+    layer_paths = start.LAYER_PATHS
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
     passes: ClassVar[Passes] = {}
 
@@ -78,7 +68,6 @@ class TransformerMethod(Method):
         }
         banned = prompt.words.unprintable(sizes.vocabulary_size)
         self.rules = Rules(prompt.end, model.length, 0, banned)
-        self.search = Search(config.decode, self.rules, FIRST, _ROWS)
 
     def module(self, name: str) -> Seq2Seq:
         """The network of that name."""
@@ -87,12 +76,11 @@ class TransformerMethod(Method):
             self.backbone.architecture,
             self.prompt.end,
             model.wiring,
+            model.dropout,
             tuple(form.opening),
             tuple(form.closing),
-            model.dropout,
             model.remat,
             model.normalise_source,
-            model.length + 1,
         )
 
     @classmethod
@@ -159,19 +147,33 @@ class TransformerMethod(Method):
             values |= self.networks[name].likelihoods(params, passes, texts, batch.capacity, keys)
         for name, (network, *ends) in STATES.items():
             if name in reads:
-                pair = [in_domain(texts[end], DOMAIN_OF[end]) for end in ends]
-                values[name] = self.networks[network].call(params, "states", *pair, keys.get(name))
+                source, target = (in_domain(texts[end], DOMAIN_OF[end]) for end in ends)
+                values[name] = (
+                    self.networks[network].bind(params).states(source, target, keys.get(name))
+                )
         return values
+
+    def responder(self, params: Params, strength: float) -> Responder:
+        """Returns what replies to contexts at that strength."""
+        return self.writer(params, FORWARD, CONTEXT, strength)
+
+    def writer(self, params: Params, name: str, domain: int, strength: float) -> Responder:
+        """Returns a network's responder to sources in that domain.
+
+        Strengths 0 and 1 take one pass for each token, and the others take two.
+        """
+        network = self.networks[name]
+        decoder = Decoder(network.module, domain, blended=strength not in (0, 1))
+        return Responder(network.module, decoder, network.weights(params), strength)
+
+    def write(self, responder: Responder, sources: Sentences, seed: int) -> Sentences:
+        return responder.write(sources, self.config.decode, self.rules, seed, row_hashes(sources))
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        speaker, sources = self.speaker(self.networks, strength), self.prompt.contexts(contexts)
-        return self.prompt.texts(self._search(speaker, snapshot.params, sources, strength, seed))
-
-    def speaker(self, networks: Mapping[str, Network], strength: float) -> Start:
-        """What replies to contexts."""
-        return _Voices(networks[FORWARD], CONTEXT, blended=strength not in (0, 1))
+        responder = self.responder(snapshot.params, strength)
+        return self.prompt.texts(self.write(responder, self.prompt.contexts(contexts), seed))
 
     def log_likelihood(
         self,
@@ -182,21 +184,15 @@ class TransformerMethod(Method):
     ) -> Likelihoods:
         sources = self.prompt.contexts(contexts)
         targets = self._uncut(responses, sources.lengths - 1)
-        networks = {
-            name: dataclasses.replace(it, module=it.module.clone(length=targets.tokens.shape[1]))
-            for name, it in self.networks.items()
-        }
-        speaker = self.speaker(networks, strength)
-        return score(speaker, snapshot.params, FIRST, sources, targets, strength)
+        return self.responder(snapshot.params, strength).score(sources, targets)
 
     def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
         pooled = self.pool(snapshot.params, self._uncut(texts, 0))
         return Encoding(pooled, pooled[:, :0])
 
     def pool(self, params: Params, sentences: Sentences) -> np.ndarray:
-        """Mean states, all in the plain voice. Told their own, it would part them trivially."""
-        work = functools.partial(_pool, self.networks[FORWARD], params)
-        return map_chunks(work, chunk_rows(sentences), sentences.lengths, sentences)
+        network = self.networks[FORWARD]
+        return pool(network.module, network.weights(params), sentences)
 
     def _uncut(self, texts: Sequence[str], source_lengths: np.ndarray | int) -> Sentences:
         sentences, form = uncut(self.prompt, texts, self.prompt.length), self.prompt.format
@@ -219,52 +215,4 @@ class TransformerMethod(Method):
                     f"{sentence[:40]!r}... has more than this run's {self.prompt.length} tokens, "
                     "and its end would be lost. Rewrite it in shorter pieces."
                 )
-        return self.prompt.texts(self.write(params, network, sources, PLAIN, 1, seed))
-
-    def write(
-        self,
-        params: Params,
-        network: str,
-        sources: Sentences,
-        domain: int,
-        strength: float,
-        seed: int,
-    ) -> Sentences:
-        """`domain` is that of the sources. Strengths 0 and 1 take one pass, and others two."""
-        voices = _Voices(self.networks[network], domain, blended=strength not in (0, 1))
-        return self._search(voices, params, sources, strength, seed)
-
-    def _search(
-        self, speaker: Start, params: Params, sources: Sentences, strength: float, seed: int
-    ) -> Sentences:
-        if self.freezes:
-            params = params | {FROZEN: with_views(params[FROZEN])}
-        return self.search(speaker, params, sources, strength, self.config.decode.temperature, seed)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _pool(network: Network, params: Params, sentences: Sentences) -> Array:
-    source = in_domain(empty(len(sentences.lengths)), CONTEXT)
-    return network.call(params, "states", source, in_domain(sentences, PLAIN)).pooled
-
-
-@dataclasses.dataclass(frozen=True)
-class _Voices:
-    """Starts a search in one of a network's two voices, or in a blend of them."""
-
-    network: Network
-    domain: int
-    blended: bool
-
-    def __call__(
-        self, params: Params, sources: Sentences, strength: ScalarLike
-    ) -> tuple[Step, Any]:
-        source, rows = in_domain(sources, self.domain), len(sources.lengths)
-        if not self.blended:
-            voices = jnp.full(rows, jnp.where(strength == 0, PLAIN, STYLED), jnp.int32)
-            return self.network.start(params, source, voices)
-        doubled = jax.tree.map(lambda part: jnp.repeat(part, 2, axis=0), source)
-        step, state = self.network.start(
-            params, doubled, jnp.tile(jnp.array([PLAIN, STYLED]), rows)
-        )
-        return blend(step, strength), state
+        return self.prompt.texts(self.write(self.writer(params, network, PLAIN, 1), sources, seed))

@@ -1,8 +1,6 @@
 """The transformer methods' batches: their rows, the passes over them, and their fixed shapes."""
 
-import dataclasses
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import jax
@@ -10,10 +8,12 @@ import numpy as np
 from jaxtyping import Int
 
 from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
+from stylejax.data.batching.buckets import Buckets
 from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
 from stylejax.data.text.clauses import fit_length
 from stylejax.data.tokenisers.arrays import token_counter
+from stylejax.errors import UserError
 from stylejax.methods.transformer.config import TransformerConfig
 from stylejax.methods.transformer.prompts import Prompt
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Capacity
@@ -27,9 +27,6 @@ DOMAIN_OF = {
     **dict.fromkeys(["response", "plain"], PLAIN),
     **dict.fromkeys(["styled", "stylistic", "imagined_styled"], STYLED),
 }
-
-# A batch's tokens are listed in arrays that hold so many standard deviations above their mean.
-_HEADROOM = 5
 
 
 class Pass(NamedTuple):
@@ -63,7 +60,7 @@ class Rows(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A capacity of None lists every cell, padding and all."""
+    """One part of a step's batch. It has no `capacity` if no term reads any of the passes."""
 
     rows: Rows
     example_index: Int[np.ndarray, " batch"]
@@ -89,7 +86,7 @@ def empty(rows: int) -> Sentences:
 
 
 class TransformerFeed:
-    """Shapes depend on the corpora's lengths, and not on the seed, the step or the rollouts."""
+    """Gives each step's batch, in the smallest of a few sizes that holds its real tokens."""
 
     def __init__(
         self,
@@ -100,6 +97,13 @@ class TransformerFeed:
         passes: Passes,
         shard: HostShard,
     ) -> None:
+        writes_contexts = any(each.target == "last_turn" for each in passes.values())
+        if writes_contexts and corpora.accounts["dialogue"].others_in_context:
+            raise UserError(
+                f"the {config.method} method also learns to write the contexts, which in this chat "
+                "are other people's words. Give the chat only as data.style, with another "
+                "data.dialogue, or learn from everyone in it with data.speaker.dialogue=all."
+            )
         count = token_counter(prompt)
         corpora = fit_corpora(corpora, split, count, prompt.length)
         contexts = [record.context for record in corpora["dialogue"][split]]
@@ -120,39 +124,34 @@ class TransformerFeed:
             plain, styled = map(prompt.sentences, zip(*corpora["transfer"][split], strict=True))
             self._streams["transfer"] = {"plain": plain, "styled": styled}
         self._config, self._passes, self._shard = config, passes, shard
-        self._typical: dict[tuple[str, ...], int] = {}
+        self._buckets: dict[Reads, Buckets] = {}
 
     def __call__(self, step: int, reads: Reads) -> Batch:
-        size = self._config.train.batch_size
-        drawn = draw_rows(self._streams, self._config.seed, size, step)
-        networks = by_network(self._passes, reads, "plain" in drawn)
-        each = [self._capacity(passes, drawn) for passes in networks.values()]
-        # One for all the networks, so that those of one shape share their traced code.
-        sizes = zip(*map(dataclasses.astuple, filter(None, each)), strict=True)
-        capacity = Capacity(*map(max, sizes)) if each and all(each) else None
-        rows = Rows._make(map(drawn.get, Rows._fields))
+        drawn, capacity = self._draw(step), None
+        if networks := by_network(self._passes, reads, "plain" in drawn).values():
+            if reads not in self._buckets:
+                self._buckets[reads] = Buckets(lambda at: self._needs(networks, self._draw(at)))
+            sizes = self._buckets[reads].hold(self._needs(networks, drawn))
+            capacity = Capacity(*[*sizes, max(map(len, networks))])
+        rows, size = Rows._make(map(drawn.get, Rows._fields)), self._config.train.batch_size
         return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacity, {}))
 
-    def _capacity(self, passes: Passes, drawn: Mapping[str, Sentences]) -> Capacity | None:
-        """The usual one, unless any host's part of this batch is too full for it."""
-        _, sources, targets = zip(*passes.values(), strict=True)
-        sizes, longest = [], self._config.model.length + 1
-        examples = self._shard.examples(self._config.train.batch_size)
-        for fields in (sources, targets, sources + targets):
-            known = tuple(field for field in fields if field in drawn)
-            if known not in self._typical:
-                self._typical[known] = self._bound(known, examples)
-            tokens = sum((self._shard.cut(drawn[field].lengths).sum(1) for field in known), 0)
-            if np.max(tokens) > self._typical[known]:
-                return None
-            rollouts = sum(field.startswith("imagined") for field in fields)
-            sizes.append(self._typical[known] + rollouts * examples * longest)
-        return Capacity(*[*sizes, len(passes)])
+    def _draw(self, step: int) -> dict[str, Sentences]:
+        return draw_rows(self._streams, self._config.seed, self._config.train.batch_size, step)
 
-    def _bound(self, fields: Sequence[str], examples: int) -> int:
-        totals = [
-            np.atleast_1d(sum(stream[field].lengths for field in fields if field in stream))
-            for stream in self._streams.values()
-        ]
-        mean, variance, most = (examples * sum(map(it, totals)) for it in (np.mean, np.var, np.max))
-        return int(min(most, math.ceil(mean + _HEADROOM * variance**0.5)))
+    def _needs(self, networks: Iterable[Passes], drawn: Mapping[str, Sentences]) -> list[int]:
+        """Returns the token counts of a `Capacity` that holds every part of this batch.
+
+        It serves all the networks, so that they share their traced code. Rollouts stay on the
+        devices, so each is counted at its longest.
+        """
+        lengths = {name: self._shard.cut(texts.lengths) for name, texts in drawn.items()}
+        lengths["nothing"] = np.zeros_like(lengths["context"])
+        rollouts = lengths["nothing"] + self._config.model.length + 1
+        needs = []
+        for passes in networks:
+            sources = np.hstack([lengths.get(each.source, rollouts) for each in passes.values()])
+            targets = np.hstack([lengths[each.target] for each in passes.values()])
+            totals = (some.sum(1).max() for some in (sources, targets, sources + targets))
+            needs.append([*totals, (sources + targets).max()])
+        return np.max(needs, axis=0).tolist()

@@ -13,9 +13,9 @@ from stylejax.methods.base import Dial
 from stylejax.methods.scoring import Likelihoods
 from stylejax.methods.transformer import s2s
 from stylejax.methods.transformer.base import TransformerMethod
-from stylejax.methods.transformer.batch import FORWARD, Pass, Passes
+from stylejax.methods.transformer.batch import Pass, Passes
 from stylejax.methods.transformer.config import BaselineConfig
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN
+from stylejax.models.transformer.seq2seq import PLAIN
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Forward, PerExample
 
@@ -39,11 +39,10 @@ class S2SBT(TransformerMethod):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        replies = self.write(
-            snapshot.params, FORWARD, self.prompt.contexts(contexts), CONTEXT, 0, seed
-        )
+        params = snapshot.params
+        replies = self.write(self.responder(params, 0), self.prompt.contexts(contexts), seed)
         if strength:
-            replies = self.write(snapshot.params, REWRITER, replies, PLAIN, 1, seed)
+            replies = self.write(self.writer(params, REWRITER, PLAIN, 1), replies, seed)
         return self.prompt.texts(replies)
 
     def log_likelihood(

@@ -1,10 +1,8 @@
 """SLM (Niu and Bansal 2018) on a transformer: S2S, mixed with a language model of the style."""
 
 import dataclasses
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray, ScalarLike
 
 from stylejax.config.files import Settings
@@ -12,13 +10,13 @@ from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.sampling import mix
 from stylejax.decoding.search import Step
 from stylejax.methods.base import Dial
-from stylejax.methods.strategies import Start
 from stylejax.methods.transformer import s2s
 from stylejax.methods.transformer.base import TransformerMethod
 from stylejax.methods.transformer.batch import FORWARD, Pass, Passes, empty
 from stylejax.methods.transformer.config import BaselineConfig
-from stylejax.methods.transformer.network import Network
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
+from stylejax.methods.transformer.network import Weights
+from stylejax.methods.transformer.responder import Decoder, Responder
+from stylejax.models.transformer.seq2seq import Seq2Seq
 from stylejax.training.task import Forward, Params, PerExample
 
 LANGUAGE_MODEL = "language_model"
@@ -45,24 +43,21 @@ class SLM(TransformerMethod):
         usual = super().module(name)
         return usual.clone(conditioning="prefix") if name == LANGUAGE_MODEL else usual
 
-    def speaker(self, networks: Mapping[str, Network], strength: float) -> Start:
-        return _Mixture(networks[FORWARD], networks[LANGUAGE_MODEL])
+    def responder(self, params: Params, strength: float) -> Responder:
+        networks = self.networks[FORWARD], self.networks[LANGUAGE_MODEL]
+        mixture = _Mixture(*(Decoder(network.module) for network in networks))
+        weights = [network.weights(params) for network in networks]
+        return Responder(networks[0].module, mixture, weights, strength)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Mixture:
-    dialogue: Network
-    language_model: Network
+    dialogue: Decoder
+    language_model: Decoder
 
     def __call__(
-        self, params: Params, sources: Sentences, strength: ScalarLike
+        self, weights: list[Weights], sources: Sentences, strength: ScalarLike
     ) -> tuple[Step, Any]:
-        rows = len(sources.lengths)
-        plain, styled = (
-            network.start(params, in_domain(source, CONTEXT), jnp.full(rows, voice))
-            for network, source, voice in (
-                (self.dialogue, sources, PLAIN),
-                (self.language_model, empty(rows), STYLED),
-            )
-        )
+        plain = self.dialogue(weights[0], sources, 0)
+        styled = self.language_model(weights[1], empty(len(sources.lengths)), 1)
         return mix(plain[0], styled[0], strength), (plain[1], styled[1])

@@ -12,7 +12,6 @@ from stylejax.config.files import Settings
 from stylejax.config.schema import Rate
 from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.beam import beam_search
-from stylejax.decoding.search import FIRST
 from stylejax.methods.strategies import SearchConfig, Temperature
 from stylejax.methods.transformer import s2s
 from stylejax.methods.transformer.base import TransformerMethod
@@ -28,6 +27,7 @@ from stylejax.methods.transformer.batch import (
 from stylejax.methods.transformer.config import BackboneConfig, TransformerConfig
 from stylejax.models.transformer.seq2seq import (
     CONTEXT,
+    FIRST,
     STYLED,
     Conditioning,
     Seq2Seq,
@@ -115,7 +115,8 @@ class SRJT(TransformerMethod):
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         source = in_domain(rows.stylistic, STYLED)
         domain = jnp.full_like(source.domain, CONTEXT)
-        started = self.networks[BACKWARD].start(params, source, domain)
+        model = self.networks[BACKWARD].bind(params)
+        started = model.step, model.start(source, domain)
         rules = dataclasses.replace(self.rules, min_length=1)
         first = jnp.full_like(domain, FIRST)
         found = beam_search(*started, first, rules, self.config.model.pseudo_beams, penalty=1)

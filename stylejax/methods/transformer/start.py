@@ -12,12 +12,12 @@ from stylejax.methods.transformer import prompts
 from stylejax.methods.transformer.chat import Chat
 from stylejax.methods.transformer.config import BackboneConfig
 from stylejax.methods.transformer.prompts import Prompt
-from stylejax.models.transformer import gpt2
 from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.families import gpt2
 from stylejax.models.transformer.hub import Pretrained
 
 # Where a method keeps a `Transformer`'s layers, whether frozen or trained.
-STACKS = r"(frozen|model/(\w+/)?backbone)/blocks/"
+LAYER_PATHS = r"(frozen|model/(\w+/)?backbone)/layers/"
 
 
 def locate(config: Any) -> Any:

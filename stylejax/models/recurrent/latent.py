@@ -9,7 +9,6 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import lay_out
 from stylejax.data.batching.packing import Packing, lane_per_row
 from stylejax.data.tokenisers.words import END, START, UNKNOWN
 from stylejax.models.recurrent.layers import Cell, Stack, State, draw_masks, last_states
@@ -92,12 +91,14 @@ class LatentModel(nn.Module):
         words = None if self.latent_every_step else previous
         states = self.decoder(self._embed(previous) + to_input[row], packing, latent, keys, words)
         states = self.decoder.drop(states, packing, keys, self.layers) + to_output[row]
-        slots = lay_out(position >= 0)
-        features, table = self._readout(slots.to_list(states))
-        wanted = slots.to_list(tokens[row, position])
-        each = _log_probabilities(features, wanted, table, self.output_bias, slots.count)
-        real = jnp.where(slots.real, slots.to_rows(each), 0)
-        return jnp.zeros(len(tokens)).at[row].add(real) / targets.lengths
+        # The real slots go first, so that the empty ones get no logits.
+        real = jnp.ravel(position >= 0)
+        slots = jnp.argsort(~real, stable=True)
+        features, table = self._readout(states.reshape(len(real), -1)[slots])
+        wanted = tokens[row, position].ravel()[slots]
+        each = _log_probabilities(features, wanted, table, self.output_bias, real.sum())
+        by_slot = jnp.where(real, each[jnp.cumsum(real) - 1], 0).reshape(row.shape)
+        return jnp.zeros(len(tokens)).at[row].add(by_slot) / targets.lengths
 
     def start(self, latent: Float[Array, "rows latent"]) -> DecoderState:
         return DecoderState(self.decoder.start(latent), *self._remind(latent))

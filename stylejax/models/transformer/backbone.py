@@ -6,12 +6,10 @@ import json
 from pathlib import Path
 from typing import Self
 
-import jax.numpy as jnp
-
 from stylejax import storage
 from stylejax.errors import UserError
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.models.transformer.family import Family, HubConfig
+from stylejax.models.transformer.families.base import Family, HubConfig
 from stylejax.models.transformer.hub import FAMILIES, Pretrained
 from stylejax.trees import Place, Tree
 
@@ -20,7 +18,7 @@ BACKBONE = "backbone.json"
 
 @dataclasses.dataclass(frozen=True)
 class Backbone:
-    """`config` is transformers'. `revision` and `sha256` identify any pretrained weights."""
+    """A config as transformers has it, and what identifies any pretrained weights."""
 
     config: HubConfig
     revision: str | None = None
@@ -53,16 +51,10 @@ class Backbone:
         return self.family.architecture(self.config)
 
     def exported_config(self) -> HubConfig:
-        """With rotary positions under their older keys, which every reader knows. One that knows
-        no others would take a wrong default in silence."""
-        config: HubConfig = self.config | {"dtype": "float32"}
-        if rope := dict(config.pop("rope_parameters", None) or {}):
-            config["rope_theta"] = rope.pop("rope_theta")
-            config["rope_scaling"] = None if rope["rope_type"] == "default" else rope
-        return config
+        return self.family.for_export(self.config) | {"dtype": "float32"}
 
     def weights(self, name: str, place: Place) -> Tree:
-        """The very weights that were recorded, from the hub or the folder `name`."""
+        """Returns the very weights that were recorded, from the hub or the folder `name`."""
         model = Pretrained(name, revision=self.revision)
         wanted = f"the weights that this run adapts (SHA-256 {str(self.sha256)[:12]}...)"
         advice = "Restore them, or give model.pretrained=FOLDER (after --set, except in train)."
@@ -74,16 +66,3 @@ class Backbone:
         if digest != self.sha256:
             raise UserError(f"{name} has changed, and no longer holds {wanted}. {advice}")
         return model.weights(self.family, self.architecture, place)
-
-
-def with_cross_attention(params: Tree, sizes: Architecture) -> Tree:
-    """It starts as a copy of each layer's self-attention."""
-    blocks, edge = params["blocks"], [sizes.heads * sizes.head_width]
-    halves = {role: jnp.split(value, edge, axis=-1) for role, value in blocks["qkv"].items()}
-    cross = {
-        "cross_norm": blocks["attention_norm"],
-        "cross_query": {role: pair[0] for role, pair in halves.items()},
-        "cross_key_value": {role: pair[1] for role, pair in halves.items()},
-        "cross_output": blocks["output"],
-    }
-    return params | {"blocks": blocks | cross}

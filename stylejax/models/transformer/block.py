@@ -1,189 +1,210 @@
-"""One transformer layer, of any `Architecture`."""
+"""One transformer layer of any `Architecture`, as functions of that layer's parameters."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
-import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax.ad_checkpoint import checkpoint_name
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from stylejax.data.batching.layout import Layout
-from stylejax.models.transformer import unstacked
-from stylejax.models.transformer.architecture import DENSES, INITIAL_STD, Architecture
+from stylejax.models.transformer.architecture import Architecture, LayerAttention
 from stylejax.models.transformer.attention import (
     Heads,
-    Listed,
-    Memory,
-    Rotation,
-    Seen,
+    KeyValue,
+    append,
     attend,
-    to_heads,
+    attend_causally,
+    rope,
 )
-from stylejax.models.transformer.lora import ADAPTER, block_diagonal
-from stylejax.precision import product
+from stylejax.models.transformer.packing import PackedBatch
+from stylejax.precision import product, project
+from stylejax.trees import Tree
 
-# What the backward pass keeps. All else is quicker to compute again than to store.
-KEPT = "kept"
+Hidden = Float[Array, "tokens width"]
+
+# How much of each rank of an adapter a token has. None means all of it.
+Gates = Float[Array, "tokens rank"] | None
+
+# The name of the activations that the backward pass keeps. It computes the others again.
+SAVED = "saved"
+
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "silu": jax.nn.silu,
+    "gelu_tanh": jax.nn.gelu,
+    "gelu": functools.partial(jax.nn.gelu, approximate=False),
+}
 
 
-class Encoded(NamedTuple):
-    """A source's last states. With `normalise`, each block treats them as its own inputs."""
+class Source(NamedTuple):
+    """An encoded text, as the keys and values through which each layer reads it.
 
-    states: Listed
-    layout: Layout
-    normalise: bool
-
-
-class Shared(NamedTuple):
-    """What every layer of one pass is given.
-
-    A source is read by cross-attention or, given a `style`, by style routing (Zheng et al. 2021).
-    `dropout` has a key for each token, and `gates` say how much of each rank of an adapter it has.
+    A layer reads it by cross-attention or, given a `style`, by style routing (Zheng et al. 2021).
     """
 
-    layout: Layout
-    visible: Bool[Array, "rows queries keys"]
-    turn: Rotation | None
-    past: list[Memory]
-    source: Encoded | Memory | None
-    style: Float[Array, "rows width"] | None
-    dropout: PRNGKeyArray | None
-    kernels: unstacked.Kernels | None = None
-    gates: Float[Array, "tokens rank"] | None = None
+    layers: list[KeyValue]
+    lengths: Int[Array, " rows"]
+    style: Float[Array, "rows width"] | None = None
 
 
-class Dense(nn.Module):
-    """Matrices side by side, and their adapter if there is one."""
+class Dropout(NamedTuple):
+    """Each token has its own key, so its mask does not depend on where it was packed."""
 
-    widths: tuple[int, ...]
-    biased: bool
+    keys: PRNGKeyArray
+    rate: float
 
-    @nn.compact
-    def __call__(
-        self,
-        inputs: Listed,
-        layout: Layout,
-        layer: Array | int = 0,
-        kernels: unstacked.Kernels | None = None,
-        gates: Float[Array, "tokens rank"] | None = None,
-    ) -> Listed:
-        """Any `kernels` hold its own, laid out for decoding."""
-        shape = inputs.shape[1], sum(self.widths)
-        kernel = self.param("kernel", nn.initializers.normal(INITIAL_STD), shape)
-        if kernels:
-            outputs = kernels[str(self.name)].multiply(layer, inputs)
-        else:
-            outputs = product("ti,io->to", inputs, kernel, layout.count)
-        if self.has_variable(ADAPTER, "a"):
-            a, b = self.variables[ADAPTER]["a"], self.variables[ADAPTER]["b"]
-            low = checkpoint_name(product("ti,ir->tr", inputs, a), KEPT)
-            low = low if gates is None else low * jnp.tile(gates, len(self.widths))
-            outputs += product("tr,ro->to", low, block_diagonal(b, self.widths))
-        if self.biased:
-            outputs += self.param("bias", nn.initializers.zeros, shape[1])
-        return checkpoint_name(outputs, KEPT)
+    def __call__(self, hidden: Hidden, site: Array | int) -> Hidden:
+        def draw(key: PRNGKeyArray) -> Array:
+            key = jax.random.fold_in(key, site)
+            return jax.random.bernoulli(key, 1 - self.rate, hidden.shape[1:])
+
+        kept = checkpoint_name(jax.vmap(draw)(self.keys), SAVED)
+        return jnp.where(kept, hidden / (1 - self.rate), 0)
 
 
-class Block(nn.Module):
-    architecture: Architecture
-    crossed: bool
-    dropout: float
+class LayerInputs(NamedTuple):
+    """What a layer is given beside the hidden states. `source` has that one layer's entry."""
 
-    def setup(self) -> None:
-        sizes = self.architecture
-        self.attention_norm, self.feed_forward_norm = norm(sizes), norm(sizes)
-        self.qkv, self.output, self.expand, self.contract = (
-            Dense(sizes.outputs(name), name in sizes.biased) for name in DENSES
+    layer: int
+    batch: PackedBatch
+    kv_cache: KeyValue | None
+    source: Source | None
+    gates: Gates
+    dropout: Dropout | None
+
+
+def block(
+    sizes: Architecture, attention: LayerAttention, params: Tree, hidden: Hidden, given: LayerInputs
+) -> tuple[Hidden, KeyValue]:
+    """Returns the new hidden states, and the keys and values that self-attention saw."""
+
+    def inputs_of(part: str) -> Hidden:
+        return hidden if sizes.encoder else norm(sizes, params[f"{part}_norm"], hidden)
+
+    def add(part: str, update: Hidden, site: int) -> Hidden:
+        if sizes.output_norms:
+            update = norm(sizes, params[f"{part}_output_norm"], update)
+        total = hidden + (
+            given.dropout(update, 3 * given.layer + site) if given.dropout else update
         )
-        if self.crossed:
-            self.cross_norm, biased = norm(sizes), "qkv" in sizes.biased
-            self.cross_query = Dense((sizes.heads * sizes.head_width,), biased)
-            self.cross_key_value = Dense((2 * sizes.key_value_heads * sizes.head_width,), biased)
-            self.cross_output = Dense((sizes.width,), "output" in sizes.biased)
+        return norm(sizes, params[f"{part}_norm"], total) if sizes.encoder else total
 
-    def __call__(
-        self, states: Listed, layer: Int[Array, ""], shared: Shared
-    ) -> tuple[Listed, tuple[Heads, Heads]]:
-        """The new states, and these tokens' keys and values."""
-        layout, sizes = shared.layout, self.architecture
-        given = layout, layer, shared.kernels, shared.gates
-        heads = functools.partial(to_heads, layout=layout, width=sizes.head_width)
-
-        def before(norm: nn.Module) -> Listed:
-            return states if sizes.encoder else norm(states)
-
-        def add(update: Listed, norm: nn.Module, site: int) -> Listed:
-            total = states + drop(update, shared.dropout, 3 * layer + site, self.dropout)
-            return norm(total) if sizes.encoder else total
-
-        queries, keys, values = self._split(self.qkv(before(self.attention_norm), *given))
-        own = heads(keys, turn=shared.turn), heads(values)
-        seen = [Seen(*own, shared.visible), *map(_seen, shared.past)]
-        mixed = attend(heads(queries, turn=shared.turn), seen, layer, layout)
-        mixed = checkpoint_name(mixed, KEPT)
-        if shared.style is None:
-            update = self.output(mixed, *given)
-        else:
-            both = (mixed + self._read(heads(queries), layer, shared)) / 2
-            update = (2 * self.output(both, *given) + shared.style[layout.row]) / 3
-        states = add(update, self.attention_norm, 1)
-        if self.crossed and shared.source is not None:
-            queries = self.cross_query(before(self.cross_norm), *given)
-            update = self.cross_output(self._read(heads(queries), layer, shared), *given)
-            states = add(update, self.cross_norm, 2)
-        hidden = _activate(self.expand(before(self.feed_forward_norm), *given), sizes)
-        return add(self.contract(hidden, *given), self.feed_forward_norm, 3), own
-
-    def remember(self, source: Encoded) -> tuple[Heads, Heads]:
-        """A source's keys and values, for the cross-attention or else for the block's own."""
-        states, layout, normalise = source
-        if self.crossed:
-            inputs = self.cross_norm(states) if normalise else states
-            keys, values = jnp.split(self.cross_key_value(inputs, layout), 2, axis=-1)
-        else:
-            inputs = self.attention_norm(states) if normalise else states
-            _, keys, values = self._split(self.qkv(inputs, layout))
-        width = self.architecture.head_width
-        return to_heads(keys, layout, width), to_heads(values, layout, width)
-
-    def _split(self, qkv: Listed) -> list[Listed]:
-        sizes = self.architecture
-        edges = sizes.heads, sizes.heads + sizes.key_value_heads
-        return jnp.split(qkv, [sizes.head_width * at for at in edges], -1)
-
-    def _read(self, queries: Heads, layer: Int[Array, ""], shared: Shared) -> Listed:
-        source = shared.source
-        assert source is not None
-        if isinstance(source, Memory):
-            return attend(queries, [_seen(source)], layer, shared.layout)
-        seen = Seen(*self.remember(source), source.layout.real[:, None])
-        return attend(queries, [seen], layer, shared.layout)
+    update, key_value = _self_attention(sizes, attention, params, inputs_of("attention"), given)
+    hidden = add("attention", update, 1)
+    if given.source and given.source.style is None:
+        queries, _, _ = _qkv(sizes, params, "cross_", inputs_of("cross"), None)
+        update = linear(params["cross_o_proj"], _read_source(queries, given))
+        hidden = add("cross", update, 2)
+    return add("mlp", _mlp(sizes, params, inputs_of("mlp"), given.gates), 3), key_value
 
 
-def norm(sizes: Architecture) -> nn.Module:
-    kind = nn.RMSNorm if sizes.norm == "rms" else nn.LayerNorm
-    return kind(sizes.epsilon, use_fast_variance=False)
+def source_key_value(
+    sizes: Architecture, params: Tree, states: Hidden, batch: PackedBatch, normalise: bool
+) -> KeyValue:
+    """Returns a layer's entry in a `Source`, by its cross-attention or else its self-attention.
+
+    With `normalise`, the layer normalises the source's states as it does its own inputs.
+    """
+    prefix = "cross_" if "cross_norm" in params else ""
+    if normalise:
+        states = norm(sizes, params["cross_norm" if prefix else "attention_norm"], states)
+    _, keys, values = _qkv(sizes, params, prefix, states, None)
+    return _to_rows(keys, batch), _to_rows(values, batch)
 
 
-def drop(states: Listed, keys: PRNGKeyArray | None, site: Array | int, rate: float) -> Listed:
-    """A token's mask depends on its own key and the site, and not on where it is listed."""
-    if keys is None:
-        return states
-
-    def draw(key: PRNGKeyArray) -> Array:
-        return jax.random.bernoulli(jax.random.fold_in(key, site), 1 - rate, states.shape[1:])
-
-    return jnp.where(checkpoint_name(jax.vmap(draw)(keys), KEPT), states / (1 - rate), 0)
-
-
-def _seen(memory: Memory) -> Seen:
-    return Seen(memory.keys, memory.values, memory.real[:, None])
+def linear(params: Tree, inputs: Hidden, gates: Gates = None) -> Hidden:
+    """Multiplies by an `[out, in]` matrix, and by its LoRA adapter if one is attached."""
+    outputs = project(inputs, params["weight"])
+    if "lora_A" in params:
+        low_rank = checkpoint_name(project(inputs, params["lora_A"]), SAVED)
+        gated = low_rank if gates is None else low_rank * gates
+        outputs += product("tr,ro->to", gated, params["lora_B"])
+    return checkpoint_name(outputs + params["bias"] if "bias" in params else outputs, SAVED)
 
 
-def _activate(hidden: Listed, sizes: Architecture) -> Listed:
-    if sizes.activation == "swiglu":
-        gate, signal = jnp.split(hidden, 2, axis=-1)
-        return nn.silu(gate) * signal
-    return nn.gelu(hidden, approximate=sizes.activation == "gelu_tanh")
+def norm(sizes: Architecture, params: Tree, inputs: Array) -> Array:
+    """Applies LayerNorm or RMSNorm along the last axis."""
+    if sizes.norm == "layer":
+        inputs -= inputs.mean(-1, keepdims=True)
+    inputs *= jax.lax.rsqrt(jnp.square(inputs).mean(-1, keepdims=True) + sizes.epsilon)
+    return inputs * (sizes.norm_offset + params["weight"]) + params.get("bias", 0)
+
+
+def _self_attention(
+    sizes: Architecture, attention: LayerAttention, params: Tree, inputs: Hidden, given: LayerInputs
+) -> tuple[Hidden, KeyValue]:
+    batch, source = given.batch, given.source
+    unrotated, keys, values = _qkv(sizes, params, "", inputs, given.gates)
+    time = given.kv_cache[0].shape[2] if given.kv_cache else batch.real().shape[1]
+    queries, keys = (rope(part, batch.positions, time, attention) for part in (unrotated, keys))
+    queries, keys, values = (_to_rows(part, batch) for part in (queries, keys, values))
+    if given.kv_cache:
+        keys = append(given.kv_cache[0], keys, batch.positions)
+        values = append(given.kv_cache[1], values, batch.positions)
+        heads = attend_causally(queries, keys, values, attention.window, batch.positions)
+    elif sizes.encoder:
+        heads = attend(queries, keys, values, batch.real()[:, None])
+    else:
+        heads = attend_causally(queries, keys, values, attention.window)
+    mixed = _to_packed(heads, batch)
+    if source is None or source.style is None:
+        return linear(params["o_proj"], mixed, given.gates), (keys, values)
+    # Style routing averages self-attention, attention to the source, and the style.
+    both = (mixed + _read_source(unrotated, given)) / 2
+    routed = 2 * linear(params["o_proj"], both, given.gates) + source.style[batch.segment_ids]
+    return routed / 3, (keys, values)
+
+
+def _qkv(
+    sizes: Architecture, params: Tree, prefix: str, inputs: Hidden, gates: Gates
+) -> list[Float[Array, "tokens heads head_width"]]:
+    """Returns the scaled queries, the keys and the values. XLA drops any that go unused."""
+    if f"{prefix}qkv_proj" in params:
+        parts = split_qkv(sizes, linear(params["qkv_proj"], inputs, gates), axis=1)
+    else:
+        parts = [linear(params[f"{prefix}{name}_proj"], inputs, gates) for name in "qkv"]
+    queries, keys, values = (part.reshape(len(inputs), -1, sizes.head_width) for part in parts)
+    if sizes.qk_norm:
+        queries = norm(sizes, params[f"{prefix}q_norm"], queries)
+        keys = norm(sizes, params[f"{prefix}k_norm"], keys)
+    return [queries * (sizes.attention_scale or sizes.head_width**-0.5), keys, values]
+
+
+def split_qkv(sizes: Architecture, fused: Array, axis: int) -> list[Array]:
+    """Splits the outputs of `qkv_proj`, or its parameters, into those of three projections."""
+    edges = sizes.heads, sizes.heads + sizes.key_value_heads
+    return jnp.split(fused, [sizes.head_width * edge for edge in edges], axis)
+
+
+def _read_source(queries: Array, given: LayerInputs) -> Hidden:
+    assert given.source
+    ((keys, values),) = given.source.layers
+    attention_mask = jnp.arange(keys.shape[2]) < given.source.lengths[:, None, None]
+    heads = attend(_to_rows(queries, given.batch), keys, values, attention_mask)
+    return _to_packed(heads, given.batch)
+
+
+def _mlp(sizes: Architecture, params: Tree, inputs: Hidden, gates: Gates) -> Hidden:
+    activate, inner = _ACTIVATIONS[sizes.activation], linear(params["up_proj"], inputs, gates)
+    if sizes.gated:
+        inner *= activate(linear(params["gate_proj"], inputs, gates))
+    return linear(params["down_proj"], inner if sizes.gated else activate(inner), gates)
+
+
+def _to_rows(packed: Float[Array, "tokens heads head_width"], batch: PackedBatch) -> Heads:
+    """Unpacks and transposes in one gather, since XLA's CPU backend is slow to transpose."""
+    if batch.slots is None:
+        return packed[:, :, None]
+    _, heads, width = packed.shape
+    index = batch.slots[:, None] * heads + jnp.arange(heads)[:, None]
+    halves = packed.reshape(-1, 2, width // 2) if width % 2 == 0 else packed.reshape(-1, width)
+    return halves.at[index].get(mode="clip").reshape(*index.shape, width)
+
+
+def _to_packed(rows: Heads, batch: PackedBatch) -> Hidden:
+    if batch.slots is not None:
+        _, heads, time, width = rows.shape
+        index = (batch.segment_ids[:, None] * heads + jnp.arange(heads)) * time
+        rows = rows.reshape(-1, width).at[index + batch.positions[:, None]].get(mode="clip")
+    return checkpoint_name(rows.reshape(len(rows), -1), SAVED)

@@ -6,26 +6,30 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import lay_out
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
 from stylejax.models.transformer.hub import Pretrained
-from stylejax.models.transformer.stack import Transformer
+from stylejax.models.transformer.model import Transformer, init
+from stylejax.models.transformer.packing import PackedBatch
 from stylejax.precision import matmul
 from stylejax.trees import Tree
 
 
 def encode(
-    bert: Transformer,
+    module: nn.Module,
     texts: Sentences,
     capacity: int | None = None,
-    segments: Int[Array, "rows columns"] | None = None,
-) -> Float[Array, "rows columns width"]:
-    """The last layer's states. `capacity` is at least the number of real tokens."""
-    layout = lay_out(texts.real(), capacity)
-    embedded = bert.embed(
-        layout.to_list(texts.tokens), 0 if segments is None else layout.to_list(segments)
-    )
-    return layout.to_rows(bert(embedded, layout)[0])
+    token_types: Int[Array, "rows time"] | None = None,
+) -> Float[Array, "rows time width"]:
+    """Returns the last layer's states, by the `architecture` and the `backbone` of that module.
+
+    `capacity` is at least the number of real tokens.
+    """
+    sizes, batch = module.architecture, PackedBatch.of(texts, capacity)
+    if module.is_initializing():
+        module.put_variable("params", "backbone", init(module.make_rng("params"), sizes))
+    bert = Transformer(sizes, module.get_variable("params", "backbone"))
+    types = 0 if token_types is None else batch.pack(token_types)
+    return batch.unpack(bert(bert.embed(batch.pack(texts.tokens), types), batch)[0])
 
 
 class BertClassifier(nn.Module):
@@ -33,13 +37,13 @@ class BertClassifier(nn.Module):
 
     @nn.compact
     def __call__(self, texts: Sentences, capacity: int | None = None) -> Float[Array, " rows"]:
-        first = encode(Transformer(self.architecture, name="backbone"), texts, capacity)[:, 0]
+        first = encode(self, texts, capacity)[:, 0]
         pooler = nn.Dense(self.architecture.width, dot_general=matmul, name="pooler")
         return nn.Dense(1, dot_general=matmul, name="head")(jnp.tanh(pooler(first)))[:, 0]
 
 
 def pretrained_classifier(source: Pretrained, random: np.random.Generator) -> Tree:
-    """Parameters for `BertClassifier`. The head is new, and so is the pooler if it is missing."""
+    """Returns a `BertClassifier`'s parameters. The head is new, as is any missing pooler."""
     sizes, stored = source.family.architecture(source.config), source.tensors(source.family)
 
     def fresh(width: int) -> Tree:
@@ -49,7 +53,7 @@ def pretrained_classifier(source: Pretrained, random: np.random.Generator) -> Tr
     pooler = fresh(sizes.width)
     if "pooler.dense.weight" in stored:
         pooler = {
-            "kernel": stored["pooler.dense.weight"]().T,
-            "bias": stored["pooler.dense.bias"](),
+            "kernel": np.asarray(stored["pooler.dense.weight"]).T,
+            "bias": np.asarray(stored["pooler.dense.bias"]),
         }
     return {"backbone": source.weights(source.family, sizes), "pooler": pooler, "head": fresh(1)}

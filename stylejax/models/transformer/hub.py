@@ -4,30 +4,27 @@ import dataclasses
 import functools
 import hashlib
 import json
+import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from flax.traverse_util import flatten_dict, unflatten_dict
 from safetensors import SafetensorError, safe_open
 
 from stylejax import storage
 from stylejax.errors import UserError
+from stylejax.models.transformer import families
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.models.transformer.bert import BERT
-from stylejax.models.transformer.family import Family, HubConfig, UnsupportedError
-from stylejax.models.transformer.gpt2 import GPT2
-from stylejax.models.transformer.llama import LLAMA
-from stylejax.models.transformer.stack import shapes_of
+from stylejax.models.transformer.families.base import Family, HubConfig, UnsupportedError
 from stylejax.trees import Place, Tree, on_first_device
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerFast
 
-# By transformers' `model_type`.
-FAMILIES = {"gpt2": GPT2, "llama": LLAMA, "qwen2": LLAMA, "bert": BERT}
-DECODERS, ENCODERS = ("gpt2", "llama", "qwen2"), ("bert",)
+FAMILIES = families.DECODERS | families.ENCODERS
+DECODERS, ENCODERS = tuple(families.DECODERS), tuple(families.ENCODERS)
 
 _EXAMPLES = {
     DECODERS: "HuggingFaceTB/SmolLM2-135M-Instruct or distilbert/distilgpt2",
@@ -35,9 +32,37 @@ _EXAMPLES = {
 }
 
 
+_EMBEDDINGS = "embed_tokens", "weight"
+
+
+@dataclasses.dataclass(frozen=True)
+class StoredTensor:
+    """A tensor in a checkpoint's file, which `np.asarray` reads as float32."""
+
+    file: Path
+    name: str
+    shape: tuple[int, ...]
+    transposed: bool = False
+
+    def __array__(self, dtype: object = None, copy: object = None) -> np.ndarray:
+        with safe_open(self.file, "numpy") as file:
+            tensor = file.get_tensor(self.name).astype(np.float32, copy=False)
+        return np.ascontiguousarray(tensor.T) if self.transposed else tensor
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def transpose(self) -> "StoredTensor":
+        return StoredTensor(self.file, self.name, self.shape[::-1], not self.transposed)
+
+
 @dataclasses.dataclass(frozen=True)
 class Pretrained:
-    """`key` is the config key that names it, and `kinds` are the model types that will do."""
+    """A model on the hub or in a folder.
+
+    `key` is the config key that names it, and `kinds` are the model types that will do.
+    """
 
     name: str
     key: str = "model.pretrained"
@@ -46,10 +71,10 @@ class Pretrained:
 
     @functools.cached_property
     def config(self) -> HubConfig:
-        """With transformers' defaults filled in."""
+        """Its config.json, with transformers' defaults filled in."""
         from transformers import AutoConfig
 
-        if not (path := self._file("config.json")):
+        if not (path := self.file("config.json")):
             raise self._error(
                 "is neither a folder with a config.json nor a model that the hub would give. "
                 f"Check the name and the connection, or try {_EXAMPLES[self.kinds]}"
@@ -59,7 +84,8 @@ class Pretrained:
             kind = given["model_type"]
         if kind not in self.kinds:
             raise self._error(
-                f"is a {kind}, not a {' or '.join(self.kinds)}. Try {_EXAMPLES[self.kinds]}"
+                f"is a {kind}, and stylejax has {', '.join(self.kinds)}. "
+                f"Try {_EXAMPLES[self.kinds]}"
             )
         try:
             for option, value in {**FAMILIES[kind].fixed, "quantization_config": None}.items():
@@ -95,12 +121,12 @@ class Pretrained:
 
     @functools.cached_property
     def files(self) -> list[Path]:
-        """Those of the weights, which are downloaded if need be."""
+        """The files of its weights, which are downloaded if need be."""
         names = ["model.safetensors"]
-        if not self._file(names[0]) and (index := self._file("model.safetensors.index.json")):
+        if not self.file(names[0]) and (index := self.file("model.safetensors.index.json")):
             with storage.parsing(index) as content:
                 names = sorted(set(json.loads(content)["weight_map"].values()))
-        found = {name: self._file(name) for name in names}
+        found = {name: self.file(name) for name in names}
         if absent := [name for name, path in found.items() if not path]:
             raise self._error(
                 f"has no {absent[0]}, or could not be reached. If its weights have another "
@@ -109,70 +135,72 @@ class Pretrained:
         return list(filter(None, found.values()))
 
     def commit(self) -> str | None:
-        """The hub's revision. Its client keeps each one's files in a folder of that name."""
+        """Returns the hub's revision, whose client keeps the files in a folder of that name."""
         return None if Path(self.name).is_dir() else self.files[0].parent.name
 
     def licence(self) -> str | None:
-        """As its model card names it."""
-        card = self._file("README.md")
+        """Returns the licence that its model card names."""
+        card = self.file("README.md")
         named = card and re.search(rb"(?m)^license: *([\w.+-]+)\s*$", card.read_bytes())
         return named[1].decode() if named else None
 
     def digest(self) -> str:
-        """The SHA-256 of the weights' files, end to end."""
+        """Returns the SHA-256 of the weights' files, end to end."""
         digest = hashlib.sha256()
         for path in self.files:
             with path.open("rb") as file:
                 hashlib.file_digest(file, lambda: digest)
         return digest.hexdigest()
 
-    def tensors(self, family: Family) -> dict[str, Callable[[], np.ndarray]]:
-        """A reader for each, by its name without the family's prefix."""
-
-        def read(path: Path, name: str) -> np.ndarray:
-            with safe_open(path, "numpy") as file:
-                return file.get_tensor(name).astype(np.float32, copy=False)
-
-        found: dict[str, Callable[[], np.ndarray]] = {}
+    def tensors(self, family: Family) -> dict[str, "StoredTensor"]:
+        """Returns the checkpoint's tensors, unread, by their names without the family's prefix."""
+        found = {}
         for path in self.files:
             try:
-                names = safe_open(path, "numpy").keys()
+                file = safe_open(path, "numpy")
             except SafetensorError as error:
                 raise self._error(f"has damaged weights ({error})") from None
-            for name in names:
+            for name in file.keys():  # noqa: SIM118
                 # The first BERTs named a norm's parameters as TensorFlow does.
                 usual = name.replace(".gamma", ".weight").replace(".beta", ".bias")
-                found[usual.removeprefix(family.prefix)] = functools.partial(read, path, name)
+                shape = tuple(file.get_slice(name).get_shape())
+                found[usual.removeprefix(family.prefix)] = StoredTensor(path, name, shape)
         # Where the two are tied, some files keep only the head.
         if head := found.get("lm_head.weight"):
-            found.setdefault(f"{family.names['words'][0]}.weight", head)
+            found.setdefault(family.name(_EMBEDDINGS), head)
         return found
 
     def has_own_head(self) -> bool:
-        """Whether a stored head differs from the embeddings, whatever the config says."""
+        """Says whether a stored head differs from the embeddings, whatever the config says."""
         stored = self.tensors(self.family)
-        head, words = stored.get("lm_head.weight"), f"{self.family.names['words'][0]}.weight"
-        return head is not None and not np.array_equal(head(), stored[words]())
+        head, embeddings = stored.get("lm_head.weight"), stored.get(self.family.name(_EMBEDDINGS))
+        return head is not None and not np.array_equal(head, embeddings)  # type: ignore[arg-type]
 
     def weights(self, family: Family, sizes: Architecture, place: Place = on_first_device) -> Tree:
-        """A `Transformer`'s parameters."""
-        stored = self.tensors(family)
-        try:
-            return family.load(lambda name: stored[name](), shapes_of(sizes), place)
-        except KeyError as error:
-            raise self._error(
-                f"has no tensor {error.args[0]}, so it is not a whole model"
-            ) from None
-        except ValueError:
-            raise self._error("has weights that are not the size its config gives") from None
+        """Returns a `Transformer`'s parameters. Each is read only as `place` takes it."""
+        stored, params = self.tensors(family), {}
+        for path, shape in flatten_dict(sizes.shapes()).items():
+            if (name := family.name(path)) not in stored:
+                raise self._error(f"has no tensor {name}, so it is not a whole model")
+            if (tensor := family.orient(path, stored[name])).shape != shape:
+                raise self._error("has weights that are not the size its config gives")
+            params[path] = place(tensor)
+        return unflatten_dict(params)
 
-    def _file(self, name: str) -> Path | None:
+    def file(self, name: str) -> Path | None:
+        """Returns one of its files, which is downloaded if need be, or None if there is none."""
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import GatedRepoError
 
         if (folder := Path(self.name)).is_dir():
             return folder / name if (folder / name).is_file() else None
         try:
             return Path(hf_hub_download(self.name, name, revision=self.revision))
+        except GatedRepoError:
+            raise self._error(
+                "is gated. Accept its terms on its page on the hub, and then set HF_TOKEN or run "
+                "`hf auth login`"
+            ) from None
         # The client raises its transport's own errors too.
         except Exception:
             return None

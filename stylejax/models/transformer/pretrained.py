@@ -7,6 +7,6 @@ from stylejax.trees import Tree
 
 
 def load_pretrained(name: str) -> tuple[Architecture, Tree]:
-    """From the hub or a folder: its sizes, and the `backbone` of a `Seq2Seq` with a prefix."""
+    """Returns a model's sizes, and its weights as the `backbone` of a `Seq2Seq` with a prefix."""
     backbone = Backbone.of(source := Pretrained(name))
     return backbone.architecture, source.weights(backbone.family, backbone.architecture)

@@ -1,8 +1,12 @@
-"""One transformer that maps text from any domain to any other (Li et al. 2021, Eq. 5-6)."""
+"""A transformer that writes a target after a source. Every transformer method is made of these.
+
+With domain embeddings it is MPDL's model, which maps text from any domain to any other (Li et al.
+2021, Eq. 5-6). Without them it is an ordinary chat model.
+"""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import flax.linen as nn
 import jax
@@ -10,18 +14,21 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import Layout, lay_out, one_each
 from stylejax.models.softmax import log_probability
+from stylejax.models.transformer import model
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture
-from stylejax.models.transformer.attention import Cache, Listed, Memory
-from stylejax.models.transformer.block import Encoded
-from stylejax.models.transformer.stack import Transformer
-from stylejax.models.transformer.unstacked import Kernels, step_logits
+from stylejax.models.transformer.attention import KVCache
+from stylejax.models.transformer.block import Gates, Hidden, Source
+from stylejax.models.transformer.packing import PackedBatch, join, map_packs
+from stylejax.trees import Tree
 
 CONTEXT, PLAIN, STYLED = DOMAINS = range(3)
 
 # In an `opening` or a `closing`, these stand for the tokens of the two domains.
 SOURCE, TARGET = -1, -2
+
+# Given to `step` as the token before a reply's first, since the model knows what that is.
+FIRST = -1
 
 Conditioning = Literal["cross", "prefix", "routed"]
 
@@ -48,8 +55,9 @@ class States(NamedTuple):
     voice: Int[Array, " rows"]
 
     @classmethod
-    def of(cls, listed: Listed, layout: Layout, voice: Int[Array, " rows"]) -> "States":
-        return cls(jnp.where(layout.real[..., None], layout.to_rows(listed), 0), layout.real, voice)
+    def of(cls, hidden: Hidden, batch: PackedBatch, voice: Int[Array, " rows"]) -> Self:
+        real = batch.real()
+        return cls(jnp.where(real[..., None], batch.unpack(hidden), 0), real, voice)
 
     @property
     def pooled(self) -> Float[Array, "rows width"]:
@@ -59,19 +67,22 @@ class States(NamedTuple):
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Capacity:
-    """The most real tokens that a batch has in its sources, in its targets, and in both, and the
-    most pairs of domains that it maps between."""
+    """Bounds on a batch's real tokens, which set the sizes of its packed arrays."""
 
+    # The tokens in all the sources, in all the targets, and in both together.
     sources: int
     targets: int
     both: int
+    # The tokens in any one source together with its target.
+    longest: int
+    # The pairs of domains that the rows map between.
     mappings: int
 
 
 class DecoderState(NamedTuple):
-    cache: Cache | None
-    source: Memory | None = None
-    style: Float[Array, "rows width"] | None = None
+    kv_cache: KVCache
+    domain: Int[Array, " rows"]
+    source: Source | None
 
 
 def in_domain(sentences: Sentences, domain: ArrayLike) -> Text:
@@ -83,175 +94,252 @@ def stack(texts: Sequence[Text]) -> Text:
 
 
 class Seq2Seq(nn.Module):
-    """With `prefix` it reads one sequence: the opening, the source, the closing and the target.
-    With `cross`, the backbone is both encoder and decoder. `routed` is SRJT's: the decoder reads
-    the encoder with its own attention, and every block adds the target's domain.
+    """A transformer and the way in which it is conditioned on a source.
 
-    Past the vocabulary, a token id names a domain. With `normalise_source` each block's own norm
-    stands in for the encoder's final one, whose output is on a scale that attention never saw.
+    With `prefix`, it reads one sequence: the `opening`, the source, the `closing` and the target.
+    With `cross`, the backbone is both the encoder and the decoder. `routed` is SRJT's: the decoder
+    reads the encoder with its self-attention, and every layer adds the target's domain.
+
+    Its parameters are the `backbone`, which may have an adapter attached, and the embeddings of the
+    `domains`, whose token ids follow the vocabulary's. If there are `gates` too, they have a row
+    for each voice, from `PLAIN` on, which says how much of each rank of the adapter it has.
+
+    With `normalise_source`, each layer's own norm stands in for the encoder's final one, whose
+    output is on a scale that pretrained attention never saw.
     """
 
     architecture: Architecture
     end: int
     conditioning: Conditioning = "cross"
+    dropout: float = 0.0
     opening: tuple[int, ...] = (SOURCE,)
     closing: tuple[int, ...] = (TARGET,)
-    dropout: float = 0.0
     remat: bool = False
     normalise_source: bool = True
-    length: int = 46
     label_smoothing: float = 0.0
 
     def setup(self) -> None:
-        self.crossed = self.conditioning == "cross"
-        self.backbone = Transformer(self.architecture, self.crossed, self.dropout, self.remat)
-        shape = len(DOMAINS), self.architecture.width
-        self.domains = self.param("domains", nn.initializers.normal(INITIAL_STD), shape)
+        if self.is_initializing():
+            for name, value in self.fresh(self.make_rng("params")).items():
+                self.put_variable("params", name, value)
+        backbone: Tree = self.get_variable("params", "backbone")
+        self.transformer = model.Transformer(self.architecture, backbone, self.dropout, self.remat)
+
+    @nn.nowrap
+    def fresh(self, key: PRNGKeyArray) -> Tree:
+        """Returns random parameters, as `init` does, with no batch to trace."""
+        (first, second), sizes = jax.random.split(key), self.architecture
+        backbone = model.init(first, sizes)
+        if self.conditioning == "cross":
+            backbone = model.with_cross_attention(backbone, sizes)
+        domains = INITIAL_STD * jax.random.normal(second, (len(DOMAINS), sizes.width))
+        return {"backbone": backbone, "domains": domains}
 
     def __call__(
         self,
         source: Text,
         target: Text,
-        capacity: Capacity | None = None,
         keys: PRNGKeyArray | None = None,
+        capacity: Capacity | None = None,
     ) -> Float[Array, " rows"]:
-        """Each target's mean log-probability per real token. `keys`, one per row, add dropout."""
-        states, layout = self._decode(source, target, capacity, keys)
-        logits, wanted = (
-            self.backbone.logits(states, layout),
-            layout.to_list(target.sentences.tokens),
-        )
-        return layout.row_means(log_probability(logits, wanted, self.label_smoothing))
+        """Returns each target's mean log-probability per token. `keys`, one a row, add dropout."""
+        hidden, batch = self.hidden(source, target, keys, capacity)
+        logits, wanted = self.logits(hidden), batch.pack(target.sentences.tokens)
+        return batch.row_means(log_probability(logits, wanted, self.label_smoothing))
 
     def predict(
         self, source: Text, target: Text, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows columns vocabulary"]:
-        """Every word's log-probability at each of the target's positions."""
-        states, layout = self._decode(source, target, None, keys)
-        return layout.to_rows(nn.log_softmax(self.backbone.logits(states, layout)))
+        """Returns every token's log-probability at each of the target's positions."""
+        hidden, batch = self.hidden(source, target, keys)
+        return batch.unpack(nn.log_softmax(self.logits(hidden)))
 
     def states(self, source: Text, target: Text, keys: PRNGKeyArray | None = None) -> States:
-        states, layout = self._decode(source, target, None, keys)
-        return States.of(states, layout, target.domain - PLAIN)
+        return States.of(*self.hidden(source, target, keys), target.domain - PLAIN)
+
+    def logits(self, hidden: Hidden) -> Float[Array, "tokens vocabulary"]:
+        return self.transformer.logits(hidden)
+
+    def hidden(
+        self,
+        source: Text,
+        target: Text,
+        keys: PRNGKeyArray | None = None,
+        capacity: Capacity | None = None,
+    ) -> tuple[Hidden, PackedBatch]:
+        """Returns the last layer's state before each target token, and how those are packed."""
+        (tokens, lengths), domain = target
+        targets = PackedBatch.of(target.sentences, capacity.targets if capacity else None)
+        previous = Sentences(jnp.column_stack([self._first(domain), tokens[:, :-1]]), lengths)
+        if self.conditioning != "prefix":
+            encoded, _ = self._condition(source, domain, keys, capacity)
+            keys = None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, _DECODER)
+            previous = join([previous], capacity.longest if capacity else None)
+            batch = PackedBatch.of(previous, len(targets.positions))
+            return self._read(previous, batch, domain, keys=keys, source=encoded)[0], targets
+        prompt = self._prompt(source, domain, self.opening, self.closing[:-1])
+        # A row with no target costs nothing.
+        prompt = prompt._replace(lengths=prompt.lengths * (lengths > 0))
+        # With dropout, no two rows' openings are alike.
+        share, slots, width = keys is None or not self.dropout, None, None
+        if capacity:
+            openings = (capacity.mappings if share else len(tokens)) * len(self.opening)
+            slots = capacity.both + openings + len(tokens) * (len(self.closing) - 1)
+            width = capacity.longest + len(self.opening) + len(self.closing) - 1
+        whole = join([prompt, previous], width)
+        batch = self._pack(whole, domain, slots) if share else PackedBatch.of(whole, slots)
+        hidden, _ = self._read(whole, batch, domain, keys=keys)
+        assert batch.slots is not None
+        rows = targets.segment_ids
+        return hidden[batch.slots[rows, prompt.lengths[rows] + targets.positions]], targets
 
     def summarise(self, source: Text) -> Float[Array, "rows width"]:
-        """The mean of the encoder's states over each source's words."""
+        """Returns the mean of the encoder's states over each source's words."""
         if self.conditioning != "prefix":
-            states, layout, normalise = self._encode(source, None, None)
-            return layout.row_means(self.backbone.norm(states) if normalise else states)
-        tokens, real = self._frame(source, jnp.full_like(source.domain, PLAIN), self.opening, ())
-        layout = self._lay_out(tokens, real)
-        states = self.backbone(self._embed(layout.to_list(tokens)), layout)[0]
-        return layout._replace(real=real.at[:, : len(self.opening)].set(False)).row_means(states)
+            hidden, batch = self._encode(source, None, None)
+            return batch.row_means(
+                self.transformer.norm(hidden) if self.normalise_source else hidden
+            )
+        domain = jnp.full_like(source.domain, PLAIN)
+        prompt = self._prompt(source, domain, self.opening, ())
+        batch = self._pack(prompt, domain, None)
+        return batch.row_means(self._read(prompt, batch, domain)[0], first=len(self.opening))
 
     def start(self, source: Text, domain: Int[Array, " rows"]) -> DecoderState:
-        """Read the source once, for up to `length` calls of `step`."""
-        if self.conditioning != "prefix":
-            encoded, style = self._condition(source, domain, None, None)
-            cache = Cache.empty(self.architecture, len(domain), self.length)
-            return DecoderState(cache, self.backbone.remember(encoded), style)
-        tokens, real = self._frame(source, domain, self.opening, self.closing[:-1])
-        layout = self._lay_out(tokens, real)
-        empty = Cache.empty(self.architecture, len(domain), real.shape[1] + self.length)
-        return DecoderState(self.backbone(self._embed(layout.to_list(tokens)), layout, empty)[1])
+        """Reads the source, for targets in those domains. `reserve` then makes room for `step`."""
 
-    def first_token(self, domain: Int[Array, " rows"]) -> Int[Array, " rows"]:
-        last = {"cross": self.end, "routed": TARGET, "prefix": self.closing[-1]}[self.conditioning]
-        return self._token(domain) if last == TARGET else jnp.full_like(domain, last)
+        def encode(rows: tuple[Text, Array], slots: int | None) -> tuple[Source, PackedBatch]:
+            return self._condition(*rows, None, slots)
+
+        def prefill(
+            rows: tuple[Sentences, Array], slots: int | None
+        ) -> tuple[KVCache, PackedBatch]:
+            batch = self._pack(*rows, slots)
+            return self._read(rows[0], batch, rows[1])[1], batch
+
+        prompt = self._prompt(source, domain, self.opening, self.closing[:-1])
+        width, sizes = prompt.tokens.shape[1], self.architecture
+        if self.conditioning == "prefix":
+            kv_cache = map_packs(prefill, (prompt, domain), width, len(self.opening))
+            return DecoderState(kv_cache, domain, None)
+        empty = jnp.zeros((len(domain), sizes.key_value_heads, 0, sizes.head_width))
+        kv_cache = KVCache([(empty, empty)] * sizes.layers, jnp.zeros_like(domain))
+        return DecoderState(kv_cache, domain, map_packs(encode, (source, domain), width + 1, 0))
 
     def step(
-        self, state: DecoderState, previous: Int[Array, " rows"], kernels: Kernels | None = None
+        self, state: DecoderState, previous: Int[Array, " rows"]
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
-        layout, backbone = one_each(len(previous)), self.backbone
-        states, cache = backbone(self._embed(previous), layout, *state, kernels=kernels)
-        return step_logits(backbone.head, states), state._replace(cache=cache)
-
-    def _decode(
-        self, source: Text, target: Text, capacity: Capacity | None, keys: PRNGKeyArray | None
-    ) -> tuple[Listed, Layout]:
-        """The last layer's state before each of the target's tokens."""
-        tokens, real = target.sentences.tokens, target.sentences.real()
-        previous = jnp.column_stack([self.first_token(target.domain), tokens[:, :-1]])
-        layout = lay_out(real, capacity.targets if capacity else None)
-        if self.conditioning != "prefix":
-            encoded, style = self._condition(source, target.domain, capacity, keys)
-            keys = None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, _DECODER)
-            embedded = self._embed(layout.to_list(previous))
-            return self.backbone(embedded, layout, None, encoded, style, keys)[0], layout
-        prefix, in_prefix = self._frame(source, target.domain, self.opening, self.closing[:-1])
-        joined = jnp.column_stack([prefix, previous])
-        kept = jnp.column_stack([in_prefix & real[:, :1], real])
-        dropping = keys is not None and self.dropout > 0
-        most = None
-        if capacity:
-            openings = (len(tokens) if dropping else capacity.mappings) * len(self.opening)
-            most = capacity.both + openings + len(tokens) * (len(self.closing) - 1)
-        whole = lay_out(kept, most) if dropping else self._lay_out(joined, kept, most)
-        states = self.backbone(self._embed(whole.to_list(joined)), whole, keys=keys)[0]
-        return states[layout.to_list(whole.place[:, prefix.shape[1] :])], layout
+        """Reads one more token of each row, and returns the logits of the next."""
+        kv_cache, domain, source = state
+        embedded = self._embed(jnp.where(previous == FIRST, self._first(domain), previous))
+        batch = PackedBatch.next_tokens(kv_cache.lengths)
+        hidden, kv_cache = self.transformer(embedded, batch, kv_cache, source, self._gates(domain))
+        return self.logits(hidden), state._replace(kv_cache=kv_cache)
 
     def _encode(
-        self, source: Text, capacity: Capacity | None, keys: PRNGKeyArray | None
-    ) -> Encoded:
-        """Eq. 5. Here the domains are no tokens, and SRJT closes a source in any format."""
+        self, source: Text, keys: PRNGKeyArray | None, capacity: Capacity | int | None
+    ) -> tuple[Hidden, PackedBatch]:
+        """Implements Eq. 5, in which the source's domain is added to every token's embedding."""
         opening, closing = (
-            tuple(it for it in part if it >= 0) for part in (self.opening, self.closing)
+            tuple(token for token in part if token >= 0) for part in (self.opening, self.closing)
         )
-        tokens, real = self._frame(source, source.domain, opening, closing)
-        if not (self.crossed or closing):
-            real = real.at[:, len(opening) :].set(source.sentences.real())
-        most = capacity.sources + len(real) * len(opening + closing) if capacity else None
-        layout = lay_out(real & (source.sentences.lengths > 0)[:, None], most)
-        embedded = self._embed(layout.to_list(tokens))
-        if self.crossed:
-            embedded += self._embed(self._token(source.domain)[layout.row])
-        states, _ = self.backbone(embedded, layout, keys=keys, final_norm=not self.normalise_source)
-        return Encoded(states, layout, self.normalise_source)
+        crossed, markup, width = self.conditioning == "cross", len(opening + closing), None
+        # SRJT closes a source in any format, if only with its own end token.
+        prompt = self._prompt(source, source.domain, opening, closing, not (crossed or closing))
+        prompt = prompt._replace(lengths=prompt.lengths * (source.sentences.lengths > 0))
+        if isinstance(capacity, Capacity):
+            width, capacity = (
+                capacity.longest + markup,
+                capacity.sources + len(source.domain) * markup,
+            )
+        batch = PackedBatch.of(prompt := join([prompt], width), capacity)
+        embedded = self._embed(batch.pack(prompt.tokens))
+        if crossed:
+            embedded += self._domains[source.domain[batch.segment_ids]]
+        final_norm = not self.normalise_source
+        return self.transformer(embedded, batch, keys=keys, final_norm=final_norm)[0], batch
 
     def _condition(
-        self, source: Text, domain: Array, capacity: Capacity | None, keys: PRNGKeyArray | None
-    ) -> tuple[Encoded, Float[Array, "rows width"] | None]:
-        """Eq. 6: the target's domain is one more slot of the source, or else SRJT's style."""
-        encoded, named = self._encode(source, capacity, keys), self._embed(self._token(domain))
-        if not self.crossed:
-            return encoded, named
-        rows, layout = one_each(len(domain)), encoded.layout
-        extended = Layout(
-            real=jnp.column_stack([rows.real, layout.real]),
-            place=jnp.column_stack([rows.place, rows.count + layout.place]),
-            row=jnp.concatenate([rows.row, layout.row]),
-            column=jnp.concatenate([rows.column, 1 + layout.column]),
-            count=rows.count + layout.count,
+        self,
+        source: Text,
+        domain: Array,
+        keys: PRNGKeyArray | None,
+        capacity: Capacity | int | None,
+    ) -> tuple[Source, PackedBatch]:
+        """Implements Eq. 6, in which the target's domain is one more slot of the encoded source.
+
+        In SRJT it is the style that each layer adds instead.
+        """
+        hidden, batch = self._encode(source, keys, capacity)
+        read, named, crossed = batch, self._domains[domain], self.conditioning == "cross"
+        if crossed:
+            assert batch.slots is not None
+            slots = jnp.column_stack([jnp.arange(len(domain)), len(domain) + batch.slots])
+            read = batch._replace(slots=slots, lengths=1 + batch.lengths)
+            hidden = jnp.concatenate([named, hidden])
+        layers = self.transformer.source_layers(hidden, read, self.normalise_source)
+        return Source(layers, read.lengths, None if crossed else named), batch
+
+    def _read(
+        self,
+        texts: Sentences,
+        batch: PackedBatch,
+        domain: Array,
+        source: Source | None = None,
+        keys: PRNGKeyArray | None = None,
+    ) -> tuple[Hidden, KVCache]:
+        embedded, gates = (
+            self._embed(batch.pack(texts.tokens)),
+            self._gates(domain[batch.segment_ids]),
         )
-        return Encoded(jnp.concatenate([named, encoded.states]), extended, encoded.normalise), None
+        return self.transformer(embedded, batch, None, source, gates, keys)
 
-    def _lay_out(self, tokens: Array, real: Array, capacity: int | None = None) -> Layout:
-        """Rows in the same domains open alike, so their opening is computed once."""
-        opening = tokens[:, : len(self.opening)]
-        first = ((opening[:, None] == opening).all(-1) & real[:, 0]).argmax(-1)
-        rows, columns = jnp.indices(real.shape)
-        return lay_out(real, capacity, jnp.where(columns < len(self.opening), first[:, None], rows))
+    def _pack(self, texts: Sentences, domain: Array, slots: int | None) -> PackedBatch:
+        """Packs the texts so that rows with the same opening and domain compute it only once."""
+        opening = jnp.column_stack([domain, texts.tokens[:, : len(self.opening)]])
+        owner = ((opening[:, None] == opening).all(-1) & (texts.lengths > 0)).argmax(-1)
+        return PackedBatch.of(texts, slots, len(self.opening), owner)
 
-    def _frame(
-        self, source: Text, domain: Array, opening: tuple[int, ...], closing: tuple[int, ...]
-    ) -> tuple[Int[Array, "rows columns"], Bool[Array, "rows columns"]]:
-        """The source, less its end token, between an opening and a closing."""
-        (tokens, lengths), rows = source.sentences, len(domain)
+    def _prompt(
+        self,
+        source: Text,
+        domain: Array,
+        opening: tuple[int, ...],
+        closing: tuple[int, ...],
+        keep_end: bool = False,
+    ) -> Sentences:
+        """Returns each source, without its end token, between an opening and a closing."""
+
+        def markup(tokens: tuple[int, ...]) -> Sentences:
+            ids = jnp.array([tokens], jnp.int32)
+            ids = jnp.where(ids == TARGET, self._token(domain)[:, None], ids)
+            ids = jnp.where(ids == SOURCE, self._token(source.domain)[:, None], ids)
+            return Sentences(ids, jnp.full_like(domain, len(tokens)))
+
+        tokens, lengths = source.sentences
         last = jnp.arange(tokens.shape[1]) == lengths[:, None] - 1
-        words = source.sentences.real() & ~(last & (tokens == self.end))
-        fixed = jnp.array([opening + closing], jnp.int32)
-        fixed = jnp.where(fixed == TARGET, self._token(domain)[:, None], fixed)
-        fixed = jnp.where(fixed == SOURCE, self._token(source.domain)[:, None], fixed)
+        ended = (last & (tokens == self.end)).any(1) & (not keep_end)
+        return join([markup(opening), Sentences(tokens, lengths - ended), markup(closing)])
 
-        def around(outer: Array, inner: Array) -> Array:
-            return jnp.column_stack([outer[:, : len(opening)], inner, outer[:, len(opening) :]])
-
-        return around(fixed, tokens), around(jnp.ones((rows, fixed.shape[1]), bool), words)
+    def _first(self, domain: Array) -> Array:
+        """Returns the token that comes before a target's first."""
+        last = {"cross": self.end, "routed": TARGET, "prefix": self.closing[-1]}[self.conditioning]
+        return self._token(domain) if last == TARGET else jnp.full_like(domain, last)
 
     def _token(self, domain: Array) -> Array:
         return self.architecture.vocabulary_size + domain
 
-    def _embed(self, tokens: Array) -> Listed:
+    @property
+    def _domains(self) -> Float[Array, "domains width"]:
+        return jnp.asarray(self.get_variable("params", "domains"))
+
+    def _gates(self, domain: Array) -> Gates:
+        gates: Gates = self.get_variable("params", "gates")
+        return None if gates is None else jnp.asarray(gates)[domain - PLAIN]
+
+    def _embed(self, tokens: Array) -> Hidden:
+        if not self.has_variable("params", "domains"):
+            return self.transformer.embed(tokens)
         domain = tokens - self.architecture.vocabulary_size
-        named = jnp.asarray(self.domains)[jnp.maximum(domain, 0)]
-        return jnp.where(domain[:, None] >= 0, named, self.backbone.embed(tokens * (domain < 0)))
+        words = self.transformer.embed(tokens * (domain < 0))
+        return jnp.where(domain[:, None] >= 0, self._domains[jnp.maximum(domain, 0)], words)

@@ -12,6 +12,7 @@ from stylejax.methods.transformer.export import common, templates
 from stylejax.methods.transformer.prompts import template_format
 from stylejax.models.transformer import lora
 from stylejax.models.transformer.hub import Pretrained
+from stylejax.trees import count
 
 if TYPE_CHECKING:
     from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
@@ -50,10 +51,9 @@ _VLLM_RANKS = 8, 16, 32, 64, 128, 256, 320, 512
 
 def merged_model(method: "ChatMethod", speaker: "Speaker") -> Export:
     """Returns a chat model whose weights have any adapter added in."""
-    backbone, (params, adapter, gates) = method.backbone, speaker.weights
+    backbone, (params, adapter, _, gates) = method.backbone, speaker.weights
     if adapter:
         adapter = lora.select(adapter, np.asarray(gates[0]))
-        params = lora.merge(params, adapter, backbone.architecture)
     markup = _markup(speaker)
     files = _text_files(method, speaker, markup)
     usage = _usage(method, _LOAD_MERGED, ". --served-model-name my-voice")
@@ -61,13 +61,15 @@ def merged_model(method: "ChatMethod", speaker: "Speaker") -> Export:
     sentencepiece = getattr(speaker.prompt.words.tokeniser.model, "byte_fallback", False)
     if sentencepiece:
         source = Pretrained(str(method.config.model.pretrained), revision=backbone.revision)
-        paths = map(source._file, ["tokenizer.model", "added_tokens.json"])
+        paths = map(source.file, ["tokenizer.model", "added_tokens.json"])
         files |= {path.name: path.read_bytes() for path in paths if path}
     if sentencepiece and "tokenizer.model" not in files:
         usage += _NO_OLLAMA
     elif backbone.config["model_type"] != "gpt2":
         files["Modelfile"], usage = _modelfile(method, markup), usage + _OLLAMA
-    return common.whole_model(backbone, params, files, usage, **common.end_ids(method.rules.end))
+    return common.whole_model(
+        backbone, params, adapter, files, usage, **common.end_ids(method.rules.end)
+    )
 
 
 def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
@@ -78,7 +80,6 @@ def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
         own_base = merged_model(method, speaker._replace(weights=weights._replace(adapter={})))
     family, gates = backbone.family, np.asarray(weights.gates[0])
     adapter, rank = lora.select(weights.adapter, gates), int(np.count_nonzero(gates))
-    modules = [name for dense in adapter["blocks"] for name in family.names[f"blocks/{dense}"]]
     settings = {
         "peft_type": "LORA",
         "task_type": "CAUSAL_LM",
@@ -86,8 +87,8 @@ def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
         "revision": backbone.revision,
         "r": rank,
         "lora_alpha": rank,
-        "target_modules": sorted({module.rpartition(".")[2] for module in modules}),
-        "fan_in_fan_out": not family.transposed,
+        "target_modules": sorted({family.names[matrix].rpartition(".")[2] for matrix in adapter}),
+        "fan_in_fan_out": family.transposed,
         "inference_mode": True,
     }
     files = _text_files(method, speaker, _markup(speaker))
@@ -95,8 +96,8 @@ def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
     loading = _LOAD_ADAPTER.format(base=json.dumps(base), revision=backbone.revision)
     limit = next((limit for limit in _VLLM_RANKS if limit >= rank), rank)
     usage = _usage(method, loading, f"{shlex.quote(base)} {_SERVE_ADAPTER} --max-lora-rank {limit}")
-    tensors = family.adapter_tensors(adapter, backbone.architecture)
-    return Export(tensors, files, usage, adapter=True, base=own_base)
+    tensors = family.adapter_tensors(adapter)
+    return Export(tensors, count(adapter), files, usage, adapter=True, base=own_base)
 
 
 def _markup(speaker: "Speaker") -> Markup:

@@ -9,15 +9,20 @@ from stylejax.decoding.search import Rules
 from stylejax.methods.base import Export
 from stylejax.methods.strategies import SearchConfig
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.trees import Tree
+from stylejax.trees import Tree, count
 
 
 def whole_model(
-    backbone: Backbone, params: Tree, files: dict[str, bytes], usage: str, **config: Any
+    backbone: Backbone,
+    params: Tree,
+    adapter: Tree,
+    files: dict[str, bytes],
+    usage: str,
+    **config: Any,
 ) -> Export:
-    """Returns a model with those weights. `config` overrides keys of the backbone's config.json."""
+    """Returns a model with the adapter merged in. `config` overrides keys of its config.json."""
     files = files | {"config.json": as_json(backbone.exported_config() | config)}
-    return Export(backbone.family.tensors(params, backbone.architecture), files, usage)
+    return Export(backbone.family.tensors(params, adapter), count(params), files, usage)
 
 
 def text_files(

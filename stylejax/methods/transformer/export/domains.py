@@ -13,7 +13,6 @@ from stylejax.methods.transformer.export import common
 from stylejax.methods.transformer.prompts import Ids
 from stylejax.models.transformer.seq2seq import CONTEXT, DOMAINS, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL
 
 _TOKENS = {CONTEXT: "<|context|>", PLAIN: "<|plain|>", STYLED: "<|styled|>"}
 
@@ -62,15 +61,16 @@ def prefix_model(method: TransformerMethod, snapshot: Snapshot) -> Export | None
     if method.config.model.wiring != "prefix":
         return None
     backbone, end = method.backbone, method.prompt.end
-    params = method.networks[FORWARD].merged(snapshot.params)
-    domains = np.asarray(snapshot.params[MODEL][FORWARD]["domains"])
-    tables = {"words": domains} | ({} if backbone.architecture.tied else {"head": 0 * domains})
-    params = params | {name: np.concatenate([params[name], rows]) for name, rows in tables.items()}
+    params, adapter, domains, _ = method.networks[FORWARD].weights(snapshot.params)
+    rows = np.asarray(domains) / np.float32(backbone.architecture.embedding_scale)
+    for table, added in {"embed_tokens": rows, "lm_head": 0 * rows}.items():
+        if table in params:
+            params = params | {table: {"weight": np.concatenate([params[table]["weight"], added])}}
     rules = dataclasses.replace(method.rules, banned=(*method.rules.banned, *_domain_ids(method)))
     tokeniser, decode = _tokeniser(method), method.config.decode
     files = common.text_files(tokeniser, decode, rules, bos_token=tokeniser.id_to_token(end))
-    config = {"vocab_size": len(params["words"]), "bos_token_id": end, **common.end_ids(end)}
-    return common.whole_model(backbone, params, files, _usage(method), **config)
+    config = {"vocab_size": _domain_ids(method)[-1] + 1, "bos_token_id": end, **common.end_ids(end)}
+    return common.whole_model(backbone, params, adapter, files, _usage(method), **config)
 
 
 def _domain_ids(method: TransformerMethod) -> list[int]:

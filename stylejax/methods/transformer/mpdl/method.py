@@ -62,7 +62,8 @@ class MpdlMethod(TransformerMethod):
 
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         loop, top_k = LOOPS[name], self.config.model.rollout_top_k
-        return roll_out(loop, self.networks[loop.sampler], self.rules, top_k, params, rows, keys)
+        model = self.networks[loop.sampler].bind(params)
+        return roll_out(loop, model, self.rules, top_k, rows, keys)
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
@@ -76,7 +77,7 @@ class MpdlMethod(TransformerMethod):
             name = "response_from_context"
             keys = example_keys(key, [name], batch.example_index)[name] if training else None
             pair = in_domain(batch.rows.context, CONTEXT), in_domain(batch.rows.response, PLAIN)
-            fields[NEXT_TOKENS] = self.networks[FORWARD].call(params, "predict", *pair, keys)
+            fields[NEXT_TOKENS] = self.networks[FORWARD].bind(params).predict(*pair, keys)
         return MpdlForward(**fields)
 
     def side_tasks(self) -> dict[str, SideTask]:
@@ -109,7 +110,6 @@ class MpdlMethod(TransformerMethod):
             shown += [
                 {"term": name, "weight": round(weight, 3), "route": list(route)}
                 for weight, route in zip(rollout.weight.tolist(), routes, strict=True)
-                if rollout.text.lengths.any()
             ][:_ROLLOUTS_SHOWN]
         return shown
 

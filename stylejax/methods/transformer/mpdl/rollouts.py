@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
 from stylejax.decoding.sampling import sampler
-from stylejax.decoding.search import FIRST, Rules, decode
+from stylejax.decoding.search import Rules, decode
 from stylejax.losses.dual import confidence
 from stylejax.methods.transformer.batch import (
     BACKWARD,
@@ -23,7 +23,7 @@ from stylejax.methods.transformer.batch import (
 from stylejax.methods.transformer.mpdl.config import ModelConfig
 from stylejax.methods.transformer.network import Network
 from stylejax.models.discriminator import Discriminator
-from stylejax.models.transformer.seq2seq import PLAIN, Text, in_domain, stack
+from stylejax.models.transformer.seq2seq import FIRST, PLAIN, Seq2Seq, Text, in_domain, stack
 from stylejax.training.task import Params
 from stylejax.trees import Tree
 
@@ -79,10 +79,9 @@ def judge(config: ModelConfig, params: Tree, summaries: Summaries) -> Any:
 
 def roll_out(
     loop: Loop,
-    network: Network,
+    model: Seq2Seq,
     rules: Rules,
     top_k: int,
-    params: Params,
     rows: Rows,
     keys: PRNGKeyArray,
 ) -> Sentences:
@@ -91,7 +90,7 @@ def roll_out(
     def hop(source: Text, domain: Array) -> tuple[Text, Sentences]:
         choose = sampler(jax.vmap(jax.random.fold_in, (0, None))(keys, domain), top_k=top_k)
         domain, first = (jnp.full_like(source.domain, it) for it in (domain, FIRST))
-        sampled = decode(*network.start(params, source, domain), first, rules, choose).sentences
+        sampled = decode(model.step, model.start(source, domain), first, rules, choose).sentences
         return Text(sampled, domain), sampled
 
     # A scan, so that the two hops are compiled once.
@@ -109,25 +108,17 @@ def weigh(
     hops: Sentences,
 ) -> Rollout:
     """What `roll_out` sampled, with the discriminator's confidence in it."""
-    params, learner = jax.lax.stop_gradient(params), networks[loop.closing.network]
+    params = jax.lax.stop_gradient(params)
+    learner = networks[loop.closing.network].bind(params)
     rollout = in_domain(last_hop(hops), DOMAIN_OF[loop.closing.source])
     middle = None if rows.plain is None else hops.take(np.s_[:, 0])
-    empty = rollout.sentences.tokens[:, 0] == learner.module.end
+    empty = rollout.sentences.tokens[:, 0] == learner.end
     if not config.discriminators:
         return Rollout(middle, rollout.sentences, jnp.where(empty, 0.0, 1.0), None)
-
-    def summarise(network: Network, text: Text) -> Summaries:
-        """Skipped while the term is idle, and so has no rollouts."""
-        return jax.lax.cond(
-            rollout.sentences.lengths.any(),
-            lambda: network.call(params, "summarise", text),
-            lambda: jnp.zeros((len(text.domain), network.module.architecture.width)),
-        )
-
-    real, synthetic = jnp.split(summarise(learner, stack([_field(rows, loop.real), rollout])), 2)
+    real, synthetic = jnp.split(learner.summarise(stack([_field(rows, loop.real), rollout])), 2)
     weight = confidence(judge(config, params[loop.discriminator], synthetic), empty)
     if config.negatives == "printed":
-        synthetic = summarise(networks[loop.sampler], _field(rows, "response"))
+        synthetic = networks[loop.sampler].bind(params).summarise(_field(rows, "response"))
     return Rollout(middle, rollout.sentences, weight, (real, synthetic))
 
 

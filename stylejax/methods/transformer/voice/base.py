@@ -3,45 +3,35 @@
 import abc
 import copy
 import dataclasses
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
-import jax
-import jax.numpy as jnp
-import numpy as np
-from jaxtyping import Array, ScalarLike
-
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import Sentences, map_chunks
-from stylejax.data.batching.layout import lay_out
+from stylejax.data.batching.batches import Sentences
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.data.text.clauses import whole_sentences
 from stylejax.data.tokenisers.subwords import Subwords
-from stylejax.decoding.search import Rules, Step
+from stylejax.decoding.search import Rules
 from stylejax.errors import UserError
 from stylejax.methods.base import Encoding, Export, Method
-from stylejax.methods.scoring import Likelihoods, chunk_rows, score, uncut
-from stylejax.methods.strategies import Search
+from stylejax.methods.scoring import Likelihoods, uncut
 from stylejax.methods.transformer import start
 from stylejax.methods.transformer.chat import PLAIN_TEMPLATE, Chat
 from stylejax.methods.transformer.export.chat import merged_model
+from stylejax.methods.transformer.network import Weights
 from stylejax.methods.transformer.prompts import Format, Prompt, template_format
+from stylejax.methods.transformer.responder import Decoder, Responder, pool
 from stylejax.methods.transformer.voice.blend import shares
 from stylejax.methods.transformer.voice.config import ChatConfig
-from stylejax.models.transformer import llama
 from stylejax.models.transformer.backbone import Backbone
-from stylejax.models.transformer.causal import CausalModel, Weights
+from stylejax.models.transformer.families import llama
 from stylejax.models.transformer.hub import Pretrained
-from stylejax.models.transformer.unstacked import with_views
+from stylejax.models.transformer.seq2seq import Seq2Seq
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Params
 from stylejax.trees import Place, Tree
-
-# Rows per jitted call, and the narrowest width that contexts are padded to.
-_ROWS, _NARROWEST = 64, 64
 
 
 class Speaker(NamedTuple):
@@ -56,7 +46,7 @@ class ChatMethod(Method):
     config: ChatConfig
     many_voices = True
     protocol = "mpdl"
-    stacks = start.STACKS
+    layer_paths = start.LAYER_PATHS
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
 
     def __init__(self, config: Any, chat: Chat, prompt: Prompt, backbone: Backbone) -> None:
@@ -65,11 +55,6 @@ class ChatMethod(Method):
         self.freezes = config.model.pretrained is not None
         banned = prompt.words.unprintable(backbone.architecture.vocabulary_size)
         self.rules = Rules(prompt.end, config.decode.max_length, 0, banned)
-        # For each width of context. The wider they are, the fewer go together.
-        self._searches = [
-            Search(config.decode, self.rules, prompt.format.closing[-1], max(4, _ROWS >> doubling))
-            for doubling in range(1 + _doublings(np.array(prompt.length + 1)))
-        ]
 
     @abc.abstractmethod
     def speaker(self, params: Params, strength: float) -> Speaker:
@@ -135,30 +120,28 @@ class ChatMethod(Method):
         other.config = dataclasses.replace(self.config, decode=decode)
         return other
 
-    def causal(self, form: Format, silent: bool = False) -> CausalModel:
-        """A `silent` one is given no contexts: its user has said nothing."""
-        opening = *form.opening, *(form.before_user if silent else ())
-        return CausalModel(self.backbone.architecture, opening, tuple(form.closing))
+    def module(self, form: Format, silent: bool = False) -> Seq2Seq:
+        """Returns the model for that format. A `silent` one's user has said nothing."""
+        opening, closing = tuple(form.opening), tuple(form.closing)
+        if silent:
+            opening, closing = (*opening, *form.before_user, *closing[:-1]), closing[-1:]
+        return Seq2Seq(self.backbone.architecture, self.prompt.end, "prefix", 0, opening, closing)
+
+    def responder(self, params: Params, strength: float) -> tuple[Prompt, Responder]:
+        # The strength is in the speaker's prompt or weights.
+        _, prompt, weights = self.speaker(params, strength)
+        module = self.module(prompt.format)
+        return prompt, Responder(module, Decoder(module), weights, strength=0)
 
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        _, prompt, weights = self.speaker(snapshot.params, strength)
-        if self.freezes:
-            weights = weights._replace(backbone=with_views(weights.backbone))
-        begin = _starter(self.causal(prompt.format), self.rules.max_length + 1)
-        tokens, lengths = prompt.contexts(contexts)
-        doublings, replies = _doublings(lengths), [""] * len(contexts)
-        language = self.config.data.language
-        for doubling in np.unique(doublings):
-            (rows,) = np.nonzero(doublings == doubling)
-            some = Sentences(tokens[rows, : 1 + (_NARROWEST << doubling)], lengths[rows])
-            dials = 0, self.config.decode.temperature, seed
-            found = self._searches[doubling](begin, weights, some, *dials)
-            for row, ids in zip(rows, found.unpadded(), strict=True):
-                text = prompt.words.decode(ids)
-                replies[row] = text if ids[-1] == prompt.end else whole_sentences(text, language)
-        return replies
+        prompt, responder = self.responder(snapshot.params, strength)
+        found = responder.write(prompt.contexts(contexts), self.config.decode, self.rules, seed)
+        return [
+            text if ids[-1] == prompt.end else whole_sentences(text, self.config.data.language)
+            for text, ids in zip(prompt.texts(found), found.unpadded(), strict=True)
+        ]
 
     def log_likelihood(
         self,
@@ -167,19 +150,13 @@ class ChatMethod(Method):
         responses: Sequence[str],
         strength: float,
     ) -> Likelihoods:
-        _, prompt, weights = self.speaker(snapshot.params, strength)
-        form, targets = prompt.format, self._uncut(prompt, responses)
-        begin = _starter(self.causal(form), targets.tokens.shape[1])
-        tokens, lengths = prompt.contexts(contexts)
-        sources = Sentences(tokens[:, : 1 + (_NARROWEST << _doublings(lengths).max())], lengths)
-        return score(begin, weights, form.closing[-1], sources, targets, 0)
+        prompt, responder = self.responder(snapshot.params, strength)
+        return responder.score(prompt.contexts(contexts), self._uncut(prompt, responses))
 
     def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
-        """Mean states, all in the plain voice and with no context."""
         _, prompt, weights = self.speaker(snapshot.params, 0)
         sentences = self._uncut(prompt, texts)
-        work = functools.partial(_pool, self.causal(prompt.format, silent=True), weights)
-        pooled = map_chunks(work, chunk_rows(sentences), sentences.lengths, sentences)
+        pooled = pool(self.module(prompt.format, silent=True), weights, sentences)
         return Encoding(pooled, pooled[:, :0])
 
     def export(self, snapshot: Snapshot) -> Export:
@@ -207,27 +184,6 @@ class ChatMethod(Method):
                 "that this model has positions for. Shorten it."
             )
         return sentences
-
-
-@functools.cache
-def _starter(model: CausalModel, steps: int) -> Callable[..., Any]:
-    """One for each model, since a search is compiled for each."""
-
-    def begin(weights: Weights, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
-        return model.start(weights, jnp.zeros_like(contexts.lengths), contexts, steps)
-
-    return begin
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _pool(model: CausalModel, weights: Weights, sentences: Sentences) -> Array:
-    layout, blend = lay_out(sentences.real()), jnp.zeros_like(sentences.lengths)
-    return layout.row_means(model.states(weights, blend, None, sentences, layout, len(layout.row)))
-
-
-def _doublings(lengths: np.ndarray) -> np.ndarray:
-    """Most contexts are far below the limit, and padding costs as much attention as words do."""
-    return np.ceil(np.log2(np.maximum((lengths - 1) / _NARROWEST, 1))).astype(int)
 
 
 def _positions(config: ChatConfig, form: Format | None = None) -> int:

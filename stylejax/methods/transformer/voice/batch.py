@@ -16,6 +16,7 @@ from stylejax.methods.transformer.prompts import Prompt
 from stylejax.methods.transformer.voice.config import VoiceConfig
 from stylejax.methods.transformer.voice.recall import recall
 from stylejax.methods.transformer.voice.speech import impersonal, joined
+from stylejax.models.transformer.seq2seq import Capacity
 from stylejax.training.task import Reads, Rollouts
 
 # Each has the name of its term.
@@ -44,10 +45,10 @@ class Rows(NamedTuple):
 @jax.tree_util.register_static
 @dataclasses.dataclass(frozen=True)
 class Stage:
-    """`capacity` is the most tokens that any part of its batches has."""
+    """A stage's name, and a `capacity` that holds any part of its batches."""
 
     name: str
-    capacity: int
+    capacity: Capacity
 
 
 class Batch(NamedTuple):
@@ -146,5 +147,8 @@ class VoiceFeed:
         ]
         rows = jax.tree.map(lambda *each: np.concatenate(each), *drawn)
         rows = rows._replace(voice=(1 + voices) * (stage != DIALOGUE))
-        most = self._shard.cut(np.max([it.most for it in strata], 0)).sum(1).max()
-        return jax.tree.map(self._shard.own, Batch(rows, places, Stage(stage, int(most)), {}))
+        most = self._shard.cut(np.max([each.most for each in strata], 0))
+        both, texts = most.sum(1).max(), np.minimum(most, config.model.length + 1).sum(1).max()
+        sizes = both, texts, both, most.max(), len(config.voices) if stage != DIALOGUE else 1
+        batch = Batch(rows, places, Stage(stage, Capacity(*map(int, sizes))), {})
+        return jax.tree.map(self._shard.own, batch)

@@ -1,7 +1,6 @@
 """`voice`: a plain adapter that learns to converse, and on top of it an adapter for each voice."""
 
 import dataclasses
-import functools
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
@@ -12,13 +11,14 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import HostShard, Sentences
-from stylejax.data.batching.layout import Layout, lay_out
 from stylejax.data.loader import Corpora
 from stylejax.decoding.sampling import sampler
 from stylejax.decoding.search import decode
 from stylejax.keys import named_key
 from stylejax.methods.base import Export
+from stylejax.methods.transformer.batch import empty
 from stylejax.methods.transformer.export.chat import peft_adapter
+from stylejax.methods.transformer.network import Weights
 from stylejax.methods.transformer.voice import objective
 from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 from stylejax.methods.transformer.voice.batch import (
@@ -34,10 +34,18 @@ from stylejax.methods.transformer.voice.config import VoiceConfig
 from stylejax.methods.transformer.voice.objective import VoiceForward
 from stylejax.models.softmax import log_probability
 from stylejax.models.transformer import lora
-from stylejax.models.transformer.architecture import Architecture
-from stylejax.models.transformer.causal import Weights
-from stylejax.models.transformer.seq2seq import States
-from stylejax.models.transformer.stack import Transformer
+from stylejax.models.transformer.model import init
+from stylejax.models.transformer.packing import PackedBatch
+from stylejax.models.transformer.seq2seq import (
+    CONTEXT,
+    FIRST,
+    PLAIN,
+    Capacity,
+    Seq2Seq,
+    States,
+    Text,
+    in_domain,
+)
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import FROZEN, MODEL, DataLoader, Params, Reads, TrainingStage
 from stylejax.trees import Tree
@@ -85,7 +93,7 @@ class Voice(ChatMethod):
             "changes": jax.tree.map(jnp.zeros_like, experts),
         }
         if not self.freezes:
-            own["backbone"] = dict(Transformer(sizes).init(key, method="create")["params"])
+            own["backbone"] = init(key, sizes)
         return {MODEL: own}
 
     def warm_start(self, params: Params, pretrained: Tree) -> Params:
@@ -93,9 +101,9 @@ class Voice(ChatMethod):
 
     def roll_out(self, name: str, params: Params, rows: Rows, keys: PRNGKeyArray) -> Sentences:
         model, form = self.config.model, self.prompt.format
-        weights = self._weights(params, DISTILLATION)
-        begun = self.causal(form).start(weights, rows.voice, rows.context, model.length + 1)
-        first = jnp.full(len(keys), form.closing[-1], jnp.int32)
+        bound = self._weights(params, DISTILLATION).bind(self.module(form))
+        begun = bound.step, bound.start(in_domain(rows.context, CONTEXT), PLAIN + rows.voice)
+        first = jnp.full(len(keys), FIRST, jnp.int32)
         rules = dataclasses.replace(self.rules, max_length=model.length, min_length=1)
         choose = sampler(keys, model.rollout_temperature, _ROLLOUT_TOP_K)
         found = decode(*begun, first, rules, choose).sentences
@@ -108,17 +116,16 @@ class Voice(ChatMethod):
         teaching = stage.name == DISTILLATION and "divergence" in reads
         if teaching:
             rows = rows._replace(text=batch.rollouts["divergence"].take(np.s_[:, 0]))
-        weights = self._weights(params, stage.name)
-        layout = lay_out(rows.text.real(), stage.capacity)
-        states = self._states(weights, rows, stage.name != SPEECH, layout, stage.capacity)
-        logits = weights.logits(states, layout)
-        likelihood = layout.row_means(log_probability(logits, layout.to_list(rows.text.tokens), 0))
+        model = self._model(params, stage.name)
+        states, packed = _hidden(model, rows, stage.name != SPEECH, stage.capacity)
+        logits = model.logits(states)
+        likelihood = packed.row_means(log_probability(logits, packed.pack(rows.text.tokens), 0))
         divergence, hidden = jnp.zeros_like(likelihood), None
         if teaching:
-            wanted = self._teacher(jax.lax.stop_gradient(params), rows, layout, stage.capacity)
-            divergence = layout.row_means(objective.divergence(wanted, jax.nn.log_softmax(logits)))
+            wanted = self._teacher(jax.lax.stop_gradient(params), rows, stage.capacity)
+            divergence = packed.row_means(objective.divergence(wanted, jax.nn.log_softmax(logits)))
         if "response_states" in reads:
-            hidden = States.of(states, layout, rows.voice)
+            hidden = States.of(states, packed, rows.voice)
         return VoiceForward(rows, likelihood, hidden, divergence if "divergence" in reads else None)
 
     def speaker(self, params: Params, strength: float) -> Speaker:
@@ -138,40 +145,44 @@ class Voice(ChatMethod):
         return other, params | {MODEL: own | voices}
 
     def _weights(self, params: Params, stage: str) -> Weights:
-        """As that stage knows them. A row's blend is its voice."""
+        """Returns the adapters that a stage has, side by side, and each voice's gates."""
         own, rank = params[MODEL], self.config.model.lora.rank
         backbone = params[FROZEN] if self.freezes else own["backbone"]
         if stage == DIALOGUE:
-            return Weights(backbone, own["plain"], jnp.ones((1, rank)))
+            return Weights(backbone, own["plain"])
         parts = [own["experts"], own["changes"]] if stage == DISTILLATION else [own["experts"]]
         gates = np.eye(1 + len(self.config.voices), dtype=np.float32)
         gates[:, 0] = 1
-        adapter = _beside(self.backbone.architecture, own["plain"], parts)
-        return Weights(backbone, adapter, jnp.repeat(gates, rank, axis=1))
+        return Weights(backbone, _beside(own["plain"], parts), gates=np.repeat(gates, rank, axis=1))
 
-    def _states(
-        self, weights: Weights, rows: Rows, with_context: bool, layout: Layout, capacity: int | None
-    ) -> Float[Array, "tokens width"]:
-        model = self.causal(self.prompt.format, silent=not with_context)
-        model = dataclasses.replace(model, remat=self.config.model.remat)
-        context = rows.context if with_context else None
-        return model.states(weights, rows.voice, context, rows.text, layout, capacity)
+    def _model(self, params: Params, stage: str) -> Seq2Seq:
+        module = self.module(self.prompt.format, silent=stage == SPEECH)
+        return self._weights(params, stage).bind(module.clone(remat=self.config.model.remat))
 
-    def _teacher(self, params: Params, rows: Rows, layout: Layout, capacity: int) -> Array:
+    def _teacher(self, params: Params, rows: Rows, capacity: Capacity) -> Array:
         model, plain = self.config.model, rows._replace(voice=0 * rows.voice)
-        answering = self._states(self._weights(params, DIALOGUE), plain, True, layout, capacity)
+        answering, packed = _hidden(self._model(params, DIALOGUE), plain, True, capacity)
+        # The experts' model reads each text twice with no context: plainly, and in its voice.
         both = jax.tree.map(lambda *each: jnp.concatenate(each), plain, rows)
-        doubled, experts = lay_out(both.text.real()), self._weights(params, SPEECH)
-        silent = doubled.to_rows(self._states(experts, both, False, doubled, len(doubled.row)))
-        unasked, expert = map(layout.to_list, jnp.split(silent, 2))
-        free = objective.freedom(experts.logits(answering, layout), rows.recalls[layout.row])
+        experts, tokens = self._model(params, SPEECH), 2 * capacity.targets
+        room = Capacity(0, tokens, tokens, model.length + 1, capacity.mappings + 1)
+        silent, doubled = _hidden(experts, both, False, room)
+        unasked, expert = map(packed.pack, jnp.split(doubled.unpack(silent), 2))
+        free = objective.freedom(experts.logits(answering), rows.recalls[packed.segment_ids])
         guided, natural = (
-            experts.logits(objective.guide(answering, unasked, expert, *pulls), layout)
+            experts.logits(objective.guide(answering, unasked, expert, *pulls))
             for pulls in ((free * model.guidance, model.context_guidance), (free, 0))
         )
-        return objective.teach(guided, natural, rows, layout, self.prompt.end)
+        return objective.teach(guided, natural, rows, packed, self.prompt.end)
 
 
-@functools.partial(jax.jit, static_argnums=0)
-def _beside(sizes: Architecture, plain: Tree, parts: Sequence[Tree]) -> Tree:
-    return lora.concatenate([plain, jax.tree.map(lambda *each: sum(each), *parts)], sizes)
+def _hidden(
+    model: Seq2Seq, rows: Rows, with_context: bool, capacity: Capacity
+) -> tuple[Float[Array, "tokens width"], PackedBatch]:
+    source = in_domain(rows.context if with_context else empty(len(rows.voice)), CONTEXT)
+    return model.hidden(source, Text(rows.text, PLAIN + rows.voice), capacity=capacity)
+
+
+@jax.jit
+def _beside(plain: Tree, parts: Sequence[Tree]) -> Tree:
+    return lora.concatenate([plain, jax.tree.map(lambda *each: sum(each), *parts)])

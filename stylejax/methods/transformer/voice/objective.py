@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from stylejax.data.batching.batches import Sentences
-from stylejax.data.batching.layout import Layout
 from stylejax.methods.transformer.voice.batch import Rows
+from stylejax.models.transformer.packing import PackedBatch
 from stylejax.models.transformer.seq2seq import States
 from stylejax.training.task import PerExample
 
@@ -68,22 +68,22 @@ def guide(
     return answering + guidance * (expert - plain) + context_guidance * (answering - plain)
 
 
-def teach(guided: Logits, natural: Logits, rows: Rows, layout: Layout, end: int) -> Logits:
-    """The teacher's log-probabilities, for the tokens of `rows.text` as `layout` lists them.
+def teach(guided: Logits, natural: Logits, rows: Rows, batch: PackedBatch, end: int) -> Logits:
+    """The teacher's log-probabilities, for the tokens of `rows.text` as `batch` packs them.
 
     `natural` is the voice in this context with no exaggeration, which says what is plausible.
     """
-    ids, text = jnp.arange(guided.shape[1]), rows.text.take(layout.row)
-    so_far = Sentences(text.tokens, layout.column)
-    previous = jnp.where(layout.column > 0, layout.to_list(jnp.roll(rows.text.tokens, 1, 1)), -1)
+    ids, text = jnp.arange(guided.shape[1]), rows.text.take(batch.segment_ids)
+    so_far = Sentences(text.tokens, batch.positions)
+    previous = jnp.where(batch.positions > 0, batch.pack(jnp.roll(rows.text.tokens, 1, 1)), -1)
 
     def counts(tokens: Array, counted: Array) -> Logits:
         return jnp.zeros_like(guided).at[jnp.arange(len(tokens))[:, None], tokens].add(counted)
 
-    heard = rows.context.take(layout.row)
+    heard = rows.context.take(batch.segment_ids)
     followers = (_after(previous, said) for said in (heard, so_far))
     repeats = (counts(*map(jnp.hstack, zip(*followers, strict=True))) > 0) & (ids != end)
-    curt = jnp.interp(layout.column, jnp.array(_SHORT), jnp.array([_CURT, 0]))[:, None]
+    curt = jnp.interp(batch.positions, jnp.array(_SHORT), jnp.array([_CURT, 0]))[:, None]
     guided -= _REPEAT * repeats + _REUSE * counts(text.tokens, so_far.real()) + curt * (ids == end)
     # A difference is largest for tokens that neither side would ever write (Li et al. 2023).
     plausible = natural >= natural.max(-1, keepdims=True) - _PLAUSIBLE

@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from stylejax import storage
@@ -16,11 +15,11 @@ from stylejax.config.schema import TrainConfig
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Dial
+from stylejax.methods.transformer.network import Weights
 from stylejax.methods.transformer.prompts import template_format
 from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 from stylejax.methods.transformer.voice.config import PromptedConfig
 from stylejax.methods.transformer.voice.speech import impersonal, most_typical
-from stylejax.models.transformer.causal import Weights
 from stylejax.training.task import FROZEN, MODEL, Forward, Params, Parts, Reads
 
 _EXAMPLES = "examples.json"
@@ -102,7 +101,7 @@ class Prompted(ChatMethod):
         chat = dataclasses.replace(self.chat, preamble=[("system", system), *turns])
         form, _ = template_format(chat, self.prompt.words.tokeniser, self.prompt.words.inline)
         prompt = dataclasses.replace(self.prompt, format=form)
-        return Speaker(chat, prompt, Weights(params[FROZEN], {}, np.zeros((1, 0), np.float32)))
+        return Speaker(chat, prompt, Weights(params[FROZEN], {}))
 
     def without_other_voices(self, params: Params) -> tuple[Self, Params]:
         other, params = super().without_other_voices(params)

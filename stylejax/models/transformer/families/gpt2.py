@@ -1,7 +1,7 @@
 """GPT-2 (Radford et al. 2019), and so DialoGPT."""
 
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.models.transformer.family import Family, HubConfig
+from stylejax.models.transformer.families.base import Family, HubConfig
 
 
 def architecture(config: HubConfig) -> Architecture:
@@ -29,6 +29,7 @@ def config_for(
     inner_width: int | None = None,
     epsilon: float = 1e-5,
 ) -> HubConfig:
+    """Returns the config of a small GPT-2 that starts from random weights."""
     return {
         "architectures": ["GPT2LMHeadModel"],
         "model_type": "gpt2",
@@ -51,17 +52,17 @@ GPT2 = Family(
         "scale_attn_by_inverse_layer_idx": False,
     },
     names={
-        "words": ("wte",),
-        "head": ("lm_head",),
-        "positions": ("wpe",),
-        "norm": ("ln_f",),
-        "blocks/attention_norm": ("h.{}.ln_1",),
-        "blocks/qkv": ("h.{}.attn.c_attn",),
-        "blocks/output": ("h.{}.attn.c_proj",),
-        "blocks/feed_forward_norm": ("h.{}.ln_2",),
-        "blocks/expand": ("h.{}.mlp.c_fc",),
-        "blocks/contract": ("h.{}.mlp.c_proj",),
+        "embed_tokens": "wte",
+        "embed_positions": "wpe",
+        "lm_head": "lm_head",
+        "norm": "ln_f",
+        "attention_norm": "h.{}.ln_1",
+        "qkv_proj": "h.{}.attn.c_attn",
+        "o_proj": "h.{}.attn.c_proj",
+        "mlp_norm": "h.{}.ln_2",
+        "up_proj": "h.{}.mlp.c_fc",
+        "down_proj": "h.{}.mlp.c_proj",
     },
     prefix="transformer.",
-    transposed=False,
+    transposed=True,
 )

@@ -1,7 +1,7 @@
 """BERT (Devlin et al. 2019), and so MiniLM."""
 
 from stylejax.models.transformer.architecture import Architecture
-from stylejax.models.transformer.family import Family, HubConfig
+from stylejax.models.transformer.families.base import Family, HubConfig
 
 
 def architecture(config: HubConfig) -> Architecture:
@@ -18,7 +18,8 @@ def architecture(config: HubConfig) -> Architecture:
         epsilon=config["layer_norm_eps"],
         activation="gelu",
         encoder=True,
-        segments=config["type_vocab_size"],
+        fused_qkv=False,
+        token_types=config["type_vocab_size"],
     )
 
 
@@ -28,16 +29,18 @@ BERT = Family(
     architecture,
     fixed={"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False},
     names={
-        "words": ("embeddings.word_embeddings",),
-        "positions": ("embeddings.position_embeddings",),
-        "segments": ("embeddings.token_type_embeddings",),
-        "norm": ("embeddings.LayerNorm",),
-        "blocks/qkv": tuple(f"{_LAYER}.attention.self.{it}" for it in ("query", "key", "value")),
-        "blocks/output": (f"{_LAYER}.attention.output.dense",),
-        "blocks/attention_norm": (f"{_LAYER}.attention.output.LayerNorm",),
-        "blocks/expand": (f"{_LAYER}.intermediate.dense",),
-        "blocks/contract": (f"{_LAYER}.output.dense",),
-        "blocks/feed_forward_norm": (f"{_LAYER}.output.LayerNorm",),
+        "embed_tokens": "embeddings.word_embeddings",
+        "embed_positions": "embeddings.position_embeddings",
+        "embed_token_types": "embeddings.token_type_embeddings",
+        "norm": "embeddings.LayerNorm",
+        "q_proj": f"{_LAYER}.attention.self.query",
+        "k_proj": f"{_LAYER}.attention.self.key",
+        "v_proj": f"{_LAYER}.attention.self.value",
+        "o_proj": f"{_LAYER}.attention.output.dense",
+        "attention_norm": f"{_LAYER}.attention.output.LayerNorm",
+        "up_proj": f"{_LAYER}.intermediate.dense",
+        "down_proj": f"{_LAYER}.output.dense",
+        "mlp_norm": f"{_LAYER}.output.LayerNorm",
     },
     prefix="bert.",
 )
