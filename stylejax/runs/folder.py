@@ -154,7 +154,7 @@ class RunFolder:
 
     def check_terms(self, digests: dict[str, str]) -> None:
         """Refuse users' terms, or an optimiser, that no longer compute what they did."""
-        saved = self.manifest().get("terms", {"digests": {}})
+        saved = migrations.term_digests(self.manifest(), self.path)
         changed = [
             name if name == optimisers.KEY else f"loss.{name}"
             for name, it in digests.items()

@@ -26,7 +26,7 @@ from stylejax.data.tokenisers.subwords import Subwords
 from stylejax.keys import is_key
 from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.transformer.prompts import PROMPT, plain_format
-from stylejax.models.transformer.backbone import Backbone
+from stylejax.models.transformer.backbone import BACKBONE, Backbone
 from stylejax.models.transformer.families import gpt2
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.trees import Tree, by_path
@@ -73,6 +73,17 @@ def settings(saved: Settings, found: int) -> Settings:
     ignored = unused_weights(decode.get("candidates"), decode.get("relevance_weight"))
     kept = {key: value for key, value in decode.items() if key not in ignored}
     return merge({"data": {"keep_overlap": True}}, saved | {"decode": kept})
+
+
+def term_digests(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Returns what a run recorded of the user's terms and optimiser, as far as it still compares.
+
+    An optimiser's digest depends on the parameters' shapes, which a transformer's have changed.
+    """
+    terms = manifest.get("terms", {"digests": {}})
+    if manifest["format"] < 3 and (folder / BACKBONE).exists():
+        terms["digests"].pop("train.optimiser", None)
+    return terms
 
 
 def text_advice(found: int) -> str:

@@ -154,7 +154,9 @@ def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     for step in range(200):
         (context, text, voice, _), _, stage, _ = feed(step, frozenset())
         read = text.lengths + context.lengths * (stage.name == "dialogue")
-        assert read.sum(1).max() <= stage.capacity
+        assert read.sum(1).max() <= stage.capacity.both
+        assert read.max() <= stage.capacity.longest
+        assert text.lengths.sum(1).max() <= stage.capacity.targets
         assert set(voice.flat) == ({0} if stage_at(config, step) == "dialogue" else {1, 2})
 
 
@@ -177,7 +179,7 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
     ):
         run._snapshot = run._snapshot._replace(params={MODEL: params, FROZEN: own[FROZEN]})
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
+            patch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
             patch.setattr(
                 run._method, "speaker", lambda it, _, at=strength: voiced._method.speaker(it, at)
             )

@@ -1,6 +1,6 @@
 """The config keys of `voice` and `prompted`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -22,7 +22,8 @@ class ChatModelConfig(SizeConfig):
 
 @dataclass(frozen=True)
 class ChatDecodeConfig(SearchConfig):
-    voice: Source | None = None
+    # It is not compared, so that every voice shares the compiled searches.
+    voice: Source | None = field(default=None, compare=False)
     max_length: Length = 48
 
     def __post_init__(self) -> None:
