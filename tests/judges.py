@@ -23,8 +23,8 @@ class SameInitial(RelevanceJudge):
 
 def pretend(monkeypatch):
     """From now on, the folder `initial` holds one."""
-    from stylejax.evaluation.metrics import scorer
+    from stylejax.evaluation import judges
 
-    judge, load = SameInitial(), scorer.load_judge
-    monkeypatch.setattr(scorer, "load_judge", lambda at: judge if at == "initial" else load(at))
+    judge, load = SameInitial(), judges.load_judge
+    monkeypatch.setattr(judges, "load_judge", lambda at: judge if at == "initial" else load(at))
     return judge

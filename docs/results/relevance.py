@@ -18,8 +18,9 @@ from tabulate import tabulate
 from stylejax.config.schema import DataConfig
 from stylejax.data.loader import load_corpora, load_test_set
 from stylejax.data.overlap import unseen
+from stylejax.evaluation.judges import load_judges
 from stylejax.evaluation.metrics.bootstrap import paired_p_value
-from stylejax.evaluation.metrics.scorer import Scored, Scorer, load_judges
+from stylejax.evaluation.metrics.scorer import Scored, Scorer
 from stylejax.evaluation.model_free import model_free_replies
 
 # Each study's last commit that has the replies, its test set, its style, and which contexts count.

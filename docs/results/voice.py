@@ -24,9 +24,10 @@ import stylejax
 from stylejax.config.judge import JudgeConfig
 from stylejax.data import loader
 from stylejax.data.records import Case
+from stylejax.evaluation.judges import load_judges, sort_judges
 from stylejax.evaluation.judges.base import label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.scorer import Judges, Scorer, load_judges, sort_judges
+from stylejax.evaluation.metrics.scorer import Scorer
 from stylejax.methods import configure
 from stylejax.methods.transformer.voice.config import ChatModelConfig
 from stylejax.runs.run import saved_settings
@@ -161,7 +162,7 @@ class Study:
         """With the SVM that `stylejax eval` fits."""
         own, relevance = self.corpora.only([voice]), sort_judges(self.judges)[1]
         style = SvmJudge.fit(JudgeConfig(), label(own))
-        judges: Judges = [style, relevance] if relevance else [style]
+        judges = [style, relevance] if relevance else [style]
         return Scorer(self.cases, "sacrebleu", 1, judges, own.stylistic("train"))
 
     def replies(

@@ -32,15 +32,10 @@ _COMMANDS = {
 log = logging.getLogger(__name__)
 
 
-@click.command(cls=terminal.Command)
+@click.command(cls=terminal.Command, interrupted=0)
 @click.argument("run")
-@options.strength
-@options.voice
 @click.option("--candidates", is_flag=True, help="Show the ranked candidates after every reply.")
-@options.seed
-@options.checkpoint
-@options.overrides
-@terminal.interruptible(status=0)
+@options.replying
 def chat(
     run: str, strength: float | None, voice: str | None, candidates: bool, seed: int, **others: Any
 ) -> None:
@@ -53,7 +48,8 @@ def chat(
         log.info("The strength is %g. /help lists the commands.", conversation.strength)
         if conversation.run.voices[1:]:
             conversation.take("/voice")
-    for line in _typed() if at_terminal else _piped(sys.stdin.buffer):
+    piped = itertools.chain.from_iterable(arriving(sys.stdin.buffer, "utf-8", "Save it as such."))
+    for line in _typed() if at_terminal else piped:
         if line.rstrip() == "/quit":
             break
         try:
@@ -82,10 +78,9 @@ class _Conversation:
     def _reply(self, message: str) -> None:
         from stylejax.runs.run import latest_turns
 
-        self.ranked = self.run.candidates(
-            [*self.history, message], self.strength, self.seed, voice=self.voice
-        )
-        self.history = latest_turns([*self.history, message, self.ranked[0].text])
+        context = [*self.history, message]
+        self.ranked = self.run.candidates(context, self.strength, self.seed, voice=self.voice)
+        self.history = latest_turns([*context, self.ranked[0].text])
         terminal.show(self.ranked[0].text)
         if self.always_rank:
             self._show_ranking()
@@ -102,7 +97,10 @@ class _Conversation:
                 raise UserError(f"{value[:40]!r} is not a number. Try /strength 0.5") from None
             log.info("The strength is %g.%s", self.strength, _BEYOND * (self.strength > 1))
         elif name == "/voice":
-            self._set_voice(value or self.voice or next(iter(self.run.voices), ""))
+            voice = value or self.voice or next(iter(self.run.voices), "")
+            self.run.respond([], voice=voice)
+            self.voice = voice
+            log.info("The voice is %s. This run has %s.", voice, ", ".join(self.run.voices))
         elif name == "/candidates":
             self._show_ranking()
         elif name == "/reset":
@@ -115,11 +113,6 @@ class _Conversation:
         # With no context, this only checks.
         self.run.respond([], strength, self.seed)
         self.strength = strength
-
-    def _set_voice(self, voice: str) -> None:
-        self.run.respond([], voice=voice)
-        self.voice = voice
-        log.info("The voice is %s. This run has %s.", voice, ", ".join(self.run.voices))
 
     def _show_ranking(self) -> None:
         if not self.ranked:
@@ -149,7 +142,3 @@ def _typed() -> Iterator[str]:
             return
         except UnicodeError:
             log.warning("that line is not %s text.", sys.stdin.encoding)
-
-
-def _piped(stdin: Any) -> Iterator[str]:
-    return itertools.chain.from_iterable(arriving(stdin, "utf-8", "Save it as such."))

@@ -10,16 +10,13 @@ from stylejax.cli import options, terminal
 
 @click.command(cls=terminal.Command)
 @click.argument("run")
-@click.argument("out", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("out", metavar="DIR", type=options.PATH)
 @options.voice
 @options.strength
 @click.option("--adapter", is_flag=True, help="Write a voice as a PEFT adapter, unmerged.")
-@click.option(
-    "--native", is_flag=True, help="Use stylejax's layout even if transformers has the model."
-)
+@click.option("--native", is_flag=True, help="Use stylejax's own layout, whatever the model.")
 @click.option("--name-sources", is_flag=True, help="Name your files and speakers in the export.")
-@options.checkpoint
-@options.overrides
+@options.opening
 @options.as_json
 def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
     """Write RUN's weights as safetensors, with a model card, into a new or empty DIR.
@@ -30,13 +27,10 @@ def export(run: str, out: Path, as_json: bool, **others: Any) -> None:
     from stylejax.workflows import export as workflow
 
     written = workflow.export(run, out, **others)
-    if as_json:
-        terminal.show_json(written)
-        return
     step, layout = written["step"], written["layout"]
-    terminal.show(f"{out} has step {step}, for {layout}. Its README.md says how to load it.")
+    lines = [f"{out} has step {step}, for {layout}. Its README.md says how to load it."]
     if len(written["voices"]) > 1:
-        terminal.show(f"It holds the voices {', '.join(written['voices'])}.")
+        lines.append(f"It holds the voices {', '.join(written['voices'])}.")
     if written["quoted"]:
-        terminal.show("Anyone who has it can read these lines of your text, which it quotes:")
-        terminal.show("\n".join(f"  {line}" for line in written["quoted"]))
+        lines.append("Anyone who has it can read these lines of your text, which it quotes:")
+    terminal.show_result(written, "\n  ".join(["\n".join(lines), *written["quoted"]]), as_json)

@@ -1,12 +1,11 @@
 """`stylejax generate`."""
 
-import io
 import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,7 +29,7 @@ def _encoding(name: str) -> str:
     return name
 
 
-@click.command(cls=terminal.Command)
+@click.command(cls=terminal.Command, interrupted=1)
 @click.argument("run")
 @click.argument("texts", nargs=-1, metavar="[TEXT]...")
 @click.option(
@@ -40,60 +39,43 @@ def _encoding(name: str) -> str:
     help="A context a line, with tabs between turns; or CSV or JSON. - is stdin.",
 )
 @click.option("--encoding", default="utf-8", type=_encoding, metavar="NAME", help="Of --input.")
-@options.strength
-@options.voice
 @click.option(
     "--task",
     type=click.Choice(["respond", "transfer"]),
     default="respond",
     help="Reply to each text, or rewrite it in the style.",
 )
-@options.seed
-@options.checkpoint
-@options.overrides
+@options.replying
 @options.as_json
-@terminal.interruptible(status=1)
 def generate(
-    run: str,
-    texts: tuple[str, ...],
-    file: io.BufferedIOBase | None,
-    encoding: str,
-    strength: float | None,
-    voice: str | None,
-    task: str,
-    seed: int,
-    checkpoint: str,
-    overrides: tuple[str, ...],
-    as_json: bool,
+    texts: Sequence[str], file: Any, encoding: str, task: str, as_json: bool, **others: Any
 ) -> None:
     """Print one reply per context, as the contexts arrive."""
     from stylejax.data.formats.contexts import read_contexts
     from stylejax.runs.run import load, with_voice
 
-    if task == "transfer" and strength is not None:
+    strength, seed, rewrite = others.pop("strength"), others.pop("seed"), task == "transfer"
+    if rewrite and strength is not None:
         raise UserError("--strength does not apply to --task transfer, which has just one voice.")
     if settings := [text for text in texts if re.match(r"(decode\.\w+|model\.pretrained)=", text)]:
         raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
-    model = load(run, checkpoint=checkpoint, overrides=with_voice(overrides, voice))
+    model = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")
     # What is wrong whatever the input is must not wait for a line, nor be blamed on one.
     model.respond([], strength, seed)
-    if task == "transfer":
+    if rewrite:
         model.transfer([""], seed)
 
     lines: Iterable[list[str]] = ()
     if file:
         groups = arriving(file, encoding, "Name its encoding with --encoding.")
-        lines = read_contexts(Path(name_of(file)), groups, rewrite=task == "transfer")
+        lines = read_contexts(Path(name_of(file)), groups, rewrite=rewrite)
     numbers, refused = itertools.count(1), 0
-    for some in _batches(itertools.chain([texts], lines)):
-        replies: Iterable[str | UserError]
-        if task == "transfer":
-            replies = _rewrite(model, some, seed)
-        else:
-            replies = model.respond([context.split("\t") for context in some], strength, seed)
-        for context, reply, number in zip(some, replies, numbers, strict=False):
+    for batch in _batches(itertools.chain([texts], lines)):
+        turns = [context.split("\t") for context in batch]
+        replies = _rewrite(model, batch, seed) if rewrite else model.respond(turns, strength, seed)
+        for context, reply, number in zip(batch, replies, numbers, strict=False):
             if isinstance(reply, UserError):
                 log.warning("line %d: %s", number, reply)
                 reply, refused = "", refused + 1
@@ -109,7 +91,7 @@ def _batches(groups: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
 
 
 def _rewrite(model: "Run", sentences: Sequence[str], seed: int) -> list[str | UserError]:
-    """A sentence that is refused must not cost the others their lines."""
+    """Returns each sentence's rewrite or refusal, so that one refusal spares the others."""
     try:
         return [*model.transfer(sentences, seed)]
     except UserError as error:

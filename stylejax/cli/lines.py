@@ -1,9 +1,9 @@
 """Reading a file or a pipe by lines, without waiting for more than has arrived."""
 
 import codecs
-import io
 import logging
 from collections.abc import Iterator
+from typing import Any
 
 from stylejax.errors import UserError
 
@@ -12,12 +12,12 @@ _BLOCK = 2**16
 log = logging.getLogger(__name__)
 
 
-def name_of(file: io.BufferedIOBase) -> str:
+def name_of(file: Any) -> str:
     return str(getattr(file, "name", "<stdin>"))
 
 
-def arriving(file: io.BufferedIOBase, encoding: str, advice: str) -> Iterator[list[str]]:
-    """The whole lines of each read. Only a line feed ends one, as for `wc` and `paste`."""
+def arriving(file: Any, encoding: str, advice: str) -> Iterator[list[str]]:
+    """Yields the whole lines of each read from a binary file. Only a line feed ends a line."""
     name = name_of(file)
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     block = file.read1(_BLOCK)

@@ -9,35 +9,20 @@ import click
 
 from stylejax.cli.chat import chat
 from stylejax.cli.data import data
-from stylejax.cli.eval import evaluate
+from stylejax.cli.eval import compare, evaluate, judge, score
 from stylejax.cli.export import export
 from stylejax.cli.generate import generate
-from stylejax.cli.judge import judge
 from stylejax.cli.report import report, reproduce
-from stylejax.cli.score import compare, score
 from stylejax.cli.survey import survey
 from stylejax.cli.train import train
 from stylejax.data.cache import MOST_BYTES, cache_folder
 from stylejax.memory import keep_freed_memory
 
+_USING = [data, train, generate, chat, export]
+_MEASURING = [evaluate, score, compare, judge, report, reproduce, survey]
 
-@click.group(
-    commands=[
-        train,
-        generate,
-        chat,
-        export,
-        evaluate,
-        score,
-        compare,
-        data,
-        judge,
-        report,
-        reproduce,
-        survey,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+
+@click.group(commands=_USING + _MEASURING, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="stylejax")
 def main() -> None:
     """Give a dialogue model a voice, with a dial for how strongly."""

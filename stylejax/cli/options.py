@@ -1,4 +1,4 @@
-"""The options that several commands have."""
+"""The options that several commands have, alone and in the groups that they come in."""
 
 import functools
 from collections.abc import Callable
@@ -20,74 +20,78 @@ def list_of(kind: type, example: str) -> Callable[[str], list[Any]]:
     return parse
 
 
-PATH = click.Path(path_type=Path)
+def _group(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Returns one decorator that adds all of these options, in this order."""
+    return functools.partial(functools.reduce, lambda command, add: add(command), options[::-1])
+
+
+PATH, COUNT = click.Path(path_type=Path), click.IntRange(min=1)
+
+# An option that may be repeated.
+repeated = functools.partial(click.option, multiple=True)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
-checkpoint = click.option("--checkpoint", type=click.Choice(["best", "latest"]), default="best")
-judges = click.option(
-    "--judge", "judges", multiple=True, metavar="DIR", help="A judge's folder. May be repeated."
-)
-limit = click.option(
-    "--limit", type=click.IntRange(min=1), metavar="N", help="Use the first N contexts."
-)
-metrics = click.option(
-    "--metric",
-    "metrics",
-    multiple=True,
-    metavar="MODULE:FN",
-    help="Add fn(contexts, responses, references), a number per reply. May be repeated.",
-)
+judges = repeated("--judge", "judges", metavar="DIR", help="A judge's folder. May be repeated.")
+limit = click.option("--limit", type=COUNT, metavar="N", help="Use the first N contexts.")
 out = click.option("--out", required=True, type=PATH, metavar="DIR", help="Where to write.")
-overrides = click.option(
-    "--set",
-    "overrides",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Change a key of the run's config.",
-)
-protocol = click.option("--protocol", default="sacrebleu", help="Or latent, or mpdl.")
+overrides = click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+runs = click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=PATH)
 seed = click.option("--seed", default=0, help="Seeds the sampling.")
-split = click.option(
-    "--split",
-    type=click.Choice(["test", "validation"]),
-    default="test",
-    help="Choose settings on validation.",
-)
-strengths = click.option(
-    "--strength",
-    "strengths",
-    metavar="A,B,...",
-    type=list_of(float, "numbers, such as 0,0.5,1"),
-    help="[default: those of 0,0.25,0.5,0.75,1 that the method has]",
-)
+style = functools.partial(click.option, "--style", type=click.IntRange(0, 1), metavar="0|1")
 strength = click.option(
     "--strength", type=float, help="0 is the plain voice.  [default: decode.strength]"
 )
-style = functools.partial(click.option, "--style", type=click.IntRange(0, 1), metavar="0|1")
 voice = click.option(
     "--voice", metavar="NAME|A=0.7,B=0.3", help="A voice, or a blend.  [default: the run's first]"
 )
 
-# These say how replies from files are scored.
-_SCORING = [
+# These say how a run is opened.
+opening = _group(
+    click.option("--checkpoint", type=click.Choice(["best", "latest"]), default="best"),
+    repeated("--set", "overrides", metavar="KEY=VALUE", help="Change a key of the run's config."),
+)
+
+# These say how a run replies to the user's own text.
+replying = _group(strength, voice, seed, opening)
+
+# These say how a run replies to a test set.
+evaluating = _group(
     click.option(
-        "--test", required=True, metavar="TEST", help="A test set's name, file or folder."
+        "--strength",
+        "strengths",
+        metavar="A,B,...",
+        type=list_of(float, "numbers, such as 0,0.5,1"),
+        help="[default: those of 0,0.25,0.5,0.75,1 that the method has]",
     ),
-    style(default=1, help="The references and target voice."),
-    protocol,
+    limit,
+    click.option(
+        "--split",
+        type=click.Choice(["test", "validation"]),
+        default="test",
+        help="Choose settings on validation.",
+    ),
+    seed,
+    opening,
+)
+
+# These say how replies are scored.
+scoring = _group(
+    click.option("--protocol", default="sacrebleu", help="Or latent, or mpdl."),
     judges,
-    metrics,
-    click.option(
-        "--style-corpus",
-        metavar="CORPUS",
-        help="The style text, for copy_rate and stray_name_rate.",
+    repeated(
+        "--metric",
+        "metrics",
+        metavar="MODULE:FN",
+        help="Add fn(contexts, responses, references), a number per reply. May be repeated.",
     ),
+)
+
+# These say what replies from files are scored against.
+benchmark = _group(
+    click.option("--test", required=True, metavar="TEST", help="A corpus's name, file or folder."),
+    style(default=1, help="The references and target voice."),
+    scoring,
+    click.option("--style-corpus", metavar="CORPUS", help="For copy_rate and stray_name_rate."),
     click.option("--encoding", default="utf-8", help="Of all your files."),
     click.option("--language", metavar="CODE", help="Such as de.  [default: the references']"),
-]
-
-
-def scoring(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SCORING):
-        command = option(command)
-    return command
+)

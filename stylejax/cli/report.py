@@ -10,16 +10,11 @@ from stylejax.cli.train import follow
 
 
 @click.command(cls=terminal.Command)
-@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=options.PATH)
+@options.runs
 @options.out
-@options.strengths
-@options.limit
+@options.evaluating
 @options.judges
 @click.option("--protocol", help="sacrebleu, latent or mpdl.  [default: the first run's paper's]")
-@options.split
-@options.seed
-@options.checkpoint
-@options.overrides
 @options.as_json
 def report(out: Path, as_json: bool, **others: Any) -> None:
     """Compare runs on one HTML page, with Markdown, CSV and LaTeX tables beside it.
@@ -33,7 +28,7 @@ def report(out: Path, as_json: bool, **others: Any) -> None:
 
 @click.command(cls=terminal.Command)
 @click.argument("paper", type=click.Choice(["latent", "mpdl"]))
-@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+@options.overrides
 @click.option("--size", type=click.Choice(["tiny", "small", "paper"]), default="tiny")
 @click.option(
     "--seeds",
@@ -41,19 +36,19 @@ def report(out: Path, as_json: bool, **others: Any) -> None:
     metavar="A,B,...",
     type=options.list_of(int, "whole numbers, such as 0,1"),
 )
-@click.option("--only", multiple=True, metavar="NAME", help="Just this run. May be repeated.")
+@options.repeated("--only", metavar="NAME", help="Just this run. May be repeated.")
 @options.limit
 @options.judges
 @click.option("--protocol", help="Report by another than the paper's, in report-PROTOCOL.")
 @click.option("--out", type=options.PATH, metavar="DIR", help="[default: runs/PAPER-study-SIZE]")
 @options.as_json
-def reproduce(out: Path | None, limit: int | None, as_json: bool, **study: Any) -> None:
+def reproduce(out: Path | None, as_json: bool, **study: Any) -> None:
     """Train, evaluate and report all the methods of a paper. Run it again to resume."""
     from stylejax.workflows.reproduce import Reproduction
 
     out = out or Path("runs", f"{study['paper']}-study-{study['size']}")
     reproduction = Reproduction(out=out, **study)
-    _show_files(reproduction.report_folder, reproduction.run(follow, limit), as_json)
+    _show_files(reproduction.report_folder, reproduction.run(follow), as_json)
 
 
 def _show_files(folder: Path, names: list[str], as_json: bool) -> None:

@@ -14,7 +14,7 @@ def survey() -> None:
 
 
 @survey.command(cls=terminal.Command)
-@click.argument("runs", nargs=-1, required=True, metavar="RUN...", type=options.PATH)
+@options.runs
 @click.option(
     "--design",
     type=click.Choice(["pairwise", "ratings"]),
@@ -22,12 +22,11 @@ def survey() -> None:
     help="Set the first run against each other one, or rate each reply alone.",
 )
 @options.out
-@click.option("--contexts", type=click.IntRange(min=1), help="[default: 200, or 100 for ratings]")
+@click.option("--contexts", type=options.COUNT, help="[default: 200, or 100 for ratings]")
 @click.option("--raters", type=click.IntRange(1, 100), help="[default: 5, or 3 for ratings]")
 @click.option("--strength", type=float, help="[default: each run's decode.strength]")
 @options.seed
-@options.checkpoint
-@options.overrides
+@options.opening
 def export(out: Path, **others: Any) -> None:
     """Write a blinded, shuffled sheet for each rater."""
     from stylejax.evaluation.survey.sheets import KEY, SHEETS

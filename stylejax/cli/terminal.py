@@ -24,18 +24,19 @@ _INSTEAD = {
 
 
 class Command(click.Command):
-    def __init__(self, name: str, **settings: Any) -> None:
+    """A command that logs to stderr, exits 2 on a mistake, and exits `interrupted` on Ctrl-C."""
+
+    def __init__(self, name: str, interrupted: int = 130, **settings: Any) -> None:
         super().__init__(name, context_settings={"show_default": True}, **settings)
+        self._interrupted = interrupted
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """click would keep the last of an option's values, and drop the others in silence."""
+        """Refuses a repeated option, of which click would keep the last value in silence."""
         try:
             *_, given = self.make_parser(ctx).parse_args(list(args))
-            for option, times in Counter(given).items():
-                single = isinstance(option, click.Option) and not (
-                    option.multiple or option.is_flag
-                )
-                if times > 1 and single:
+            counts = Counter(option for option in given if isinstance(option, click.Option))
+            for option, times in counts.items():
+                if times > 1 and not (option.multiple or option.is_flag):
                     hint = _INSTEAD.get(option.name or "", "Give it once.")
                     ctx.fail(f"{option.opts[0]} takes one value, and was given {times}. {hint}")
             return super().parse_args(ctx, args)
@@ -54,7 +55,9 @@ class Command(click.Command):
         except BrokenPipeError:
             raise
         except KeyboardInterrupt:
-            ctx.exit(130)
+            click.echo(err=True)
+            # A compilation goes on in a thread, and crashes if Python shuts down under it.
+            os._exit(self._interrupted)
         except (UserError, OSError) as error:
             _show_error(error)
             ctx.exit(2)
@@ -64,19 +67,8 @@ class Command(click.Command):
 
 
 @contextlib.contextmanager
-def interruptible(status: int) -> Iterator[None]:
-    """Ctrl-C ends the process at once. For a command that has nothing left to save."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        click.echo(err=True)
-        # An interrupted compilation goes on in a thread, and crashes if Python shuts down under it.
-        os._exit(status)
-
-
-@contextlib.contextmanager
 def among_hosts() -> Iterator[None]:
-    """A failure ends this host at once, and so the others. And stdout is kept for results."""
+    """Ends this host at once on a failure, and so the others too, and keeps stdout for results."""
     # Gloo, which connects CPUs, reports to stdout from C++.
     stdout = os.dup(1)
     os.dup2(2, 1)

@@ -4,13 +4,13 @@ import contextlib
 import datetime
 import time
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from tqdm import tqdm
 
 from stylejax.cli import options
-from stylejax.cli.terminal import Command, among_hosts, interruptible, show, show_json
+from stylejax.cli.terminal import Command, among_hosts, show_result
 
 if TYPE_CHECKING:
     from stylejax.workflows.train import Training
@@ -21,37 +21,25 @@ _STEPS_TIMED = 48
 
 @click.command(cls=Command)
 @click.argument("config")
-@click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
+@options.overrides
 @click.option("--out", metavar="RUN", help="The run folder.  [default: runs/CONFIG]")
-@click.option(
-    "--distributed", is_flag=True, help="Join the other hosts of a Slurm job or a TPU pod."
-)
+@click.option("--distributed", is_flag=True, help="Join the other hosts of a Slurm job or TPU pod.")
 @click.option("--coordinator", metavar="HOST:PORT", help="Or join by hand: host 0's address,")
-@click.option("--hosts", type=click.IntRange(min=1), metavar="N", help="how many there are,")
+@click.option("--hosts", type=options.COUNT, metavar="N", help="how many there are,")
 @click.option("--host", type=click.IntRange(min=0), metavar="I", help="and which this is, from 0.")
 @click.option("--dry-run", is_flag=True, help="Time a few steps, and report memory and duration.")
 @options.as_json
-@interruptible(status=130)
-def train(
-    config: str,
-    overrides: tuple[str, ...],
-    out: str | None,
-    distributed: bool,
-    coordinator: str | None,
-    hosts: int | None,
-    host: int | None,
-    dry_run: bool,
-    as_json: bool,
-) -> None:
+def train(distributed: bool, dry_run: bool, as_json: bool, **run: Any) -> None:
     """Train CONFIG, a preset or a YAML file. Run it again to resume."""
     from stylejax.training.devices import is_first_host, join_hosts
 
-    if joining := distributed or (coordinator, hosts, host) != (None, None, None):
-        join_hosts(coordinator, hosts, host)
+    cluster = [run.pop(key) for key in ("coordinator", "hosts", "host")]
+    if joining := distributed or cluster != [None] * 3:
+        join_hosts(*cluster)
     with among_hosts() if joining else contextlib.nullcontext():
-        result, text = (_estimate if dry_run else _train)(config, overrides, out)
+        result, text = _estimate(**run) if dry_run else _train(**run)
     if is_first_host():
-        show_json(result) if as_json else show(text)
+        show_result(result, text, as_json)
 
 
 def _train(config: str, overrides: tuple[str, ...], out: str | None) -> tuple[object, str]:
@@ -78,7 +66,7 @@ def _estimate(config: str, overrides: tuple[str, ...], out: str | None) -> tuple
 
 
 def follow(training: "Training") -> None:
-    """Take a training to its end, and show its progress: as a bar, or as lines in a log file."""
+    """Takes a training to its end, and shows its progress: as a bar, or as lines in a log file."""
     steps, start = training.config.train.steps, time.monotonic()
     latest: deque[float] = deque(maxlen=_STEPS_TIMED)
     shown, loss = start, None
@@ -86,14 +74,10 @@ def follow(training: "Training") -> None:
         for report in training.steps():
             latest.extend(report.seconds)
             loss = f"loss={report.metrics['loss']:.3f}" if report.metrics else loss
-            # By the latest steps, since they slow down when a term comes into force.
+            # The rate is that of the latest steps, which slow down when a term comes into force.
+            rate, now = len(latest) / sum(latest) if latest else None, time.monotonic()
             line = tqdm.format_meter(
-                report.step,
-                steps,
-                (now := time.monotonic()) - start,
-                unit="step",
-                rate=len(latest) / sum(latest) if latest else None,
-                postfix=loss,
+                report.step, steps, now - start, unit="step", rate=rate, postfix=loss
             )
             bar.set_description_str(line, refresh=False)
             bar.update()

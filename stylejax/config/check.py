@@ -53,7 +53,7 @@ def _explain(kind: type[Section], error: ErrorDetails) -> str:
 
 
 def _follow(kind: Any, location: Sequence[str | int]) -> tuple[list[str], Any]:
-    """The key names along one of pydantic's error locations, and the type that it ends at."""
+    """Returns the key names along a pydantic error's location, and the type that it ends at."""
     names = []
     for part in map(str, location):
         if dataclasses.is_dataclass(kind):

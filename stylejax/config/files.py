@@ -16,7 +16,7 @@ Settings = dict[str, Any]
 # (the settings below, those on top) -> what still applies of those below
 Inherit = Callable[[Settings, Settings], Settings]
 
-# A preset's own are of no use with another style.
+# A preset's values for these keys are of no use with another style.
 OF_A_STYLE = ("data.transfer", "data.test")
 
 # As an argument, these take a name or a path, in which YAML would find a comment or a number.
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 def read_settings(
     config: str | Path, overrides: Iterable[str] = (), inherit: Inherit | None = None
 ) -> Settings:
-    """The settings of a preset or YAML file, with what it extends below and overrides on top."""
+    """Returns a preset's or file's settings, with what it extends below and overrides on top."""
     settings: Settings = {}
     named: set[str] = set()
     layers = [*_read(_locate(str(config), Path()), ()), (None, override({}, listed(overrides)))]
@@ -50,10 +50,11 @@ def read_settings(
     return settings
 
 
-def listed(overrides: Iterable[str]) -> list[str]:
-    if isinstance(overrides, str):
-        raise UserError(f"overrides is a list of settings. For a single one, pass [{overrides!r}].")
-    return list(overrides)
+def listed(values: Any, name: str = "overrides", kind: str = "settings") -> list[Any]:
+    """Returns a Python argument of that name as a list, and refuses a single value."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise UserError(f"{name} is a list of {kind}. For a single one, pass [{values!r}].")
+    return list(values)
 
 
 def override(settings: Settings, overrides: Iterable[str]) -> Settings:
@@ -73,7 +74,7 @@ def write_settings(settings: Settings, path: Path) -> None:
 
 
 def flatten(settings: Settings, prefix: str = "") -> Settings:
-    """The same settings under dotted keys."""
+    """Returns the same settings under dotted keys."""
     flat: Settings = {}
     for name, value in settings.items():
         key = f"{prefix}{name}"
@@ -90,7 +91,7 @@ def _locate(name: str, folder: Path) -> Path:
 
 
 def _read(path: Path, extended_by: tuple[Path, ...]) -> list[tuple[Path, Settings]]:
-    """Each file's own settings, starting with the one that extends no other."""
+    """Returns each file's own settings, starting with the one that extends no other."""
     if path.resolve() in extended_by:
         raise UserError(f"{path} extends itself.")
     if len(extended_by) > MOST_LEVELS:
@@ -106,13 +107,13 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> list[tuple[Path, Setting
 
 
 def _restyled(below: Settings, top: Settings, named: set[str]) -> Settings:
-    """What is left of `below` if `top` has another style. What the user has `named` stays."""
+    """Drops what suits only the old style, if `top` has another. Keys the user `named` stay."""
     old, new = flatten(below), flatten(top)
-    had, has = ([key for key in it if _VOICE.match(key) and it[key]] for it in (old, new))
+    had, has = ([key for key in flat if _VOICE.match(key) and flat[key]] for flat in (old, new))
     if has and had and named.isdisjoint(set(had) - new.keys()):
         # The user's voices take the place of a preset's.
-        data = {key: it for key, it in below["data"].items() if key not in ("style", "voices")}
-        below = below | {"data": data}
+        kept = [key for key in below["data"] if key not in ("style", "voices")]
+        below = below | {"data": {key: below["data"][key] for key in kept}}
     if not has or old.get("data.style") in (None, *map(new.get, has)):
         return below
     gone = [key for key in OF_A_STYLE if old.get(key) and key not in named and key not in new]

@@ -11,7 +11,7 @@ from stylejax.errors import UserError
 
 
 def import_function(location: str, key: str) -> Callable[..., Any]:
-    """From the working folder or an installed package. `key` is the setting that named it."""
+    """Imports from the working folder or an installed package. `key` is the setting to blame."""
     sys.path.insert(0, folder := str(Path.cwd()))
     # A notebook may have written the file a moment ago.
     importlib.invalidate_caches()

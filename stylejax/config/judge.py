@@ -62,6 +62,6 @@ class JudgeConfig(Section):
 
     @property
     def options(self) -> FineTuningOptions:
-        """Those given, and the kind's own defaults for the rest."""
-        defaults = _DEFAULTS[self.judge.kind]._asdict()
-        return FineTuningOptions(**{k: getattr(self.judge, k) or it for k, it in defaults.items()})
+        """The options that were given, with the kind's own defaults for the rest."""
+        defaults = _DEFAULTS[self.judge.kind]._asdict().items()
+        return FineTuningOptions(*(getattr(self.judge, key) or usual for key, usual in defaults))

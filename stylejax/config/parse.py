@@ -1,9 +1,10 @@
 """YAML text as plain data, within limits that are checked before anything is built."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml import YAML, YAMLError, nodes
 
 from stylejax.errors import UserError
 
@@ -24,7 +25,7 @@ def parse_value(text: str, assignment: str) -> Any:
 
 
 def parse_text(text: str, assignment: str) -> Any:
-    """A name or a path as it was typed, unless all of it is null, in quotes or in braces."""
+    """Returns a name or a path as it was typed, unless it is null, in quotes or in braces."""
     text = text.strip()
     enclosed = text[1:] and text[0] + text[-1] in ("''", '""', "{}")
     if enclosed or text in ("", "~", "null", "Null", "NULL") or len(text) > MOST_BYTES:
@@ -36,6 +37,8 @@ def _parse(source: str | bytes, origin: str) -> Any:
     try:
         _check_limits(source, origin)
         return _with_text_keys(YAML(typ="safe", pure=True).load(source))
+    except RecursionError:
+        raise UserError(f"{origin} is nested beyond the limit of {MOST_LEVELS} levels.") from None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark and isinstance(source, bytes) else ""
@@ -52,30 +55,17 @@ def _parse(source: str | bytes, origin: str) -> Any:
 
 def _check_limits(source: str | bytes, origin: str) -> None:
     """An alias counts as all that it stands for, since a few lines of them can fill any memory."""
-    size = 0
-    anchors: dict[str | None, tuple[int, int]] = {}
-    # Each open collection's anchor, the size before it, and the deepest level reached in it.
-    opened: list[tuple[str | None, int]] = []
-    deepest = [0]
-    for event in YAML(typ="safe", pure=True).parse(source):
-        if isinstance(event, events.CollectionStartEvent):
-            anchors[event.anchor] = 0, MOST_LEVELS + 1  # one that holds itself has no end
-            opened.append((event.anchor, size))
-            deepest.append(len(opened))
-            size += 1
-        elif isinstance(event, events.CollectionEndEvent):
-            (anchor, before), level = opened.pop(), deepest.pop()
-            anchors[anchor] = size - before, level - len(opened)
-            deepest[-1] = max(deepest[-1], level)
-        elif isinstance(event, events.ScalarEvent | events.AliasEvent):
-            if isinstance(event, events.ScalarEvent):
-                anchors[event.anchor] = max(1, len(event.value)), 0
-            length, levels = anchors.get(event.anchor, (0, 0))
-            size, deepest[-1] = size + length, max(deepest[-1], len(opened) + levels)
-        if deepest[-1] > MOST_LEVELS:
-            raise UserError(f"{origin} is nested beyond the limit of {MOST_LEVELS} levels.")
+    size, waiting = 0, [(YAML(typ="safe", pure=True).compose(source), 1)]
+    while waiting:
+        node, level = waiting.pop()
+        size += max(1, len(node.value)) if isinstance(node, nodes.ScalarNode) else 1
         if size > MOST_BYTES:
             raise UserError(f"{origin} is over the limit of 64 KiB, with its aliases written out.")
+        if isinstance(node, nodes.CollectionNode):
+            if level > MOST_LEVELS:
+                raise RecursionError
+            inner = chain(*node.value) if isinstance(node, nodes.MappingNode) else node.value
+            waiting += [(child, level + 1) for child in inner]
 
 
 def _with_text_keys(value: Any) -> Any:

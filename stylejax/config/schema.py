@@ -103,7 +103,7 @@ class DataConfig(Section):
 
     @property
     def sources(self) -> dict[str, str]:
-        """By stream, those that are given."""
+        """The sources that are given, by stream."""
         voices = {VOICES + name: self._voice(name).source for name in self.voices}
         given = {"dialogue": self.dialogue, "style": self.style, **voices}
         given |= {"transfer": self.transfer, "test": self.test}
@@ -111,21 +111,17 @@ class DataConfig(Section):
 
     @property
     def voice_names(self) -> list[str]:
-        """In the config's order. `style` is one voice, of that name."""
+        """The voices' names in the config's order. `data.style` is one voice, named style."""
         return list(self.voices) or ["style"]
 
     def with_sources(self, sources: dict[str, str]) -> Self:
-        """The inverse of `sources`."""
+        """Returns this config with other sources, given by stream as `sources` has them."""
         voices = self.voices.copy()
         for name, voice in voices.items():
             source = sources[VOICES + name]
             voices[name] = source if isinstance(voice, str) else replace(voice, source=source)
-        dialogue, style, transfer, test = map(
-            sources.get, ("dialogue", "style", "transfer", "test")
-        )
-        return replace(
-            self, dialogue=dialogue, style=style, transfer=transfer, test=test, voices=voices
-        )
+        others: Any = {key: sources.get(key) for key in ("dialogue", "style", "transfer", "test")}
+        return replace(self, voices=voices, **others)
 
     def speaker_of(self, stream: str) -> str | None:
         """Returns the speaker that is chosen for a stream. An empty name is none."""
@@ -136,7 +132,7 @@ class DataConfig(Section):
         return (name or "").strip() or None
 
     def of_voice(self, name: str) -> Self:
-        """With that voice alone, as `style`. Without `voices`, the one voice is named style."""
+        """Returns this config with that voice alone, as its `style`."""
         if name == "style" and not self.voices:
             return self
         voice = self._voice(name)
@@ -233,7 +229,7 @@ class DecodeConfig(Section):
     precision: Precision = "float32"
 
     def without_noise(self) -> Self:
-        """For the likeliest reply, by changing only values that are traced."""
+        """Returns the settings for the likeliest reply, changing only values that are traced."""
         return self
 
 

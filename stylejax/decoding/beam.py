@@ -24,7 +24,7 @@ class _Beams(NamedTuple):
 def beam_search(
     step: Step, state: Any, first: Int[Array, " rows"], rules: Rules, beams: int, penalty: float
 ) -> Sentences:
-    """Each row's best ended reply, by log-probability over its length to the power `penalty`."""
+    """Returns each row's best finished reply, by log-probability / length ** `penalty`."""
     count, width = len(first), rules.max_length + 1
     rows = jnp.arange(count)
 

@@ -18,7 +18,7 @@ _LEAST = 64
 def map_devices(
     work: Callable[[Any, Sequence[Item]], list[Result]], params: Any, items: Sequence[Item]
 ) -> list[Result]:
-    """`work(params, items)`. A jitted function runs on the device that holds its parameters."""
+    """Returns `work(params, items)`, computed in shares on devices that each hold the `params`."""
     devices = jax.local_devices()[: len(items) // _LEAST]
     if len(devices) < 2:
         return work(params, items)

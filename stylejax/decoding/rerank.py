@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
+from pydantic import TypeAdapter
 
 from stylejax import storage
 from stylejax.data.cache import cached_json
@@ -18,7 +19,7 @@ Scores = Float[np.ndarray, " candidates"]
 
 ORDERS = (1, 2, 3, 4)
 
-# Of each class. Fitting takes more than linear time, and the weights all go into the run folder.
+# This is the limit for each class. Fitting takes more than linear time, and runs save the weights.
 MOST_EXAMPLES = 40_000
 
 
@@ -35,58 +36,49 @@ class NgramClassifiers:
             balance(corpora.responses(split), corpora.stylistic(split), MOST_EXAMPLES)
             for split in ("train", "validation")
         )
+
+        def fit() -> Any:
+            from sklearn.linear_model import LogisticRegression
+            from threadpoolctl import threadpool_limits
+
+            estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
+            # The solver's products are too small to share out, and idle BLAS threads spin.
+            with threadpool_limits(1):
+                models = [NgramModel.fit(estimator, [n], *train, corpora.language) for n in ORDERS]
+            texts, styled = validation
+            accuracies = [float(np.mean((model.scores(texts) > 0) == styled)) for model in models]
+            return TypeAdapter(cls).dump_python(cls(models, accuracies))
+
         inputs = [train[0], validation[0], corpora.language]
-        saved = cached_json("ngrams", inputs, lambda: _fit(train, validation, corpora.language))
-        return cls._from_json(saved)
+        return TypeAdapter(cls).validate_python(cached_json("ngrams", inputs, fit))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with storage.parsing(path) as content:
-            return cls._from_json(json.loads(content))
-
-    @classmethod
-    def _from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls([NgramModel(**model) for model in saved["models"]], saved["accuracies"])
+            return TypeAdapter(cls).validate_python(json.loads(content))
 
     def save(self, path: Path) -> None:
-        storage.write_json(
-            path, {"models": list(map(vars, self.models)), "accuracies": self.accuracies}
-        )
+        storage.write_json(path, TypeAdapter(type(self)).dump_python(self))
 
     def probability(self, texts: Sequence[str]) -> Scores:
-        """The sum in Eq. 13. Its weights are scaled to total 1, so that it is a probability."""
+        """Returns the sum in Eq. 13, with its weights scaled to total 1 to make a probability."""
         each = [sigmoid(model.scores(texts)) for model in self.models]
         return np.average(each, axis=0, weights=self.accuracies if any(self.accuracies) else None)
 
 
-def _fit(
-    train: tuple[list[str], np.ndarray], validation: tuple[list[str], np.ndarray], language: str
-) -> dict[str, Any]:
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
-
-    estimator = LogisticRegression(solver="newton-cg", tol=1e-6)
-    # The solver's products are too small to share out, and idle BLAS threads spin.
-    with threadpool_limits(1):
-        models = [NgramModel.fit(estimator, [order], *train, language) for order in ORDERS]
-    texts, styled = validation
-    accuracies = [float(np.mean((model.scores(texts) > 0) == styled)) for model in models]
-    return {"models": list(map(vars, models)), "accuracies": accuracies}
-
-
 def style_probability(neural: Scores, ngram: Scores, neural_weight: float) -> Scores:
-    """Eq. 13."""
+    """Mixes the neural and the n-gram classifiers' probabilities (Eq. 13)."""
     return neural_weight * neural + (1 - neural_weight) * ngram
 
 
 def rank_score(relevance: Scores, style: Scores, relevance_weight: float) -> Scores:
-    """Eq. 12."""
+    """Mixes relevance and style into the score that candidates are ranked by (Eq. 12)."""
     return relevance_weight * relevance + (1 - relevance_weight) * style
 
 
 def shortlist(
     tokens: Int[np.ndarray, "candidates width"], finished: Bool[np.ndarray, " candidates"]
 ) -> Int[np.ndarray, " kept"]:
-    """The distinct candidates that ended, or all the distinct ones if none did."""
+    """Returns the distinct candidates that ended, or all the distinct ones if none did."""
     distinct = np.sort(np.unique(tokens, axis=0, return_index=True)[1])
     return distinct[finished[distinct]] if finished.any() else distinct

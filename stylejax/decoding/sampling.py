@@ -12,7 +12,7 @@ from stylejax.decoding.search import Choose, Step
 def sampler(
     keys: PRNGKeyArray, temperature: ScalarLike = 1.0, top_k: int | None = None, top_p: float = 1.0
 ) -> Choose:
-    """Apply the temperature, then top-k, then top-p. Each row draws from its own key."""
+    """Applies the temperature, then top-k, then top-p. Each row draws from its own key."""
 
     def draw(key: PRNGKeyArray, position: Array, logits: Array) -> Array:
         return jax.random.categorical(jax.random.fold_in(key, position), logits)
@@ -33,7 +33,7 @@ def sampler(
 
 
 def blend(step: Step, weight: ScalarLike) -> Step:
-    """Logits `weight` of the way from one voice's to another's.
+    """Returns a step whose logits are `weight` of the way from one voice's to another's.
 
     `step` runs both at once: each row of the result is two adjacent rows of its state.
     """
@@ -46,7 +46,7 @@ def blend(step: Step, weight: ScalarLike) -> Step:
 
 
 def mix(first: Step, second: Step, weight: ScalarLike) -> Step:
-    """Two models' probabilities, with `weight` on the second. The state is a pair of theirs."""
+    """Mixes two models' probabilities, with `weight` on the second. The state is a pair."""
 
     def mixed(states: tuple[Any, Any], previous: Array) -> tuple[Array, Any]:
         (one, left), (other, right) = first(states[0], previous), second(states[1], previous)

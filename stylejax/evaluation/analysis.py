@@ -1,7 +1,6 @@
 """Probes and two-dimensional maps of a model's vectors."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -11,21 +10,13 @@ from sklearn.manifold import TSNE, smacof
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
-# By domain.
+# Each domain's vectors.
 Vectors = Mapping[str, Float[np.ndarray, "texts width"]]
 
-# By the name of a group of points, each point's two coordinates.
+# Each point's two coordinates, by the name of its group.
 Map = dict[str, list[list[float]]]
 
 _MDS_TEXTS, _TSNE_TEXTS = 100, 300
-
-
-class Analysis(NamedTuple):
-    """Whichever of these a model's vectors allow. `mds` has a map for each domain."""
-
-    probes: dict[str, float] | None = None
-    mds: dict[str, Map] | None = None
-    tsne: Map | None = None
 
 
 def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float]:
@@ -40,7 +31,7 @@ def probe(train: Vectors, held_out: Vectors, style_size: int) -> dict[str, float
 
 
 def map_parts(latents: Float[np.ndarray, "texts width"], style_size: int) -> Map:
-    """MDS of the style part and of three equally long pieces of content (Zhu et al., Figure 5)."""
+    """Maps the style part and three equally long pieces of content by MDS (Zhu et al., Fig. 5)."""
     spare = latents.shape[1] - 2 * style_size
     starts = {"content, head": 0, "content, middle": spare // 2, "content, tail": spare}
     starts = (starts if spare >= 0 else {}) | {"style": spare + style_size}
@@ -53,7 +44,7 @@ def map_parts(latents: Float[np.ndarray, "texts width"], style_size: int) -> Map
 
 
 def map_domains(vectors: Vectors) -> Map:
-    """t-SNE of all the domains together (Li et al., Figure 3)."""
+    """Maps all the domains together by t-SNE (Li et al., Figure 3)."""
     parts = {domain: some[:_TSNE_TEXTS] for domain, some in vectors.items()}
     # A few of GPT-2's features are so large that they would be all that distance measures.
     points = scale(np.vstack(list(parts.values())).astype(float))

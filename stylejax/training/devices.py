@@ -50,7 +50,7 @@ class _Shard(meta.AxisMetadata):
 
 
 def _map(fn: Callable[[Any], Any], tree: Any) -> Any:
-    return jax.tree.map(fn, tree, is_leaf=lambda it: isinstance(it, _Shard))
+    return jax.tree.map(fn, tree, is_leaf=lambda node: isinstance(node, _Shard))
 
 
 class Devices:
@@ -110,10 +110,10 @@ class Devices:
             return step
 
         def mapped(params: Any, parts: Any, given: Any) -> Any:
-            params, frozen = (self._boxed(it, layers) for it in (params, given.frozen))
+            params, frozen = (self._boxed(tree, layers) for tree in (params, given.frozen))
             given = given._replace(frozen=frozen)
             own, others = _map(
-                lambda it: self._spec(it.value) if isinstance(it, _Shard) else _WHOLE,
+                lambda leaf: self._spec(leaf.value) if isinstance(leaf, _Shard) else _WHOLE,
                 (params, given),
             )
             results = jax.shard_map(
@@ -123,7 +123,7 @@ class Devices:
                 out_specs=(trained(own), _WHOLE) if trained else _WHOLE,
                 check_vma=False,
             )(params, parts, given)
-            return _map(lambda it: it.value if isinstance(it, _Shard) else it, results)
+            return _map(lambda leaf: leaf.value if isinstance(leaf, _Shard) else leaf, results)
 
         return mapped
 
@@ -141,10 +141,11 @@ class Devices:
     def mean(self, gradients: Any) -> Any:
         """Averages gradients in `on_each`, since every device differentiates the whole loss."""
 
-        def mean(slope: Any) -> Any:
-            if isinstance(slope, _Shard):  # which the gathering's own gradient has summed
-                return slope.replace_boxed(slope.value / self.count)
-            return jax.lax.pmean(slope, _AXIS)
+        def mean(gradient: Any) -> Any:
+            # The gradient of `all_gather` has already summed a shard over the devices.
+            if isinstance(gradient, _Shard):
+                return gradient.replace_boxed(gradient.value / self.count)
+            return jax.lax.pmean(gradient, _AXIS)
 
         return gradients if self.count == 1 else _map(mean, gradients)
 

@@ -18,7 +18,7 @@ import numpy as np
 from stylejax.errors import UserError
 from stylejax.memory import release_freed_memory
 from stylejax.training.batches import Batches
-from stylejax.training.checkpoints import Checkpoints, Progress, Snapshot, Statistics
+from stylejax.training.checkpoints import LOSS, Checkpoints, Progress, Snapshot, Statistics
 from stylejax.training.saver import Saver
 from stylejax.training.signals import deferred_signals
 from stylejax.training.step import Trainer
@@ -81,7 +81,7 @@ class TrainingLoop:
         self._batches = Batches(trainer, loader, "train", self._train.rollout_steps)
         self._losses: list[float] = []
         self._unread: dict[int, Metrics] = {}
-        self._running: list[Metrics] = []
+        self._running: Metrics | None = None
         self._seconds: list[float] = []
         self._since = 0.0
         self._active: frozenset[str] = frozenset()
@@ -159,7 +159,7 @@ class TrainingLoop:
             batch = self._batches.take(self._state.params, step - 1, weights)
             self._state, self._unread[step] = trainer.update(self._state, *batch, step, weights)
         self._wait()
-        self._running.append(self._unread[step])
+        self._running = self._unread[step]
 
     def fetch(self) -> dict[str, float]:
         """Returns the latest step's metrics, having checked that all unread ones are finite."""
@@ -205,15 +205,15 @@ class TrainingLoop:
 
     def _wait(self) -> None:
         if self._running:
-            jax.block_until_ready(self._running.pop())
+            jax.block_until_ready(self._running)
             self._seconds.append((now := time.perf_counter()) - self._since)
-            self._since = now
+            self._running, self._since = None, now
 
     def _save(self, saver: Saver, report: Report, statistics: Statistics) -> None:
         loss = report.metrics.get(f"validation/{self._trainer.task.selection}")
         self._losses = self._losses if loss is None else [*self._losses, loss]
         progress = Progress(self._batches.unused(), self._losses, self._train.validation_batches)
-        saver.save(report.step, self._state, statistics, loss, progress)
+        saver.save(report.step, self._state, statistics, {LOSS: loss} | progress._asdict())
         self._saved = True
 
     def _validations_since_best(self) -> int:
@@ -225,11 +225,10 @@ class TrainingLoop:
             culprits = [name for name in broken if name.startswith("loss/")] or broken
             lower = f"train.learning_rate={self._train.learning_rate / 3:.2g}"
             start = shlex.quote(f"train.init_from={self._checkpoints.folder.parent}")
-            advice = f"Earlier checkpoints are kept, and {start} starts from the best of them."
+            advice = f" Earlier checkpoints are kept, and {start} starts from the best of them."
             raise UserError(
                 f"{', '.join(culprits)} stopped being finite at step {step}. Check any terms of "
                 f"your own, or train into another --out at a lower rate, such as {lower}."
-                + f" {advice}"
-                * self._saved
+                f"{advice * self._saved}"
             )
         return metrics

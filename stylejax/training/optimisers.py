@@ -1,39 +1,48 @@
-"""AdamW, or the user's own Optax transformation, after any clipping."""
+"""The learning rate's schedule, and AdamW or the user's own optimiser, after any clipping."""
 
 import functools
+from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, ScalarLike
+from jaxtyping import Array
 
 from stylejax.config.imports import import_function
 from stylejax.config.schema import TrainConfig
 from stylejax.errors import UserError
-from stylejax.training import schedules, tracing
-from stylejax.training.groups import Group
-from stylejax.training.task import MODEL
+from stylejax.training import tracing
 from stylejax.trees import Tree
 
 KEY = "train.optimiser"
 
+Optimiser: TypeAlias = optax.GradientTransformationExtraArgs
 
-def make_optimiser(
-    train: TrainConfig, name: str, group: Group, step: ScalarLike
-) -> optax.GradientTransformationExtraArgs:
-    """Returns a group's optimiser at that step. Its `update` takes the loss as `value`."""
-    schedule = schedules.learning_rate(group.learning_rate, train)
-    # Any other group may have been idle, so its count of updates is not the run's step.
-    rate = schedule if name == MODEL else lambda count: schedule(step - 1)
-    if train.optimiser and group.key == MODEL:
-        return _users_optimiser(train, rate)
+
+def learning_rate(peak: float, train: TrainConfig) -> optax.Schedule:
+    """Returns a linear warm-up followed by the decay. No update gets a rate of zero."""
+    warmup = train.warmup_steps or min(int(train.warmup * train.steps), train.steps - 1)
+    rest = max(1, train.steps - warmup)
+    decay = {
+        "constant": optax.constant_schedule(peak),
+        "linear": optax.linear_schedule(peak, 0.0, rest),
+        "cosine": optax.cosine_decay_schedule(peak, rest),
+    }[train.schedule]
+    if not warmup:
+        return decay
+    rise = optax.linear_schedule(peak / (warmup + 1), peak, warmup)
+    return optax.join_schedules([rise, decay], [warmup])
+
+
+def adamw(train: TrainConfig, rate: optax.Schedule) -> Optimiser:
+    """Returns AdamW, whose weight decay applies only to matrices."""
     mask = functools.partial(jax.tree.map_with_path, _is_matrix)
     return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
 
 
 def digest_optimiser(train: TrainConfig, params: Tree) -> str:
     """Hashes the user's optimiser, at a constant rate since a run may be resumed for more steps."""
-    optimiser = _users_optimiser(train, optax.constant_schedule(train.learning_rate))
+    optimiser = users(train, optax.constant_schedule(train.learning_rate))
 
     def update(params: Tree, state: optax.OptState, loss: Array) -> object:
         changes, state = optimiser.update(params, state, params, value=loss)
@@ -44,9 +53,8 @@ def digest_optimiser(train: TrainConfig, params: Tree) -> str:
         return tracing.digest(update, params, state, jax.ShapeDtypeStruct((), jnp.float32))
 
 
-def _users_optimiser(
-    train: TrainConfig, rate: optax.Schedule
-) -> optax.GradientTransformationExtraArgs:
+def users(train: TrainConfig, rate: optax.Schedule) -> Optimiser:
+    """Returns the optimiser that `train.optimiser` names."""
     make = import_function(str(train.optimiser), KEY)
     with tracing.blaming(KEY):
         made = make(rate)

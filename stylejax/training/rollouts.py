@@ -1,7 +1,7 @@
 """Sampling a task's rollouts, for one step or for several at once, in one compiled call."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -25,14 +25,15 @@ class _Examples(NamedTuple):
 class _Inputs(NamedTuple):
     frozen: Params
     seed: ScalarLike
-    salts: dict[str, ScalarLike]
-    wanted: dict[str, ScalarLike]
+    salts: Mapping[str, ScalarLike]
+    wanted: Mapping[str, ScalarLike]
 
 
 class RolloutSampler:
     """Samples rollouts, which stay on the devices, replicated.
 
-    `blanks` has empty rollouts in the shape of one step's, which stand in while a term is idle.
+    `blanks` has empty rollouts in the shape of one step's. They stand in while terms are checked
+    and initialised, and for the fields that are not wanted, so that one program serves every step.
     """
 
     def __init__(
@@ -58,10 +59,8 @@ class RolloutSampler:
         self, names: Reads, loader: DataLoader, steps: Sequence[int], stream: str
     ) -> tuple[_Examples, _Inputs]:
         """Returns the arguments that `compiled` takes after the parameters."""
-        salts: dict[str, ScalarLike] = {
-            name: np.uint32(stable_hash(f"{stream}/{name}")) for name in self.blanks
-        }
-        wanted: dict[str, ScalarLike] = {name: name in names for name in salts}
+        salts = {name: np.uint32(stable_hash(f"{stream}/{name}")) for name in self.blanks}
+        wanted = {name: name in names for name in self.blanks}
         inputs = _Inputs(self._frozen, self._task.config.seed, salts, wanted)
         return self._devices.place(_examples(loader, steps)), inputs
 

@@ -1,8 +1,11 @@
 """Writing checkpoints, and keeping the two latest and the best by validation loss.
 
 A checkpoint is written under another name and then renamed, and is renamed before it is deleted.
-So one that has a step's name is whole, whenever the process was killed. Orbax's
-`CheckpointManager` is not used because it deletes a checkpoint in place, under its step's name.
+So one that has a step's name is whole, whenever the process was killed.
+
+Orbax's `CheckpointManager` would save little of this. With `todelete_subdir` it renames an old
+checkpoint but never deletes it, and it cannot open a folder in which one checkpoint's metrics are
+damaged. Its `BestN` would also compare losses that were taken on different numbers of batches.
 """
 
 import contextlib
@@ -15,9 +18,10 @@ import orbax.checkpoint as ocp
 
 from stylejax.errors import UserError
 from stylejax.storage import FORMAT
-from stylejax.training.checkpoints import LOSS, Checkpoints, Progress, Statistics, checksum
+from stylejax.training.checkpoints import Checkpoints, Statistics, checksum
 from stylejax.training.devices import is_first_host
 from stylejax.training.step import TrainState
+from stylejax.trees import Tree
 
 
 class _Handler(ocp.CompositeCheckpointHandler):
@@ -56,14 +60,7 @@ class Saver:
                     self._rename(step, "damaged")
             self._prune()
 
-    def save(
-        self,
-        step: int,
-        state: TrainState,
-        statistics: Statistics,
-        loss: float | None,
-        progress: Progress,
-    ) -> None:
+    def save(self, step: int, state: TrainState, statistics: Statistics, metrics: Tree) -> None:
         """Returns once the state is copied, so the next step may overwrite it."""
         self.wait()
         arrays = state._asdict()
@@ -71,9 +68,7 @@ class Saver:
         items = _HandlerArgs(
             **{name: ocp.args.StandardSave(tree) for name, tree in arrays.items()},
             statistics=ocp.args.JsonSave(statistics),
-            metrics=ocp.args.JsonSave(
-                {"format": FORMAT, LOSS: loss, "checksums": checksums} | progress._asdict()
-            ),
+            metrics=ocp.args.JsonSave({"format": FORMAT, "checksums": checksums} | metrics),
         )
         with self._explaining(step):
             self._writer.save(self._folder / str(step), args=items)

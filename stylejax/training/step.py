@@ -4,8 +4,8 @@ The update is compiled once for each stage. The seed, the step and the terms' we
 arguments, so a term that comes into force, and a group that waits for it, need no new program.
 """
 
-import functools
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -16,7 +16,7 @@ from jaxtyping import Array, PRNGKeyArray, Scalar, ScalarLike
 from stylejax.errors import UserError
 from stylejax.keys import named_key
 from stylejax.precision import as_frozen, precision
-from stylejax.training import optimisers, schedules
+from stylejax.training import optimisers
 from stylejax.training.devices import Devices
 from stylejax.training.groups import find_groups
 from stylejax.training.rollouts import RolloutSampler, with_rollouts
@@ -66,7 +66,7 @@ class Trainer:
         self.task, self.config, self.terms, self._loader = task, task.config, dict(terms), loader
         train = self.config.train
         self.devices, self.side_tasks = Devices(train), task.side_tasks()
-        self._on_each = functools.partial(self.devices.on_each, layers=task.layer_paths)
+        self._on_each = partial(self.devices.on_each, layers=task.layer_paths)
         self.frozen: Params = {FROZEN: self._pretrained()} if task.freezes else {}
 
         params = jax.eval_shape(self._fresh_params, 0, None)
@@ -127,7 +127,7 @@ class Trainer:
         progress, stages = step / self.config.train.steps, self.task.stages().values()
         idle = {name for stage in stages if step not in stage.steps for name in stage.terms}
         weights = {
-            name: 0.0 if name in idle else float(schedules.weight_at(term.weight, progress))
+            name: 0.0 if name in idle else term.weight_at(progress)
             for name, term in self.terms.items()
         }
         cheap = [name for name in weights if self._reads[name].isdisjoint(self.task.rolled_out)]
@@ -146,24 +146,14 @@ class Trainer:
         return _Inputs(self.frozen, self.config.seed, step, weights, rollouts, active)
 
     def update(
-        self,
-        state: TrainState,
-        parts: Parts,
-        rollouts: Rollouts,
-        step: int,
-        weights: Mapping[str, float],
+        self, state: TrainState, parts: Parts, rollouts: Rollouts, step: int, weights: Weights
     ) -> tuple[TrainState, Metrics]:
         """Takes one step. The state is donated, so only the returned one can be used afterwards."""
         state, metrics = self.compiled(state, parts, self.inputs(step, weights, rollouts))
         return state, self._without_idle(metrics, weights)
 
     def validate(
-        self,
-        params: Params,
-        parts: Parts,
-        rollouts: Rollouts,
-        index: int,
-        weights: Mapping[str, float],
+        self, params: Params, parts: Parts, rollouts: Rollouts, index: int, weights: Weights
     ) -> tuple[Metrics, Forward]:
         """Returns the metrics and the forward pass of one validation batch."""
         inputs = _Inputs(self.frozen, self.config.seed, index, weights, rollouts)
@@ -184,10 +174,8 @@ class Trainer:
         metrics = {"loss": total} | {f"loss/{name}": value for name, value in values.items()}
         for group, side in self.side_tasks.items():
             if side.needs in (None, *reads):
-                arguments = params[group], jax.lax.stop_gradient(forward)
-                measured = _or_zeros(
-                    self.groups[group].is_needed(weights), side.objective, *arguments
-                )
+                measure = partial(side.objective, params[group], jax.lax.stop_gradient(forward))
+                measured = _or_zeros(self.groups[group].is_needed(weights), measure)
                 metrics |= {f"{group}/{name}": value for name, value in measured.items()}
                 total += measured["loss"]
         return total, (metrics | self.task.measure(forward), forward)
@@ -203,13 +191,12 @@ class Trainer:
             """Gathers all parts, and drops the examples that only pad the last ones."""
             return jax.tree.map(lambda leaf: leaf[:size], self.devices.gather(compute, parts))
 
+        def forward(part: Parts) -> Forward:
+            return task.forward(detached, _with_coupled(part, coupled), key, reads, training)
+
         with precision(self.config.train.precision):
             coupled = gather(lambda part: task.couple(detached, part, key, training))
-            return gather(
-                lambda part: task.forward(
-                    detached, _with_coupled(part, coupled), key, reads, training
-                )
-            )
+            return gather(forward)
 
     def _term(
         self, name: str, weight: ScalarLike, params: Params, forward: Forward, key: PRNGKeyArray
@@ -246,7 +233,7 @@ class Trainer:
     def _update(
         self, state: TrainState, parts: Parts, inputs: _Inputs
     ) -> tuple[TrainState, Metrics]:
-        select = functools.partial(self._select, inputs.active)
+        select = partial(self._select, inputs.active)
         differentiate = self._on_each(self._gradients, trained=select)
         gradients, metrics = differentiate(state.params, parts, inputs)
 
@@ -258,12 +245,9 @@ class Trainer:
         trained, moments = select(state.params), dict(state.optimiser)
         for name in trained:
             # An idle step must not count, or it would use up Adam's bias correction.
+            needed = self.groups[name].is_needed(inputs.weights)
             trained[name], moments[name] = _cond(
-                self.groups[name].is_needed(inputs.weights),
-                functools.partial(descend, name),
-                lambda *unchanged: unchanged,
-                trained[name],
-                moments[name],
+                needed, partial(descend, name), lambda *same: same, trained[name], moments[name]
             )
         of_model = [gradients[name] for name in trained if self.groups[name].key == MODEL]
         metrics["gradient_norm"] = optax.tree.norm(of_model)
@@ -274,7 +258,7 @@ class Trainer:
         parts = with_rollouts(parts, inputs.rollouts)
         return self.objective(params | inputs.frozen, parts, inputs.weights, key, False)[1]
 
-    def _without_idle(self, metrics: Metrics, weights: Mapping[str, float]) -> Metrics:
+    def _without_idle(self, metrics: Metrics, weights: Weights) -> Metrics:
         """Drops the metrics of idle terms, and of the rollouts and groups that wait for them."""
         active = {name for name, weight in weights.items() if weight}
         idle = self.task.optional - self.reads(active)
@@ -288,7 +272,7 @@ class Trainer:
     def _forward_shapes(self, params: Params) -> Forward:
         """Returns the shapes of the whole batch's forward pass, with every optional field."""
         task, size, shard = self.task, self.config.train.batch_size, self.devices.shard
-        # A batch that is never cut, as a judge's, may have arrays of fewer rows.
+        # A batch that is never cut may have arrays of fewer rows.
         rows = range(1, size + 1) if shard.parts == 1 else [shard.examples(size)]
         allowed = {(count,) for count in rows}
 
@@ -340,8 +324,13 @@ class Trainer:
         moments = {name: self._optimiser(name, 1).init(share) for name, share in shares.items()}
         return TrainState(params, moments)
 
-    def _optimiser(self, name: str, step: ScalarLike) -> optax.GradientTransformationExtraArgs:
-        return optimisers.make_optimiser(self.config.train, name, self.groups[name], step)
+    def _optimiser(self, name: str, step: ScalarLike) -> optimisers.Optimiser:
+        """Returns a group's optimiser at that step. Its `update` takes the loss as `value`."""
+        train, group = self.config.train, self.groups[name]
+        schedule = optimisers.learning_rate(group.learning_rate, train)
+        make = optimisers.users if train.optimiser and group.key == MODEL else optimisers.adamw
+        # Any other group may have been idle, so its count of updates is not the run's step.
+        return make(train, schedule if name == MODEL else lambda count: schedule(step - 1))
 
 
 def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: Any) -> Any:
@@ -351,10 +340,9 @@ def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: A
     return jax.lax.cond(condition, then, otherwise, *operands)
 
 
-def _or_zeros(condition: Any, compute: Callable[..., Any], *arguments: Any) -> Any:
+def _or_zeros(condition: Any, compute: Callable[[], Any]) -> Any:
     """Calls `compute` only if the condition holds, and otherwise returns zeros in its shapes."""
-    result = functools.partial(compute, *arguments)
-    return _cond(condition, result, lambda: optax.tree.zeros_like(jax.eval_shape(result)))
+    return _cond(condition, compute, lambda: optax.tree.zeros_like(jax.eval_shape(compute)))
 
 
 def _term_parameters(params: Params, name: str) -> list[Tree]:

@@ -34,6 +34,13 @@ class Term(NamedTuple):
     init: Callable[[Forward, PRNGKeyArray], Any] | None = None
     learning_rate: float | None = None
 
+    def weight_at(self, progress: float) -> float:
+        """Returns the weight once the fraction `progress` of the steps is done."""
+        if not isinstance(ramp := self.weight, Ramp):
+            return float(ramp)
+        start = ramp.start if progress < ramp.over[1] else ramp.end
+        return float(np.interp(progress, ramp.over, [start, ramp.end]))
+
 
 def describe_terms(terms: Mapping[str, Any]) -> tuple[dict[str, Any], Functions]:
     """Turns terms from Python into a config's `loss`, and the functions that it names."""

@@ -1,33 +1,45 @@
 """A run's probes and maps, which are kept with its evaluations."""
 
 import json
+from typing import Any
 
 import numpy as np
 
 from stylejax import storage
 from stylejax.data.loader import Corpora
-from stylejax.evaluation.analysis import Analysis, map_domains, map_parts, probe
+from stylejax.evaluation.analysis import map_domains, map_parts, probe
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
 
-# Texts per domain.
+# So many texts of each domain are used.
 _HELD_OUT, _TRAINING = 1000, 4000
+
+_KINDS = "probes", "mds", "tsne"
 
 # Raise it whenever an analysis changes, so that saved ones are made again.
 _VERSION = 3
 
 
-def analyse(run: Run, corpora: Corpora) -> Analysis:
+def analyse(run: Run, corpora: Corpora) -> dict[str, Any]:
+    """Returns "probes", "mds" by domain and "tsne". What the vectors do not allow is None."""
     path = RunFolder(run.path).evaluations / f"analysis-{run.step}-v{_VERSION}.json"
     if not path.is_file():
+        found: dict[str, Any] = dict.fromkeys(_KINDS)
+        vectors, size = run._represent(_texts(corpora, "validation", _HELD_OUT)) or ({}, 0)
+        if size:
+            found["probes"] = probes(run, corpora)
+            found["mds"] = {domain: map_parts(vectors[domain], size) for domain in vectors}
+        elif vectors:
+            found["tsne"] = map_domains(vectors)
         path.parent.mkdir(exist_ok=True)
-        storage.write_json(path, _analyse(run, corpora)._asdict())
+        storage.write_json(path, found)
     with storage.parsing(path, "Delete it, and it will be made again.") as content:
-        return Analysis(**json.loads(content))
+        found = json.loads(content)
+        return {kind: found[kind] for kind in _KINDS}
 
 
 def probes(run: Run, corpora: Corpora) -> dict[str, float] | None:
-    """Fitted on training texts and scored on validation ones, if its vectors have a style part."""
+    """Fits probes on training texts and scores them on validation ones, given a style part."""
     held_out = run._represent(_texts(corpora, "validation", _HELD_OUT))
     if held_out and held_out.style_size:
         train = run._represent(_texts(corpora, "train", _TRAINING))
@@ -35,26 +47,15 @@ def probes(run: Run, corpora: Corpora) -> dict[str, float] | None:
     return None
 
 
-def _analyse(run: Run, corpora: Corpora) -> Analysis:
-    if not (held_out := run._represent(_texts(corpora, "validation", _HELD_OUT))):
-        return Analysis()
-    vectors, size = held_out
-    if not size:
-        return Analysis(tsne=map_domains(vectors))
-    maps = {domain: map_parts(latents, size) for domain, latents in vectors.items()}
-    return Analysis(probes(run, corpora), maps)
-
-
 def _texts(corpora: Corpora, split: str, most: int) -> dict[str, list[str]]:
-    """Distinct texts of each domain, in a random order."""
+    """Returns distinct texts of each domain, in a random order."""
     domains = {
         "context": [record.context[-1] for record in corpora["dialogue"][split]],
         "plain": corpora.responses(split),
         "styled": corpora.stylistic(split),
     }
     random = np.random.default_rng(0)
-    distinct = {domain: list(dict.fromkeys(texts)) for domain, texts in domains.items()}
-    return {
-        domain: [texts[at] for at in random.permutation(len(texts))[:most]]
-        for domain, texts in distinct.items()
-    }
+    for domain, texts in domains.items():
+        domains[domain] = list(dict.fromkeys(texts))
+        random.shuffle(domains[domain])
+    return {domain: texts[:most] for domain, texts in domains.items()}

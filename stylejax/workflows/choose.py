@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -18,14 +18,6 @@ from stylejax.workflows.evaluate import Evaluator, Options
 
 # Each stands for every combination of its `decode` keys' values.
 Grids = Sequence[Mapping[str, Sequence[Any]]]
-
-
-class Rule(NamedTuple):
-    """The same for all the systems of a study. `floors` are the least that a metric may be."""
-
-    protocol: str
-    contexts: int
-    floors: Mapping[str, float] = {}
 
 
 class Selector(SvmJudge):
@@ -46,9 +38,15 @@ def _fit_selector(corpora: Corpora, lowercase: bool) -> Selector:
     return Selector(model, slope=1, offset=0, lowercase=lowercase, accuracy=accuracy)
 
 
-def try_grids(run: Path, overrides: Sequence[str], grids: Grids, rule: Rule) -> list[Setting]:
-    bleu, tried = find_protocol(rule.protocol).bleu, []
-    options = Options(rule.protocol, limit=rule.contexts, split="validation", overrides=overrides)
+def try_grids(
+    run: Path, overrides: Sequence[str], grids: Grids, rule: Mapping[str, Any]
+) -> list[Setting]:
+    """Tries each setting on the validation split, and marks the best.
+
+    The `rule` has a `protocol`, a number of `contexts`, and any `floors` that metrics must reach.
+    """
+    bleu, tried = find_protocol(protocol := rule["protocol"]).bleu, []
+    options = Options(protocol, limit=rule["contexts"], split="validation", overrides=overrides)
     evaluator = Evaluator(run, options)
     evaluator.judges = [_fit_selector(evaluator.corpora, evaluator.run.config.data.lowercase)]
     # A grid's strengths are kept together as one value, since one evaluation takes them all.
@@ -62,7 +60,7 @@ def try_grids(run: Path, overrides: Sequence[str], grids: Grids, rule: Rule) -> 
             criterion = scores[bleu] * (scores["style_intensity"] / 100 if strength else 1)
             dial = [f"decode.strength={strength:g}"] if strengths else []
             tried.append(Setting([*settings, *dial], scores, criterion))
-    return mark_best(tried, rule.floors)
+    return mark_best(tried, rule.get("floors", {}))
 
 
 def mark_best(tried: Sequence[Setting], floors: Mapping[str, float]) -> list[Setting]:

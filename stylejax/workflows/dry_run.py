@@ -1,11 +1,12 @@
 """What a training would cost, from a few steps of each of its phases."""
 
+import collections
 import contextlib
 import itertools
 import logging
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,20 +18,25 @@ from stylejax.runs.folder import RunFolder
 from stylejax.training.devices import from_all_hosts
 from stylejax.training.loop import Report, TrainingLoop, typical_seconds
 from stylejax.training.step import Trainer
-from stylejax.workflows.records import Records
+from stylejax.workflows.records import log as records_log
 from stylejax.workflows.train import Training, memory_advice
 
 # A phase is timed for so many seconds or steps, whichever comes first, and for two steps at least.
 _SECONDS, _STEPS = 10, 24
 # Phases are found by the weights at so many evenly spaced steps.
 _SAMPLED = 1000
+# JAX reports this for each program, even one that comes from the compile cache.
+_COMPILATION = "/jax/core/compile/backend_compile_duration"
 
 log = logging.getLogger(__name__)
 
 
 class Estimate(NamedTuple):
-    """`seconds_per_step` is the mean over the steps that are left. `estimated_seconds` adds
-    preparing, compiling and validating. `memory_bytes` is the fullest device's peak."""
+    """What a training would cost.
+
+    `seconds_per_step` is the mean over the steps that are left, and `estimated_seconds` adds
+    preparing, compiling and validating. `memory_bytes` is the fullest device's peak.
+    """
 
     seconds_per_step: float
     estimated_seconds: float
@@ -39,9 +45,15 @@ class Estimate(NamedTuple):
 
 
 def dry_run(config: str | Path, overrides: Iterable[str], out: str | Path | None) -> Estimate:
-    """`out` is checked, and any steps that it has taken are not counted. It is never written."""
-    began = time.perf_counter()
-    with _compilations() as compiled, tempfile.TemporaryDirectory() as scratch:
+    """Estimates the steps that `out` has yet to take. That folder is checked, but never written."""
+    began, events = time.perf_counter(), collections.Counter[str]()
+
+    def listen(event: str, duration_secs: float, **details: Any) -> None:
+        events[event] += 1
+
+    with contextlib.ExitStack() as undo:
+        jax.monitoring.register_event_duration_secs_listener(listen)
+        undo.callback(jax.monitoring.unregister_event_duration_listener, listen)
         training = Training(config, overrides, out)
         left = training.config.train.steps - training.done if training.method.trains else 0
         preparing, stepping, others = time.perf_counter() - began, 0.0, 0.0
@@ -49,15 +61,17 @@ def dry_run(config: str | Path, overrides: Iterable[str], out: str | Path | None
             training.announce()
         if left:
             with if_out_of_memory(memory_advice(training.config)):
-                stepping, others = _rehearse(training, RunFolder(Path(scratch)))
+                stepping, others = _rehearse(training, undo)
     total = preparing + stepping + others
-    return Estimate(stepping / max(left, 1), total, _peak_bytes(), len(compiled))
+    return Estimate(stepping / max(left, 1), total, _peak_bytes(), events[_COMPILATION])
 
 
-def _rehearse(training: Training, folder: RunFolder) -> tuple[float, float]:
+def _rehearse(training: Training, undo: contextlib.ExitStack) -> tuple[float, float]:
     """Returns the seconds that the steps would take, and the seconds for everything else."""
     began, train, trainer = time.perf_counter(), training.config.train, training.trainer
+    folder = RunFolder(Path(undo.enter_context(tempfile.TemporaryDirectory())))
     loop, records = training.loop(folder), training.recorder(folder, 0)
+    undo.callback(records.close)
     stepping, others = 0.0, time.perf_counter() - began
 
     for terms, steps in _phases(trainer, training.done):
@@ -66,15 +80,17 @@ def _rehearse(training: Training, folder: RunFolder) -> tuple[float, float]:
         log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), usual)
         stepping, others = stepping + usual * len(steps), others + max(0, first - usual)
 
-    def validate() -> None:
+    # An untrained model's replies say nothing, so they are not shown.
+    records_log.disabled = True
+    undo.callback(setattr, records_log, "disabled", False)
+    # The first validation compiles, and a second stands for all the later ones.
+    later = (train.steps - 1) // train.checkpoint_every - training.done // train.checkpoint_every
+    for times in filter(None, [1, later]):
+        began = time.perf_counter()
         metrics, forward = loop.validate(train.steps)
         records.stepped(report := Report(train.steps, metrics, [0.0]))
         records.validated(report, loop.snapshot(records), forward)
-
-    later = (train.steps - 1) // train.checkpoint_every - training.done // train.checkpoint_every
-    with contextlib.closing(records), _unlogged(Records.__module__):
-        others += _seconds(validate)
-        others += later and later * _seconds(validate)
+        others += times * (time.perf_counter() - began)
     return stepping, others
 
 
@@ -108,39 +124,7 @@ def _time_steps(loop: TrainingLoop, steps: range, window: int) -> tuple[float, f
     return first, typical_seconds(loop.seconds(), window)
 
 
-def _seconds(work: Callable[[], None]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
 def _peak_bytes() -> int:
     if jax.default_backend() == "cpu":
         return peak_resident_bytes()
     return max(device.memory_stats()["peak_bytes_in_use"] for device in jax.local_devices())
-
-
-@contextlib.contextmanager
-def _compilations() -> Iterator[list[float]]:
-    """Programs that come from the compile cache count too."""
-    seconds: list[float] = []
-
-    def listen(event: str, duration_secs: float, **details: Any) -> None:
-        if event == "/jax/core/compile/backend_compile_duration":
-            seconds.append(duration_secs)
-
-    jax.monitoring.register_event_duration_secs_listener(listen)
-    try:
-        yield seconds
-    finally:
-        jax.monitoring.unregister_event_duration_listener(listen)
-
-
-@contextlib.contextmanager
-def _unlogged(name: str) -> Iterator[None]:
-    """An untrained model's replies say nothing."""
-    logging.getLogger(name).disabled = True
-    try:
-        yield
-    finally:
-        logging.getLogger(name).disabled = False

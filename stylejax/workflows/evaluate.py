@@ -6,36 +6,29 @@ import functools
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from stylejax import storage
 from stylejax.config.check import to_settings
-from stylejax.config.files import flatten, override
+from stylejax.config.files import flatten, listed, override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader, overlap
 from stylejax.errors import UserError
-from stylejax.evaluation.judges.base import is_judge, label
+from stylejax.evaluation.judges import load_judge, sort_judges
+from stylejax.evaluation.judges.base import Judge, is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
-from stylejax.evaluation.metrics.custom import Metric, load_metrics
-from stylejax.evaluation.metrics.protocols import find_protocol
-from stylejax.evaluation.metrics.scorer import (
-    VERSION,
-    Judges,
-    Scorer,
-    Scores,
-    load_judges,
-    sort_judges,
-)
+from stylejax.evaluation.metrics.scorer import VERSION, Scorer, Scores
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.report.figures import plot_evaluation
-from stylejax.evaluation.saved import Evaluation
+from stylejax.evaluation.saved import Evaluation, find_reusable, score_and_save
 from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, with_voice
 from stylejax.workflows.prepare import read_corpora
+from stylejax.workflows.score import Scoring
 
 _SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
 _READING_KEYS = ("data.test=", "data.encoding", "data.columns", "data.format", "data.language=")
@@ -45,66 +38,43 @@ _LEAST_ACCURACY = 0.6
 log = logging.getLogger(__name__)
 
 
-@dataclasses.dataclass(frozen=True)
-class Options:
-    """What all the runs of a comparison are evaluated with."""
+@dataclasses.dataclass
+class Options(Scoring):
+    """How a run is evaluated. A `voice` is added to the `overrides`."""
 
-    protocol: str = "sacrebleu"
-    judges: Judges = ()
+    strengths: Sequence[float] | None = None
+    voice: Voice = None
     limit: int | None = None
     split: str = "test"
     seed: int = 0
     checkpoint: str = "best"
     overrides: Sequence[str] = ()
-    metrics: dict[str, Metric] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        find_protocol(self.protocol)
+        super().__post_init__()
         check_seed(self.seed)
+        if self.strengths is not None:
+            self.strengths = listed(self.strengths, "strengths", "numbers")
+        self.overrides, self.voice = with_voice(self.overrides, self.voice), None
         if self.limit is not None and not (isinstance(self.limit, int) and self.limit > 0):
             raise UserError(f"limit must be a whole number above 0, not {self.limit!r}.")
         if self.split not in ("test", "validation"):
             raise UserError(f"split must be test or validation, not {self.split!r}.")
         if self.split != "test" and any(each.startswith("data.test=") for each in self.overrides):
-            raise UserError(
-                f"--split {self.split} is the dialogue corpus's, and ignores data.test."
-            )
-
-    @classmethod
-    def load(cls, judges: Iterable[str | Path], metrics: Iterable[Any] = (), **others: Any) -> Self:
-        """Makes options from judges' folders, and from metrics that may still be names."""
-        return cls(judges=load_judges(judges), metrics=load_metrics(metrics), **others)
+            raise UserError("--split validation is the dialogue corpus's, and ignores data.test.")
 
 
-def evaluate(
-    run: str | Path | Run,
-    *,
-    strengths: Iterable[float] | None = None,
-    voice: Voice = None,
-    style: int | None = None,
-    protocol: str = "sacrebleu",
-    judges: Iterable[str | Path] = (),
-    metrics: Iterable[str | Metric] = (),
-    limit: int | None = None,
-    split: str = "test",
-    seed: int = 0,
-    checkpoint: str = "best",
-    overrides: Iterable[str] = (),
-) -> list[Scores]:
-    """Reply to the test set and score that, as `stylejax eval`. Each strength has a row."""
-    judged, own, keys = load_judges(judges), load_metrics(metrics), with_voice(overrides, voice)
-    options = Options(protocol, judged, limit, split, seed, checkpoint, keys, own)
-    return list(evaluation_of(run, strengths, style, options).scores.values())
+def evaluate(run: str | Path | Run, **options: Any) -> list[Scores]:
+    """Replies to the test set and scores that, as `stylejax eval`. Each strength has a row.
+
+    The options are `strengths`, `voice`, `style`, `protocol`, `judges`, `metrics`, `limit`,
+    `split`, `seed`, `checkpoint` and `overrides`. docs/python.md has their defaults.
+    """
+    return list(evaluate_and_plot(run, Options(**options)).scores.values())
 
 
-def evaluation_of(
-    run: str | Path | Run, strengths: Iterable[float] | None, style: int | None, options: Options
-) -> Evaluation:
-    if style not in (None, 0, 1):
-        raise UserError(f"style must be 0 or 1, not {style!r}.")
-    if isinstance(strengths, str) or not isinstance(strengths, Iterable | None):
-        raise UserError("strengths is a list of numbers. For a single one, pass [strength].")
-    saved = Evaluator(run, options).evaluate(() if strengths is None else list(strengths), style)
+def evaluate_and_plot(run: str | Path | Run, options: Options) -> Evaluation:
+    saved = Evaluator(run, options).evaluate(options.strengths or (), options.style)
     (saved.folder / "trade-off.png").write_bytes(plot_evaluation(saved))
     log.info("The responses, scores and plot are in %s.", saved.folder)
     return saved
@@ -124,45 +94,42 @@ class Evaluator:
         self._judge = self.folder.judge.with_name(self.folder.judge.name + suffix)
         self._changed = self.folder.changed_streams(self._checksums)
         # An older release may have read the same files differently, so its checksums prove nothing.
-        self._is_old = self.folder.manifest()["format"] < storage.FORMAT
-        if self._changed:
-            log.warning(
-                "%s is no longer the text that the run trained on%s.",
-                " and ".join(self._changed),
-                ", or is read differently since the run was made" * self._is_old,
-            )
+        is_old = self.folder.manifest()["format"] < storage.FORMAT
+        if changed := " and ".join(self._changed):
+            doubt = ", or is read differently since the run was made" * is_old
+            log.warning("%s is no longer the text that the run trained on%s.", changed, doubt)
+        # This says whether the run has a judge of its own, or the text to fit one.
+        self.can_judge = is_judge(self._judge) or is_old or not changed
         self.test, cases = loader.load_cases(self.run.config.data, self.corpora, options.split)
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
         self._baselines = functools.cache(self._score_baselines)
 
-    @property
-    def can_judge(self) -> bool:
-        """Whether the run has a judge of its own, or the text to fit one."""
-        return is_judge(self._judge) or self._is_old or not self._changed
-
     @functools.cached_property
-    def judges(self) -> Judges:
-        if sort_judges(given := self.options.judges)[0]:
-            return given
-        own = self._own_judge()
-        log.info("The judge's held-out accuracy is %.3f.", own[0].accuracy)
-        if own[0].accuracy < _LEAST_ACCURACY:
+    def judges(self) -> list[Judge]:
+        """The judges that were given, after the run's own SVM if none of them judges style."""
+        if sort_judges(self.options.judges)[0]:
+            return self.options.judges
+        if not self.can_judge:
+            raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
+        own = load_judge(self._judge) if is_judge(self._judge) else self._fit_judge()
+        log.info("The judge's held-out accuracy is %.3f.", own.accuracy)
+        if own.accuracy < _LEAST_ACCURACY:
             log.warning(
                 "the judge can hardly tell the style, so its scores mean little. Give --judge."
             )
-        return [*own, *given]
+        return [own, *self.options.judges]
 
     def decode_with(self, overrides: Sequence[str]) -> None:
-        """From now on, reply with these `decode` keys on top of the options' own."""
+        """Makes later replies use these `decode` keys on top of the options' own."""
         overrides = [*self.options.overrides, *overrides]
         self.run = _open(self.run.path, dataclasses.replace(self.options, overrides=overrides))
 
     def evaluate(
         self, strengths: Sequence[float], style: int | None, reuse: bool = False
     ) -> Evaluation:
-        """With `reuse`, replies and scores that are already saved are not made again."""
+        """Replies, scores and saves. With `reuse`, what is already saved is not made again."""
         for strength in strengths:
             self.run.respond([], strength)
         strengths = list(dict.fromkeys(map(float, strengths or self.method.dial.sweep)))
@@ -179,31 +146,20 @@ class Evaluator:
             scoring["language"] = self.corpora.language
         settings = self._generation() | {"strengths": strengths} | scoring
         # Named for the settings, so that a quick look never overwrites a full evaluation.
-        saved = Evaluation(self.folder.evaluations / f"{self.options.split}-{digest(settings)}")
-        if reuse and saved.is_complete():
+        folder = self.folder.evaluations / f"{self.options.split}-{digest(settings)}"
+        if reuse and (saved := find_reusable(folder)):
             return saved
-
-        def target(strength: float) -> int:
-            return int(strength > 0) if style is None else style
-
+        targets = {at: int(at > 0) if style is None else style for at in strengths}
         # These come first, so that a faulty metric fails before the model has done any work.
-        baselines = self._baselines(target(max(strengths)))
-        saved.begin([case.context for case in self.cases])
-        scored = {}
-        for strength in strengths:
-            replies = self.replies(strength, reuse)
-            saved.write_replies(strength, replies)
-            scored[strength] = self._scorer(target(strength))(replies)
-        saved.finish(scored, settings=settings, **baselines)
-        return saved
+        baselines = self._baselines(targets[max(strengths)])
+        replies = ((at, self._replies(at, reuse), self._scorer(targets[at])) for at in strengths)
+        return score_and_save(folder, replies, settings=settings, **baselines)
 
-    def replies(self, strength: float, reuse: bool) -> list[str]:
-        wanted = self._generation().items()
-        for folder in sorted(self.folder.evaluations.glob("*/")) if reuse else ():
-            earlier = Evaluation(folder)
-            alike = earlier.is_complete() and wanted <= earlier.settings.items()
-            if alike and strength in earlier.scores:
-                return earlier.replies(strength)
+    def _replies(self, strength: float, reuse: bool) -> list[str]:
+        wanted, folders = self._generation().items(), sorted(self.folder.evaluations.glob("*/"))
+        for earlier in filter(None, map(find_reusable, folders if reuse else ())):
+            if wanted <= earlier.settings.items() and strength in earlier.replies:
+                return earlier.replies[strength]
         count = len(self.cases)
         log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
         return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
@@ -222,17 +178,12 @@ class Evaluator:
 
     @functools.cached_property
     def _unseen(self) -> list[int]:
-        """The cases that the run did not train on, if it trained on any."""
+        """The places of the cases that the run did not train on, if it trained on any."""
         fresh = overlap.unseen(self.cases, self.corpora["dialogue"]["train"])
-        if all(fresh):
-            return []
-        log.warning(
-            "the run trained on %d of these %d test pairs.%s",
-            fresh.count(False),
-            len(fresh),
-            " The others are also scored apart, as unseen." * any(fresh),
-        )
-        return [at for at, is_fresh in enumerate(fresh) if is_fresh]
+        if seen := fresh.count(False):
+            others = " The others are also scored apart, as unseen." * any(fresh)
+            log.warning("the run trained on %d of these %d test pairs.%s", seen, len(fresh), others)
+        return [at for at, is_fresh in enumerate(fresh) if is_fresh and seen]
 
     @functools.cached_property
     def _style_text(self) -> list[str]:
@@ -258,17 +209,14 @@ class Evaluator:
         kept = [key for key in own if not (key.startswith(left_out) or key in self.options.metrics)]
         return {"model_free": rows, "references": {key: own[key] for key in kept}}
 
-    def _own_judge(self) -> Judges:
-        if not self.can_judge:
-            raise UserError("the run has no judge yet, and its text has changed. Give --judge.")
-        if not is_judge(folder := self._judge):
-            log.info("Fitting a linear SVM judge.")
-            judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
-            # Text that was named just now, and does not match, may not be the run's at all.
-            if self._changed and any(k.startswith(_SOURCE_KEYS) for k in self.options.overrides):
-                return [judge]
-            judge.save(folder)
-        return load_judges([folder])
+    def _fit_judge(self) -> Judge:
+        log.info("Fitting a linear SVM judge.")
+        judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
+        # Text that was named just now, and does not match, may not be the run's at all.
+        named = any(setting.startswith(_SOURCE_KEYS) for setting in self.options.overrides)
+        if not (named and self._changed):
+            judge.save(self._judge)
+        return judge
 
 
 def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Config]:
@@ -296,7 +244,7 @@ def check_comparable(runs: Sequence[Path], options: Options) -> dict[Path, Confi
 
 
 def training_corpora(config: Config, run: Path | None) -> loader.Corpora:
-    """A judge, `copy_rate` and the model-free rows all come from the text that trained the run."""
+    """Reads the run's text, from which its judge, `copy_rate` and the model-free rows come."""
     advice = "If it has moved, say where with --set data.NAME=PATH."
     try:
         return read_corpora(config, run=run)
@@ -309,7 +257,7 @@ def digest(value: Any) -> str:
 
 
 def _open(given: str | Path | Run, options: Options) -> Run:
-    """Beyond what `load` takes, overrides may name another test set, or say where a corpus is."""
+    """Opens a run, with overrides that may also name another test set or a corpus's new path."""
     RunFolder(given.path if isinstance(given, Run) else Path(given)).manifest()
     paths = [each for each in options.overrides if each.startswith(_SOURCE_KEYS + _READING_KEYS)]
     others = [each for each in options.overrides if each not in paths]

@@ -2,18 +2,18 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from stylejax import storage
 from stylejax.config.check import to_config
-from stylejax.config.files import flatten, override, read_settings
+from stylejax.config.files import flatten, listed, override, read_settings
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import JUDGES
-from stylejax.evaluation.judges.base import AnyJudge, Labelled, label
+from stylejax.evaluation.judges.base import Judge, Labelled, label
 from stylejax.evaluation.judges.conversations import Conversations, gather
 from stylejax.evaluation.judges.encoder import source_of
 from stylejax.memory import if_out_of_memory
@@ -25,13 +25,13 @@ _FOR_RUNS = ("method", "model", "loss", "train", "decode")
 log = logging.getLogger(__name__)
 
 
-def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> AnyJudge:
-    checked = judge_config(config, list(overrides))
+def train_judge(config: str | Path, overrides: Iterable[str], out: Path) -> Judge:
+    checked = judge_config(config, listed(overrides))
     storage.check_empty(out)
     return fit_judge(checked, out)
 
 
-def fit_judge(config: JudgeConfig, out: Path) -> AnyJudge:
+def fit_judge(config: JudgeConfig, out: Path) -> Judge:
     text = conversations(config) if config.judge.kind == "relevance" else _labelled(config)
     # A folder that cannot be written should say so before the training, not after it.
     out.mkdir(parents=True, exist_ok=True)
@@ -42,9 +42,9 @@ def fit_judge(config: JudgeConfig, out: Path) -> AnyJudge:
 
 
 def judge_config(
-    config: str | Path, overrides: list[str], below: Iterable[str] = ()
+    config: str | Path, overrides: list[str], below: Sequence[str] = ()
 ) -> JudgeConfig:
-    """`below` are overrides that count as part of `config`."""
+    """Returns a judge's checked config. `below` are overrides that count as part of `config`."""
     settings = read_settings(config, [*below, *overrides])
     settings = {key: value for key, value in settings.items() if key not in _FOR_RUNS}
     checked = to_config(JudgeConfig, override(settings, overrides))
@@ -70,6 +70,7 @@ def judge_config(
 
 
 def conversations(config: JudgeConfig) -> Conversations:
+    """Returns the text that a relevance judge learns from."""
     data = dataclasses.replace(config.data, lowercase=True)
     voice = ["transfer"] if data.transfer else ["style"] if data.style else []
     log.info("Learning what answers what in %s.", data.dialogue)

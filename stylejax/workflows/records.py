@@ -2,9 +2,11 @@
 
 import copy
 import dataclasses
+import json
 import logging
 from collections import deque
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -16,15 +18,12 @@ from stylejax.precision import precision
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
 from stylejax.training.checkpoints import Snapshot, Statistics
-from stylejax.training.journal import Journal
 from stylejax.training.loop import Recorder, Report, typical_seconds
 from stylejax.training.task import FROZEN, Forward, Params
 from stylejax.workflows.prepare import LEFT_OUT
 
 _CONTEXTS, _SHOWN = 16, 4
 _STEPS_TIMED = 25
-
-Item = TypeVar("Item")
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +33,13 @@ class Records(Recorder):
         self._folder, self._method, self._corpora = folder, method, corpora
         storage.write_json(folder.path / LEFT_OUT, corpora.left_out)
         for stream, places in corpora.left_out.items():
-            if places:
-                log.info(
-                    "Leaving out %s %s records that are also held out.", f"{len(places):,}", stream
-                )
+            if count := len(places):
+                log.info("Leaving out %s %s records that are also held out.", f"{count:,}", stream)
         self._train = method.config.train
-        self._log = Journal(folder.log, done)
-        self._samples = Journal(folder.path / "samples.jsonl", done)
-        # By their last turns, which every model reads.
+        self._samples = folder.path / "samples.jsonl"
+        for path in (folder.log, self._samples):
+            _rewind(path, done)
+        # The contexts must differ in their last turns, which are all that some models read.
         held_out = {pair.context[-1]: pair for pair in corpora["dialogue"]["validation"]}
         self._pairs = _spread(list(held_out.values()), _CONTEXTS)
         self._contexts = [pair.context for pair in self._pairs]
@@ -56,7 +54,7 @@ class Records(Recorder):
     def stepped(self, report: Report) -> None:
         self._seconds.extend(report.seconds)
         if report.metrics:
-            self._log.write(report.step, report.metrics)
+            _append(self._folder.log, report.step, report.metrics)
             if self._board:
                 for name, value in report.metrics.items():
                     self._board.add_scalar(name, value, report.step)
@@ -72,7 +70,7 @@ class Records(Recorder):
             if f"loss/{rollout['term']}" in report.metrics:
                 route = " -> ".join(rollout["route"])
                 log.info("  %s, weight %.2f: %s", rollout["term"], rollout["weight"], route)
-                self._samples.write(report.step, rollout)
+                _append(self._samples, report.step, rollout)
         if self._board:
             self._board.flush()
 
@@ -88,10 +86,10 @@ class Records(Recorder):
             for strength, texts in replies.items():
                 log.info("    %-4g %s", strength, texts[at])
                 record = {"context": context, "strength": strength, "response": texts[at]}
-                self._samples.write(run.step, record)
+                _append(self._samples, run.step, record)
 
     def _check_replies_vary(self, snapshot: Snapshot) -> None:
-        """The loss falls all the same, and sampling would make any model's replies differ."""
+        """Warns of a collapsed model, which neither its loss nor its sampled replies would show."""
         method, config = copy.copy(self._method), self._method.config
         # The copy shares the compiled program.
         method.config = dataclasses.replace(config, decode=config.decode.without_noise())
@@ -107,7 +105,27 @@ class Records(Recorder):
             )
 
 
-def _spread(items: list[Item], count: int) -> list[Item]:
+def _rewind(path: Path, step: int) -> None:
+    """Drops a JSON Lines file's records of later steps, which a resumed run will take again."""
+    with path.open("a+b") as file:
+        size = file.seek(0)
+        for number, line in enumerate(file, 1):
+            try:
+                if not line.endswith(b"\n") or json.loads(line)["step"] > step:
+                    break
+            except (ValueError, KeyError, TypeError):
+                advice = "Delete that line, and run this again."
+                raise UserError(f"{path}, line {number} is damaged. {advice}") from None
+            size += len(line)
+        file.truncate(size)
+
+
+def _append(path: Path, step: int, record: dict[str, Any]) -> None:
+    with path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps({"step": step} | record, ensure_ascii=False) + "\n")
+
+
+def _spread(items: list[Any], count: int) -> list[Any]:
     return items[:: max(1, len(items) // count)][:count]
 
 

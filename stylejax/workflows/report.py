@@ -11,7 +11,7 @@ from stylejax.config.check import to_settings
 from stylejax.config.files import flatten
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
-from stylejax.evaluation.metrics.scorer import Judges, sort_judges
+from stylejax.evaluation.judges import sort_judges
 from stylejax.evaluation.report.page import check_folder, write_report
 from stylejax.evaluation.report.systems import MAIN, Comparison, Setting, System, Trial
 from stylejax.methods import configure, find_method
@@ -33,8 +33,8 @@ class Entry(NamedTuple):
     tried: Sequence[Setting] = ()
 
 
-def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | None) -> list[Entry]:
-    """A system is named for its method or, if another has that too, for its first run."""
+def group(runs: Sequence[Path], options: Options) -> list[Entry]:
+    """Sorts runs into systems, each named for its method or, if that is shared, its first run."""
     configs = check_comparable(runs, options)
     texts = _training_texts(configs)
     groups: dict[str, dict[tuple[int, float], Path]] = {}
@@ -44,41 +44,34 @@ def group(runs: Sequence[Path], options: Options, strengths: Sequence[float] | N
         if place in seeds:
             raise UserError(f"{seeds[place]} and {run} are one system with one seed. Give one.")
         seeds[place] = run
-    members = [list(seeds.values()) for seeds in groups.values()]
-    methods = [find_method(configs[some[0]].method) for some in members]
-    return [
-        Entry(
-            method.title if methods.count(method) == 1 else str(some[0]),
-            some,
-            [strength for strength in strengths or () if method.dial.has(strength)],
-        )
-        for method, some in zip(methods, members, strict=True)
-    ]
+    members, entries = [list(seeds.values()) for seeds in groups.values()], []
+    methods = [find_method(configs[paths[0]].method) for paths in members]
+    for method, paths in zip(methods, members, strict=True):
+        label = method.title if methods.count(method) == 1 else str(paths[0])
+        entries.append(Entry(label, paths, list(filter(method.dial.has, options.strengths or ()))))
+    return entries
 
 
-def report_runs(
-    runs: Sequence[Path],
-    out: Path,
-    strengths: list[float] | None,
-    protocol: str | None,
-    **others: Any,
-) -> list[str]:
-    """Compares runs as `stylejax report` does. `others` go to `Options.load`."""
+def report_runs(runs: Sequence[Path], out: Path, protocol: str | None, **others: Any) -> list[str]:
+    """Compares runs as `stylejax report` does. `others` are further `Options`."""
     protocol = protocol or find_method(RunFolder(runs[0]).settings().get("method")).protocol
-    options = Options.load(protocol=protocol, **others)
-    return report("stylejax report", group(runs, options, strengths), options, out)
+    options = Options(protocol, **others)
+    return report("stylejax report", group(runs, options), options, out)
 
 
 def report(title: str, entries: Sequence[Entry], options: Options, out: Path) -> list[str]:
     """Writes a report and returns the names of its files. Saved evaluations are reused."""
     check_folder(out)
     if not sort_judges(options.judges)[0]:
-        runs = [run for entry in entries for run in entry.runs]
-        options = dataclasses.replace(options, judges=_shared_judges(runs, options))
+        # All share the SVM of the first run that has one, or that still has the text to fit one.
+        for run in [run for entry in entries for run in entry.runs]:
+            if (evaluator := Evaluator(run, options)).can_judge:
+                break
+        options = dataclasses.replace(options, judges=evaluator.judges)
     systems = []
     for entry in entries:
         trials = [measure(entry, run, options) for run in entry.runs]
-        systems.append(System(entry.label, entry.tables, trials, entry.tried))
+        systems.append(System(entry.label, trials, entry.tables, entry.tried))
     return write_report(Comparison(title, systems), out)
 
 
@@ -102,14 +95,6 @@ def measure(entry: Entry, path: Path, options: Options) -> Trial:
         evaluations=evaluations,
         analysis=analyse(run, evaluator.corpora),
     )
-
-
-def _shared_judges(runs: Sequence[Path], options: Options) -> Judges:
-    """Adds the SVM of the first run that has one, or that still has the text to fit one."""
-    for run in runs:
-        if (evaluator := Evaluator(run, options)).can_judge:
-            break
-    return evaluator.judges
 
 
 def _training_texts(configs: Mapping[Path, Config]) -> dict[Path, dict[str, str]]:

@@ -3,7 +3,7 @@
 `studies/PAPER.yaml` says what that is:
 
 - Each of its `sizes` has `bases`, each a preset and overrides; `judges`, each overrides of the
-  first run's config; any `fractions` for the data-size curve; and any `choice`, a `choose.Rule`.
+  first run's config; any `fractions` for the data-size curve; and any `choice`, `try_grids`'s rule.
 - Each of its `runs` names a base, overrides to `set`, more under a size's name, the only `sizes`
   that it exists at, and whether it is also trained on the `fractions`.
 - Each of its `systems` names a run, the `tables` that list it, `decode` keys to `set`, more
@@ -11,11 +11,12 @@
   to `choose` from at a size that has a `choice`.
 """
 
+import dataclasses
 import functools
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 from ruamel.yaml import YAML
@@ -23,14 +24,12 @@ from ruamel.yaml import YAML
 from stylejax.config.files import OF_A_STYLE, flatten, override, read_settings
 from stylejax.errors import UserError, suggest
 from stylejax.evaluation.judges.base import is_judge
-from stylejax.evaluation.metrics.protocols import find_protocol
-from stylejax.evaluation.metrics.scorer import load_judges
 from stylejax.evaluation.report.page import check_folder
 from stylejax.evaluation.report.systems import MAIN
 from stylejax.methods import find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.workflows import report
-from stylejax.workflows.choose import Rule, try_grids
+from stylejax.workflows.choose import try_grids
 from stylejax.workflows.evaluate import Options
 from stylejax.workflows.judge import fit_judge, judge_config
 from stylejax.workflows.prepare import load_config, load_corpora
@@ -47,9 +46,9 @@ class Job(NamedTuple):
 
 
 class Reproduction:
-    """Making one checks every config, and whatever `out` already holds.
+    """One study at one size. The constructor checks every config, and what `out` already holds.
 
-    `judges` are folders of further judges, which report beside the study's own.
+    `options` are further `Options`. Any judges among them report beside the study's own.
     """
 
     def __init__(
@@ -61,7 +60,7 @@ class Reproduction:
         overrides: Sequence[str],
         out: Path,
         protocol: str | None = None,
-        judges: Sequence[str] = (),
+        **options: Any,
     ) -> None:
         if other := [each for each in overrides if not each.startswith(("data.", "train."))]:
             raise UserError(f"{other[0]}: only data.* and train.* keys apply to all of the runs.")
@@ -69,17 +68,14 @@ class Reproduction:
         self.size, self.overrides, self.out = size, overrides, out
         self.plan = self.study["sizes"][size]
         self._dropped: set[str] = set()
-        self.protocol = protocol or self.study["protocol"]
-        find_protocol(self.protocol)
-        self.judges = load_judges(judges)
-        usual = self.protocol == self.study["protocol"]
-        self.report_folder = out / ("report" if usual else f"report-{self.protocol}")
+        self.options = Options(protocol or self.study["protocol"], **options)
+        usual = self.options.protocol == self.study["protocol"]
+        self.report_folder = out / ("report" if usual else f"report-{protocol}")
         every = self.study["runs"]
         runs = {name: run for name, run in every.items() if size in run.get("sizes", [size])}
-        if unknown := [name for name in only if name not in runs]:
-            raise UserError(
-                f"--only {unknown[0]} is no run of this study. {suggest(unknown[0], runs)}"
-            )
+        for name in only:
+            if name not in runs:
+                raise UserError(f"--only {name} is no run of this study. {suggest(name, runs)}")
         self.jobs = [
             self._job(name, seed, fraction)
             for seed in seeds
@@ -93,8 +89,8 @@ class Reproduction:
             RunFolder(job.folder).check_usable(load_config(job.preset, job.overrides))
         check_folder(self.report_folder)
 
-    def run(self, train: Callable[[Training], None], limit: int | None) -> list[str]:
-        """`train` takes a training to its end. Returns the names of the report's files."""
+    def run(self, train: Callable[[Training], None]) -> list[str]:
+        """Does what is left, and returns the report's files. `train` takes a run to its end."""
         unfinished = [job for job in self.jobs if not _is_finished(job)]
         log.info("%d of %d runs are trained.", len(self.jobs) - len(unfinished), len(self.jobs))
         if unfinished:
@@ -102,8 +98,8 @@ class Reproduction:
             config = load_config(unfinished[0].preset, unfinished[0].overrides)
             find_method(config.method).check(config)
             load_corpora(config, with_test=True)
-        judges = load_judges(map(self._judge, self.plan["judges"]))
-        options = Options(self.protocol, [*judges, *self.judges], limit)
+        judges = [*map(self._judge, self.plan["judges"]), *self.options.judges]
+        options = dataclasses.replace(self.options, judges=judges)
         systems = {label: own["run"] for label, own in self.study["systems"].items()}
         entry = functools.cache(self._entry)
         for job in unfinished:
@@ -136,12 +132,12 @@ class Reproduction:
         return [job.folder for job in self.jobs if job.name == name]
 
     def _entry(self, label: str) -> report.Entry:
-        """The system's first run must be trained, since its decoding may be chosen on that run."""
+        """Describes a system, whose first run must be trained so that decoding can be chosen."""
         system = self.study["systems"][label]
         decode = [*system.get("set", ()), *system.get(self.size, ())]
         runs, tried = self._runs(system["run"]), []
         if (rule := self.plan.get("choice")) and "choose" in system:
-            tried = try_grids(runs[0], decode, system["choose"], Rule(**rule))
+            tried = try_grids(runs[0], decode, system["choose"], rule)
         decode += [each for setting in tried if setting.chosen for each in setting.overrides]
         strengths, tables = system.get("strengths"), system.get("tables", [MAIN])
         return report.Entry(label, runs, strengths, decode, tables, tried)

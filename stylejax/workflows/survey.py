@@ -12,12 +12,13 @@ from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.scorer import references
 from stylejax.evaluation.survey import sheets, summary
-from stylejax.evaluation.survey.answers import read_answers
+from stylejax.evaluation.survey.answers import read_answers, read_key
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
 
 # Each paper's number of contexts and of raters.
 _SIZES = {"pairwise": (200, 5), "ratings": (100, 3)}
 _EXAMPLES = 10
+_WORKBOOKS = ".xlsx", ".ods"
 _REFERENCES = "the test set's replies"
 
 
@@ -68,8 +69,8 @@ def export(
 
 def summarise(folder: Path, files: Sequence[Path], encoding: str) -> list[dict[str, Any]]:
     """Summarises `files`, or else the sheets in the folder that they were exported to."""
-    key, found = sheets.read_key(folder), sorted((folder / sheets.SHEETS).glob("[!.~]*"))
-    if not files and (books := [f for f in found if f.suffix.lower() in (".xlsx", ".ods")]):
+    key, found = read_key(folder), sorted((folder / sheets.SHEETS).glob("[!.~]*"))
+    if not files and (books := [path for path in found if path.suffix.lower() in _WORKBOOKS]):
         raise UserError(f"{books[0]} is a workbook. Save it as CSV, and move it out of there.")
     files = files or [path for path in found if path.suffix.lower() in (".csv", ".tsv")]
     return summary.summarise(key, read_answers(key, files, encoding))

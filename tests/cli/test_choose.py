@@ -26,10 +26,12 @@ def test_the_best_setting_reaches_the_floor_or_comes_nearest(floors, chosen):
 def test_a_study_chooses_on_validation_and_tests_only_what_it_chose(cli):
     cli("judge", "quickstart", "judge.kind=svm", "--out", "study/judges/bert")
     short = ["train.steps=30", "train.validation_batches=1"]
-    study = Reproduction("latent", "tiny", [0], ["s2s-lm"], short, Path("study"), "sacrebleu")
+    study = Reproduction(
+        "latent", "tiny", [0], ["s2s-lm"], short, Path("study"), "sacrebleu", limit=5
+    )
     study.study["sizes"]["tiny"]["choice"] = {"protocol": "sacrebleu", "contexts": 40}
     study.study["systems"]["S2S+LM"]["choose"] = [{"min_length": [9, 2], "strength": [0, 0.6]}]
-    study.run(lambda training: list(training.steps()), 5)
+    study.run(lambda training: list(training.steps()))
 
     tried = rows("study/report-sacrebleu/choices.csv")
     assert [row["decode"] for row in tried] == [

@@ -55,7 +55,7 @@ def test_another_style_takes_the_place_of_a_presets_transfer_pairs(tmp_path):
     [
         (["quickstart", "judge.kind=tree"], "judge.kind should be 'bert', 'svm' or 'relevance'"),
         (["quickstart", "judge.kind=svm", "judge.epochs=2"], "does not apply to an SVM"),
-        (["quickstart", "judge.pretrained=./gpt2"], "is a gpt2, not a bert"),
+        (["quickstart", "judge.pretrained=./gpt2"], "is a gpt2, and stylejax has bert"),
         (["quickstart", "judge.kind=svm", "judge.plain=absent.txt"], "no file or folder absent"),
         (["quickstart", "train.steps=5"], "unknown key train"),
         (["quickstart", "judge.kind=relevance", "judge.plain=sample"], "to a relevance judge"),

@@ -8,7 +8,7 @@ import pytest
 
 import stylejax
 from outcomes import rows
-from stylejax.evaluation.spreadsheet import write_csv
+from stylejax.evaluation.report.tables import spreadsheet
 from stylejax.workflows.evaluate import Options
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.report import Entry, report
@@ -78,7 +78,8 @@ def test_a_surveys_sheets_name_no_system_and_its_key_names_each_reply(copy, cli)
     answers = [
         row | {"relevance": side, "style": "tie"} for row, side in zip(sheet, sides, strict=True)
     ]
-    write_csv(sheets[1], [list(sheet[0]), *(list(row.values()) for row in answers)])
+    filled = spreadsheet([list(sheet[0]), *(list(row.values()) for row in answers)])
+    sheets[1].write_bytes(filled.encode())
     result = cli("survey", "summarise", "survey", "--json")
     assert [(row["lose"], row["tie"]) for row in json.loads(result.stdout)] == [(100, 0), (0, 100)]
     assert "8 answers are missing" in result.stderr
@@ -101,7 +102,9 @@ def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
                 raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Reproduction("latent", "tiny", [0, 1], ["s2s"], short, Path("study")).run(interrupted, 5)
+        Reproduction("latent", "tiny", [0, 1], ["s2s"], short, Path("study"), limit=5).run(
+            interrupted
+        )
     options = "--seeds", "0,1", "--only", "s2s", "--limit", "5", "--out", "study"
     result = cli("reproduce", "latent", *short, *options)
     assert "1 of 2 runs are trained" in result.stderr

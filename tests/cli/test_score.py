@@ -58,6 +58,25 @@ def test_a_tables_syntax_and_a_lines_end_are_not_scored(score, cli, name, text):
     assert json.loads(result.stdout) == stylejax.score(lines, "test.tsv", protocol="mpdl")
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"judges": Path("judge")}, "judges is a list"),
+        ({"metrics": len}, "metrics is a list"),
+        ({"style": None}, "style must be 0 or 1"),
+        ({"protocol": "latnet"}, "Did you mean latent"),
+    ],
+)
+def test_a_mistaken_option_from_python_is_named(score, options, message):
+    with pytest.raises(stylejax.UserError, match=message):
+        stylejax.score(["a", "b", "c"], "test.tsv", **options)
+
+
+def test_a_contexts_turns_are_listed_with_tabs_between_them(cli):
+    Path("test.jsonl").write_text('{"context": ["Hi.", "So?"], "response": "Well."}\n')
+    assert cli("score", "--test", "test.jsonl", "--contexts").stdout == "Hi.\tSo?\n"
+
+
 def test_the_contexts_are_listed_in_the_order_that_replies_need(score, cli):
     assert cli("score", "--test", "test.tsv", "--contexts").stdout == "Hi.\nBye.\nSo?\n"
 

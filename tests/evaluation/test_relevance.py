@@ -18,7 +18,7 @@ from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge, ranking
 from stylejax.evaluation.judges.conversations import fingerprint, gather, join_up
 from stylejax.evaluation.judges.perturb import Garbler, Restyler
-from stylejax.evaluation.judges.turns import Turn, shorten
+from stylejax.evaluation.judges.turns import Turn, TurnReader
 from stylejax.workflows.judge import conversations, train_judge
 from tiny_bert import write_bert
 
@@ -100,10 +100,8 @@ def test_no_product_is_left_to_an_accelerators_default_precision(trained):
     encoder, conversation = trained[0].encoder, np.zeros(4, np.int32)
 
     def loss(params):
-        turns = Turn.of(encoder.model.apply({"params": params}, pad([[2, 3]] * 4, 4)))
-        texts = turns.reply, turns.reply, turns.fluency, conversation == 0
-        forward = ranking.Forward(turns, conversation, conversation + 1, *texts)
-        return sum(term(forward, None) for term in ranking.Ranking.terms(None).values())
+        outputs = encoder.model.apply({"params": params}, pad([[2, 3]] * 10, 4))
+        return ranking.loss(outputs, conversation, conversation + 1)
 
     export = jax.export.export(jax.jit(jax.value_and_grad(loss)), platforms=["cuda", "tpu"])
     lines = export(encoder.params).mlir_module().splitlines()
@@ -116,26 +114,25 @@ def test_the_ranking_loss_reads_only_a_conversations_own_earlier_turns():
     normal = np.random.default_rng(0).normal
     replies, parts = normal(size=(5, 4)) / 9, normal(size=(5, 3, 4))
     turns, depth = Turn(replies, parts, None), np.array([3, 3, 2, 3, 1])
-    forward = ranking.Forward(turns, np.array([7, 7, 7, 2, 2]), depth, *[None] * 4)
+    found = ranking.ranking(turns, np.array([7, 7, 7, 2, 2]), depth)
     contexts = np.array([parts[0, 0], parts[1, 0] + parts[0, 1], parts[3, 0]])
     logits = 20 * contexts / np.linalg.norm(contexts, axis=1, keepdims=True) @ replies.T
     logits[[0, 1, 1, 2], [0, 0, 1, 3]] = -np.inf
     answers = logits[:, [1, 2, 4]]
     chosen = log_softmax(logits, 1)[:, [1, 2, 4]] + log_softmax(answers, 0)
-    assert ranking.ranking(forward, None) == pytest.approx(-chosen.diagonal().mean() / 2, rel=1e-4)
+    assert found == pytest.approx(-chosen.diagonal().mean() / 2, rel=1e-4)
 
 
 def test_the_voice_terms_by_hand():
     east, north, west = np.array([[1.0, 0], [0, 1], [-1, 0]])
-    turns = Turn(np.array([east, north, west]), None, None)
+    usual = np.array([east, north, west])
     plain, styled = np.array([east, north]), np.array([east, east])
-    forward = ranking.Forward(turns, None, None, plain, styled, None, None)
-    assert ranking.paraphrase(forward, None) == pytest.approx(2.5 * 0.5, rel=0.01)
-    assert ranking.neutrality(forward, None) == pytest.approx(5 * (1 - 1 / 3 - 0))
+    assert ranking.paraphrase(plain, styled) == pytest.approx(2.5 * 0.5, rel=0.01)
+    assert ranking.neutrality(styled, usual) == pytest.approx(5 * (1 - 1 / 3 - 0))
 
 
 def test_a_long_turn_keeps_both_its_ends():
-    assert shorten(list(range(9)), 5) == [0, 1, 6, 7, 8]
+    assert TurnReader.shorten(list(range(9)), 5) == [0, 1, 6, 7, 8]
 
 
 def test_a_restyled_text_keeps_its_rare_words_and_a_garbled_one_its_vocabulary():

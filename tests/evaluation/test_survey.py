@@ -1,4 +1,5 @@
 import csv
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import stats
 
 from outcomes import rows
 from stylejax import UserError
-from stylejax.evaluation.survey.sheets import write_sheets
+from stylejax.evaluation.survey.sheets import fingerprint, write_sheets
 from stylejax.evaluation.survey.summary import alpha
 from stylejax.workflows.survey import summarise
 
@@ -65,6 +66,33 @@ def test_ratings_are_averaged_by_context_and_may_have_decimal_commas(tmp_path):
     assert (second["mean"], second["p"]) == pytest.approx(
         (1 / 3, stats.ttest_rel(tenths, [1 / 3] * 10).pvalue)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [
+        ("Да, конечно.", "Нет."),
+        ("好的。", "不行。"),
+        ("कि", "का"),
+        ("نعم", "لا"),
+        ("OK, ναι", "OK, όχι"),
+    ],
+)
+def test_a_row_is_checked_in_any_script(tmp_path, text, other):
+    write_sheets(tmp_path, "ratings", ["?"], {"x": [text]}, [], 1, np.random.default_rng(0))
+    sheet = tmp_path / "sheets/rater-1.csv"
+    filled = sheet.read_text("utf-8").replace(",,,", ",1,1,1")
+    sheet.write_text(filled, "utf-8")
+    assert [row["mean"] for row in summarise(tmp_path, [], "utf-8")] == [1, 1, 1]
+    sheet.write_text(filled.replace(text, other), "utf-8")
+    with pytest.raises(UserError, match="line 2: this is not the text of r1q1"):
+        summarise(tmp_path, [], "utf-8")
+
+
+def test_a_row_survives_what_a_western_encoding_does_to_latin_text():
+    text = "Erdős said “3.50” ☺"
+    saved = text.encode("cp1252", "replace").decode("cp1252").replace("3.50", "3,5")
+    assert fingerprint([saved]) == fingerprint([text]) == zlib.crc32(b"erdssaid")
 
 
 def test_a_sheet_is_not_counted_twice(tmp_path):

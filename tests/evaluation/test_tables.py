@@ -4,7 +4,6 @@ from xml.etree import ElementTree
 from stylejax.evaluation.report import tables
 from stylejax.evaluation.report.page import TEMPLATES
 from stylejax.evaluation.report.tables import Number, Table
-from stylejax.evaluation.spreadsheet import write_csv
 
 REPLY = "=1 <b>& 5% | a_b \\x"
 TABLE = Table(
@@ -38,7 +37,7 @@ def test_latex_keeps_a_reply_as_text():
 
 
 def test_csv_runs_no_formula_and_keeps_numbers_as_numbers(tmp_path):
-    write_csv(tmp_path / "table.csv", tables.to_cells(TABLE))
+    (tmp_path / "table.csv").write_bytes(tables.to_csv(TABLE).encode())
     assert list(csv.reader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines())) == [
         ["section", "reply", "bleu", "bleu sd", "bleu low", "bleu high"],
         ["<i>@", f"'{REPLY}", "-1.234", "0.25", "-2.0", "0.5"],

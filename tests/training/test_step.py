@@ -9,7 +9,7 @@ import pytest
 
 from stylejax import UserError
 from stylejax.config.schema import Config, Ramp, TermConfig, TrainConfig
-from stylejax.training import schedules
+from stylejax.training import optimisers
 from stylejax.training.checkpoints import Checkpoints
 from stylejax.training.loop import Recorder, TrainingLoop
 from stylejax.training.step import Trainer
@@ -262,5 +262,5 @@ def test_a_term_that_stops_being_finite_stops_the_run_and_keeps_the_checkpoint(t
     ("count", "rates"), [(1, [6]), (2, [3, 6]), (5, [2, 4, 6, 4, 2])], ids=["1", "2", "5"]
 )
 def test_warm_up_and_decay_waste_no_step(count, rates):
-    rate = schedules.learning_rate(6, TrainConfig(steps=count, schedule="linear", warmup=0.5))
+    rate = optimisers.learning_rate(6, TrainConfig(steps=count, schedule="linear", warmup=0.5))
     assert [float(rate(step)) for step in range(count)] == pytest.approx(rates)

@@ -1,18 +1,17 @@
 """What every judge does, and the text that a style judge learns from."""
 
 import abc
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
+from pydantic import ConfigDict, TypeAdapter
 
 from stylejax import storage
-from stylejax.config.judge import JudgeConfig
 from stylejax.data.loader import Corpora
 from stylejax.data.records import SPLITS
-from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
 from stylejax.models.ngram import balance
 
@@ -27,54 +26,38 @@ class Labelled(NamedTuple):
     language: str = "en"
 
     def capped(self, most: int | None) -> "Labelled":
+        """Returns at most that many texts, which are the first of each class."""
         half = len(self.texts) // 2
         kept = np.flatnonzero(np.arange(2 * half) % half < (most // 2 if most else half))
         return Labelled([self.texts[at] for at in kept], self.styled[kept], self.language)
 
 
-class AnyJudge(abc.ABC):
-    """`accuracy` is on the test splits."""
+class Judge:
+    """A judge of any kind. Each kind is a dataclass, whose fields are what is saved.
+
+    `accuracy` is measured on the test splits. `signature` is the kind, followed by a hash of all
+    that decides the verdicts.
+    """
+
+    __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
 
     kind: ClassVar[str]
     accuracy: float
-
-    @classmethod
-    @abc.abstractmethod
-    def read(cls, manifest: dict[str, Any], folder: Path) -> Self:
-        """The inverse of `write`."""
-
-    @abc.abstractmethod
-    def write(self, folder: Path) -> dict[str, Any]:
-        """Write any files of its own, and return the rest of what it is."""
-
-    @property
-    @abc.abstractmethod
-    def signature(self) -> str:
-        """Its kind, and a hash of all that decides its verdicts."""
+    signature: str
 
     def save(self, folder: Path) -> None:
-        """The manifest comes last, so a folder that has one is whole."""
+        """Writes the judge's folder. The manifest comes last, so a folder that has one is whole."""
         folder.mkdir(parents=True, exist_ok=True)
-        manifest = {"format": storage.FORMAT, "kind": self.kind} | self.write(folder)
+        fields = TypeAdapter(type(self)).dump_python(self, exclude={"encoder"})
+        fields |= self.encoder.write(folder) if hasattr(self, "encoder") else {}
+        manifest = {"format": storage.FORMAT, "kind": self.kind} | fields
         storage.write_json(folder / MANIFEST, manifest)
 
 
-class Judge(AnyJudge):
-    """A judge of style."""
-
-    lowercase: bool
-
-    @classmethod
+class StyleJudge(Judge, abc.ABC):
     @abc.abstractmethod
-    def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
-        """Learn from the training split alone."""
-
-    @abc.abstractmethod
-    def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
-        """Each text's probability of being in the style."""
-
     def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
-        return self.weigh([normalise(text, self.lowercase) for text in texts])
+        """Returns each text's probability of being in the style."""
 
 
 def is_judge(folder: Path) -> bool:
@@ -82,6 +65,7 @@ def is_judge(folder: Path) -> bool:
 
 
 def label(corpora: Corpora) -> dict[str, Labelled]:
+    """Returns the text that a style judge learns from and is tested on, by split."""
     splits = {
         split: Labelled(*balance(*_classes(corpora, split)), corpora.language) for split in SPLITS
     }
@@ -94,7 +78,7 @@ def label(corpora: Corpora) -> dict[str, Labelled]:
 
 
 def _classes(corpora: Corpora, split: str) -> tuple[list[str], list[str]]:
-    """Plain and styled texts. Transfer pairs come first: in those, topic cannot pass for style."""
+    """Returns plain and styled texts. Transfer pairs are preferred, as both sides share a topic."""
     if "transfer" in corpora.streams:
         pairs = corpora["transfer"][split]
         return [pair.source for pair in pairs], [pair.target for pair in pairs]

@@ -28,15 +28,15 @@ class Conversations(NamedTuple):
 
 
 def gather(corpora: Corpora, cases: Iterable[Case] = ()) -> Conversations:
-    """A conversation goes whole if any exchange in it is held out, or is in one of the `cases`.
+    """Returns the judge's text, without any conversation that has a held-out or `cases` exchange.
 
-    The loader leaves such a pair out, but it would still stand in the contexts that follow it.
+    The loader leaves such an exchange out, but it would still stand in the contexts that follow it.
     """
     dialogue, rated = corpora["dialogue"], set(RATED.read_text().split())
     held_out = [*dialogue["validation"], *dialogue["test"]]
-    held_out += [Dialogue(it.context, reply) for it in cases for reply in it.references]
+    held_out += [Dialogue(case.context, reply) for case in cases for reply in case.references]
     held_out = [pair for turns in join_up(held_out) for pair in pairs(list(turns))]
-    joined = [turns for turns in join_up(dialogue["train"]) if rated.isdisjoint(_prints(turns))]
+    joined = [turns for turns in join_up(dialogue["train"]) if rated.isdisjoint(_hashes(turns))]
     new = iter(unseen([pair for turns in joined for pair in pairs(list(turns))], held_out))
     train = [turns for turns in joined if min(islice(new, len(turns) - 1))]
     if len(train) < _LEAST_CONVERSATIONS or len(dialogue["test"]) < 2:
@@ -54,7 +54,7 @@ def gather(corpora: Corpora, cases: Iterable[Case] = ()) -> Conversations:
 
 
 def join_up(records: Iterable[Dialogue]) -> list[Context]:
-    """The distinct conversations that these pairs were cut from."""
+    """Returns the distinct conversations that these pairs were cut from."""
     found: list[list[str]] = []
     by_context: dict[Context, list[str]] = {}
     for context, response in records:
@@ -66,10 +66,10 @@ def join_up(records: Iterable[Dialogue]) -> list[Context]:
 
 
 def fingerprint(context: Sequence[str]) -> str:
-    """Of its last two turns' letters and digits."""
+    """Returns a hash of the letters and digits in a context's last two turns."""
     letters = re.sub(r"\W", "", "".join(context[-2:]).lower())
     return hashlib.sha256(letters.encode()).hexdigest()[:10]
 
 
-def _prints(turns: Context) -> list[str]:
+def _hashes(turns: Context) -> list[str]:
     return [fingerprint(some) for some in (turns[:1], *pairwise(turns))]

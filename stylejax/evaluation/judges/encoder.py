@@ -1,50 +1,47 @@
 """The BERT inside a judge: its tokeniser and files, and how it is fine-tuned and run."""
 
 import dataclasses
+import functools
 import hashlib
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import flax.linen as nn
 import jax
 import numpy as np
+import optax
 from flax.traverse_util import flatten_dict, unflatten_dict
-from jaxtyping import Float, PRNGKeyArray
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from stylejax.config.judge import JudgeConfig
-from stylejax.config.schema import Config, Precision, TrainConfig
+from stylejax.config.schema import TrainConfig
 from stylejax.data.batching.batches import Sentences, pad
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
+from stylejax.keys import named_key
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.hub import ENCODERS, Pretrained
 from stylejax.precision import precision
 from stylejax.runs import migrations
-from stylejax.training.step import Trainer
-from stylejax.training.task import MODEL, Params, Reads, Task
-from stylejax.training.terms import resolve_terms
-from stylejax.trees import Place, Tree
+from stylejax.training import optimisers
+from stylejax.trees import Tree
 
 _WEIGHTS, _TOKENISER = "weights.safetensors", "tokenizer.json"
-_OPTIONS = "length", "precision"
 
-# What one jitted call judges at most.
+# One jitted call reads at most so many texts and tokens.
 _ROWS, _TOKENS = 64, 768
+# The loss is shown so many times in a training.
 _REPORTS = 20
-
-# A Flax module, which maps texts and a capacity to an array with a row for each.
-Model = Callable[[Architecture], nn.Module]
 
 log = logging.getLogger(__name__)
 
 
 def source_of(config: JudgeConfig) -> Pretrained:
+    """Returns the pretrained BERT, having checked that it has room for `judge.length` tokens."""
     name, length = config.pretrained, config.options.length
     source = Pretrained(name, "judge.pretrained", ENCODERS)
     if length > (positions := source.family.architecture(source.config).positions):
@@ -53,140 +50,121 @@ def source_of(config: JudgeConfig) -> Pretrained:
 
 
 class Encoder:
-    """It judges in the `precision` that it was trained in."""
+    """A BERT with a head, which reads texts of up to `length` tokens.
+
+    A subclass names its `network`, a Flax module that maps texts and their `capacity`, a bound on
+    the number of real tokens, to a row for each text. It is trained and run in `precision`.
+    """
+
+    network: ClassVar[Any]
 
     def __init__(
-        self,
-        model: Model,
-        sizes: Architecture,
-        params: Tree,
-        tokeniser: Tokenizer,
-        length: int,
-        precision: Precision = "float32",
+        self, sizes: Architecture, params: Tree, tokeniser: Tokenizer, length: int, precision: str
     ) -> None:
-        self.model, self.sizes, self.params = model(sizes), sizes, params
+        self.model, self.params = self.network(sizes), params
         self.tokeniser, self.length, self.precision = tokeniser, length, precision
         # Text that spells a special token stays text.
         tokeniser.encode_special_tokens = True
         tokeniser.no_padding()
         tokeniser.no_truncation()
         self._apply = jax.jit(self.model.apply, static_argnums=2)
+        # A report asks about the same texts many times, so their outputs are kept.
+        self.outputs: dict[str, np.ndarray] = {}
 
     @classmethod
-    def start(cls, model: Model, source: Pretrained, params: Tree, config: JudgeConfig) -> Self:
+    def start(cls, source: Pretrained, params: Tree, config: JudgeConfig) -> Self:
         sizes, tokeniser = source.family.architecture(source.config), source.tokeniser()
         options = config.options.length, config.judge.precision
-        return cls(model, sizes, params, tokeniser.backend_tokenizer, *options)
+        return cls(sizes, params, tokeniser.backend_tokenizer, *options)
 
     @classmethod
-    def read(
-        cls, model: Model, manifest: dict[str, Any], folder: Path
-    ) -> tuple[Self, dict[str, Any]]:
-        """With it comes the manifest, in today's format."""
+    def read(cls, folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
+        """Returns a judge's manifest in today's format, with its `encoder` added."""
         manifest, tensors = migrations.judge(manifest, load_file(folder / _WEIGHTS))
         params = jax.device_put(unflatten_dict(tensors, sep="/"))
         tokeniser = Tokenizer.from_buffer((folder / _TOKENISER).read_bytes())
         sizes = Architecture(**manifest["architecture"] | {"attention": ()})
-        options = {key: manifest[key] for key in manifest.keys() & _OPTIONS}
-        return cls(model, sizes, params, tokeniser, **options), manifest
+        options = manifest["length"], manifest.get("precision", "float32")
+        return manifest | {"encoder": cls(sizes, params, tokeniser, *options)}
 
     def write(self, folder: Path) -> dict[str, Any]:
+        """Writes the weights and the tokeniser, and returns its entries of the manifest."""
         save_file(flatten_dict(jax.device_get(self.params), sep="/"), folder / _WEIGHTS)
         (folder / _TOKENISER).write_text(self.tokeniser.to_str(), encoding="utf-8")
-        options = {key: getattr(self, key) for key in _OPTIONS}
-        return {"architecture": dataclasses.asdict(self.sizes)} | options
+        sizes = dataclasses.asdict(self.model.architecture)
+        return {"architecture": sizes, "length": self.length, "precision": self.precision}
 
     def digest(self, settings: str) -> str:
+        """Returns a hash of the weights, and of whatever other `settings` decide a verdict."""
         digest = hashlib.sha256(f"{self.length} {settings}".encode())
         for leaf in jax.tree.leaves(self.params):
             digest.update(np.asarray(leaf).tobytes())
         return digest.hexdigest()[:8]
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        """Whole, with a special token at each end."""
-        return [row.ids for row in self.tokeniser.encode_batch(texts)]
+        return [self.shorten(row.ids, self.length) for row in self.tokeniser.encode_batch(texts)]
 
-    def __call__(self, rows: Sequence[list[int]]) -> list[Float[np.ndarray, "..."]]:
-        """The model's output for each row, of at most `length` tokens."""
+    @staticmethod
+    def shorten(row: list[int], length: int) -> list[int]:
+        """Keeps a row's first tokens, and the special one that ends it."""
+        return [*row[:-1][: length - 1], row[-1]]
+
+    def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """Returns the network's output for each text."""
+        new = [text for text in dict.fromkeys(texts) if text not in self.outputs]
         with precision(self.precision):
-            return map_devices(self._outputs, self.params, rows)
+            outputs = map_devices(self._run, self.params, self.tokenise(new))
+        self.outputs.update(zip(new, outputs, strict=True))
+        return [self.outputs[text] for text in texts]
 
-    def _outputs(self, params: Tree, rows: Sequence[list[int]]) -> list[np.ndarray]:
-        outputs: list[np.ndarray] = []
-        for some in _fill(rows):
-            chunk = pad([*some, *[[]] * (_ROWS - len(some))], self.length)
-            outputs.extend(np.asarray(self._apply({"params": params}, chunk, _TOKENS))[: len(some)])
-        return outputs
+    def fine_tune(
+        self, config: JudgeConfig, *, steps: int, capacity: int, batch: Any, loss: Any
+    ) -> None:
+        """Trains all the weights, and first initialises any that the pretrained model lacks.
 
+        `batch(index)` gives a step's texts followed by any labels, and `loss` takes the network's
+        outputs followed by those labels.
+        """
+        log.info("Fine-tuning %s in %d steps.", config.pretrained, steps)
+        train = TrainConfig(steps, schedule="linear", warmup=0.1, weight_decay=0.01)
+        schedule = optimisers.learning_rate(config.options.learning_rate, train)
+        optimiser = optimisers.adamw(train, schedule)
 
-class FineTuning(Task):
-    """A judge's training. `capacity` is the most real tokens in a batch."""
+        @jax.jit
+        def init(key: jax.Array, pretrained: Tree) -> tuple[Tree, optax.OptState]:
+            params = self.model.init(key, pad([[0]], 1))["params"] | pretrained
+            return params, optimiser.init(params)
 
-    capacity: int
+        def objective(params: Tree, texts: Sentences, *labels: Any) -> jax.Array:
+            with precision(self.precision):
+                return loss(self.model.apply({"params": params}, texts, capacity), *labels)
 
-    def __init__(self, encoder: Encoder, config: JudgeConfig, steps: int, size: int) -> None:
-        self.encoder = encoder
-        train = TrainConfig(
-            steps=steps,
-            batch_size=size,
-            learning_rate=config.options.learning_rate,
-            schedule="linear",
-            warmup=0.1,
-            weight_decay=0.01,
-            precision=encoder.precision,
-            devices=1,
-        )
-        self.config = Config("judge", config.seed, train=train)
+        @functools.partial(jax.jit, donate_argnums=(0, 1))
+        def update(params: Tree, moments: optax.OptState, *batch: Any) -> Any:
+            value, gradients = jax.value_and_grad(objective)(params, *batch)
+            changes, moments = optimiser.update(gradients, moments, params)
+            return optax.apply_updates(params, changes), moments, value
 
-    def batch(self, index: int) -> Any:
-        """What `forward` is given."""
-        raise NotImplementedError
-
-    def init(self, key: PRNGKeyArray) -> Params:
-        return {MODEL: self.encoder.model.init(key, pad([[0]], 1))["params"]}
-
-    def pretrained(self, place: Place) -> Tree:
-        return self.encoder.params
-
-    def warm_start(self, params: Params, pretrained: Tree) -> Params:
-        return {MODEL: params[MODEL] | pretrained}
-
-    def outputs(self, params: Params, texts: Sentences) -> Any:
-        return self.encoder.model.apply({"params": params[MODEL]}, texts, self.capacity)
-
-    def run(self) -> None:
-        """Leave the trained parameters in the encoder."""
-
-        def feed(index: int, reads: Reads = frozenset()) -> Any:
-            return jax.tree.map(lambda leaf: leaf[None], self.batch(index))
-
-        trainer = Trainer(self, resolve_terms(self.terms(self.config), {}), feed)
-        state, steps = trainer.init(), self.config.train.steps
+        self.params, moments = init(named_key(jax.random.key(config.seed), "init"), self.params)
         losses: list[jax.Array] = []
-        every = math.ceil(steps / _REPORTS)
-        bar = tqdm(range(1, steps + 1), unit="step", disable=None)
-        for step in bar:
-            batch = trainer.devices.place(feed(step - 1))
-            state, metrics = trainer.update(state, batch, {}, step, trainer.weights(step))
+        for step in (bar := tqdm(range(1, steps + 1), unit="step", disable=None)):
+            self.params, moments, value = update(self.params, moments, *batch(step - 1))
+            # The next batch is made while this step runs, but the host gets no further ahead.
             jax.block_until_ready(losses[-1:])
-            losses.append(metrics["loss"])
-            if step % every and step < steps:
+            losses.append(value)
+            if step % math.ceil(steps / _REPORTS) and step < steps:
                 continue
-            loss, losses = np.mean(jax.device_get(losses)), []
-            if not math.isfinite(loss):
+            mean, losses = np.mean(jax.device_get(losses)), []
+            if not math.isfinite(mean):
                 raise UserError("the judge's loss stopped being finite. Lower judge.learning_rate.")
-            bar.set_postfix_str(f"loss={loss:.3f}", refresh=False)
+            bar.set_postfix_str(f"loss={mean:.3f}", refresh=False)
             if bar.disable:
-                log.info("Step %d of %d: loss %.3f", step, steps, loss)
-        self.encoder.params = trainer.devices.local(state.params[MODEL])
+                log.info("Step %d of %d: loss %.3f", step, steps, mean)
 
-
-def _fill(rows: Sequence[list[int]]) -> Iterator[list[list[int]]]:
-    chunk: list[list[int]] = []
-    for row in rows:
-        if len(chunk) == _ROWS or sum(map(len, chunk)) + len(row) > _TOKENS:
-            yield chunk
-            chunk = []
-        chunk.append(row)
-    if chunk:
-        yield chunk
+    def _run(self, params: Tree, rows: Sequence[list[int]]) -> list[np.ndarray]:
+        outputs: list[np.ndarray] = []
+        while chunk := list(rows[len(outputs) : len(outputs) + _ROWS]):
+            count = (np.cumsum(list(map(len, chunk))) <= _TOKENS).sum()
+            texts = pad(chunk[:count] + [[]] * (_ROWS - count), self.length)
+            outputs.extend(np.asarray(self._apply({"params": params}, texts, _TOKENS))[:count])
+        return outputs

@@ -8,6 +8,7 @@ import regex
 
 from stylejax.data.text.spacing import join, split
 
+# Each of so many commonest words is respelt with this probability.
 _COMMON_WORDS, _RESPELT = 150, 0.2
 # A word marks the style if it is so many times as frequent there as in the dialogues.
 _MARKED = 8
@@ -26,10 +27,12 @@ class Restyler:
     """
 
     def __init__(self, plain: Sequence[str], styled: Sequence[str]) -> None:
-        usual, own = (Counter(w for text in it for w in split(text)) for it in (plain, styled))
+        usual = Counter(word for text in plain for word in split(text))
+        own = Counter(word for text in styled for word in split(text))
         ratio = usual.total() / max(own.total(), 1)
-        marks = {w for w, n in own.items() if n * ratio > _MARKED * (usual[w] + 1) and n >= 20}
-        clauses = (it.strip() for text in styled for it in regex.split(r"[,;.!?]", text))
+        frequent = [word for word in own if own[word] >= 20]
+        marks = {word for word in frequent if own[word] * ratio > _MARKED * (usual[word] + 1)}
+        clauses = (part.strip() for text in styled for part in regex.split(r"[,;.!?]", text))
         self._vocabulary = list(usual)
         self._common = {word for word, _ in usual.most_common(_COMMON_WORDS) if word[0].isalpha()}
         self._marks = [word for word in own.elements() if word in marks] or self._vocabulary
@@ -94,6 +97,7 @@ class Garbler:
         return join(words)
 
     def _ramble(self, words: list[str], random: Random) -> list[str]:
+        """Keeps the text's first words, and goes on by the corpus's bigrams and trigrams."""
         said = ["", *words[: random.randint(1, max(1, len(words) // 2))]]
         while said[-1] and len(said) < len(words) + 14:
             history = tuple(said[-random.randint(1, 2) :])
@@ -102,8 +106,8 @@ class Garbler:
 
 
 def echo(turn: str, random: Random) -> str:
-    """The turn, or one of its sentences, with a few words missing or none."""
-    sentences = [it for it in regex.split(r"(?<=[.?!]) ", turn) if len(it.split()) > 2]
+    """Returns the turn, or one of its sentences, with a few words missing or none."""
+    sentences = [part for part in regex.split(r"(?<=[.?!]) ", turn) if len(part.split()) > 2]
     words = split(random.choice(sentences) if sentences and random.random() < 0.5 else turn)
     lost = random.choice([0, 0.15])
     return join([word for word in words if random.random() >= lost] or words)

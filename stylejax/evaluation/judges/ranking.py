@@ -1,64 +1,61 @@
 """A relevance judge's training: each context must pick its reply from all the turns of a batch."""
 
 import functools
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from random import Random
-from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 import optax
 from jax.nn import log_softmax
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Scalar
+from jaxtyping import Array, Float, Int, Scalar
 
 from stylejax.config.judge import JudgeConfig
-from stylejax.config.schema import Config
-from stylejax.data.batching.batches import draw, pad
+from stylejax.data.batching.batches import Sentences, draw, pad
 from stylejax.data.records import Context, Transfer
-from stylejax.evaluation.judges.encoder import Encoder, FineTuning
 from stylejax.evaluation.judges.perturb import Garbler, Restyler
-from stylejax.evaluation.judges.turns import TURNS, Turn, shorten, unit
+from stylejax.evaluation.judges.turns import TURNS, Turn, TurnReader, unit
 from stylejax.precision import FLOAT32
-from stylejax.training.task import Params, Reads, TermFn
 
+# Cosines are multiplied by this to make logits.
 _SCALE = 20
+# This share of a batch's turns is restyled.
 _RESTYLED = 0.3
 # For so many turns, a batch has one pair of voices and one garbled text.
 _TURNS_PER_EXTRA = 4
+# A batch's usual number of tokens is measured on so many.
 _SAMPLED_BATCHES = 16
 
 # A GPU's default is TF32, which keeps about three digits of a cosine.
 _dot = functools.partial(jnp.dot, precision=FLOAT32)
 
-log = logging.getLogger(__name__)
+PerTurn = Int[Array, " turns"]
+Replies = Float[Array, "replies width"]
 
 
-class Forward(NamedTuple):
-    """The turns are consecutive, and each reads `depth` of those before it as its context.
+def loss(outputs: Float[Array, "texts all"], conversation: PerTurn, depth: PerTurn) -> Scalar:
+    """Returns the sum of the four terms that docs/judges.md describes.
 
-    `plain` and `styled` are replies that say the same in two voices.
+    The texts are consecutive turns, followed by equally many plain, styled and garbled ones.
     """
-
-    turns: Turn
-    conversation: Int[Array, " turns"]
-    depth: Int[Array, " turns"]
-    plain: Float[Array, "extras width"]
-    styled: Float[Array, "extras width"]
-    fluency: Float[Array, " texts"]
-    fluent: Bool[Array, " texts"]
+    edges = np.linspace(len(depth), len(outputs), 4, dtype=int)[:3]
+    turns, plain, styled, _ = map(Turn.of, jnp.split(outputs, edges))
+    fluent = jnp.arange(len(outputs)) < edges[-1]
+    fluency = 2 * optax.sigmoid_binary_cross_entropy(Turn.of(outputs).fluency, fluent).mean()
+    voice = neutrality(styled.reply, turns.reply) + paraphrase(plain.reply, styled.reply)
+    return fluency + voice + ranking(turns, conversation, depth)
 
 
-def ranking(forward: Forward, key: PRNGKeyArray) -> Scalar:
-    """Cross-entropy of each context's choice among replies, and each reply's among contexts.
+def ranking(turns: Turn, conversation: PerTurn, depth: PerTurn) -> Scalar:
+    """Returns the cross-entropy of each context's choice among replies, and of the reverse.
 
-    The rivals include the same conversation's other turns, which are on its topic.
+    A turn's context is the `depth` turns before it in its `conversation`. The wrong replies include
+    that conversation's other turns, which are on its topic.
     """
-    turns, conversation = forward.turns, forward.conversation
     places = jnp.arange(len(conversation))
     back = places[:, None] - places
     earlier = (conversation[:, None] == conversation) & (back > 0) & (back <= TURNS)
-    read = earlier & (back <= forward.depth[:, None])
+    read = earlier & (back <= depth[:, None])
     contexts = sum(_dot(read & (back == at + 1), turns.contexts[:, at]) for at in range(TURNS))
     answers = read.any(1)
     # A cosine cannot prefer the topic and yet refuse a copy, so echoes are left to another model.
@@ -68,52 +65,46 @@ def ranking(forward: Forward, key: PRNGKeyArray) -> Scalar:
     return -jnp.where(answers, jnp.diag(chosen), 0).sum() / (2 * jnp.maximum(answers.sum(), 1))
 
 
-def paraphrase(forward: Forward, key: PRNGKeyArray) -> Scalar:
-    """How far apart a reply's two voices are, as a share of the distance between any two replies.
+def paraphrase(plain: Replies, styled: Replies) -> Scalar:
+    """Returns the distance between a reply's two voices, over that between any two replies.
 
     The distance alone would fall if all of a style's replies were drawn together.
     """
-    apart = 1 - (forward.plain * forward.styled).sum(-1).mean()
-    return 2.5 * apart / (1.001 - _mean_cosine(forward.plain))
+    return 2.5 * (1 - (plain * styled).sum(-1).mean()) / (1.001 - _mean_cosine(plain))
 
 
-def neutrality(forward: Forward, key: PRNGKeyArray) -> Scalar:
-    """An unbiased estimate of the squared distance between the mean styled reply and the mean turn.
+def neutrality(styled: Replies, usual: Replies) -> Scalar:
+    """Estimates, without bias, the squared distance between the two kinds of reply's means.
 
     At 0, no context prefers the one voice to the other.
     """
-    styled, usual = forward.styled, forward.turns.reply
     between = _dot(styled.mean(0), usual.mean(0))
     return 5 * (_mean_cosine(styled) + _mean_cosine(usual) - 2 * between)
 
 
-def fluency(forward: Forward, key: PRNGKeyArray) -> Scalar:
-    return 2 * optax.sigmoid_binary_cross_entropy(forward.fluency, forward.fluent).mean()
-
-
-def _mean_cosine(vectors: Float[Array, "rows width"]) -> Scalar:
-    """Between different rows, which have length 1."""
+def _mean_cosine(vectors: Replies) -> Scalar:
+    """Returns the mean cosine between different rows, which must have length 1."""
     count = len(vectors)
     return ((vectors.sum(0) ** 2).sum() - count) / (count * (count - 1))
 
 
-class Ranking(FineTuning):
-    """`voices` are pairs that say the same. An empty source is made from its target."""
+class Batches:
+    """Makes each step's batch, of at most `capacity` real tokens.
+
+    `voices` are pairs that say the same in two voices. An empty source is made from its target.
+    """
 
     def __init__(
         self,
-        encoder: Encoder,
+        encoder: TurnReader,
         config: JudgeConfig,
         conversations: Sequence[Context],
         voices: Sequence[Transfer],
     ) -> None:
         options, turns = config.options, [turn for each in conversations for turn in each]
-        size = min(options.batch_size, len(turns))
-        steps = options.epochs * max(1, min(len(turns), options.examples) // size)
-        self._size, self._extras = size, max(2, size // _TURNS_PER_EXTRA)
-        # The trainer keeps a row for each example, so every text must count as one.
-        super().__init__(encoder, config, steps, size + 3 * self._extras)
-        self._conversations, self._count = conversations, len(turns)
+        self._encoder, self._seed, self._conversations = encoder, config.seed, conversations
+        self._size, self._count = min(options.batch_size, len(turns)), len(turns)
+        self.steps = options.epochs * max(1, min(len(turns), options.examples) // self._size)
         self._voices = voices or [Transfer("", turn) for turn in turns]
         styled = [pair.target for pair in self._voices]
         self.restyle = Restyler(turns, styled)
@@ -121,34 +112,17 @@ class Ranking(FineTuning):
         self._epoch = functools.lru_cache(2)(self._shuffled)
         sampled = (self._rows(index)[0] for index in range(_SAMPLED_BATCHES))
         self.capacity = int(1.05 * np.mean([sum(map(len, rows)) for rows in sampled]))
-        log.info("Fine-tuning %s on %d turns, in %d steps.", config.pretrained, len(turns), steps)
 
-    @classmethod
-    def terms(cls, config: Config) -> Mapping[str, TermFn]:
-        return {term.__name__: term for term in (ranking, paraphrase, neutrality, fluency)}
-
-    def batch(self, index: int) -> Any:
-        rows, *others = self._rows(index)
-        length = self.encoder.length
+    def __call__(self, index: int) -> tuple[Sentences, np.ndarray, np.ndarray]:
+        """Returns a batch's texts, and each turn's conversation and depth, as `loss` takes them."""
+        rows, conversation, depth = self._rows(index)
+        length = width = self._encoder.length
         while sum(min(len(row), length) for row in rows) > self.capacity:
             length -= 1
-        return pad([shorten(row, length) for row in rows], self.encoder.length), *others
-
-    def forward(
-        self, params: Params, batch: Any, key: PRNGKeyArray, reads: Reads, training: bool
-    ) -> Forward:
-        texts, conversation, depth = batch
-        outputs = self.outputs(params, texts)
-        edges = len(depth) + self._extras * np.arange(3)
-        turns, plain, styled, _ = map(Turn.of, jnp.split(outputs, edges))
-        fluent = jnp.arange(len(outputs)) < edges[-1]
-        return Forward(
-            turns, conversation, depth, plain.reply, styled.reply, Turn.of(outputs).fluency, fluent
-        )
+        return pad([self._encoder.shorten(row, length) for row in rows], width), conversation, depth
 
     def _rows(self, index: int) -> tuple[list[list[int]], np.ndarray, np.ndarray]:
-        """The tokens of the turns, then of the plain, styled and garbled texts."""
-        seed, size, extras = self.config.seed, self._size, self._extras
+        seed, size, extras = self._seed, self._size, max(2, self._size // _TURNS_PER_EXTRA)
         random = Random(f"{seed} {index}")
         epoch, start = divmod(index, self._count // size)
         conversation, turns = zip(*self._epoch(epoch)[start * size :][:size], strict=True)
@@ -156,18 +130,18 @@ class Ranking(FineTuning):
         plain = [source or self.restyle(target, random) for source, target in voices]
         styled = [target for _, target in voices]
         garbled = [self._garble_styled(text, random) for text in styled[: extras // 4]]
-        spoilt = [self._garble_turn(it, random) for it in random.choices(turns, k=extras)]
+        spoilt = [self._garble_turn(turn, random) for turn in random.choices(turns, k=extras)]
 
-        def vary(texts: Sequence[str]) -> list[str]:
-            return [self.restyle(it, random) if random.random() < _RESTYLED else it for it in texts]
+        def vary(text: str) -> str:
+            return self.restyle(text, random) if random.random() < _RESTYLED else text
 
-        texts = [*vary(turns), *plain, *styled, *garbled, *vary(spoilt[len(garbled) :])]
-        rows = [shorten(row, self.encoder.length) for row in self.encoder.tokenise(texts)]
+        texts = [*map(vary, turns), *plain, *styled, *garbled, *map(vary, spoilt[len(garbled) :])]
         # A test's contexts may have any number of turns.
         depth = random.choices(range(1, TURNS + 1), range(1, TURNS + 1), k=size)
-        return rows, np.array(conversation, np.int32), np.array(depth, np.int32)
+        return self._encoder.tokenise(texts), np.array(conversation), np.array(depth)
 
     def _shuffled(self, epoch: int) -> list[tuple[int, str]]:
+        """Returns an epoch's turns in order, each with the number of its conversation."""
         count = len(self._conversations)
-        order = draw(self.config.seed, "conversations", count, count, epoch)
+        order = draw(self._seed, "conversations", count, count, epoch)
         return [(at, turn) for at in order for turn in self._conversations[at]]

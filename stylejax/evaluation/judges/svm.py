@@ -4,19 +4,19 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from jaxtyping import Float
 
 from stylejax.config.judge import JudgeConfig
-from stylejax.evaluation.judges.base import Judge, Labelled
+from stylejax.data.text.normalise import normalise
+from stylejax.evaluation.judges.base import Labelled, StyleJudge
 from stylejax.models.ngram import NgramModel, sigmoid
 
 
 @dataclasses.dataclass
-class SvmJudge(Judge):
+class SvmJudge(StyleJudge):
     """A text's probability is the sigmoid of `slope` x the SVM's margin + `offset`."""
 
     kind = "svm"
@@ -29,7 +29,7 @@ class SvmJudge(Judge):
 
     @classmethod
     def fit(cls, config: JudgeConfig, splits: Mapping[str, Labelled]) -> Self:
-        """The probabilities are calibrated on the validation split."""
+        """Fits the SVM on the training split, and its probabilities on the validation split."""
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
@@ -41,20 +41,11 @@ class SvmJudge(Judge):
         slope, offset = platt.coef_.item(), platt.intercept_.item()
         return cls(svm, slope, offset, config.data.lowercase, accuracy)
 
-    @classmethod
-    def read(cls, manifest: dict[str, Any], folder: Path) -> Self:
-        fields = {field.name: manifest[field.name] for field in dataclasses.fields(cls)}
-        fields["svm"] = NgramModel(**fields["svm"])
-        return cls(**fields)
-
-    def write(self, folder: Path) -> dict[str, Any]:
-        return dataclasses.asdict(self)
-
-    @property
-    def signature(self) -> str:
+    def __post_init__(self) -> None:
         svm = {"orders": self.svm.orders, "weights": self.svm.weights, "bias": self.svm.bias}
         weights = json.dumps([svm, self.slope, self.offset, self.lowercase])
-        return f"{self.kind}-{hashlib.sha256(weights.encode()).hexdigest()[:8]}"
+        self.signature = f"{self.kind}-{hashlib.sha256(weights.encode()).hexdigest()[:8]}"
 
-    def weigh(self, normalised: Sequence[str]) -> Float[np.ndarray, " texts"]:
-        return sigmoid(self.slope * self.svm.scores(normalised) + self.offset)
+    def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
+        margins = self.svm.scores([normalise(text, self.lowercase) for text in texts])
+        return sigmoid(self.slope * margins + self.offset)

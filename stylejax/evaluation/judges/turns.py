@@ -1,13 +1,18 @@
 """A relevance judge's model. It reads each turn alone, so one pass serves every pair it is in."""
 
+import functools
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
+import regex
 from jaxtyping import Array, Float
 
 from stylejax.data.batching.batches import Sentences
+from stylejax.evaluation.judges.encoder import Encoder
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.encoder import encode
 from stylejax.precision import FLOAT32, matmul
@@ -29,12 +34,13 @@ class Turn(NamedTuple):
 
     @classmethod
     def of(cls, outputs: Float[Any, "... outputs"]) -> Self:
+        """Splits the rows that a `TurnEncoder` gives."""
         vectors = outputs[..., :-1].reshape(*outputs.shape[:-1], 1 + TURNS, -1)
         return cls(vectors[..., 0, :], vectors[..., 1:, :], outputs[..., -1])
 
 
 class TurnEncoder(nn.Module):
-    """Untrained, it is the encoder's mean over tokens in every role. See `Turn.of`."""
+    """Gives each text a `Turn` as one row. Before training, each vector is BERT's mean state."""
 
     architecture: Architecture
 
@@ -70,6 +76,32 @@ def unit(vectors: Float[Any, "... width"]) -> Float[Any, "... width"]:
     return vectors / ((vectors**2).sum(-1, keepdims=True) + 1e-12) ** 0.5
 
 
-def shorten(row: list[int], length: int) -> list[int]:
-    """A turn's start answers the one before, and its end asks for the next. The middle goes."""
-    return row if len(row) <= length else row[: length // 2] + row[length // 2 - length :]
+class TurnReader(Encoder):
+    """Reads turns and compares them. A turn must have been read before it is compared."""
+
+    network = TurnEncoder
+
+    @staticmethod
+    def shorten(row: list[int], length: int) -> list[int]:
+        """Drops a turn's middle, since its start answers one turn and its end asks for the next."""
+        return row if len(row) <= length else row[: length // 2] + row[length // 2 - length :]
+
+    def turn(self, text: str) -> Turn:
+        return Turn.of(self.outputs[text])
+
+    def context(self, turns: Sequence[str]) -> Float[np.ndarray, " width"]:
+        """Returns the vector whose product with a reply's says how well that reply fits."""
+        latest = enumerate(reversed(turns[-TURNS:]))
+        return unit(sum(self.turn(text).contexts[back] for back, text in latest))
+
+    def likeness(self, turn: str, reply: str) -> list[float]:
+        """Returns the shares of a reply's words and bigrams that a turn has, and their cosine."""
+        grams = zip(words_and_bigrams(turn), words_and_bigrams(reply), strict=True)
+        shares = [len(theirs & own) / max(len(own), 1) for theirs, own in grams]
+        return [*shares, self.turn(turn).reply @ self.turn(reply).reply]
+
+
+@functools.lru_cache(maxsize=2**14)
+def words_and_bigrams(text: str) -> list[set[Any]]:
+    words = regex.findall(r"[\w\p{So}][\w']*", text)
+    return [set(words), set(pairwise(["", *words, ""]))]

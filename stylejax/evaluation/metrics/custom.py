@@ -1,11 +1,12 @@
 """A user's own metrics: `fn(contexts, responses, references)` gives a number per reply."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from stylejax.config.files import listed
 from stylejax.config.imports import import_function
 from stylejax.errors import UserError
 from stylejax.evaluation.metrics.bootstrap import Tally, ratio
@@ -13,19 +14,15 @@ from stylejax.evaluation.metrics.keys import DIGITS, LABELS
 
 Metric = Callable[[list[list[str]], list[str], list[list[str]]], Any]
 
+# Several texts for each context: its turns, or its references.
+Texts = Sequence[Sequence[str]]
 
-def load_metrics(given: Iterable[str | Metric]) -> dict[str, Metric]:
-    """By name. Each is a function, or `module:function`."""
-    if isinstance(given, str) or callable(given):
-        raise UserError("metrics is a list of functions. For a single one, pass [function].")
-    metrics: dict[str, Metric] = {}
-    for each in given:
-        if isinstance(each, str):
-            fn, name = import_function(each, "--metric"), each.replace(":", ".").split(".")[-1]
-        else:
-            named = each.func if isinstance(each, functools.partial) else each
-            fn, name = each, getattr(named, "__name__", type(named).__name__)
-        if name in metrics or name in (*DIGITS, *LABELS):
+
+def load_metrics(given: Iterable[str | Metric] | Mapping[str, Metric]) -> dict[str, Metric]:
+    """Returns the metrics by name. Each is given as a function, or as `module:function`."""
+    metrics, functions = dict[str, Metric](), listed(given, "metrics", "functions")
+    for name, fn in given.items() if isinstance(given, Mapping) else map(_named, functions):
+        if name in (*metrics, *DIGITS, *LABELS):
             raise UserError(
                 f"--metric: there is already a score named {name}. Rename the function."
             )
@@ -34,13 +31,9 @@ def load_metrics(given: Iterable[str | Metric]) -> dict[str, Metric]:
 
 
 def measure(
-    name: str,
-    fn: Metric,
-    contexts: Sequence[Sequence[str]],
-    replies: Sequence[str],
-    references: Sequence[Sequence[str]],
+    name: str, fn: Metric, contexts: Texts, replies: Sequence[str], references: Texts
 ) -> Tally:
-    """The function gets lists of its own, so whatever it does to them moves no other score."""
+    """Calls a metric on lists of its own, so that whatever it does to them moves no other score."""
     try:
         values = fn(list(map(list, contexts)), list(replies), list(map(list, references)))
         numbers = np.asarray(list(values) if isinstance(values, Iterable) else values)
@@ -54,3 +47,10 @@ def measure(
     if len(odd := np.flatnonzero(~np.isfinite(numbers))):
         raise UserError(f"the metric {name} gave {numbers[odd[0]]} for {replies[odd[0]]!r}.")
     return ratio(name, numbers)
+
+
+def _named(metric: str | Metric) -> tuple[str, Metric]:
+    if isinstance(metric, str):
+        return metric.replace(":", ".").split(".")[-1], import_function(metric, "--metric")
+    inner = metric.func if isinstance(metric, functools.partial) else metric
+    return getattr(inner, "__name__", type(inner).__name__), metric

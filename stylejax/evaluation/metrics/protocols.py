@@ -29,6 +29,8 @@ _TOKENISERS = (
 # What a word processor makes of typed marks.
 _TYPED = str.maketrans("‘’‚ʼ′“”„‐‑–−", "'''''\"\"\"----") | {ord("—"): "--", ord("\xad"): None}
 
+_bleu = functools.cache(BLEU)
+
 
 class Protocol(NamedTuple):
     """A set of metrics.
@@ -67,12 +69,7 @@ def plain_words(text: str, language: str = "en") -> str:
     text = unicodedata.normalize("NFKC", one_line(text)).lower().translate(_TYPED)
     if language == "en":
         text = _CLITIC.sub(r"\1'\2\3", text)
-    return " ".join(_sacrebleu(language).tokenizer(text).split())
-
-
-@functools.cache
-def _sacrebleu(language: str) -> BLEU:
-    return BLEU(tokenize=_TOKENISERS.get(language, "13a"))
+    return " ".join(_bleu(tokenize=_TOKENISERS.get(language, "13a")).tokenizer(text).split())
 
 
 def gpt2_tokens(text: str) -> str:

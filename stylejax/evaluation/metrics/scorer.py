@@ -1,8 +1,8 @@
 """Scores of replies against references, by protocol. docs/evaluation.md defines each one."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +10,8 @@ import sacrebleu
 
 from stylejax.data.records import Case
 from stylejax.data.text.names import Names
-from stylejax.errors import UserError
-from stylejax.evaluation.judges import load_judge
+from stylejax.evaluation.judges import sort_judges
 from stylejax.evaluation.judges.base import Judge
-from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
 from stylejax.evaluation.metrics.protocols import find_protocol, find_tokeniser, plain_words
@@ -24,61 +22,52 @@ Scores = dict[str, Any]
 VERSION = 2
 
 
-Judges = Sequence[Judge | RelevanceJudge]
-
-
 class Scored(NamedTuple):
     scores: Scores
     resampled: dict[str, Resampled]
 
 
+@dataclasses.dataclass
 class Scorer:
     """Scores any system's replies to one test set. `style` is the voice that they aim for.
 
     If `unseen` lists some of the cases, by their places, those are also scored apart.
     """
 
-    def __init__(
-        self,
-        cases: Sequence[Case],
-        protocol: str,
-        style: int,
-        judges: Judges = (),
-        style_corpus: Sequence[str] | None = None,
-        metrics: Mapping[str, custom.Metric] | None = None,
-        unseen: Sequence[int] = (),
-        language: str = "en",
-    ) -> None:
-        self.protocol, self.style, self._unseen = protocol, style, list(unseen)
-        self._judges, self._relevance = sort_judges(judges)
-        self._metrics = metrics or {}
-        self._rules = rules = find_protocol(protocol)
-        self._language = language
-        self._tokeniser_name, self._tokeniser = find_tokeniser(protocol, language)
-        self.contexts = [case.context for case in cases]
-        self.references = [references(case, style) for case in cases]
+    cases: Sequence[Case]
+    protocol: str
+    style: int
+    judges: Sequence[Judge] = ()
+    style_corpus: Sequence[str] | None = None
+    metrics: Mapping[str, custom.Metric] = dataclasses.field(default_factory=dict)
+    unseen: Sequence[int] = ()
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        self._judges, self._relevance = sort_judges(self.judges)
+        self._rules, corpus = find_protocol(self.protocol), self.style_corpus
+        tokeniser, self._tokeniser = find_tokeniser(self.protocol, self.language)
+        self.contexts = [case.context for case in self.cases]
+        self.references = [references(case, self.style) for case in self.cases]
         self.first_references = [next(iter(some), "") for some in self.references]
         tokenised = list(map(self._tokenise, self.references))
-        self._overlaps = [overlap(tokenised) for overlap in rules.overlaps]
-        self._said = [
+        self._overlaps = [overlap(tokenised) for overlap in self._rules.overlaps]
+        self._context_bigrams = [
             {pair for turn in self._plain(turns) for pair in pairwise(turn.split())}
             for turns in self.contexts
         ]
-        self._corpus = None if style_corpus is None else set(self._plain(style_corpus))
-        self._names = None if style_corpus is None else Names.find(style_corpus, language)
-
-    @property
-    def signature(self) -> str:
+        self._corpus = None if corpus is None else set(self._plain(corpus))
+        self._names = None if corpus is None else Names.find(corpus, self.language)
         judges = filter(None, [*self._judges.values(), self._relevance])
-        language = "" if self._language == "en" else f"|lang:{self._language}"
-        return (
-            f"protocol:{self.protocol}{language}|tok:{self._tokeniser_name}|style:{self.style}"
+        language = "" if self.language == "en" else f"|lang:{self.language}"
+        self.signature = (
+            f"protocol:{self.protocol}{language}|tok:{tokeniser}|style:{self.style}"
             f"|judge:{'+'.join(judge.signature for judge in judges) or 'none'}"
             f"|sacrebleu:{sacrebleu.__version__}|version:{VERSION}"
         )
 
     def __call__(self, replies: Sequence[str], baselines: bool = True) -> Scored:
-        """`baselines` adds the relevance of the same replies shuffled, and of the references."""
+        """Scores the replies. `baselines` adds the shuffled ones' and the references' relevance."""
         order = np.random.default_rng(0).permutation(len(replies))
         chance = self._overlaps[0](self._tokenise([replies[at] for at in order]))
         tallies = [
@@ -86,12 +75,12 @@ class Scorer:
             Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
         ]
         if baselines:
-            # Round a ring, so that even in a small test set no reply keeps its own context.
+            # Replies are passed round a ring, so that even in a small test set all of them move.
             passed_on = [replies[at] for at in np.roll(order, 1)[np.argsort(order)]]
             tallies += self._relevance_of("relevance_shuffled", passed_on)
             tallies += self._relevance_of("relevance_references", self.first_references)
         scores, resampled = self._summarise(tallies, replies)
-        if part := self._unseen:
+        if part := list(self.unseen):
             some = [tally._replace(counts=tally.counts[part]) for tally in tallies]
             scores["unseen"] = self._summarise(some, [replies[at] for at in part]).scores
         return Scored(scores | {"signature": self.signature}, resampled)
@@ -105,7 +94,7 @@ class Scorer:
     def _tallies(self, replies: Sequence[str]) -> list[Tally]:
         """Counts what each reply earns alone. A user's metrics come first, since they may fail."""
         given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
-        tallies = [custom.measure(name, fn, *given) for name, fn in self._metrics.items()]
+        tallies = [custom.measure(name, fn, *given) for name, fn in self.metrics.items()]
         tallies += [overlap(tokenised) for overlap in self._overlaps]
         tallies += self._rates(replies)
         for name, judge in self._judges.items():
@@ -129,15 +118,13 @@ class Scorer:
         return list(map(self._tokeniser, replies))
 
     def _plain(self, texts: Sequence[str]) -> list[str]:
-        return [plain_words(text, self._language) for text in texts]
+        return [plain_words(text, self.language) for text in texts]
 
     def _rates(self, replies: Sequence[str]) -> list[Tally]:
         texts = self._plain(replies)
         words = [text.split() for text in texts]
-        echoes = [
-            [pair in said for pair in pairwise(some)]
-            for some, said in zip(words, self._said, strict=True)
-        ]
+        pairs = zip(words, self._context_bigrams, strict=True)
+        echoes = [[bigram in said for bigram in pairwise(reply)] for reply, said in pairs]
         rates = [
             ratio("echo_rate", list(map(sum, echoes)), list(map(len, echoes))),
             ratio("empty_rate", [not some for some in words]),
@@ -155,7 +142,7 @@ class Scorer:
         return [ratio(name, 100 * judge.probability(self.contexts, replies))] if judge else []
 
     def _derive(self, scores: Scores) -> Scores:
-        """Add the first style judge's scores under the plain names. Values may be arrays."""
+        """Adds the first style judge's scores under the plain names. Values may be arrays."""
         if not self._judges:
             return scores
         first = next(iter(self._judges))
@@ -164,28 +151,6 @@ class Scorer:
             style, bleu = plain["style_intensity"] / 100, scores["bleu_4"]
             plain["mean"] = 2 * style * bleu / np.maximum(style + bleu, np.finfo(float).tiny)
         return scores | plain
-
-
-def load_judges(folders: Iterable[str | Path]) -> Judges:
-    if isinstance(folders, str | Path):
-        raise UserError("judges is a list of folders. For a single one, pass [folder].")
-    judges = list(map(load_judge, folders))
-    sort_judges(judges)
-    return judges
-
-
-def sort_judges(judges: Judges) -> tuple[dict[str, Judge], RelevanceJudge | None]:
-    """Returns the style judges by name, and the relevance judge.
-
-    A judge's name is its kind or, where two are of one kind, its signature.
-    """
-    relevance = [each for each in judges if isinstance(each, RelevanceJudge)]
-    if relevance[1:]:
-        raise UserError("give one relevance judge at a time.")
-    style = [each for each in judges if not isinstance(each, RelevanceJudge)]
-    kinds = [each.kind for each in style]
-    named = {each.kind if kinds.count(each.kind) == 1 else each.signature: each for each in style}
-    return named, next(iter(relevance), None)
 
 
 def references(case: Case, style: int) -> list[str]:

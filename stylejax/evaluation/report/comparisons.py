@@ -3,20 +3,18 @@
 import itertools
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from stylejax.evaluation.metrics.bootstrap import RESAMPLES
+from stylejax.evaluation.metrics.bootstrap import RESAMPLES, interval
 from stylejax.evaluation.metrics.keys import digits
 from stylejax.evaluation.metrics.scorer import Scores
-from stylejax.evaluation.report.published import Section, published
-from stylejax.evaluation.report.significance import Sample, difference
-from stylejax.evaluation.report.systems import ABLATION, MAIN, Comparison, Result, over_seeds
-from stylejax.evaluation.report.tables import Cell, Number, Table
+from stylejax.evaluation.report.published import Row, Section, published
+from stylejax.evaluation.report.significance import difference
+from stylejax.evaluation.report.systems import Comparison, Trial, sample
+from stylejax.evaluation.report.tables import Number, Table
 from stylejax.evaluation.saved import REFERENCES
 
-_CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 _WEIGHED = "style_intensity", "bleu", "bleu_2", "bleu_shuffled", "dist_2", "distinct", "echo_rate"
 _SPREADS = (
     "A figure is the mean over seeds, ± their standard deviation if there are several. Brackets "
@@ -27,63 +25,46 @@ _CONTEXTS_SHOWN = 10
 
 def tables(comparison: Comparison) -> list[Table]:
     """Returns the tables that have measured rows, each with any published rows below those."""
-    drafts = [_results(comparison, style) for style in comparison.evaluations]
-    others = _ablations, _significance, _probes, _data_size, _cost, _choices
-    drafts += [make(comparison) for make in others]
-    return [_finish(comparison, draft) for draft in drafts if draft.rows] + [_replies(comparison)]
+    made = [_results(comparison, style) for style in comparison.evaluations]
+    others = _ablations, _significance, _probes, _data_size, _cost, _choices, _replies
+    return list(filter(None, made + [make(comparison) for make in others]))
 
 
-class _Draft(NamedTuple):
-    """A table whose rows are cells by column. `others` are the sections below the systems' rows."""
-
-    name: str
-    title: str
-    note: str
-    rows: list[dict[str, Cell]]
-    others: Sequence[Section] = ()
-
-
-def _results(comparison: Comparison, style: int) -> _Draft:
-    both = len(comparison.evaluations) > 1
-    rows = []
-    for system in comparison.listed(MAIN):
-        strengths = system.strengths(style)
+def _results(comparison: Comparison, style: int) -> Table | None:
+    both, rows = len(comparison.evaluations) > 1, []
+    for system in comparison.main:
+        strengths = sorted(system.seeds[0].evaluations[style].scores)
         # Where the plain voice has a table of its own, it is left out of this one.
         for strength in [each for each in strengths if each or not both] or strengths:
             label = f"{system.label}, {strength:g}" if strength or strengths[1:] else system.label
-            rows.append(_scored(comparison, label, system.result(style, strength)))
+            rows.append({"system": label} | _scores(comparison, system.seeds, strength, [style]))
     writers = "Model-written" if comparison.settings["test"] == "sample" else "Human"
-    references = _numbers(comparison.evaluations[style].baselines[REFERENCES], _metrics(comparison))
-    own: Section = "The test set's replies", [{"system": writers, **references}]
+    references = _numbers([comparison.evaluations[style].baselines[REFERENCES]], comparison.metrics)
+    own: Section = "The test set's replies", [{"system": writers} | references]
     voice = "styled" if style else "plain"
     title = f"Results for the {voice} voice" if both else "Results"
     note = f"A number after a system's name is its strength. {_SPREADS}"
-    return _Draft(f"results-{voice}", title, note, rows, [_model_free(comparison, [style]), own])
+    others = _model_free(comparison, [style]), own
+    return _table(comparison, f"results-{voice}", title, note, rows, *others)
 
 
-def _ablations(comparison: Comparison) -> _Draft:
+def _ablations(comparison: Comparison) -> Table | None:
     # An accuracy is each voice's own, but an intensity is always that of the styled one.
     styles = list(comparison.evaluations) if comparison.protocol.style == "style_accuracy" else [1]
-    rows = []
-    for system in comparison.listed(ABLATION):
-        seeds = [
-            [(trial.evaluations[style], system.strength if style else 0.0) for style in styles]
-            for trial in system.seeds()
-        ]
-        rows.append(_scored(comparison, system.label, Result(seeds)))
+    rows = [
+        {"system": system.label} | _scores(comparison, system.seeds, system.strength, styles)
+        for system in comparison.ablations
+    ]
     note = f"{'The mean of the two voices' if styles[1:] else 'In the styled voice'}. {_SPREADS}"
-    return _Draft("ablations", "Ablations", note, rows, [_model_free(comparison, styles)])
+    return _table(comparison, "ablations", "Ablations", note, rows, _model_free(comparison, styles))
 
 
-def _significance(comparison: Comparison) -> _Draft:
-    pairs = [*itertools.combinations(comparison.listed(MAIN), 2)]
-    pairs += itertools.product(comparison.listed(ABLATION)[:1], comparison.listed(ABLATION)[1:])
-    rows = []
-    for systems in pairs:
-        results = [system.result(1, system.strength) for system in systems]
-        row: dict[str, Cell] = {"system": systems[0].name, "minus": systems[1].name}
+def _significance(comparison: Comparison) -> Table | None:
+    pairs, rows = [*itertools.combinations(comparison.main, 2)], []
+    for pair in [*pairs, *itertools.product(comparison.ablations[:1], comparison.ablations[1:])]:
+        row: Row = {"system": pair[0].name, "minus": pair[1].name}
         for metric in comparison.headlines:
-            found = difference(*(Sample(r.values(metric), r.resampled(metric)) for r in results))
+            found = difference(*(sample(system.seeds, metric, system.strength) for system in pair))
             row[metric] = Number(found.value, digits(metric), None, found.interval)
             row[f"p, {metric}"] = Number(found.p, 3)
         rows.append(row)
@@ -93,69 +74,64 @@ def _significance(comparison: Comparison) -> _Draft:
         "t-test. Where neither has, the luck of training is left out. Each p is two-sided, and is "
         "not corrected for the number of tests."
     )
-    return _Draft("significance", "Paired bootstrap tests", note, rows)
+    return _table(comparison, "significance", "Paired bootstrap tests", note, rows)
 
 
-def _probes(comparison: Comparison) -> _Draft:
-    rows: list[dict[str, Cell]] = []
-    for system in comparison.listed(MAIN):
-        if probes := [trial.analysis.probes for trial in system.seeds() if trial.analysis.probes]:
-            changes = [100 * (seed["style"] / seed["whole"] - 1) for seed in probes]
-            row: dict[str, Cell] = {
-                "system": system.label,
-                "whole latent": over_seeds([seed["whole"] for seed in probes], 3),
-                "style part": over_seeds([seed["style"] for seed in probes], 3),
-                "change (%)": over_seeds(changes, 2),
-                "content part": over_seeds([seed["content"] for seed in probes], 3),
-            }
-            rows.append(row)
+def _probes(comparison: Comparison) -> Table | None:
+    rows: list[Row] = [
+        {
+            "system": system.label,
+            "whole latent": _mean([seed["whole"] for seed in probes], 3),
+            "style part": _mean([seed["style"] for seed in probes], 3),
+            "change (%)": _mean([100 * (seed["style"] / seed["whole"] - 1) for seed in probes], 2),
+            "content part": _mean([seed["content"] for seed in probes], 3),
+        }
+        for system in comparison.main
+        if all(probes := [trial.analysis["probes"] for trial in system.seeds])
+    ]
     note = (
         "A logistic regression's validation accuracy at telling style sentences from responses, "
         "given their frozen latents. Chance is 0.5."
     )
-    return _Draft("probes", "Latent probes", note, rows)
+    return _table(comparison, "probes", "Latent probes", note, rows)
 
 
-def _data_size(comparison: Comparison) -> _Draft:
-    rows = [
-        {"system": None, "dialogue pairs": Number(system.seeds(fraction)[0].pairs, 0)}
-        | _scored(comparison, system.label, system.result(1, system.strength, fraction))
-        for system in comparison.systems
-        if system.fractions[1:]
-        for fraction in system.fractions
-    ]
-    return _Draft("data-size", "Less dialogue data", f"In the styled voice. {_SPREADS}", rows)
+def _data_size(comparison: Comparison) -> Table | None:
+    rows = []
+    for system in comparison.curves:
+        for seeds in system.by_fraction.values():
+            row: Row = {"system": system.label, "dialogue pairs": Number(seeds[0].pairs, 0)}
+            rows.append(row | _scores(comparison, seeds, system.strength, [1]))
+    note = f"In the styled voice. {_SPREADS}"
+    return _table(comparison, "data-size", "Less dialogue data", note, rows)
 
 
-def _cost(comparison: Comparison) -> _Draft:
-    rows: list[dict[str, Cell]] = []
-    for system in comparison.listed(MAIN):
-        trials = system.seeds()
-        speeds = [trial.speed for trial in trials if trial.speed]
-        seconds = [speed["seconds_per_step"] for speed in speeds]
-        rows.append(
-            {
-                "system": system.label,
-                "seeds": Number(len(trials), 0),
-                "steps": Number(trials[0].log[-1]["step"] if trials[0].log else 0, 0),
-                "parameters (millions)": Number(trials[0].parameters / 1e6, 2),
-                "seconds per step": over_seeds(seconds, 3) if seconds else None,
-                "device": ", ".join(sorted({speed["device"] for speed in speeds})),
-            }
-        )
+def _cost(comparison: Comparison) -> Table | None:
+    rows = []
+    for system in comparison.main:
+        first, speeds = system.seeds[0], [trial.speed for trial in system.seeds if trial.speed]
+        row: Row = {
+            "system": system.label,
+            "seeds": Number(len(system.seeds), 0),
+            "steps": Number(first.log[-1]["step"] if first.log else 0, 0),
+            "parameters (millions)": Number(first.parameters / 1e6, 2),
+            "seconds per step": _mean([speed["seconds_per_step"] for speed in speeds], 3),
+            "device": ", ".join(sorted({speed["device"] for speed in speeds})),
+        }
+        rows.append(row)
     note = (
         "Classifiers and discriminators are not counted. A time is the median of a run's last "
         "steps, with whatever else its machine was doing."
     )
-    return _Draft("cost", "Size and speed", note, rows)
+    return _table(comparison, "cost", "Size and speed", note, rows)
 
 
-def _choices(comparison: Comparison) -> _Draft:
-    rows: list[dict[str, Cell]] = [
+def _choices(comparison: Comparison) -> Table | None:
+    rows: list[Row] = [
         {
             "system": system.label,
             "decode": " ".join(each.removeprefix("decode.") for each in setting.overrides),
-            **_numbers(setting.scores, _WEIGHED),
+            **_numbers([setting.scores], _WEIGHED),
             "criterion": Number(setting.criterion, 3),
             "chosen": "yes" * setting.chosen,
         }
@@ -167,58 +143,66 @@ def _choices(comparison: Comparison) -> _Draft:
         "that reports nothing else. The criterion is BLEU, times style intensity over 100 "
         "unless the strength is 0."
     )
-    return _Draft("choices", "Decoding settings tried", note, rows)
+    return _table(comparison, "choices", "Decoding settings tried", note, rows)
 
 
 def _replies(comparison: Comparison) -> Table:
-    contexts = comparison.evaluations[1].contexts()
+    contexts = comparison.evaluations[1].contexts
     replies = {
-        system.name: system.seeds()[0].evaluations[1].replies(system.strength)
+        system.name: system.seeds[0].evaluations[1].replies[system.strength]
         for system in comparison.systems
     }
-    shown = np.unique(np.linspace(0, len(contexts) - 1, _CONTEXTS_SHOWN).astype(int))
-    sections: list[tuple[str, list[list[Cell]]]] = [
+    sections = [
         (contexts[at].replace("\t", " / "), [[name, some[at]] for name, some in replies.items()])
-        for at in shown
+        for at in np.unique(np.linspace(0, len(contexts) - 1, _CONTEXTS_SHOWN).astype(int))
     ]
     note = "To evenly spaced test contexts, unpicked, from each system's first seed."
     return Table("replies", "Replies", note, ["system", "reply"], sections)
 
 
-def _metrics(comparison: Comparison) -> list[str]:
-    protocol = comparison.protocol
-    judged = {protocol.style: comparison.styles}
-    keys = [key for name in (*protocol.columns, *_CHECKS) for key in judged.get(name, [name])]
-    return ["relevance", "relevance_shuffled"] * comparison.has_relevance + keys
+def _scores(comparison: Comparison, seeds: list[Trial], strength: float, styles: list[int]) -> Row:
+    """Returns a system's cells in a table of results."""
+    row: Row = {}
+    for metric in comparison.metrics:
+        # A metric may not apply, as `stray_name_rate` does only to an English style.
+        if all(metric in trial.evaluations[1].scores[trial.strength] for trial in seeds):
+            values, resampled = sample(seeds, metric, strength, styles)
+            ends = interval(resampled) if metric in comparison.headlines else None
+            row[metric] = _mean(values, digits(metric), ends)
+    return row
 
 
-def _scored(comparison: Comparison, label: str, result: Result) -> dict[str, Cell]:
-    metrics = filter(result.has, _metrics(comparison))
-    numbers = {key: result.number(key, key in comparison.headlines) for key in metrics}
-    return {"system": label, **numbers}
+def _mean(
+    seeds: Sequence[float], places: int, ends: tuple[float, float] | None = None
+) -> Number | None:
+    """Returns the mean of the seeds' values, with their standard deviation if there are several."""
+    spread = float(np.std(seeds, ddof=1)) if len(seeds) > 1 else None
+    return Number(float(np.mean(seeds)), places, spread, ends) if seeds else None
 
 
-def _numbers(scores: Scores, metrics: Sequence[str]) -> dict[str, Number]:
-    return {key: Number(scores[key], digits(key)) for key in metrics if key in scores}
+def _numbers(rows: Sequence[Scores], metrics: Sequence[str]) -> Row:
+    """Returns the rows' mean for each of the metrics that they have."""
+    keys = [key for key in metrics if key in rows[0]]
+    return {key: Number(float(np.mean([row[key] for row in rows])), digits(key)) for key in keys}
 
 
 def _model_free(comparison: Comparison, styles: Sequence[int]) -> Section:
     """Returns the rows that need no model, averaged over the target styles."""
     baselines = [comparison.evaluations[style].baselines for style in styles]
-
-    def row(name: str) -> dict[str, Cell]:
-        keys = [key for key in _metrics(comparison) if key in baselines[0][name]]
-        means = {key: np.mean([rows[name][key] for rows in baselines]) for key in keys}
-        return {"system": name, **_numbers(means, keys)}
-
-    return "No model", [row(name) for name in baselines[0] if name != REFERENCES]
+    return "No model", [
+        {"system": name} | _numbers([rows[name] for rows in baselines], comparison.metrics)
+        for name in baselines[0]
+        if name != REFERENCES
+    ]
 
 
-def _finish(comparison: Comparison, draft: _Draft) -> Table:
-    settings = comparison.settings
-    others = [*draft.others, *published(settings["protocol"], draft.name, settings["test"])]
-    sections = [("Measured" if others else "", draft.rows), *others]
+def _table(
+    comparison: Comparison, name: str, title: str, note: str, measured: list[Row], *others: Section
+) -> Table | None:
+    """Lays out the `measured` rows, if there are any, above the `others` and the published ones."""
+    below = [*others, *published(name, comparison.settings)]
+    sections = [("Measured" if below else "", measured), *below]
     columns = list(dict.fromkeys(key for _, rows in sections for row in rows for key in row))
     cells = [(head, [[row.get(key) for key in columns] for row in rows]) for head, rows in sections]
     headings = [re.sub("/(.+)", r" (\1)", key) for key in columns]
-    return Table(draft.name, draft.title, draft.note, headings, cells)
+    return Table(name, title, note, headings, cells) if measured else None

@@ -1,6 +1,7 @@
 """The plots of a report, and the one that is saved with each evaluation."""
 
 import io
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from stylejax.evaluation.analysis import Map
-from stylejax.evaluation.report.systems import MAIN, Comparison
+from stylejax.evaluation.report.systems import Comparison, sample
 from stylejax.evaluation.saved import Evaluation
 
 _STYLE: Any = {
@@ -25,7 +26,7 @@ _MARKERS = "osD^vP<>Xh*"
 
 
 class Plot(NamedTuple):
-    """`name` is the stem of its file."""
+    """A plot with its caption. `name` is the stem of its file."""
 
     name: str
     title: str
@@ -67,11 +68,10 @@ def _mark_baselines(axes: Any, evaluation: Evaluation) -> None:
 def _trade_off(comparison: Comparison) -> Plot:
     figure, (by_style, by_fit, both) = _panels(3, 3, height=4.2)
     fit = comparison.evaluations[1].fit
-    for index, system in enumerate(comparison.listed(MAIN)):
-        strengths = system.strengths(1)
-        results = [system.result(1, strength) for strength in strengths]
-        style = [result.number("style_intensity").value for result in results]
-        fits = [result.number(fit).value for result in results]
+    for index, system in enumerate(comparison.main):
+        strengths = sorted(system.seeds[0].evaluations[1].scores)
+        style = [np.mean(sample(system.seeds, "style_intensity", at).seeds) for at in strengths]
+        fits = [np.mean(sample(system.seeds, fit, at).seeds) for at in strengths]
         look = {"color": f"C{index}", "marker": _MARKERS[index % len(_MARKERS)], "clip_on": False}
         by_style.plot(strengths, style, **look)
         by_fit.plot(strengths, fits, **look)
@@ -91,8 +91,8 @@ def _trade_off(comparison: Comparison) -> Plot:
 def _mds(comparison: Comparison) -> Plot | None:
     maps = {
         f"{system.label}: {domain} sentences": points
-        for system in comparison.listed(MAIN)
-        for domain, points in (system.seeds()[0].analysis.mds or {}).items()
+        for system in comparison.main
+        for domain, points in (system.seeds[0].analysis["mds"] or {}).items()
     }
     note = (
         "MDS of each latent's style part, and of three equally long pieces of its content part. "
@@ -102,7 +102,7 @@ def _mds(comparison: Comparison) -> Plot | None:
 
 
 def _tsne(comparison: Comparison) -> Plot | None:
-    maps = {system.label: system.seeds()[0].analysis.tsne or {} for system in comparison.systems}
+    maps = {system.label: system.seeds[0].analysis["tsne"] for system in comparison.systems}
     note = (
         "t-SNE of the forward decoder's mean last-layer state for validation texts. It reads each "
         "text with no source, and is not told the text's domain."
@@ -122,16 +122,16 @@ def _maps(maps: dict[str, Map], name: str, title: str, note: str) -> Plot | None
 
 
 def _data_size(comparison: Comparison) -> Plot | None:
-    if not (systems := [system for system in comparison.systems if system.fractions[1:]]):
+    if not comparison.curves:
         return None
     metrics = [key for key in comparison.protocol.columns if key.startswith("bleu")]
     metrics += ["relevance"] * comparison.has_relevance
     figure, panels = _panels(len(metrics), 3, height=3.6)
     for axes, metric in zip(panels, metrics, strict=True):
-        for system, marker in zip(systems, _MARKERS * len(systems), strict=False):
-            pairs = [system.seeds(fraction)[0].pairs for fraction in system.fractions]
-            results = [system.result(1, system.strength, part) for part in system.fractions]
-            values = [result.number(metric).value for result in results]
+        for system, marker in zip(comparison.curves, itertools.cycle(_MARKERS)):
+            points = system.by_fraction.values()
+            values = [np.mean(sample(seeds, metric, system.strength).seeds) for seeds in points]
+            pairs = [seeds[0].pairs for seeds in points]
             axes.plot(pairs, values, marker=marker, label=system.label)
         axes.set(xlabel="dialogue pairs", ylabel=metric, xlim=(0, None), ylim=(0, None))
     note = "In the styled voice, after the same number of steps."
@@ -142,16 +142,14 @@ def _training(comparison: Comparison) -> Plot:
     figure, panels = _panels(len(comparison.systems), 4, height=2.6)
     colours: dict[str, str] = {}
     for axes, system in zip(panels, comparison.systems, strict=True):
-        logs = [trial.log for trial in system.seeds()]
+        logs = [trial.log for trial in system.seeds]
         terms = dict.fromkeys(key for row in logs[0] for key in row if key.startswith("loss/"))
-        for term in terms:
+        for term, log in itertools.product(terms, logs):
             colour = colours.setdefault(term, f"C{len(colours)}")
-            for log in logs:
-                for key, look in ((term, "-"), (f"validation/{term}", "o")):
-                    points = [(row["step"], row[key]) for row in log if key in row]
-                    label = term.removeprefix("loss/") if key == term and log is logs[0] else None
-                    style = {"color": colour, "linewidth": 0.9, "markersize": 3, "label": label}
-                    axes.plot(*np.reshape(points, (-1, 2)).T, look, **style)
+            for key, look in ((term, "-"), (f"validation/{term}", "o")):
+                points = np.reshape([(row["step"], row[key]) for row in log if key in row], (-1, 2))
+                label = term.removeprefix("loss/") if key == term and log is logs[0] else None
+                axes.plot(*points.T, look, color=colour, linewidth=0.9, markersize=3, label=label)
         axes.set(title=system.label, xlabel="step")
         if terms:
             axes.legend(fontsize="small")

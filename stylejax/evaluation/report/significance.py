@@ -25,7 +25,7 @@ class Difference(NamedTuple):
 
 
 def difference(one: Sample, other: Sample) -> Difference:
-    """Welch's t-test over seeds, with the paired bootstrap's variance added to theirs.
+    """Applies Welch's t-test over seeds, with the paired bootstrap's variance added to theirs.
 
     Resampling two or three seeds instead would understate their variance by a third or more.
     """
@@ -38,7 +38,7 @@ def difference(one: Sample, other: Sample) -> Difference:
     if not variances.any():
         return Difference(value, interval(paired), paired_p_value(one.resampled, other.resampled))
     total = variances.sum() + paired.var(ddof=1)
-    freedom = total**2 / np.sum(variances**2 / [len(seeds) - 1 for seeds in several])
-    luck = stats.t(freedom, scale=total**0.5)
-    margin = float(luck.ppf(0.975))
-    return Difference(value, (value - margin, value + margin), float(2 * luck.sf(abs(value))))
+    degrees = total**2 / np.sum(variances**2 / [len(seeds) - 1 for seeds in several])
+    error = stats.t(degrees, scale=total**0.5)
+    margin = float(error.ppf(0.975))
+    return Difference(value, (value - margin, value + margin), float(2 * error.sf(abs(value))))

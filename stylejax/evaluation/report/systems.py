@@ -1,27 +1,27 @@
 """What a report compares: systems, each trained with one seed or several."""
 
-import dataclasses
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stylejax.evaluation.analysis import Analysis
-from stylejax.evaluation.metrics.bootstrap import Resampled, interval
-from stylejax.evaluation.metrics.keys import digits
-from stylejax.evaluation.metrics.protocols import Protocol, find_protocol
+from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import Scores
-from stylejax.evaluation.report.tables import Number
+from stylejax.evaluation.report.significance import Sample
 from stylejax.evaluation.saved import Evaluation
 
 MAIN, ABLATION = "main", "ablation"
+
+# These stand after the protocol's own columns, to show what those are worth.
+_CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 
 
 class Trial(NamedTuple):
     """One run, which is compared at its `strength`.
 
-    `evaluations` are by target style, and `pairs` counts its training dialogue.
+    It trained on `pairs` of dialogue, which are that `fraction` of the corpus. `evaluations` are by
+    target style, and `analysis` has whichever of "probes", "mds" and "tsne" its vectors allow.
     """
 
     strength: float
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
     speed: dict[str, Any] | None
     log: list[dict[str, float]]
     evaluations: dict[int, Evaluation]
-    analysis: Analysis
+    analysis: dict[str, Any]
 
 
 class Setting(NamedTuple):
@@ -43,102 +43,56 @@ class Setting(NamedTuple):
     chosen: bool = False
 
 
-@dataclasses.dataclass(frozen=True)
-class Result:
-    """For each seed, the evaluations and strengths whose scores are averaged."""
-
-    seeds: Sequence[Sequence[tuple[Evaluation, float]]]
-
-    def has(self, metric: str) -> bool:
-        """Says whether the metric applies, as `stray_name_rate` does only to English."""
-        return all(metric in saved.scores[at] for seed in self.seeds for saved, at in seed)
-
-    def values(self, metric: str) -> list[float]:
-        """Returns each seed's score."""
-        return [fmean(saved.scores[at][metric] for saved, at in seed) for seed in self.seeds]
-
-    def number(self, metric: str, with_interval: bool = False) -> Number:
-        number = over_seeds(self.values(metric), digits(metric))
-        return number._replace(interval=interval(self.resampled(metric)) if with_interval else None)
-
-    def resampled(self, metric: str) -> Resampled:
-        return np.mean(
-            [saved.resampled(at, metric) for seed in self.seeds for saved, at in seed], 0
-        )
-
-
-@dataclasses.dataclass(frozen=True)
 class System:
-    """Runs that differ only in seed or amount of dialogue. `tables` says where it is listed."""
+    """Runs that differ only in seed or amount of dialogue. `tables` says where it is listed.
 
-    label: str
-    tables: Sequence[str]
-    trials: Sequence[Trial]
-    tried: Sequence[Setting] = ()
+    `seeds` are the trials that had the most dialogue, and `by_fraction` has them all, least first.
+    """
 
-    @property
-    def strength(self) -> float:
-        return self.trials[-1].strength
-
-    @property
-    def name(self) -> str:
-        return f"{self.label}, {self.strength:g}" if self.strength else self.label
-
-    @property
-    def fractions(self) -> list[float]:
-        return sorted({trial.fraction for trial in self.trials})
-
-    def seeds(self, fraction: float | None = None) -> list[Trial]:
-        """Returns the trials with that fraction of the dialogue, by default the largest."""
-        return [run for run in self.trials if run.fraction == (fraction or self.fractions[-1])]
-
-    def strengths(self, style: int) -> list[float]:
-        return sorted(self.seeds()[0].evaluations[style].scores)
-
-    def result(self, style: int, strength: float, fraction: float | None = None) -> Result:
-        return Result([[(trial.evaluations[style], strength)] for trial in self.seeds(fraction)])
+    def __init__(
+        self, label: str, trials: Sequence[Trial], tables: Sequence[str], tried: Sequence[Setting]
+    ) -> None:
+        self.label, self.tables, self.tried = label, tables, tried
+        self.strength = trials[-1].strength
+        self.name = f"{label}, {self.strength:g}" if self.strength else label
+        self.by_fraction: dict[float, list[Trial]] = {}
+        for trial in sorted(trials, key=lambda trial: trial.fraction):
+            self.by_fraction.setdefault(trial.fraction, []).append(trial)
+        self.seeds = self.by_fraction[max(self.by_fraction)]
 
 
-@dataclasses.dataclass(frozen=True)
+def sample(
+    seeds: Sequence[Trial], metric: str, strength: float, styles: Sequence[int] = (1,)
+) -> Sample:
+    """Returns the seeds' scores, each averaged over the target `styles`.
+
+    The styled voice is taken at `strength`, and the plain one at 0.
+    """
+    parts = [[(trial.evaluations[style], strength * style) for style in styles] for trial in seeds]
+    values = [fmean(saved.scores[at][metric] for saved, at in seed) for seed in parts]
+    resampled = [saved.resampled(at, metric) for seed in parts for saved, at in seed]
+    return Sample(values, np.mean(resampled, 0))
+
+
 class Comparison:
-    """Systems that were evaluated alike."""
+    """Systems that were evaluated alike, with one test set, protocol and set of judges.
 
-    title: str
-    systems: Sequence[System]
+    `evaluations` are the first system's, by target style. `metrics` are the columns of a table of
+    results, and `headlines` are those of them that get intervals and tests.
+    """
 
-    @property
-    def evaluations(self) -> dict[int, Evaluation]:
-        """The first system's, by target style. All have the same test set, protocol and judges."""
-        return self.systems[0].seeds()[0].evaluations
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.evaluations[1].settings
-
-    @property
-    def protocol(self) -> Protocol:
-        return find_protocol(self.settings["protocol"])
-
-    @property
-    def has_relevance(self) -> bool:
-        return "relevance" in self.settings["judges"]
-
-    @property
-    def styles(self) -> list[str]:
-        """The keys of the protocol's measure of style, one for each judge."""
-        judges = [name for name in self.settings["judges"] if name != "relevance"]
-        return [f"{self.protocol.style}/{name}" for name in judges]
-
-    @property
-    def headlines(self) -> list[str]:
-        """The metrics that get intervals and tests."""
-        distinct = "distinct" if "distinct" in self.protocol.columns else "dist_2"
-        return ["relevance"] * self.has_relevance + [self.protocol.bleu, *self.styles, distinct]
-
-    def listed(self, table: str) -> list[System]:
-        return [system for system in self.systems if table in system.tables]
-
-
-def over_seeds(values: Sequence[Any], places: int) -> Number:
-    spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
-    return Number(float(np.mean(values)), places, spread)
+    def __init__(self, title: str, systems: Sequence[System]) -> None:
+        self.title, self.systems = title, systems
+        self.main = [system for system in systems if MAIN in system.tables]
+        self.ablations = [system for system in systems if ABLATION in system.tables]
+        self.curves = [system for system in systems if len(system.by_fraction) > 1]
+        self.evaluations = systems[0].seeds[0].evaluations
+        self.settings = self.evaluations[1].settings
+        self.protocol = protocol = find_protocol(self.settings["protocol"])
+        self.has_relevance = "relevance" in (judges := self.settings["judges"])
+        styles = [f"{protocol.style}/{name}" for name in judges if name != "relevance"]
+        self.metrics = ["relevance", "relevance_shuffled"] * self.has_relevance
+        for name in (*protocol.columns, *_CHECKS):
+            self.metrics += styles if name == protocol.style else [name]
+        distinct = "distinct" if "distinct" in protocol.columns else "dist_2"
+        self.headlines = ["relevance"] * self.has_relevance + [protocol.bleu, *styles, distinct]

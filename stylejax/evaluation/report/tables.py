@@ -1,8 +1,10 @@
 """A table, and its Markdown, LaTeX and CSV forms. Text stays text in each."""
 
+import csv
 import html
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stylejax.data.text.controls import one_line
@@ -34,7 +36,7 @@ class Table(NamedTuple):
     title: str
     note: str
     columns: list[str]
-    sections: list[tuple[str, list[list[Cell]]]]
+    sections: Sequence[tuple[str, Sequence[Sequence[Cell]]]]
 
     def numeric(self) -> list[bool]:
         """Says of each column whether it holds only numbers."""
@@ -97,8 +99,8 @@ def to_latex(table: Table) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""])
 
 
-def to_cells(table: Table) -> Iterator[list[str | float | None]]:
-    """Yields rows for CSV. Numbers are unrounded, and spreads and intervals have own columns."""
+def to_csv(table: Table) -> str:
+    """Returns a table whose numbers are unrounded, with columns for spreads and intervals."""
 
     def parts(cell: Cell) -> dict[str, str | float | None]:
         if not isinstance(cell, Number):
@@ -107,16 +109,31 @@ def to_cells(table: Table) -> Iterator[list[str | float | None]]:
         return {"": cell.value, " sd": cell.spread, " low": low, " high": high}
 
     rows = [list(map(parts, (head, *row))) for head, section in table.sections for row in section]
-    names = ["section", *table.columns]
-    used = [
-        (at, part)
-        for at in range(len(names))
-        for part in ("", " sd", " low", " high")
-        if not part or any(row[at].get(part) is not None for row in rows)
-    ]
-    yield [names[at] + part for at, part in used]
-    yield from ([row[at].get(part) for at, part in used] for row in rows)
+    columns = []
+    for name, *cells in zip(["section", *table.columns], *rows, strict=True):
+        for part in ("", " sd", " low", " high"):
+            values = [cell.get(part) for cell in cells]
+            if not part or set(values) != {None}:
+                columns.append([name + part, *values])
+    return spreadsheet(zip(*columns, strict=True))
+
+
+def spreadsheet(rows: Iterable[Sequence[str | float | None]]) -> str:
+    """Returns CSV text that is safe to open in a spreadsheet."""
+
+    def inert(cell: str | float | None) -> str | float | None:
+        formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if formula else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(inert, row) for row in rows)
+    # Without the byte-order mark, Excel garbles whatever is not ASCII.
+    return f"\ufeff{text.getvalue()}"
 
 
 def as_text(cell: Cell) -> str:
     return one_line(" ".join(cell.shown()) if isinstance(cell, Number) else cell or "")
+
+
+# Each table is written in all of these, by file suffix.
+FORMATS = {"md": to_markdown, "csv": to_csv, "tex": to_latex}

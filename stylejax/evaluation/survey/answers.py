@@ -1,72 +1,69 @@
 """Reading filled-in sheets."""
 
+import contextlib
 import logging
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
+from stylejax import storage
 from stylejax.data.formats.tables import read_columns
 from stylejax.errors import UserError
-from stylejax.evaluation.survey.sheets import DESIGNS, Item, Key, fingerprint
+from stylejax.evaluation.survey.sheets import DESIGNS, KEY, Item, Key, fingerprint
 
 _CHOICES = {"a": 1.0, "b": -1.0, "tie": 0.0}
+
+# The raters' answers for each context. An answer is a rating of a system, or how the first system
+# did against it: 1 for a win, 0 for a tie and -1 for a loss.
+Answers = dict[int, list[float]]
 
 log = logging.getLogger(__name__)
 
 
-class Answer(NamedTuple):
-    """A rating of `system`. Or how the first system did against it: 1 won, 0 tied, -1 lost."""
-
-    system: str
-    aspect: str
-    context: int
-    rater: int
-    value: float
+def read_key(folder: Path) -> Key:
+    advice = "Give the folder that `stylejax survey export` wrote."
+    with storage.parsing(folder / KEY, advice) as content:
+        return TypeAdapter(Key).validate_json(content)
 
 
-def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> list[Answer]:
-    """Rows may be in any order and in any of the files. Empty cells are left out."""
+def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> dict[tuple[str, str], Answers]:
+    """Returns the answers by system and aspect. Rows may be in any order and in any file."""
     shown, aspects, _ = DESIGNS[key.design]
-    answers, places = [], dict[tuple[str, str], str]()
+    answers, places = dict[tuple[str, str], Answers](), dict[tuple[str, str], str]()
     for sheet in sheets:
         columns = ["item", "context", *shown, *aspects]
         for line, (given, *row) in read_columns(sheet, encoding, columns):
             name, place = given.strip().lower(), f"{sheet}, line {line}"
-            texts, cells = row[: -len(aspects)], row[-len(aspects) :]
-            if name not in key.items:
+            if not (item := key.items.get(name)):
                 raise UserError(f"{place}: {given!r} is not an item of this survey.")
-            if fingerprint(texts) != key.items[name].fingerprint:
+            if fingerprint(row[: -len(aspects)]) != item.fingerprint:
                 raise UserError(
                     f"{place}: this is not the text of {name}. Is the sheet another survey's, or "
-                    "was it edited, or sorted without its item column?"
+                    "was it edited, sorted without its item column, or not saved as UTF-8?"
                 )
-            for aspect, cell in zip(aspects, map(str.strip, cells), strict=True):
+            for aspect, cell in zip(aspects, map(str.strip, row[-len(aspects) :]), strict=True):
                 if not cell:
                     continue
                 if (earlier := places.setdefault((name, aspect), place)) is not place:
                     raise UserError(f"{place}: {name} was already answered in {earlier}. Keep one.")
-                answers.append(_answer(key, key.items[name], aspect, cell, place))
+                system, value = _parse(key, item, cell, f"{place}: {aspect}")
+                answers.setdefault((system, aspect), {}).setdefault(item.context, []).append(value)
     if not answers:
         raise UserError("no sheet has any answers yet. Fill them in, and save them as CSV.")
-    if missing := len(key.items) * len(aspects) - len(answers):
-        log.warning(
-            "%d answers are missing. The summary is of the other %d.", missing, len(answers)
-        )
+    if missing := len(key.items) * len(aspects) - len(places):
+        log.warning("%d answers are missing. The summary is of the other %d.", missing, len(places))
     return answers
 
 
-def _answer(key: Key, item: Item, aspect: str, cell: str, place: str) -> Answer:
+def _parse(key: Key, item: Item, cell: str, place: str) -> tuple[str, float]:
+    """Returns the system that a cell is about, and its answer."""
     if len(item.systems) == 1:
-        try:
-            number = float(cell.replace(",", "."))
-        except ValueError:
-            number = math.nan
-        if not 0 <= number <= 1:
-            raise UserError(f"{place}: {aspect} must be a number from 0 to 1, not {cell!r}.")
-        return Answer(item.systems[0], aspect, item.context, item.rater, number)
+        with contextlib.suppress(ValueError):
+            if 0 <= (rating := float(cell.replace(",", "."))) <= 1:
+                return item.systems[0], rating
+        raise UserError(f"{place} must be a number from 0 to 1, not {cell!r}.")
     if cell.lower() not in _CHOICES:
-        raise UserError(f"{place}: {aspect} must be A, B or tie, not {cell!r}.")
+        raise UserError(f"{place} must be A, B or tie, not {cell!r}.")
     first_is_a = item.systems[0] == key.systems[0]
-    outcome = _CHOICES[cell.lower()] * (1 if first_is_a else -1)
-    return Answer(item.systems[first_is_a], aspect, item.context, item.rater, outcome)
+    return item.systems[first_is_a], _CHOICES[cell.lower()] * (1 if first_is_a else -1)

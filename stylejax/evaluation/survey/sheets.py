@@ -1,15 +1,14 @@
 """Blinded sheets, one per rater, and the key that says what each of their items is."""
 
-import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from stylejax import storage
-from stylejax.evaluation.spreadsheet import write_csv
+from stylejax.evaluation.report.tables import spreadsheet
 from stylejax.keys import stable_hash
 
 KEY, SHEETS = "key.json", "sheets"
@@ -20,9 +19,12 @@ _ASPECTS = {
     "style": "sounds like the examples below",
 }
 
+# These are a to z, and the letters and vowel marks of every script but Latin.
+_LETTERS = regex.compile(r"[a-z]|(?![\p{Latin}\p{Common}\p{Inherited}])[\p{L}\p{M}]")
+
 
 class Design(NamedTuple):
-    """`shown` are the columns with replies in them, and `aspects` those that raters fill in."""
+    """A kind of survey. `shown` are its columns of replies, and raters fill in the `aspects`."""
 
     shown: tuple[str, ...]
     aspects: tuple[str, ...]
@@ -55,7 +57,7 @@ class Item(NamedTuple):
 
 
 class Key(NamedTuple):
-    """`items` are by the name that a sheet gives them."""
+    """What a survey asked. `items` are by the name that a sheet gives them."""
 
     design: str
     systems: list[str]
@@ -71,25 +73,27 @@ def write_sheets(
     raters: int,
     random: np.random.Generator,
 ) -> None:
-    """A pairwise sheet sets the first system against each other. Each rater has their own order."""
-    layout, (first, *others) = DESIGNS[design], replies
-    groups = [[first, it] for it in others] if layout.shown[1:] else [[it] for it in replies]
+    """Writes each rater's sheet in an order of its own, with the instructions and the key.
+
+    A pairwise sheet sets the first system against each of the others.
+    """
+    (shown, aspects, task), (first, *others) = DESIGNS[design], replies
+    groups = [[first, other] for other in others] if shown[1:] else [[name] for name in replies]
     questions = [(context, group) for context in range(len(contexts)) for group in groups]
     (folder / SHEETS).mkdir(parents=True)
     items: dict[str, Item] = {}
     for rater in range(1, raters + 1):
-        rows = [["item", "context", *layout.shown, *layout.aspects]]
-        for place, at in enumerate(random.permutation(len(questions)), 1):
-            context, group = questions[at]
-            name = f"r{rater}q{place}"
-            systems = [group[it] for it in random.permutation(len(group))]
+        rows = [["item", "context", *shown, *aspects]]
+        for place, question in enumerate(random.permutation(len(questions)), 1):
+            name, (context, group) = f"r{rater}q{place}", questions[question]
+            systems = [group[side] for side in random.permutation(len(group))]
             texts = [contexts[context], *(replies[system][context] for system in systems)]
             items[name] = Item(rater, context, systems, fingerprint(texts))
-            rows.append([name, *texts, *[""] * len(layout.aspects)])
-        write_csv(folder / SHEETS / f"rater-{rater}.csv", rows)
+            rows.append([name, *texts, *[""] * len(aspects)])
+        (folder / SHEETS / f"rater-{rater}.csv").write_bytes(spreadsheet(rows).encode())
     instructions = [
-        f"{layout.task}:\n",
-        *(f"  {aspect}: {_ASPECTS[aspect]}" for aspect in layout.aspects),
+        f"{task}:\n",
+        *(f"  {aspect}: {_ASPECTS[aspect]}" for aspect in aspects),
         "\nJudge each on its own. Leave the other columns as they are, and save the sheet as CSV.",
         "\nExamples of the style:\n",
         *(f"  {example}" for example in examples),
@@ -99,12 +103,9 @@ def write_sheets(
 
 
 def fingerprint(texts: Sequence[str]) -> int:
-    """Of the letters a to z alone, which no spreadsheet or encoding changes."""
-    return stable_hash("|".join(re.sub("[^a-z]", "", text.lower()) for text in texts))
+    """Returns a hash of a row's letters, in any script.
 
-
-def read_key(folder: Path) -> Key:
-    advice = "Give the folder that `stylejax survey export` wrote."
-    with storage.parsing(folder / KEY, advice) as content:
-        key = Key(**json.loads(content))
-        return key._replace(items={name: Item(*it) for name, it in dict(key.items).items()})
+    Digits, punctuation and accented Latin letters are left out, since a spreadsheet may change them
+    as it saves a sheet in a Western encoding.
+    """
+    return stable_hash("|".join("".join(_LETTERS.findall(text.lower())) for text in texts))

@@ -15,7 +15,7 @@ class StyleClassifier(nn.Module):
 
     @nn.compact
     def __call__(self, sentences: Sentences) -> Float[Array, " rows"]:
-        """The logit of each sentence being in the style."""
+        """Returns the logit of each sentence being in the style."""
         packing = lane_per_row(sentences)
         inputs = nn.Embed(self.vocabulary_size, self.width)(sentences.tokens.T)
         states = Stack("gru", self.width, depth=1)(inputs, packing)

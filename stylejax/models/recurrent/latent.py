@@ -59,20 +59,20 @@ class LatentModel(nn.Module):
             self.output = self.param("output", spread, (self.vocabulary_size, self.width))
 
     def __call__(self, sentences: Sentences) -> Float[Array, " rows"]:
-        """Use every parameter once, for `init`."""
+        """Uses every parameter once, for `init`."""
         latent = self.encode_context(sentences) + self.encode_sentence(sentences)
         return self.log_likelihood(latent, sentences)
 
     def encode_context(
         self, contexts: Sentences, packing: Packing | None = None, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows latent"]:
-        """The paper's Z_S2S."""
+        """Returns the paper's Z_S2S."""
         return self._encode(self.context_encoder, contexts, packing, keys)
 
     def encode_sentence(
         self, sentences: Sentences, packing: Packing | None = None, keys: PRNGKeyArray | None = None
     ) -> Float[Array, "rows latent"]:
-        """The paper's Z_AE."""
+        """Returns the paper's Z_AE."""
         return self._encode(self.sentence_encoder, sentences, packing, keys)
 
     def log_likelihood(
@@ -82,7 +82,7 @@ class LatentModel(nn.Module):
         packing: Packing | None = None,
         keys: PRNGKeyArray | None = None,
     ) -> Float[Array, " rows"]:
-        """Each row's mean log-probability per real token, decoding from its latent."""
+        """Returns each row's mean log-probability per real token, decoding from its latent."""
         packing = packing or lane_per_row(targets)
         tokens, (row, position, _) = jnp.asarray(targets.tokens), packing
         previous = self._drop_words(tokens, keys)[row, position - 1]
@@ -106,15 +106,14 @@ class LatentModel(nn.Module):
     def step(
         self, state: DecoderState, previous: Int[Array, " rows"]
     ) -> tuple[Float[Array, "rows vocabulary"], DecoderState]:
-        """The next token's logits."""
+        """Returns the next token's logits, and the next state."""
         layers = self.decoder.step(state.layers, self._embed(previous) + state.to_input)
         features, table = self._readout(layers[-1][0] + state.to_output)
-        return product("rf,vf->rv", features, table) + self.output_bias, state._replace(
-            layers=layers
-        )
+        logits = product("rf,vf->rv", features, table) + self.output_bias
+        return logits, state._replace(layers=layers)
 
     def _remind(self, latent: Array) -> list[Array]:
-        """What is added to each of the decoder's inputs, and to each of its outputs."""
+        """Returns what is added to each of the decoder's inputs, and to each of its outputs."""
         if not self.latent_every_step:
             return [jnp.zeros((len(latent), size)) for size in (self.embedding_size, self.width)]
         return jnp.split(self.reminder(latent), [self.embedding_size], axis=-1)
@@ -150,7 +149,7 @@ class LatentModel(nn.Module):
 def _log_probabilities(
     features: Array, wanted: Array, table: Array, bias: Array, count: Array
 ) -> Float[Array, " rows"]:
-    """Of the first `count` rows. In blocks, so that only one array of all the logits is held."""
+    """Scores the first `count` rows, in blocks so that only one array of all logits is held."""
     rows, blocks = len(features), math.ceil(len(features) / _BLOCK_ROWS)
     features = jnp.pad(features, ((0, -rows % blocks), (0, 0))).reshape(blocks, -1, table.shape[1])
     wanted = jnp.pad(wanted, (0, -rows % blocks)).reshape(blocks, -1)
@@ -163,5 +162,5 @@ def _log_probabilities(
 
 
 def _zipf(key: PRNGKeyArray, size: int) -> Array:
-    """Log-frequencies by rank. Left to learn them, the decoder uses the latent as a constant."""
+    """Returns log-frequencies by rank, which the decoder would otherwise spend its latent on."""
     return -jnp.log(jnp.maximum(jnp.arange(size, dtype=jnp.float32), 3))

@@ -41,7 +41,7 @@ class Layer(nn.Module):
         initial: Float[Array, "time lanes width"] | None,
         words: Int[Array, "time lanes"] | None = None,
     ) -> Float[Array, "time lanes width"]:
-        """Run along the lanes. Wherever a sentence starts, the state is `initial`, or zero.
+        """Runs along the lanes. Wherever a sentence starts, the state is `initial`, or zero.
 
         Giving `words` says that slots with the same word have the same input.
         """
@@ -80,7 +80,7 @@ class Stack(nn.Module):
         keys: PRNGKeyArray | None = None,
         words: Int[Array, "time lanes"] | None = None,
     ) -> Float[Array, "time lanes width"]:
-        """The top layer's states. `keys`, one per row, turn on dropout before each layer."""
+        """Returns the top layer's states. Given `keys`, one per row, each input gets dropout."""
         initial, starts = None if latent is None else latent[packing.row], packing.position == 0
         for at, layer in enumerate(self.layers):
             dropped = self.drop(inputs, packing, keys, at)
@@ -88,7 +88,7 @@ class Stack(nn.Module):
         return inputs
 
     def drop(self, inputs: Array, packing: Packing, keys: PRNGKeyArray | None, site: int) -> Array:
-        """Variational dropout: one mask per sentence, wherever that sentence was packed."""
+        """Applies variational dropout: one mask per sentence, wherever that was packed."""
         if keys is None or not self.dropout:
             return inputs
         kept = ~draw_masks(keys, site, self.dropout, inputs.shape[-1])
@@ -106,13 +106,13 @@ class Stack(nn.Module):
 
 
 def draw_masks(keys: PRNGKeyArray, site: int, rate: float, size: int) -> Bool[Array, "rows size"]:
-    """What each row drops at one of a network's numbered dropout sites."""
+    """Draws what each row drops at one of a network's numbered dropout sites."""
     draw = jax.vmap(lambda key: jax.random.bernoulli(jax.random.fold_in(key, site), rate, (size,)))
     return draw(keys)
 
 
 def last_states(states: Float[Array, "time lanes width"], packing: Packing) -> Array:
-    """Each row's state at its last real token."""
+    """Returns each row's state at its last real token."""
     lane, time = jnp.divmod(packing.last_slot, len(states))
     return states[time, lane]
 
@@ -133,7 +133,8 @@ def _run_forward(
 
     def advance(state: State, slot: Any) -> tuple[State, Any]:
         start, projected, fresh = slot
-        state = tuple(jnp.where(start[:, None], 0 if fresh is None else fresh, it) for it in state)
+        fresh = 0 if fresh is None else fresh
+        state = tuple(jnp.where(start[:, None], fresh, part) for part in state)
         gates = _gates(cell, projected, recur(state[0]))
         after = _UPDATES[cell](state, gates)
         return after, (after[0], state, gates)
@@ -146,20 +147,21 @@ def _run_forward(
     return after, (starts, before, gates, to_hidden, to_kernel, initial)
 
 
-def _run_backward(cell: Cell, kept: Any, slope: Array) -> tuple[Any, ...]:
+def _run_backward(cell: Cell, kept: Any, cotangent: Array) -> tuple[Any, ...]:
     starts, before, gates, to_hidden, to_kernel, initial = kept
 
-    def retreat(later: State, slot: Any) -> tuple[State, Any]:
-        """All that it takes from `later`, and all that it gives, are slopes."""
-        start, state, gates, slope = slot
-        state, gates = jax.vjp(_UPDATES[cell], state, gates)[1]((later[0] + slope, *later[1:]))
+    def step_back(later: State, slot: Any) -> tuple[State, Any]:
+        """Takes one backward step: cotangents in, cotangents out."""
+        start, state, gates, cotangent = slot
+        state, gates = jax.vjp(_UPDATES[cell], state, gates)[1]((later[0] + cotangent, *later[1:]))
         state = (state[0] + to_hidden(gates[-1])[0], *state[1:])
         fresh = None if initial is None else jnp.where(start[:, None], sum(state), 0)
-        return tuple(jnp.where(start[:, None], 0, it) for it in state), (gates, fresh)
+        return tuple(jnp.where(start[:, None], 0, part) for part in state), (gates, fresh)
 
-    zeros = tuple(jnp.zeros_like(it[0]) for it in before)
-    slopes, fresh = jax.lax.scan(retreat, zeros, (starts, before, gates, slope), reverse=True)[1]
-    return *to_kernel(slopes[-1]), slopes[0], None, fresh
+    zeros = tuple(jnp.zeros_like(part[0]) for part in before)
+    slots = starts, before, gates, cotangent
+    cotangents, fresh = jax.lax.scan(step_back, zeros, slots, reverse=True)[1]
+    return *to_kernel(cotangents[-1]), cotangents[0], None, fresh
 
 
 _run.defvjp(_run_forward, _run_backward)
