@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from stylejax.config.schema import Config
     from stylejax.errors import UserError
     from stylejax.keys import example_keys
-    from stylejax.methods.base import Candidate, Dial, Encoding, Method
+    from stylejax.methods.base import Dial, Method
+    from stylejax.methods.protocols import Candidate, Encoding
     from stylejax.methods.recurrent.latent.objective import LatentForward
     from stylejax.methods.transformer.mpdl.objective import MpdlForward
     from stylejax.methods.transformer.voice.objective import VoiceForward
@@ -53,7 +54,8 @@ __getattr__, __dir__ = lazy.exports(
         ".config.schema": ["Config"],
         ".errors": ["UserError"],
         ".keys": ["example_keys"],
-        ".methods.base": ["Candidate", "Dial", "Encoding", "Method"],
+        ".methods.base": ["Dial", "Method"],
+        ".methods.protocols": ["Candidate", "Encoding"],
         ".methods.recurrent.latent.objective": ["LatentForward"],
         ".methods.transformer.mpdl.objective": ["MpdlForward"],
         ".methods.transformer.voice.objective": ["VoiceForward"],

@@ -15,7 +15,7 @@ from stylejax.cli.lines import arriving
 from stylejax.errors import UserError, suggest
 
 if TYPE_CHECKING:
-    from stylejax.methods.base import Candidate
+    from stylejax.methods.protocols import Candidate
     from stylejax.runs.run import Run
 
 _PROMPT = "you> "

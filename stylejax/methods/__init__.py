@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from importlib import metadata
 
 from stylejax.config.check import to_config
@@ -10,27 +10,22 @@ from stylejax.config.files import Settings, flatten, listed, merge, override
 from stylejax.config.schema import Config
 from stylejax.data.loader import TRAINING_STREAMS
 from stylejax.errors import UserError, suggest
-from stylejax.methods.base import Method, one_voice
+from stylejax.methods.base import BaseMethod, Method
+from stylejax.methods.protocols import HasVoices, require
+from stylejax.methods.recurrent.baselines import S2S, S2SLM, MTask
 from stylejax.methods.recurrent.latent.config import unused_weights
-from stylejax.methods.recurrent.latent.method import LatentMethod
-from stylejax.methods.recurrent.latent.stylefusion import StyleFusion
-from stylejax.methods.recurrent.mtask import MTask
-from stylejax.methods.recurrent.s2s import S2S
-from stylejax.methods.recurrent.s2s_lm import S2SLM
+from stylejax.methods.recurrent.latent.method import LatentMethod, StyleFusion
 from stylejax.methods.strategies import unused_by
+from stylejax.methods.transformer.baselines import S2SBT, SLM, SRJT, Gpt2S2S
 from stylejax.methods.transformer.config import SIZES
 from stylejax.methods.transformer.mpdl.method import MpdlMethod
-from stylejax.methods.transformer.s2s import Gpt2S2S
-from stylejax.methods.transformer.s2s_bt import S2SBT
-from stylejax.methods.transformer.slm import SLM
-from stylejax.methods.transformer.srjt import SRJT
 from stylejax.methods.transformer.voice.method import Voice
 from stylejax.methods.transformer.voice.prompted import Prompted
 
-# The entry-point group in which other packages name theirs.
+# Other packages name their methods in this entry-point group.
 GROUP = "stylejax.methods"
 
-METHODS: dict[str, type[Method]] = {
+METHODS: dict[str, type[BaseMethod]] = {
     "voice": Voice,
     "prompted": Prompted,
     "latent": LatentMethod,
@@ -47,15 +42,14 @@ METHODS: dict[str, type[Method]] = {
 
 
 def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
-    """Check settings, with overrides on top, against the keys and streams of their method."""
+    """Checks settings, with overrides on top, against the keys and streams of their method."""
     overrides = listed(overrides)
-    settings = override(_under_choices(settings, override({}, overrides)), overrides)
-    name = settings.get("method")
-    method = find_method(name)
-    if flatten(settings).get("decode.voice") and not method.many_voices:
-        raise UserError(one_voice(name))
+    settings = override(_under_choices(settings, flatten(override({}, overrides))), overrides)
+    method = find_method(name := settings.get("method"))
+    if flatten(settings).get("decode.voice"):
+        require(HasVoices, method, name)
     config = to_config(method.config_type, merge(method.defaults, settings))
-    if (voices := list(config.data.voices)) and not method.many_voices:
+    if (voices := list(config.data.voices)) and not isinstance(method, HasVoices):
         if voices[1:]:
             raise UserError(
                 f"the {name} method learns one voice, and data.voices has {len(voices)} "
@@ -65,69 +59,59 @@ def configure(settings: Settings, overrides: Iterable[str] = ()) -> Config:
     for stream in TRAINING_STREAMS:
         given = stream in config.data.sources or (stream == "style" and bool(voices))
         if given != (stream in method.streams) and stream not in method.optional_streams:
-            other = " or data.voices.NAME" * (stream == "style" and method.many_voices)
+            other = " or data.voices.NAME" * (stream == "style" and isinstance(method, HasVoices))
             raise UserError(
                 f"the {name} method {'does not use' if given else 'needs'} data.{stream}{other}."
             )
-    method.check_strength(config.decode.strength)
+    method.dial.check(config.decode.strength, method.title)
     return method.complete(config, settings)
 
 
 def inherit(below: Settings, top: Settings) -> Settings:
-    """What still applies of the settings `below`, once `top` has made its choices."""
+    """Returns what still applies of the settings `below`, once `top` has made its choices."""
     if "method" in top and below.get("method") not in (None, top["method"]):
-        below = _under_method(below, top["method"])
+        below = _under_method(below, find_method(top["method"]))
     if flatten(top).get("model.pretrained") and flatten(below).get("model.pretrained", "") is None:
-        below = below | {"model": {at: it for at, it in below["model"].items() if at not in SIZES}}
-    return _under_choices(below, top)
+        below = _without(below, "model", SIZES)
+    return _under_choices(below, flatten(top))
 
 
-def _under_choices(below: Settings, top: Settings) -> Settings:
-    """`top` may choose an optimiser, which has its own weight decay, or a way of decoding."""
-    if flatten(top).get("train.optimiser") and not flatten(below).get("train.optimiser"):
+def _under_choices(below: Settings, chosen: Settings) -> Settings:
+    """A `chosen` optimiser has its own weight decay, and a way of decoding has its own keys."""
+    if chosen.get("train.optimiser") and not flatten(below).get("train.optimiser"):
         below = merge(below, {"train": {"weight_decay": 0}})
-    return _under_decoding(below, top)
+    unused = unused_weights(chosen.get("decode.candidates"), chosen.get("decode.relevance_weight"))
+    unused += unused_by(chosen["decode.strategy"]) if "decode.strategy" in chosen else []
+    return _without(below, "decode", unused)
 
 
-def _under_decoding(below: Settings, top: Settings) -> Settings:
-    inherited, given = below.get("decode"), top.get("decode")
-    if not (isinstance(inherited, dict) and isinstance(given, dict)):
-        return below
-    unused = unused_weights(given.get("candidates"), given.get("relevance_weight"))
-    unused += unused_by(given["strategy"]) if "strategy" in given else []
-    return below | {"decode": {key: it for key, it in inherited.items() if key not in unused}}
-
-
-def _under_method(settings: Settings, name: object) -> Settings:
-    """What method `name` can use of another method's settings, when it extends them."""
-    method = find_method(name)
+def _under_method(settings: Settings, method: type[BaseMethod]) -> Settings:
+    """Returns what a method can use of another method's settings, when it extends them."""
     sections = typing.get_type_hints(method.config_type)
-    kept: dict[str, set[str]] = {
-        section: {field.name for field in dataclasses.fields(sections[section])}
-        for section in ("data", "model", "decode")
-        if section in sections
-    }
-    if not method.trains:
-        settings = {section: it for section, it in settings.items() if section != "train"}
-    if "model" not in sections:
-        settings = {section: it for section, it in settings.items() if section != "model"}
-    kept["data"] -= set(TRAINING_STREAMS) - {*method.streams, *method.optional_streams}
+    foreign = {"model": "model" not in sections, "train": not method.trains}
+    settings = {section: keys for section, keys in settings.items() if not foreign.get(section)}
+    known = {"loss": {term.__name__ for term in getattr(method, "built_in", ())}}
+    for section in sections.keys() & {"data", "model", "decode"}:
+        known[section] = {field.name for field in dataclasses.fields(sections[section])}
+    known["data"] -= set(TRAINING_STREAMS) - {*method.streams, *method.optional_streams}
     # Each method's dial has a scale of its own.
-    kept["decode"].remove("strength")
-    kept["loss"] = {term.__name__ for term in method.built_in}
-    return settings | {
-        section: {
-            key: value
-            for key, value in settings[section].items()
-            if key in keys or (isinstance(value, dict) and "fn" in value)
-        }
-        for section, keys in kept.items()
-        if isinstance(settings.get(section), dict)
-    }
+    known["decode"].remove("strength")
+    for section, keys in known.items():
+        if isinstance(given := settings.get(section), dict):
+            # A user's own term suits any method.
+            keys |= {key for key, term in given.items() if isinstance(term, dict) and "fn" in term}
+            settings = _without(settings, section, given.keys() - keys)
+    return settings
 
 
-def find_method(name: object) -> type[Method]:
-    """A built-in one, or else an installed package's. Only that package is imported."""
+def _without(settings: Settings, section: str, keys: Container[str]) -> Settings:
+    if not isinstance(given := settings.get(section), dict):
+        return settings
+    return settings | {section: {key: value for key, value in given.items() if key not in keys}}
+
+
+def find_method(name: object) -> type[BaseMethod]:
+    """Returns a built-in method, or else an installed package's. Only that one is imported."""
     if name is None:
         raise UserError("the config has no `method`. Add one, or `extends:` and a preset's name.")
     if isinstance(name, str) and name in METHODS:
@@ -150,17 +134,15 @@ def find_method(name: object) -> type[Method]:
         ) from error
     if not (isinstance(method, type) and issubclass(method, Method)):
         raise UserError(f"{source} is not a subclass of stylejax.Method.")
-    lacking = [
-        *sorted(method.__abstractmethods__),
-        *["built_in"] * (not hasattr(method, "built_in")),
-    ]
-    if lacking:
+    replies = method.respond is not Method.respond or method.responder is not Method.responder
+    has = {"respond": replies, "built_in": hasattr(method, "built_in")}
+    if lacking := [*sorted(method.__abstractmethods__), *(name for name in has if not has[name])]:
         raise UserError(f"{source} lacks {', '.join(lacking)}. See docs/methods.md.")
     return method
 
 
 def packages_of(name: object) -> list[str]:
-    """Those that a method comes from, other than stylejax."""
+    """Returns the packages that a method comes from, other than stylejax."""
     return [] if name in METHODS else [point.dist.name for point in _offers(name) if point.dist]
 
 

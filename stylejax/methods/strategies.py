@@ -1,9 +1,8 @@
 """The `decode.*` keys of the methods that decode one reply, and the search that they choose."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import jax
@@ -13,7 +12,7 @@ from jaxtyping import Array, ScalarLike, UInt32
 from pydantic import Field
 
 from stylejax.config.schema import DecodeConfig, NonNegative
-from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashes
+from stylejax.data.batching.batches import Sentences, map_chunks, pad
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
@@ -26,6 +25,7 @@ _FIRST_ROOM = 64
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
+Hashes = UInt32[Any, " rows"]
 
 # (parameters, sources, strength) -> a step function and its state. Equal ones share a compilation.
 Start = Callable[[Any, Sentences, ScalarLike], tuple[search.Step, Any]]
@@ -47,16 +47,15 @@ class SearchConfig(DecodeConfig):
         self.refuse("decode", unused_by(self.strategy), reason)
 
     def without_noise(self) -> Self:
-        return (
-            dataclasses.replace(self, temperature=_COLDEST) if self.strategy == "sample" else self
-        )
+        return replace(self, temperature=_COLDEST) if self.strategy == "sample" else self
 
 
 def unused_by(strategy: object) -> list[str]:
+    """Returns the keys that only the other strategies read."""
     return [key for name, keys in _KEYS_OF.items() if name != strategy for key in keys]
 
 
-class _Dials(NamedTuple):
+class TracedSettings(NamedTuple):
     """The settings that are traced, so that changing one compiles nothing."""
 
     strength: ScalarLike
@@ -66,36 +65,27 @@ class _Dials(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """Writes one reply to each source, after the token `first`, for so many `rows` at a time.
+    """Writes one reply to each source, after the token `first`.
 
     Equal searches share their compiled programs, as a run's checkpoints and seeds do.
     """
 
+    start: Start
     config: SearchConfig
     rules: search.Rules
     first: int
-    rows: int
 
     def __call__(
-        self,
-        start: Start,
-        params: object,
-        sources: Sentences,
-        strength: float,
-        temperature: float,
-        seed: int,
-        hashes: UInt32[np.ndarray, " rows"] | None = None,
+        self, params: Any, traced: TracedSettings, sources: Sentences, hashes: Hashes, rows: int
     ) -> Sentences:
-        """A row's noise comes from the seed and its hash, which by default is its source's."""
+        """Decodes so many `rows` at a time. A row's noise comes from the seed and its hash."""
         by_beams = self.config.strategy == "beam"
-        chunk = max(1, self.rows // self.config.beams) if by_beams else self.rows
-        dials = _Dials(float(strength), temperature, seed)
-        work = functools.partial(self._beams if by_beams else self._decode, start, params, dials)
-        hashes = row_hashes(sources) if hashes is None else hashes
+        chunk = max(1, rows // self.config.beams) if by_beams else rows
+        work = functools.partial(self._beams if by_beams else self._decode, params, traced)
         return map_chunks(work, chunk, sources.lengths, sources, hashes)
 
     def _decode(
-        self, start: Start, params: object, dials: _Dials, sources: Sentences, hashes: np.ndarray
+        self, params: Any, traced: TracedSettings, sources: Sentences, hashes: Hashes
     ) -> Sentences:
         """Decodes in stretches, so that time and memory follow the tokens that are written.
 
@@ -103,10 +93,10 @@ class Search:
         """
         rows, width = np.arange(len(hashes)), self.rules.max_length + 1
         replies, room = pad([[]] * len(rows), width), min(width, _FIRST_ROOM)
-        progress = self._begin(start, room, params, dials, sources)
+        progress = self._begin(room, params, traced, sources)
         while True:
             given = sources.take(rows), hashes[rows], room
-            progress = self._continue(start, progress, params, dials, *given)
+            progress = self._continue(progress, params, traced, *given)
             position, (written, finished) = jax.device_get((progress.position, progress.result))
             replies.tokens[rows], replies.lengths[rows] = written
             if finished.all() or position == width:
@@ -117,51 +107,41 @@ class Search:
             kept = np.argsort(finished, kind="stable")[:size]
             progress, rows, room = _resize(progress, kept, extra), rows[kept], room + extra
 
-    @functools.partial(jax.jit, static_argnums=(0, 1, 2))
-    def _begin(
-        self, start: Start, room: int, params: object, dials: _Dials, sources: Sentences
-    ) -> search.Progress:
-        _, state = start(params, sources, dials.strength)
+    @functools.partial(jax.jit, static_argnums=(0, 1))
+    def _begin(self, room: int, params: Any, traced: TracedSettings, sources: Sentences) -> Any:
+        _, state = self.start(params, sources, traced.strength)
         return search.begin(reserve(state, room), self._firsts(sources), self.rules)
 
-    @functools.partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
+    @functools.partial(jax.jit, static_argnums=0, donate_argnums=1)
     def _continue(
         self,
-        start: Start,
         progress: search.Progress,
-        params: object,
-        dials: _Dials,
+        params: Any,
+        traced: TracedSettings,
         sources: Sentences,
-        hashes: UInt32[Array, " rows"],
+        hashes: Hashes,
         room: ScalarLike,
     ) -> search.Progress:
         # Only the step function is wanted, and XLA drops the work on the first state.
-        step, _ = start(params, sources, dials.strength)
+        step, _ = self.start(params, sources, traced.strength)
         config, fewer = self.config, search.fewer_rows(len(hashes))
         choose: search.Choose = search.likeliest
         if config.strategy == "sample":
-            keys = jax.vmap(jax.random.fold_in, (None, 0))(jax.random.key(dials.seed), hashes)
-            choose = sampler(keys, dials.temperature, config.top_k, config.top_p)
+            keys = jax.vmap(jax.random.fold_in, (None, 0))(jax.random.key(traced.seed), hashes)
+            choose = sampler(keys, traced.temperature, config.top_k, config.top_p)
         return jax.lax.while_loop(
             lambda now: ((~now.result.finished).sum() > fewer) & (now.position < room),
-            functools.partial(search.next_token, step, self._full_rules, choose),
+            functools.partial(search.next_token, step, self.rules, choose),
             progress._replace(row=jnp.arange(len(hashes))),
         )
 
-    @functools.partial(jax.jit, static_argnums=(0, 1))
-    def _beams(
-        self, start: Start, params: object, dials: _Dials, sources: Sentences, hashes: Array
-    ) -> Sentences:
-        started = *start(params, sources, dials.strength), self._firsts(sources), self._full_rules
+    @functools.partial(jax.jit, static_argnums=0)
+    def _beams(self, params: Any, traced: TracedSettings, sources: Sentences, _: Hashes) -> Any:
+        started = *self.start(params, sources, traced.strength), self._firsts(sources), self.rules
         return beam_search(*started, self.config.beams, self.config.length_penalty)
 
     def _firsts(self, sources: Sentences) -> Array:
         return jnp.full(len(sources.lengths), self.first, jnp.int32)
-
-    @property
-    def _full_rules(self) -> search.Rules:
-        least, ngram = self.config.min_length, self.config.no_repeat_ngram
-        return dataclasses.replace(self.rules, min_length=least, no_repeat_ngram=ngram)
 
 
 @functools.partial(jax.jit, static_argnums=2)

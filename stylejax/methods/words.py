@@ -1,6 +1,5 @@
-"""A method on a vocabulary of words, which needs only a network and its terms."""
+"""A vocabulary of words, and a method on one that needs only a network and its terms."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,17 +20,14 @@ from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN, Vocabulary
 from stylejax.decoding.search import Rules, Step
 from stylejax.errors import UserError
-from stylejax.methods.base import Method, Streams
-from stylejax.methods.scoring import Likelihoods, score, uncut
-from stylejax.methods.strategies import Search, SearchConfig
+from stylejax.methods.base import Assets, Method, Streams
+from stylejax.methods.responder import Responder, encode_whole
+from stylejax.methods.strategies import SearchConfig
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, PerExample
 from stylejax.trees import Tree
 
-VOCABULARY = "vocabulary.json"
-
-# Rows per jitted call.
-_ROWS = 256
+_VOCABULARY = "vocabulary.json"
 
 
 @dataclass(frozen=True)
@@ -45,9 +41,8 @@ class WordModelConfig(Section):
 
 
 @dataclass(frozen=True)
-class VocabularyConfig(Config):
-    """With any way of decoding."""
-
+class WordConfig(Config):
+    decode: SearchConfig = SearchConfig()
     model: WordModelConfig = WordModelConfig()
 
     def __post_init__(self) -> None:
@@ -56,57 +51,83 @@ class VocabularyConfig(Config):
 
 
 @dataclass(frozen=True)
-class WordConfig(VocabularyConfig):
-    decode: SearchConfig = SearchConfig()
+class WordAssets(Assets):
+    """A vocabulary, and the lengths that texts are cut to."""
+
+    sizes: WordModelConfig
+    words: Vocabulary
+    first = START
+
+    @classmethod
+    def fit(cls, config: WordConfig, corpora: Corpora) -> Self:
+        # A turn that is also some pair's response is counted there, and only there.
+        responses, size = corpora.responses("train"), config.model.vocabulary_size
+        turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
+        styled = corpora.stylistic("train") if corpora.voices else []
+        texts = [*responses, *sorted(turns.difference(responses)), *styled]
+        return cls(config.model, Vocabulary.fit(texts, size, corpora.capitals, corpora.language))
+
+    @classmethod
+    def load(cls, config: WordConfig, folder: Path) -> Self:
+        return cls(config.model, Vocabulary.load(folder / _VOCABULARY))
+
+    def save(self, folder: Path) -> None:
+        self.words.save(folder / _VOCABULARY)
+
+    def tokenise(self, corpora: Corpora, split: str) -> Streams:
+        corpora = fit_corpora(corpora, split, token_counter(self.words), self.sizes.response_length)
+        contexts = self.contexts([record.context for record in corpora["dialogue"][split]])
+        responses = self.sentences(corpora.responses(split))
+        streams = {"dialogue": {"context": contexts, "response": responses}}
+        if corpora.voices:
+            streams["style"] = {"stylistic": self.sentences(corpora.stylistic(split))}
+        return streams
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(END, self.sizes.response_length, banned=(START, UNKNOWN, TURN))
+
+    def contexts(self, contexts: Sequence[Context]) -> Sentences:
+        sizes = self.sizes
+        return self.words.encode_contexts(contexts, sizes.context_turns, sizes.context_length)
+
+    def sentences(self, texts: Sequence[str]) -> Sentences:
+        return self.words.encode_sentences(texts, self.sizes.response_length)
+
+    def whole(self, texts: Sequence[str], source_lengths: object = 0) -> Sentences:
+        """Encodes the texts with no cut. No source can leave too little room for them."""
+        return encode_whole(self.words, texts, self.sizes.response_length)
+
+    def texts(self, replies: Sentences) -> list[str]:
+        return [self.words.decode(ids) for ids in replies.unpadded()]
 
 
 class WordMethod(Method):
-    """Its rows are a `context`, a `response` and, with a style, a `stylistic` sentence.
+    """A method on `words`. Given `start`, it replies and scores replies.
 
-    Given `start`, it replies and scores replies.
+    Its rows are a `context`, a `response` and, if it has a style, a `stylistic` sentence.
     """
 
-    config: VocabularyConfig
-    config_type: ClassVar[type[VocabularyConfig]] = WordConfig
+    assets: WordAssets
+    assets_type = WordAssets
+    config_type: ClassVar[type[WordConfig]] = WordConfig
 
-    def __init__(self, config: VocabularyConfig, words: Vocabulary) -> None:
-        super().__init__(config)
-        self.words = words
-
-    @classmethod
-    def fit(cls, config: Any, corpora: Corpora) -> Self:
-        return cls(config, fit_vocabulary(config, corpora))
-
-    @classmethod
-    def load(cls, config: Any, folder: Path) -> Self:
-        return cls(config, Vocabulary.load(folder / VOCABULARY))
-
-    def save(self, folder: Path) -> None:
-        self.words.save(folder / VOCABULARY)
-
-    def tokenise(self, corpora: Corpora, split: str) -> Streams:
-        words, length = self.words, self.config.model.response_length
-        corpora = fit_corpora(corpora, split, token_counter(words), length)
-        contexts = [record.context for record in corpora["dialogue"][split]]
-        streams = {
-            "dialogue": {
-                "context": encode_contexts(self.config, words, contexts),
-                "response": words.encode_sentences(corpora.responses(split), length),
-            }
-        }
-        if corpora.voices:
-            stylistic = words.encode_sentences(corpora.stylistic(split), length)
-            streams["style"] = {"stylistic": stylistic}
-        return streams
+    @property
+    def words(self) -> Vocabulary:
+        return self.assets.words
 
     def start(self, params: Tree, contexts: Sentences, strength: ScalarLike) -> tuple[Step, Any]:
-        """Given the model's parameters: `step(state, previous) -> (logits, state)`, and a state."""
+        """Returns `step(state, previous) -> (logits, state)`, and the first state."""
         raise UserError(f"{type(self).__name__} needs `start`, or a `respond` of its own.")
+
+    def responder(self, snapshot: Snapshot, strength: float) -> Responder:
+        params = snapshot.params[MODEL]
+        return Responder(self.assets, self.config.decode, self.start, params, strength)
 
     def teacher_force(
         self, params: Tree, contexts: Sentences, targets: Sentences, strength: ScalarLike
     ) -> PerExample:
-        """For `forward`: each target's mean log-probability per token, by `start`."""
+        """Returns each target's mean log-probability per token under `start`, for `forward`."""
         step, state = self.start(params, contexts, strength)
 
         def advance(state: Any, tokens: tuple[Array, Array]) -> tuple[Any, Array]:
@@ -116,58 +137,3 @@ class WordMethod(Method):
         wanted = jnp.asarray(targets.tokens).T
         previous = jnp.roll(wanted, 1, axis=0).at[0].set(START)
         return jax.lax.scan(advance, state, (previous, wanted))[1].T.mean(1, where=targets.real())
-
-    def respond(
-        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
-    ) -> list[str]:
-        decode, encoded = self.config.decode, encode_contexts(self.config, self.words, contexts)
-        assert isinstance(decode, SearchConfig)
-        dials = strength, decode.temperature, seed
-        replies = self.search(self.start, snapshot.params[MODEL], encoded, *dials)
-        return [self.words.decode(ids) for ids in replies.unpadded()]
-
-    def log_likelihood(
-        self,
-        snapshot: Snapshot,
-        contexts: Sequence[Context],
-        responses: Sequence[str],
-        strength: float,
-    ) -> Likelihoods:
-        pairs = self.encode_pairs(contexts, responses)
-        return score(self.start, snapshot.params[MODEL], START, *pairs, strength)
-
-    def encode_pairs(
-        self, contexts: Sequence[Context], responses: Sequence[str]
-    ) -> tuple[Sentences, Sentences]:
-        whole = uncut(self.words, responses, self.config.model.response_length)
-        return encode_contexts(self.config, self.words, contexts), whole
-
-    @functools.cached_property
-    def search(self) -> Search:
-        assert isinstance(self.config.decode, SearchConfig)
-        return Search(self.config.decode, reply_rules(self.config), START, _ROWS)
-
-
-def fit_vocabulary(config: VocabularyConfig, corpora: Corpora) -> Vocabulary:
-    # A turn that is also some pair's response is counted there, and only there.
-    responses = corpora.responses("train")
-    turns = {turn for record in corpora["dialogue"]["train"] for turn in record.context}
-    styled = corpora.stylistic("train") if corpora.voices else []
-    texts = [*responses, *sorted(turns.difference(responses)), *styled]
-    return Vocabulary.fit(texts, config.model.vocabulary_size, corpora.capitals, corpora.language)
-
-
-def encode_contexts(
-    config: VocabularyConfig, words: Vocabulary, contexts: Sequence[Context]
-) -> Sentences:
-    return words.encode_contexts(contexts, config.model.context_turns, config.model.context_length)
-
-
-def reply_rules(config: VocabularyConfig) -> Rules:
-    return Rules(
-        END,
-        config.model.response_length,
-        config.decode.min_length,
-        (START, UNKNOWN, TURN),
-        config.decode.no_repeat_ngram,
-    )

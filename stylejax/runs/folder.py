@@ -1,5 +1,6 @@
 """A run folder's layout and format. docs/runs.md describes the files."""
 
+import abc
 import contextlib
 import dataclasses
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import jax
 
 from stylejax import storage
 from stylejax.config.check import to_settings
@@ -18,11 +20,11 @@ from stylejax.config.schema import Config
 from stylejax.data.loader import STREAMS
 from stylejax.errors import UserError
 from stylejax.methods import configure, find_method, packages_of
-from stylejax.methods.base import Method
+from stylejax.methods.base import BaseMethod, Method
 from stylejax.runs import migrations
-from stylejax.runs.exports import ExportFolder
 from stylejax.training import optimisers
 from stylejax.training.checkpoints import Checkpoints
+from stylejax.training.task import Params
 
 _LIBRARIES = ("stylejax", "jax", "flax", "optax", "orbax-checkpoint", "numpy", "scikit-learn")
 
@@ -36,25 +38,51 @@ INCIDENTAL = {
     *(f"train.{key}" for key in ("profile", "tensorboard", "log_every")),
     *(f"train.{key}" for key in ("checkpoint_every", "validation_batches")),
 }
-# With those, and with how far it goes and how it replies.
+# A resumed run may change those, and also how far it goes and how it replies.
 _MAY_CHANGE |= {*INCIDENTAL, "train.steps", "train.patience", "decode"}
 
-_LOCK = "train.lock"
+CONFIG, EXPORT_MANIFEST, _LOCK = "config.yaml", "export.json", "train.lock"
+
+# This stands for the sources of an earlier run where there is no list of them.
+UNRECORDED = "(not recorded)"
 
 log = logging.getLogger(__name__)
 
 
-def has_frozen(settings: Settings) -> bool:
-    """Whether a run reads its pretrained weights from where they are, and knows them by a hash."""
-    flat = flatten(settings)
-    trains_all = find_method(settings.get("method")).trains and not flat.get("model.lora.rank")
-    return bool(flat.get("model.pretrained")) and not trains_all
+def has_frozen(config: Config) -> bool:
+    """Returns whether a run reads its pretrained weights where they are, and knows their hash."""
+    return find_method(config.method).assets_type.freezes(config)
+
+
+def trained_shapes(method: BaseMethod) -> Params:
+    """Returns the shapes of the parameters that a method trains."""
+    return jax.eval_shape(method.init, jax.random.key(0)) if isinstance(method, Method) else {}
 
 
 @dataclasses.dataclass(frozen=True)
-class RunFolder:
+class ModelFolder(abc.ABC):
+    """A run's folder or an export's. Either has a manifest, a config, and its method's assets."""
+
     path: Path
 
+    @abc.abstractmethod
+    def manifest(self) -> dict[str, Any]:
+        """Returns the manifest, once it is known that this stylejax can read the folder."""
+
+    def settings(self) -> Settings:
+        found = self.manifest()["format"]
+        return migrations.settings(read_settings(self.path / CONFIG), found)
+
+    def method(self, config: Config) -> BaseMethod:
+        with migrations.method_files(self.path, self.manifest()["format"]) as files:
+            return find_method(config.method).load(config, files)
+
+    def inherited_sources(self, config: Config) -> list[str]:
+        """Returns the sources of all the runs from whose weights this one started."""
+        return self.manifest().get("inherited", [UNRECORDED] if config.train.init_from else [])
+
+
+class RunFolder(ModelFolder):
     @property
     def checkpoints(self) -> Checkpoints:
         return migrations.AnyCheckpoints(self.path / "checkpoints")
@@ -72,7 +100,7 @@ class RunFolder:
         return self.path / "metrics.jsonl"
 
     def read_log(self) -> list[dict[str, Any]]:
-        """Without a last line that an interruption cut short."""
+        """Returns the log, without any last line that an interruption cut short."""
         with storage.parsing(self.log, "Delete its broken line.") as content:
             return [json.loads(line) for line in content.split(b"\n")[:-1]]
 
@@ -83,7 +111,7 @@ class RunFolder:
             return json.loads(content)
 
     def write_speed(self, seconds_per_step: float, device: str) -> None:
-        """Apart from the log, which is the same however long a step took."""
+        """It is kept apart from the log, which is the same however long a step took."""
         speed = {"seconds_per_step": seconds_per_step, "device": device}
         storage.write_json(self.path / "speed.json", speed)
 
@@ -91,9 +119,10 @@ class RunFolder:
         return (self.path / "run.json").is_file()
 
     def manifest(self) -> dict[str, Any]:
-        """The format, the corpora's checksums, the digests of users' terms and library versions."""
+        """It has the format, the corpora's checksums, users' terms' digests and the versions."""
         if not self.exists():
-            cause = "it is an export" if ExportFolder(self.path).exists() else "it has no run.json"
+            exported = (self.path / EXPORT_MANIFEST).is_file()
+            cause = "it is an export" if exported else "it has no run.json"
             raise UserError(
                 f"{self.path} is not a run: {cause}. Give the folder that `stylejax train` wrote."
             )
@@ -102,47 +131,35 @@ class RunFolder:
             storage.check_format(self.path, manifest["format"])
         return manifest
 
-    def settings(self) -> Settings:
-        found = self.manifest()["format"]
-        return migrations.settings(read_settings(self.path / "config.yaml"), found)
-
-    def method(self, config: Config) -> Method:
-        with migrations.method_files(self.path, self.manifest()["format"]) as files:
-            return find_method(config.method).load(config, files)
-
     def has_settings(self) -> bool:
-        return self.exists() and (self.path / "config.yaml").exists()
+        return self.exists() and (self.path / CONFIG).exists()
 
     def check_usable(self, config: Config) -> None:
-        """Refuse a folder that holds anything but a run of this config, or cannot be made."""
-        if not (above := next(it for it in self.path.absolute().parents if it.exists())).is_dir():
+        """Refuses a folder that holds anything but a run of this config, or cannot be made."""
+        if not (above := next(filter(Path.exists, self.path.absolute().parents))).is_dir():
             raise UserError(f"{self.path} cannot be made: {above} is a file. Choose another --out.")
-        if self.exists():
-            self.manifest()
-            if not self.has_settings() and not self.checkpoints.folder.exists():
-                return
-            before = configure(self.settings())
-            saved, given = (flatten(to_settings(each)) for each in (before, config))
-            # Frozen weights may move too, since they are compared by their hash.
-            free = _MAY_CHANGE | (
-                {"model.pretrained"} if has_frozen(to_settings(config)) else set()
-            )
-            changes = [
-                f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
-                for key in saved | given
-                if saved.get(key) != given.get(key)
-                and not any(f"{key}.".startswith(f"{it}.") for it in free)
-            ]
-            if (had := list(before.data.voices)) != list(config.data.voices):
-                changes.append(f"the voices were {', '.join(had) or 'data.style'}, in that order")
-            if changes:
-                raise UserError(
-                    f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
-                    "Choose another --out, or delete that folder. To start from its weights, add "
-                    "train.init_from and its path to the new run."
-                )
-        else:
+        if not self.exists():
             storage.check_empty(self.path, _LOCK, nor="a run, and is not ")
+        elif self.manifest() and (self.has_settings() or self.checkpoints.folder.exists()):
+            self._check_same_config(configure(self.settings()), config)
+
+    def _check_same_config(self, before: Config, config: Config) -> None:
+        saved, given = flatten(to_settings(before)), flatten(to_settings(config))
+        # Frozen weights may move too, since they are compared by their hash.
+        free = (*(f"{key}." for key in _MAY_CHANGE), *["model.pretrained."] * has_frozen(config))
+        changes = [
+            f"{key} was {json.dumps(saved.get(key))}, now {json.dumps(given.get(key))}"
+            for key in saved | given
+            if saved.get(key) != given.get(key) and not f"{key}.".startswith(free)
+        ]
+        if (had := list(before.data.voices)) != list(config.data.voices):
+            changes.append(f"the voices were {', '.join(had) or 'data.style'}, in that order")
+        if changes:
+            raise UserError(
+                f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
+                "Choose another --out, or delete that folder. To start from its weights, add "
+                "train.init_from and its path to the new run."
+            )
 
     def check_text(self, checksums: dict[str, str]) -> None:
         if changed := self.changed_streams(checksums):
@@ -153,12 +170,12 @@ class RunFolder:
             )
 
     def check_terms(self, digests: dict[str, str]) -> None:
-        """Refuse users' terms, or an optimiser, that no longer compute what they did."""
+        """Refuses users' terms, or an optimiser, that no longer compute what they did."""
         saved = migrations.term_digests(self.manifest(), self.path)
         changed = [
             name if name == optimisers.KEY else f"loss.{name}"
-            for name, it in digests.items()
-            if saved["digests"].get(name, it) != it
+            for name, digest in digests.items()
+            if saved["digests"].get(name, digest) != digest
         ]
         if changed and saved["jax"] != metadata.version("jax"):
             log.warning("JAX has changed, so it is not known whether %s has too.", changed[0])
@@ -170,11 +187,8 @@ class RunFolder:
 
     def changed_streams(self, checksums: dict[str, str]) -> list[str]:
         saved = self.manifest()["data"] if self.exists() else checksums
-        return [
-            f"data.{stream}"
-            for stream in saved | checksums
-            if saved.get(stream) != checksums.get(stream)
-        ]
+        changed = (name for name in saved | checksums if saved.get(name) != checksums.get(name))
+        return [f"data.{stream}" for stream in changed]
 
     def check_idle(self) -> None:
         if (self.path / _LOCK).exists():
@@ -196,13 +210,13 @@ class RunFolder:
 
     def write(
         self,
-        method: Method,
+        method: BaseMethod,
         checksums: dict[str, str],
         digests: dict[str, str],
         inherited: list[str],
         language: str,
     ) -> None:
-        """Start a run, or record a resumed one's new length, paths and devices.
+        """Starts a run, or records a resumed one's new length, paths and devices.
 
         `inherited` lists the sources behind `train.init_from`, if this run has just read that.
         """
@@ -211,10 +225,10 @@ class RunFolder:
         manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
         if not self.exists():
             storage.write_json(self.path / "run.json", manifest | {"language": language}, indent=2)
-        with storage.replacing(self.path / "config.yaml") as draft:
+        with storage.replacing(self.path / CONFIG) as draft:
             write_settings(to_settings(method.config), draft)
         method.save(self.path)
-        # Last, since an older run's files have only now taken this format.
+        # This comes last, since an older run's files have only now taken this format.
         latest = {"format": storage.FORMAT, "terms": {"jax": versions["jax"], "digests": digests}}
         latest |= {"inherited": inherited} if inherited else {}
         storage.write_json(self.path / "run.json", self.manifest() | latest, indent=2)

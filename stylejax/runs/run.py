@@ -12,35 +12,36 @@ import jax
 import numpy as np
 
 from stylejax import trees
-from stylejax.config.files import Settings, listed
+from stylejax.config.files import listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.memory import if_out_of_memory
-from stylejax.methods import configure, find_method
-from stylejax.methods.base import Candidate, Encoding, Method, Representation
+from stylejax.methods import configure, protocols
+from stylejax.methods.base import BaseMethod
+from stylejax.methods.protocols import Candidate, Encoding, HasVoices, require
 from stylejax.precision import as_frozen, precision
-from stylejax.runs.exports import ExportFolder
-from stylejax.runs.folder import RunFolder, has_frozen
+from stylejax.runs.exports import ExportFolder, find_folder
+from stylejax.runs.folder import RunFolder, has_frozen, trained_shapes
 from stylejax.training.checkpoints import Checkpoints, Snapshot
 from stylejax.training.task import FROZEN, MODEL, Params
 
-# Sixteen for each token of the longest context that a config allows.
+# This allows sixteen for each token of the longest context that a config allows.
 MAX_CHARACTERS = 16_384
 
 _SAVING_MEMORY = "Give fewer contexts at once or, on an accelerator, set decode.precision=bfloat16."
 
 
-# A name, `A=0.7,B=0.3`, or a weight by name. None is `decode.voice`.
+# A voice is a name, `A=0.7,B=0.3`, or a weight by name. None is `decode.voice`.
 Voice = str | Mapping[str, float] | None
 
 
 class Run:
-    """Get one from `stylejax.load` or `stylejax.train`."""
+    """A trained model, as it comes from `stylejax.load` or `stylejax.train`."""
 
-    def __init__(self, path: Path, step: int, method: Method, snapshot: Snapshot) -> None:
+    def __init__(self, path: Path, step: int, method: BaseMethod, snapshot: Snapshot) -> None:
         self.path, self.step = path, step
         self.config: Config = method.config
         self._method, self._snapshot = method, snapshot
@@ -53,16 +54,14 @@ class Run:
         *,
         voice: Voice = None,
     ) -> list[str]:
-        """One reply per context. A context is a string, or a list of turns with the oldest first.
+        """Returns a reply to each context: a string, or a list of turns with the oldest first.
 
         Strength 0 is the plain voice and more is more styled; the default is `decode.strength`.
         `voice` is a name, or a blend such as `{"holmes": 0.7, "alice": 0.3}`.
         A reply depends only on its own context, the strength, the voice and the seed.
         """
         strength, seed, method = self._strength(strength), check_seed(seed), self._in(voice)
-        if isinstance(contexts, str) or not isinstance(contexts, Iterable):
-            raise UserError("respond takes a list of contexts. For a single one, pass [context].")
-        prepared = self._prepare(contexts)
+        prepared = self._prepare(_several("respond", "context", contexts))
         return self._write(method.respond, prepared, strength, seed) if prepared else []
 
     def candidates(
@@ -73,26 +72,28 @@ class Run:
         *,
         voice: Voice = None,
     ) -> list[Candidate]:
-        """The replies that `respond` ranks for one context, with its choice first.
+        """Returns the replies that `respond` ranks for one context, with its choice first.
 
         A method that does not re-rank has just that one, with no scores.
         """
-        dials = self._strength(strength), check_seed(seed)
+        if not isinstance(method := self._in(voice), protocols.Ranks):
+            return [Candidate(*self.respond([context], strength, seed, voice=voice))]
+        settings = self._strength(strength), check_seed(seed)
         with precision(self.config.decode.precision):
-            return self._in(voice).candidates(self._snapshot, self._prepare([context])[0], *dials)
+            return method.candidates(self._snapshot, self._prepare([context])[0], *settings)
 
     def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
-        """Each sentence, rewritten in the style. The run must have trained on transfer pairs."""
+        """Rewrites each sentence in the style. The run must have trained on transfer pairs."""
         seed = check_seed(seed)
         if not (texts := self._texts("transfer", "sentence", sentences)):
             return []
-        rewritten = self._write(self._method.transfer, texts, seed)
+        rewritten = self._write(require(protocols.Rewrites, self._method).transfer, texts, seed)
         return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
 
     def encode(self, texts: Iterable[str]) -> Encoding:
-        """Each text's latent, as a `content` and a `style` part, or a transformer's mean state."""
+        """Returns each text's latent, as `content` and `style`, or a transformer's mean state."""
         tidy = self._texts("encode", "text", texts)
-        found = self._method.encode(self._snapshot, tidy or [""])
+        found = require(protocols.Encodes, self._method).encode(self._snapshot, tidy or [""])
         return Encoding(*(part[: len(tidy)] for part in found))
 
     def log_likelihood(
@@ -104,7 +105,7 @@ class Run:
         total: bool = False,
         voice: Voice = None,
     ) -> np.ndarray:
-        """Each response's mean log-probability per token after its context, or else the `total`.
+        """Returns each response's mean log-probability per token, or else its `total`.
 
         The end token counts. By default it is in the plain voice, as the dialogue is trained.
         """
@@ -124,7 +125,7 @@ class Run:
     @property
     def voices(self) -> list[str]:
         """The names that `voice` may have."""
-        return self.config.data.voice_names if self._method.many_voices else []
+        return self.config.data.voice_names if isinstance(self._method, HasVoices) else []
 
     @property
     def term_parameters(self) -> dict[str, dict[str, np.ndarray]]:
@@ -135,20 +136,21 @@ class Run:
         texts = _several(caller, noun, given)
         if not all(isinstance(text, str) for text in texts):
             raise UserError(f"{caller} takes a list of strings, each a {noun}.")
-        if long := next((each for each in texts if len(each) > MAX_CHARACTERS), None):
+        if long := next((text for text in texts if len(text) > MAX_CHARACTERS), None):
             raise UserError(f"{long[:40]!r}... is too long. Give it in shorter pieces.")
         return [normalise(text, self.config.data.lowercase) for text in texts]
 
-    def _write(self, write: Callable[..., list[str]], texts: list[Any], *dials: Any) -> list[str]:
+    def _write(self, write: Callable[..., list[str]], texts: list[Any], *given: Any) -> list[str]:
         def work(params: Params, some: Sequence[Any]) -> list[str]:
             with precision(self.config.decode.precision):
-                return write(self._snapshot._replace(params=params), some, *dials)
+                return write(self._snapshot._replace(params=params), some, *given)
 
         with if_out_of_memory(_SAVING_MEMORY):
             return map_devices(work, self._snapshot.params, texts)
 
-    def _in(self, voice: Voice) -> Method:
-        return self._method if voice is None else self._method.in_voice(spell(voice))
+    def _in(self, voice: Voice) -> BaseMethod:
+        method = self._method
+        return method if voice is None else require(HasVoices, method).in_voice(spell(voice))
 
     def _strength(self, given: float | None) -> float:
         if given is None:
@@ -159,15 +161,21 @@ class Run:
             strength = float(given)
         except (TypeError, OverflowError):
             raise UserError(f"strength must be a number, not {reprlib.repr(given)}.") from None
-        self._method.check_strength(strength)
+        self._method.dial.check(strength, self._method.title)
         return strength
 
     def _prepare(self, contexts: Iterable[str | Sequence[str]]) -> list[Context]:
         tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
         return [tuple(map(tidy, latest_turns(context))) for context in contexts]
 
-    def _represent(self, texts: Mapping[str, Sequence[str]]) -> Representation | None:
-        return self._method.represent(self._snapshot, texts)
+    def _represent(self, texts: Mapping[str, Sequence[str]]) -> protocols.Representation | None:
+        if isinstance(self._method, protocols.Represents):
+            return self._method.represent(self._snapshot, texts)
+        return None
+
+    def _chosen_voices(self) -> list[str]:
+        """Returns the names of the voices that it replies in, as `Corpora.voices` has them."""
+        return self._method.chosen_voices() if isinstance(self._method, HasVoices) else ["style"]
 
     def _count_parameters(self) -> int:
         params = self._snapshot.params
@@ -175,40 +183,36 @@ class Run:
 
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
-    """Open a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
+    """Opens a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
     opened = open_run(run, checkpoint, overrides)
     params, dtype = opened._snapshot.params, opened.config.decode.precision
     with if_out_of_memory("Set decode.precision=bfloat16."):
-        if FROZEN in params:
-            frozen = params[FROZEN]
-            params[FROZEN] = jax.tree.map(
-                lambda leaf: jax.device_put(as_frozen(leaf, dtype)), frozen
-            )
+        if frozen := params.get(FROZEN):
+            params[FROZEN] = jax.tree.map(lambda x: jax.device_put(as_frozen(x, dtype)), frozen)
     return opened
 
 
 def open_run(run: str | Path, checkpoint: str, overrides: Iterable[str]) -> Run:
     """Opens a run as `load` does, but leaves any frozen weights unread in their files."""
-    folder, export, overrides = RunFolder(Path(run)), ExportFolder(Path(run)), listed(overrides)
-    settings = saved_settings(folder.path)
-    free = ("decode.", *["model.pretrained="] * has_frozen(settings))
+    folder, overrides = find_folder(run), listed(overrides)
+    settings = folder.settings()
+    free = ("decode.", *["model.pretrained="] * has_frozen(configure(settings)))
     if fixed := [setting for setting in overrides if not setting.startswith(free)]:
         raise UserError(f"{fixed[0]}: only decode.* keys can be changed once a run is trained.")
     if checkpoint not in ("best", "latest"):
         raise UserError(f"checkpoint must be best or latest, not {checkpoint}.")
     config = configure(settings, overrides)
-    if export.exists():
+    if isinstance(folder, ExportFolder):
         if checkpoint != "best":
             raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
-        return Run(export.path, *export.read(config))
-    if find_method(config.method).trains:
+        return Run(folder.path, *folder.read(config))
+    step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
+    if method.trains:
         checkpoints = saved_checkpoints(folder)
         steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
-        step, snapshot = checkpoints.snapshot(steps, (method := folder.method(config)).shapes())
-    else:
-        step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
-    if method.freezes and (frozen := method.pretrained(lambda tensor: tensor)):
-        snapshot.params[FROZEN] = frozen
+        step, snapshot = checkpoints.snapshot(steps, trained_shapes(method))
+    if method.freezes:
+        snapshot.params[FROZEN] = method.assets.weights(lambda tensor: tensor) or {}
     return Run(folder.path, step, method, snapshot)
 
 
@@ -221,21 +225,15 @@ def spell(voice: str | Mapping[str, float]) -> str:
 
 
 def with_voice(overrides: Iterable[str], voice: Voice) -> list[str]:
-    return listed(overrides) + (
-        [] if voice is None else [f"decode.voice={json.dumps(spell(voice))}"]
-    )
+    """Returns the overrides, with one that chooses any voice."""
+    chosen = [] if voice is None else [f"decode.voice={json.dumps(spell(voice))}"]
+    return listed(overrides) + chosen
 
 
 def _several(caller: str, noun: str, given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise UserError(f"{caller} takes a list of {noun}s. For a single one, pass [{noun}].")
     return list(given)
-
-
-def saved_settings(path: Path) -> Settings:
-    """Of a run or an export."""
-    export = ExportFolder(path)
-    return export.settings() if export.exists() else RunFolder(path).settings()
 
 
 def saved_checkpoints(folder: RunFolder) -> Checkpoints:
@@ -260,7 +258,7 @@ def check_seed(seed: int) -> int:
 
 
 def latest_turns(context: str | Sequence[str]) -> Context:
-    """The end of a context, up to `MAX_CHARACTERS`, without its blank turns."""
+    """Returns the end of a context, up to `MAX_CHARACTERS`, without its blank turns."""
     turns = [context] if isinstance(context, str) else context
     if not isinstance(turns, Sequence) or not all(isinstance(turn, str) for turn in turns):
         raise UserError(f"a context is a string or a list of strings, not {reprlib.repr(context)}.")

@@ -105,8 +105,8 @@ class Task(abc.ABC):
         return None
 
     def warm_start(self, params: Params, pretrained: Tree) -> Params:
-        """Puts the pretrained weights into fresh parameters. It is traced, as `init` is."""
-        raise NotImplementedError
+        """Puts pretrained weights into fresh parameters, if it trains them. It is traced."""
+        return params
 
     def roll_out(self, name: str, params: Params, rows: Any, keys: PRNGKeyArray) -> Sentences:
         """Samples the text that the field `name` needs, with a key per example and no gradient."""

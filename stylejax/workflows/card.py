@@ -5,11 +5,11 @@ from stylejax.config.files import flatten
 from stylejax.config.schema import Config
 from stylejax.data.corpora.catalogue import LICENCES
 from stylejax.evaluation.report.tables import escape_markdown
-from stylejax.methods.base import Export
-from stylejax.runs.earlier import own_sources
+from stylejax.methods.protocols import Export
 from stylejax.runs.exports import layout_of
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
+from stylejax.runs.warm_start import own_sources
 
 _NATIVE_USAGE = """\
 With stylejax installed, in this folder: `stylejax chat .`, or
@@ -60,10 +60,8 @@ def _facts(run: Run, config: Config, export: Export | None, inherited: list[str]
     if export and run.voices:
         facts["Voice"] = f"{flat['decode.voice']}, at strength {config.decode.strength:g}"
     if flat.get("model.pretrained"):
-        taken = (
-            "Started from" if flat.get("model.load_weights", True) else "Tokeniser and sizes from"
-        )
-        facts[taken] = flat["model.pretrained"]
+        loaded = flat.get("model.load_weights", True)
+        facts["Started from" if loaded else "Tokeniser and sizes from"] = flat["model.pretrained"]
     if rank := flat.get("model.lora.rank"):
         merged = ", merged into the weights" if export and not export.adapter else ""
         facts["Adapter"] = f"LoRA of rank {rank}{' for each voice' * bool(run.voices)}{merged}"
@@ -71,10 +69,8 @@ def _facts(run: Run, config: Config, export: Export | None, inherited: list[str]
     if inherited:
         facts["Earlier runs' sources, by `train.init_from`"] = ", ".join(dict.fromkeys(inherited))
     for row in folder.read_log() if folder.log.is_file() else ():
-        if row["step"] == run.step and "validation/loss" in row:
-            facts["Validation loss, the weighted sum of the terms"] = (
-                f"{row['validation/loss']:.4f}"
-            )
+        if row["step"] == run.step and (loss := row.get("validation/loss")) is not None:
+            facts["Validation loss, the weighted sum of the terms"] = f"{loss:.4f}"
     versions = folder.manifest().get("versions", {})
     named = [f"{name} {versions[name]}" for name in ("stylejax", "jax") if name in versions]
     return facts | ({"Trained with": ", ".join(named)} if named else {})
@@ -84,10 +80,10 @@ def _licences(run: Run, config: Config, inherited: list[str]) -> str:
     sources = dict.fromkeys([*own_sources(config).values(), *inherited])
     entries = [(source, LICENCES.get(source, _UNKNOWN)) for source in sources]
     if name := flatten(to_settings(config)).get("model.pretrained"):
-        named = getattr(getattr(run._method, "backbone", None), "licence", None)
+        named = getattr(getattr(run._method.assets, "backbone", None), "licence", None)
         entries.insert(0, (name, f"{named}, by its model card" if named else "see its model card"))
     return "\n".join(f"- {_text(source)}: {_text(licence)}." for source, licence in entries)
 
 
 def _text(value: str) -> str:
-    return escape_markdown("".join(each if each.isprintable() else " " for each in value))
+    return escape_markdown("".join(char if char.isprintable() else " " for char in value))

@@ -87,7 +87,7 @@ class Evaluator:
         self.run, self.options = _open(run, options), options
         self.folder, self.method = RunFolder(self.run.path), find_method(self.run.config.method)
         corpora = training_corpora(self.run.config, self.run.path)
-        self._checksums, self._voices = corpora.checksums(), self.method.voices(self.run.config)
+        self._checksums, self._voices = corpora.checksums(), self.run._chosen_voices()
         self.corpora = corpora.only(self._voices)
         # A run of several voices has a judge for each, and for each blend's voices together.
         suffix = f"-{'+'.join(self._voices)}" * (len(corpora.voices) > 1)

@@ -13,14 +13,13 @@ from stylejax.config.check import to_settings
 from stylejax.config.schema import VOICES, DataConfig
 from stylejax.data.locate import TFDS, is_named
 from stylejax.errors import UserError
-from stylejax.methods.transformer.voice.base import ChatMethod
-from stylejax.runs.earlier import UNRECORDED, inherited_sources
-from stylejax.runs.exports import MANIFEST, UNNAMED, ExportFolder, layout_of
-from stylejax.runs.folder import RunFolder
+from stylejax.methods.protocols import Exports, ExportsAdapter, HasVoices, require
+from stylejax.runs.exports import UNNAMED, ExportFolder, layout_of
+from stylejax.runs.folder import EXPORT_MANIFEST, UNRECORDED, RunFolder
 from stylejax.runs.run import Run, Voice, open_run, with_voice
 from stylejax.workflows.card import model_card
 
-# In a draft, the names of the files that are being moved out of it.
+# In a draft, this has the names of the files that are being moved out of it.
 _MOVING = "moving.json"
 
 # These `data.*` keys say how the user's files were read, and may name a file or a person.
@@ -39,41 +38,39 @@ def export(
     checkpoint: str = "best",
     overrides: Iterable[str] = (),
 ) -> dict[str, Any]:
-    """Export a run folder into a new or empty one. Returns what `stylejax export --json` prints."""
+    """Exports a run into a new or empty folder. Returns what `stylejax export --json` prints."""
     out = Path(out)
     for draft in out.glob(f"*{storage.DRAFT}/"):
         _discard(draft)
     storage.check_empty(out)
-    RunFolder(Path(run)).manifest()
+    (folder := RunFolder(Path(run))).manifest()
     if native and adapter:
         raise UserError("give --native or --adapter, but not both.")
-    overrides = with_voice(overrides, voice) + [f"decode.strength={strength}"] * (
-        strength is not None
-    )
-    model = open_run(run, checkpoint, overrides)
-    method, quoted = model._method, []
+    chosen = [] if strength is None else [f"decode.strength={strength}"]
+    model = open_run(run, checkpoint, with_voice(overrides, voice) + chosen)
+    method, snapshot, exported, quoted = model._method, model._snapshot, None, []
     base = _shown_backbone(model, name_sources)
-    exported = None if native or adapter else method.export(model._snapshot)
     if adapter:
-        exported = method.export_adapter(model._snapshot, str(base))
-    if exported and strength is not None and not method.many_voices:
-        raise UserError("--strength does not apply: this export has both voices, as tokens.")
-    if isinstance(method, ChatMethod):
-        if exported or method.config.decode.voice:
-            method, params = method.without_other_voices(model._snapshot.params)
-            model = Run(model.path, model.step, method, model._snapshot._replace(params=params))
+        exported = require(ExportsAdapter, method).export_adapter(snapshot, str(base))
+    elif isinstance(method, Exports) and not native:
+        exported = method.export(snapshot)
+    if isinstance(method, HasVoices):
+        if exported or getattr(model.config.decode, "voice", None):
+            method, params = method.without_other_voices(snapshot.params)
+            model = Run(model.path, model.step, method, snapshot._replace(params=params))
         quoted = method.quoted(native=not exported)
+    elif exported and chosen:
+        raise UserError("--strength does not apply: this export has both voices, as tokens.")
     config = _shown_config(model.config, base, name_sources)
-    inherited = [_shown(source, name_sources) for source in inherited_sources(model.path, config)]
+    inherited = [_shown(source, name_sources) for source in folder.inherited_sources(config)]
     (draft := storage.draft_of(out / "export")).mkdir(parents=True)
     try:
-        folder, settings = ExportFolder(draft), to_settings(config)
-        folder.write(settings, model.step, method, model._snapshot, exported, inherited)
+        ExportFolder(draft).write(model, to_settings(config), exported, inherited)
         card = model_card(model, config, exported, inherited)
         (draft / "README.md").write_text(card, encoding="utf-8")
         files = sorted(path.name for path in draft.iterdir())
         storage.write_json(draft / _MOVING, files)
-        for file in sorted(files, key=lambda file: file == MANIFEST):
+        for file in sorted(files, key=lambda file: file == EXPORT_MANIFEST):
             (draft / file).rename(out / file)
     finally:
         _discard(draft)
@@ -82,8 +79,8 @@ def export(
 
 
 def _discard(draft: Path) -> None:
-    """With whatever an unfinished export moved out of it, so that the folder is fit for a retry."""
-    if (draft / _MOVING).exists() and (draft / MANIFEST).exists():
+    """Deletes a draft and whatever was moved out of it, so that the folder is fit for a retry."""
+    if (draft / _MOVING).exists() and (draft / EXPORT_MANIFEST).exists():
         for file in json.loads((draft / _MOVING).read_bytes()):
             if not (draft / file).exists():
                 # A folder must go back whole, and a file may as well.
@@ -108,7 +105,7 @@ def _shown_config(config: Any, base: str | None, name_sources: bool) -> Any:
 def _shown_backbone(run: Run, name_sources: bool) -> str | None:
     """Returns the pretrained model's name, which is public only if it came from the hub."""
     name = getattr(getattr(run.config, "model", None), "pretrained", None)
-    backbone = getattr(run._method, "backbone", None)
+    backbone = getattr(run._method.assets, "backbone", None)
     # Weights from a folder have a hash and no revision.
     local = backbone and backbone.sha256 and not backbone.revision
     if name and (local or name.startswith(("/", ".", "~")) or Path(name).is_dir()):

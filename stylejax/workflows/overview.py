@@ -14,9 +14,9 @@ from stylejax.data.records import texts
 from stylejax.data.tokenisers.arrays import BLOCK, Tokeniser, token_counter
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.errors import UserError
-from stylejax.methods.transformer.config import BackboneConfig
-from stylejax.methods.transformer.start import fit_prompt
-from stylejax.methods.words import WordModelConfig, fit_vocabulary
+from stylejax.methods.transformer.assets import fit_prompt
+from stylejax.methods.transformer.config import NetworkConfig
+from stylejax.methods.words import WordAssets, WordModelConfig
 
 log = logging.getLogger(__name__)
 
@@ -84,11 +84,11 @@ def left_out(config: Any, corpora: Corpora) -> Iterator[tuple[str, Skipped]]:
 def _tokeniser(config: Any, corpora: Corpora) -> tuple[Tokeniser, tuple[int, int]] | None:
     """With the most tokens that the model reads, and that it writes."""
     if isinstance(model := getattr(config, "model", None), WordModelConfig):
-        return fit_vocabulary(config, corpora), (model.context_length, model.response_length)
-    if not isinstance(model, BackboneConfig):
+        return WordAssets.fit(config, corpora).words, (model.context_length, model.response_length)
+    if not isinstance(model, NetworkConfig):
         return None
     try:
-        return fit_prompt(model, corpora), (model.length, model.length)
+        return fit_prompt(config, corpora), (model.length, model.length)
     except UserError as error:
         log.warning("no lengths, since they need the tokeniser: %s", error)
         return None

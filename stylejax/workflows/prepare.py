@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 def load_config(config: str | Path, overrides: Iterable[str] = ()) -> Config:
     checked = configure(read_settings(config, overrides, inherit), overrides)
     located = dataclasses.replace(checked, data=loader.resolve(checked.data))
-    return find_method(checked.method).locate(located)
+    return find_method(checked.method).assets_type.locate(located)
 
 
 def load_corpora(

@@ -14,6 +14,7 @@ from stylejax import storage
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Method
+from stylejax.methods.protocols import Illustrates
 from stylejax.precision import precision
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
@@ -66,7 +67,8 @@ class Records(Recorder):
         if FROZEN in snapshot.params or not self._method.freezes:
             self._replies(Run(self._folder.path, report.step, self._method, snapshot))
             self._check_replies_vary(snapshot)
-        for rollout in self._method.illustrate(forward):
+        shown = self._method.illustrate(forward) if isinstance(self._method, Illustrates) else []
+        for rollout in shown:
             if f"loss/{rollout['term']}" in report.metrics:
                 route = " -> ".join(rollout["route"])
                 log.info("  %s, weight %.2f: %s", rollout["term"], rollout["weight"], route)

@@ -96,7 +96,7 @@ class Reproduction:
         if unfinished:
             # A missing model or licensed corpus should not wait for a judge to be trained.
             config = load_config(unfinished[0].preset, unfinished[0].overrides)
-            find_method(config.method).check(config)
+            find_method(config.method).assets_type.check(config)
             load_corpora(config, with_test=True)
         judges = [*map(self._judge, self.plan["judges"]), *self.options.judges]
         options = dataclasses.replace(self.options, judges=judges)

@@ -16,9 +16,9 @@ from stylejax.data.loader import Corpora, load_cases
 from stylejax.errors import UserError
 from stylejax.memory import if_out_of_memory
 from stylejax.methods import find_method
-from stylejax.runs.earlier import Earlier
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
+from stylejax.runs.warm_start import WarmStart
 from stylejax.training.devices import Devices, from_all_hosts, is_first_host
 from stylejax.training.loop import Recorder, Report, TrainingLoop
 from stylejax.training.step import Trainer
@@ -37,7 +37,7 @@ def train(
     out: str | Path | None = None,
     terms: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Train a preset or YAML file, with overrides such as `["train.steps=200"]`, and load it.
+    """Trains a preset or YAML file, with overrides such as `["train.steps=200"]`, and loads it.
 
     `terms` is like the config's `loss`, but holds functions: `{"mine": f}`, or
     `{"mine": {"fn": f, "init": g, "weight": 0.1}}`.
@@ -62,10 +62,9 @@ class Training:
         given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         self.config = load_config(config, [*listed(overrides), *given])
-        kind, train = find_method(self.config.method), self.config.train
-        resolved = kind.trains and resolve_terms(
-            kind.terms(self.config), self.config.loss, functions
-        )
+        kind: Any = find_method(self.config.method)
+        train, weights = self.config.train, self.config.loss
+        resolved = kind.trains and resolve_terms(kind.terms(self.config), weights, functions)
         if train.rollout_steps > 1 and not kind.rolled_out:
             raise UserError(f"train.rollout_steps does not apply: {kind.title} has no rollouts.")
         if train.patience and not kind.selection:
@@ -76,18 +75,18 @@ class Training:
         if is_first_host():
             self.folder.check_idle()
         self.done = self._check_folder()
-        earlier = Earlier(self.config) if train.init_from and not self.done else None
+        earlier = WarmStart(self.config) if train.init_from and not self.done else None
         self._inherited = earlier.sources if earlier else []
         if not (self.done or earlier):
-            kind.check(self.config)
+            kind.assets_type.check(self.config)
 
         self.corpora = load_corpora(self.config, run=self.folder.path)
         _check_corpora(self.config, self.corpora)
         self.folder.check_text(self.corpora.checksums())
         if self.done:
-            self.method = self.folder.method(self.config)
+            self.method: Any = self.folder.method(self.config)
         elif earlier:
-            self.method = earlier.method(self.corpora)
+            self.method = kind.refit(earlier.folder.method(self.config), self.corpora)
         else:
             self.method = kind.fit(self.config, self.corpora)
         if not resolved:
@@ -120,11 +119,9 @@ class Training:
             self.done, self._start = loop.done, None
             self.announce()
             records = self.recorder(self.folder, self.done)
-            # Closed here, so that the last checkpoint is whole before the lock is let go.
-            steps = held.enter_context(
-                contextlib.closing(loop.steps(records, self.folder.path / "profile"))
-            )
-            for report in steps:
+            steps = loop.steps(records, self.folder.path / "profile")
+            # The loop is closed here, so that the last checkpoint is whole before the lock goes.
+            for report in held.enter_context(contextlib.closing(steps)):
                 self.done = report.step
                 yield report
 

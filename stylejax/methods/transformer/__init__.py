@@ -1,1 +1,1 @@
-"""MPDL and its baselines, on any transformer backbone."""
+"""The methods on a transformer. They share one kind of assets and one responder."""

@@ -1,11 +1,10 @@
-"""The transformer methods' batches: their rows, the passes over them, and their fixed shapes."""
+"""The batches of MPDL and its baselines: their rows, the passes over them, and their shapes."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Int
 
 from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
 from stylejax.data.batching.buckets import Buckets
@@ -14,14 +13,15 @@ from stylejax.data.loader import Corpora
 from stylejax.data.text.clauses import fit_length
 from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.errors import UserError
-from stylejax.methods.transformer.config import TransformerConfig
+from stylejax.methods.base import Batch
+from stylejax.methods.transformer.config import Seq2SeqConfig
 from stylejax.methods.transformer.prompts import Prompt
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Capacity
-from stylejax.training.task import Reads, Rollouts
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Capacity, Text, in_domain
+from stylejax.training.task import Reads
 
 FORWARD, BACKWARD = "forward", "backward"
 
-# The fields of `Rows`, and the two kinds of rollout.
+# This has the domain of each field of `Seq2SeqRows`, and of the two kinds of rollout.
 DOMAIN_OF = {
     **dict.fromkeys(["context", "last_turn", "nothing", "imagined_context"], CONTEXT),
     **dict.fromkeys(["response", "plain"], PLAIN),
@@ -37,10 +37,10 @@ class Pass(NamedTuple):
     target: str
 
 
-Passes = Mapping[str, Pass]
+Passes = dict[str, Pass]
 
 
-class Rows(NamedTuple):
+class Seq2SeqRows(NamedTuple):
     """A dialogue pair, a style sentence and, if there are any, a transfer pair per example.
 
     A network reads a `context`, which keeps its end. It writes a `last_turn`, from the start.
@@ -55,26 +55,20 @@ class Rows(NamedTuple):
 
     @property
     def nothing(self) -> Sentences:
-        """A language model's source."""
+        """The empty source that a language model is given."""
         return empty(len(self.context.lengths))
 
-
-class Batch(NamedTuple):
-    """One part of a step's batch. It has no `capacity` if no term reads any of the passes."""
-
-    rows: Rows
-    example_index: Int[np.ndarray, " batch"]
-    capacity: Capacity | None
-    rollouts: Rollouts
+    def text(self, field: str) -> Text:
+        return in_domain(getattr(self, field), DOMAIN_OF[field])
 
 
 def by_network(passes: Passes, reads: Reads, has_pairs: bool) -> dict[str, Passes]:
-    """The passes that some term reads, and that there is text for."""
-    grouped: dict[str, dict[str, Pass]] = {}
-    for name, each in passes.items():
-        if name in reads and (has_pairs or each.target not in ("plain", "styled")):
-            grouped.setdefault(each.network, {})[name] = each
-    return dict(grouped)
+    """Groups the passes that some term reads, and that there is text for."""
+    grouped: dict[str, Passes] = {}
+    for name, mapping in passes.items():
+        if name in reads and (has_pairs or mapping.target not in ("plain", "styled")):
+            grouped.setdefault(mapping.network, {})[name] = mapping
+    return grouped
 
 
 def last_hop(rollout: Sentences) -> Sentences:
@@ -85,12 +79,15 @@ def empty(rows: int) -> Sentences:
     return Sentences(np.zeros((rows, 1), np.int32), np.zeros(rows, np.int32))
 
 
-class TransformerFeed:
-    """Gives each step's batch, in the smallest of a few sizes that holds its real tokens."""
+class Seq2SeqLoader:
+    """Gives each step's batch, in the smallest of a few sizes that holds its real tokens.
+
+    Its `layout` is that `Capacity`, or None if no term reads any of the passes.
+    """
 
     def __init__(
         self,
-        config: TransformerConfig,
+        config: Seq2SeqConfig,
         prompt: Prompt,
         corpora: Corpora,
         split: str,
@@ -133,8 +130,9 @@ class TransformerFeed:
                 self._buckets[reads] = Buckets(lambda at: self._needs(networks, self._draw(at)))
             sizes = self._buckets[reads].hold(self._needs(networks, drawn))
             capacity = Capacity(*[*sizes, max(map(len, networks))])
-        rows, size = Rows._make(map(drawn.get, Rows._fields)), self._config.train.batch_size
-        return jax.tree.map(self._shard.own, Batch(rows, np.arange(size), capacity, {}))
+        rows = Seq2SeqRows._make(map(drawn.get, Seq2SeqRows._fields))
+        index = np.arange(self._config.train.batch_size)
+        return jax.tree.map(self._shard.own, Batch(rows, index, capacity))
 
     def _draw(self, step: int) -> dict[str, Sentences]:
         return draw_rows(self._streams, self._config.seed, self._config.train.batch_size, step)

@@ -1,4 +1,4 @@
-"""The config keys of every transformer method. Li et al. 2021's values are the defaults."""
+"""The transformer methods' config keys. The defaults are those of Li et al. 2021."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -7,9 +7,8 @@ from pydantic import Field
 
 from stylejax.config.schema import Config, Length, Rate, Section, Size, Source
 from stylejax.methods.strategies import SearchConfig
-from stylejax.models.transformer.seq2seq import Conditioning
 
-# The keys that only a random model has.
+# Only a random model has these keys.
 SIZES = "vocabulary_size", "width", "layers", "heads"
 
 
@@ -19,7 +18,7 @@ class LoraConfig(Section):
 
 
 @dataclass(frozen=True)
-class SizeConfig(Section):
+class BackboneConfig(Section):
     """A pretrained model, or else the sizes of a random one."""
 
     pretrained: Source | None = "microsoft/DialoGPT-small"
@@ -27,6 +26,10 @@ class SizeConfig(Section):
     width: Size = 128
     layers: Annotated[int, Field(ge=1, le=64)] = 2
     heads: Size = 4
+
+    # These two are fixed, unless a subclass makes keys of them.
+    load_weights = True
+    conditioning = "prefix"
 
     def __post_init__(self) -> None:
         if self.pretrained:
@@ -38,7 +41,9 @@ class SizeConfig(Section):
 
 
 @dataclass(frozen=True)
-class BackboneConfig(SizeConfig):
+class NetworkConfig(BackboneConfig):
+    """A backbone that is told the domains of its source and target, where a chat model is not."""
+
     load_weights: bool = True
     lora: LoraConfig = LoraConfig()
     dropout: Rate = 0.1
@@ -53,41 +58,23 @@ class BackboneConfig(SizeConfig):
             self.refuse("model", ["load_weights"], "without model.pretrained")
         if not (self.pretrained and self.load_weights):
             self.lora.refuse("model.lora", ["rank"], "without pretrained weights to adapt")
-        if self.lora.rank and self.wiring == "cross":
+        if self.lora.rank and self.conditioning == "cross":
             raise ValueError(
                 "model.lora.rank adapts a model's own layers, and cross-attention adds new ones. "
                 "Set model.conditioning=prefix."
             )
 
-    @property
-    def wiring(self) -> Conditioning:
-        """How a network reads its source."""
-        raise NotImplementedError
-
-    def positions(self, markup: int = 2) -> int:
-        """The longest sequence, given the number of tokens that a prompt has around its turns."""
-        return self.length * (2 if self.wiring == "prefix" else 1) + markup
-
 
 @dataclass(frozen=True)
-class Seq2SeqConfig(BackboneConfig):
+class Seq2SeqModelConfig(NetworkConfig):
     conditioning: Literal["cross", "prefix"] = "cross"
 
-    @property
-    def wiring(self) -> Conditioning:
-        return self.conditioning
-
 
 @dataclass(frozen=True)
-class TransformerConfig(Config):
-    model: BackboneConfig = Seq2SeqConfig()
+class Seq2SeqConfig(Config):
+    model: Seq2SeqModelConfig = Seq2SeqModelConfig()
     decode: SearchConfig = SearchConfig()
 
     def __post_init__(self) -> None:
         if self.decode.min_length > self.model.length:
             raise ValueError("decode.min_length must not be more than model.length.")
-
-
-@dataclass(frozen=True)
-class BaselineConfig(TransformerConfig):
-    model: Seq2SeqConfig = Seq2SeqConfig()

@@ -47,12 +47,12 @@ class Format(NamedTuple):
 
     @property
     def spaces(self) -> Sequence[str]:
-        """What goes before an opening turn of the user's, their later turns, and the model's."""
+        """The spaces before an opening turn of the user's, their later ones, and the model's."""
         return self.turn_spaces or [self.space] * 3
 
 
 def plain_format(words: Subwords, beginning: Ids = ()) -> Format:
-    """For a model that has held no conversation: the domains around a turn on each line."""
+    """Returns a format with a turn on each line, for a model that has held no conversation."""
     (newline,) = words.encode(["\n"])
     # With a space in front, a word has the same tokens at the start as anywhere else.
     return Format([*beginning, SOURCE], [TARGET], newline, newline, space=" ")
@@ -133,33 +133,46 @@ def _tokenise(
 
 @dataclasses.dataclass(frozen=True)
 class Prompt:
-    """Users' text is tokenised apart from the format's own tokens, so it cannot spell one."""
+    """Builds a prompt from the latest `turns` of a context, in up to `length` tokens.
+
+    Users' text is tokenised apart from the format's own tokens, so it cannot spell one. A chat
+    model's prompt keeps the `chat` template that its format came from.
+    """
 
     words: Subwords
     format: Format
     turns: int
     length: int
+    chat: Chat | None = None
 
     @classmethod
-    def load(cls, folder: Path, turns: int, length: int) -> Self:
+    def load(cls, folder: Path, turns: int, length: int, with_chat: bool) -> Self:
         with storage.parsing(folder / PROMPT) as content:
             saved = Format(**json.loads(content))
-        return cls(Subwords.load(folder), saved, turns, length)
+        chat = Chat.load(folder) if with_chat else None
+        return cls(Subwords.load(folder), saved, turns, length, chat)
 
     def save(self, folder: Path) -> None:
         self.words.save(folder)
         storage.write_json(folder / PROMPT, self.format._asdict())
+        if self.chat:
+            self.chat.save(folder)
 
     @property
     def end(self) -> int:
         return self.words.end
 
+    @property
+    def markup(self) -> int:
+        """The number of tokens that a prompt has around its turns."""
+        return len(self.format.opening) + len(self.format.closing)
+
     def sentences(self, texts: Iterable[str]) -> Sentences:
-        """Each text's first tokens. One that was cut has no end token: it did not end."""
+        """Returns each text's first tokens. One that was cut has no end token: it did not end."""
         return encode_sentences(self, texts, self.length)
 
     def contexts(self, contexts: Iterable[Context]) -> Sentences:
-        """The latest whole turns that fit, or else the end of the last, and an end token."""
+        """Returns the latest whole turns that fit, or else the last one's end, and an end token."""
         return encode_contexts(self, contexts, self.turns, self.length)
 
     def texts(self, sentences: Sentences) -> list[str]:

@@ -1,22 +1,23 @@
-"""How a transformer writes replies and scores them, in chunks whose shapes follow the texts."""
+"""How a transformer writes, scores and encodes texts, in chunks whose shapes follow the texts."""
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Int, ScalarLike
+from jaxtyping import Array, Float, Int, ScalarLike
 
-from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashes
+from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
 from stylejax.decoding.sampling import blend
-from stylejax.decoding.search import Rules, Step
-from stylejax.methods.scoring import Likelihoods, chunk_rows, score
-from stylejax.methods.strategies import Search, SearchConfig, Start
+from stylejax.methods.protocols import Encoding
+from stylejax.methods.responder import Responder, rows_to_score
+from stylejax.methods.transformer.assets import TransformerAssets
 from stylejax.methods.transformer.batch import empty
-from stylejax.methods.transformer.network import Weights
-from stylejax.models.transformer.seq2seq import CONTEXT, FIRST, PLAIN, STYLED, Seq2Seq, in_domain
+from stylejax.models.transformer import lora
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
+from stylejax.trees import Tree
 
 # Each step reads all the weights, however few rows share them. So a chunk has this many rows,
 # unless their KV caches could take more than this many bytes.
@@ -24,6 +25,21 @@ _MOST_ROWS, _CACHE_BYTES = 64, 2**30
 
 # Sources are padded to this many tokens, doubled until they fit.
 _NARROWEST = 64
+
+
+class Weights(NamedTuple):
+    """A backbone, an adapter that may be empty, and any `domains` and `gates` of a `Seq2Seq`."""
+
+    backbone: Tree
+    adapter: Tree
+    domains: Float[Array, "domains width"] | None = None
+    gates: Any = None
+
+    def bind(self, module: Seq2Seq) -> Seq2Seq:
+        """Returns the module with these weights in it, so that its methods can be called."""
+        params = {"domains": self.domains, "gates": self.gates}
+        params = {name: value for name, value in params.items() if value is not None}
+        return module.bind({"params": params | {"backbone": lora.attach(*self[:2])}})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,9 +53,7 @@ class Decoder:
     source_domain: int = CONTEXT
     blended: bool = False
 
-    def __call__(
-        self, weights: Weights, sources: Sentences, strength: ScalarLike
-    ) -> tuple[Step, Any]:
+    def __call__(self, weights: Weights, sources: Sentences, strength: ScalarLike) -> Any:
         model, rows = weights.bind(self.module), len(sources.lengths)
         source = in_domain(sources, self.source_domain)
         if not self.blended:
@@ -50,64 +64,42 @@ class Decoder:
         return blend(model.step, strength), model.start(doubled, voices)
 
 
-@dataclasses.dataclass(frozen=True)
-class Responder:
-    """A way to `start` decoding, with its weights and strength. It is made of that `module`."""
+class TransformerResponder(Responder):
+    """A responder whose time and memory follow the real tokens, and not the limits."""
 
-    module: Seq2Seq
-    start: Start
-    weights: Any
-    strength: float
+    assets: TransformerAssets
 
-    def write(
-        self,
-        sources: Sentences,
-        config: SearchConfig,
-        rules: Rules,
-        seed: int,
-        hashes: np.ndarray | None = None,
-    ) -> Sentences:
-        """Returns a reply to each source. Its noise comes from its hash, or else its source."""
-        replies = pad([[]] * len(sources.lengths), rules.max_length + 1)
-        widths = _widths(sources)
-        for width in np.unique(widths):
-            (rows,) = np.nonzero(widths == width)
-            some = Sentences(sources.tokens[rows, :width], sources.lengths[rows])
-            search = Search(config, rules, FIRST, self._rows(width + rules.max_length))
-            dials = self.strength, config.temperature, seed
-            own = row_hashes(some) if hashes is None else hashes[rows]
-            found = search(self.start, self.weights, some, *dials, own)
-            replies.tokens[rows], replies.lengths[rows] = found
-        return replies
+    def _widths(self, sources: Sentences) -> Int[np.ndarray, " rows"]:
+        doublings = np.ceil(np.log2(np.maximum((sources.lengths - 1) / _NARROWEST, 1))).astype(int)
+        return np.minimum(1 + (_NARROWEST << doublings), sources.tokens.shape[1])
 
-    def score(self, sources: Sentences, targets: Sentences) -> Likelihoods:
-        sources = sources._replace(tokens=sources.tokens[:, : _widths(sources).max()])
-        rows = self._rows(sources.tokens.shape[1] + targets.tokens.shape[1])
-        return score(self.start, self.weights, FIRST, sources, targets, self.strength, rows)
+    def _chunk_rows(self, tokens: int) -> int:
+        sizes, opening = self.assets.backbone.architecture, self.assets.prompt.format.opening
+        per_token = 2 * 4 * sizes.layers * sizes.key_value_heads * sizes.head_width
+        fitting = _CACHE_BYTES // (per_token * (len(opening) + tokens))
+        return min(_MOST_ROWS, 1 << max(0, int(fitting).bit_length() - 1))
 
-    def _rows(self, tokens: int) -> int:
-        """Returns the rows of a chunk in which each has at most so many tokens, beside markup."""
-        sizes, tokens = self.module.architecture, tokens + len(self.module.opening)
-        each = 2 * 4 * sizes.layers * sizes.key_value_heads * sizes.head_width * tokens
-        return min(_MOST_ROWS, 1 << max(0, int(_CACHE_BYTES // each).bit_length() - 1))
+    def _hashes(self, sources: Sentences, trimmed: Sentences) -> np.ndarray:
+        """A chat model's noise does not depend on `model.context_length` either."""
+        return row_hashes(trimmed if self.assets.prompt.chat else sources)
 
 
-def pool(module: Seq2Seq, weights: Weights, sentences: Sentences) -> np.ndarray:
+def chat_responder(assets: TransformerAssets, decode: Any, weights: Weights) -> Responder:
+    """Returns a chat model's responder. Any strength is already in its prompt or its weights."""
+    return TransformerResponder(assets, decode, Decoder(assets.module()), weights, strength=0)
+
+
+def pool(module: Seq2Seq, weights: Weights, sentences: Sentences) -> Encoding:
     """Returns each sentence's mean hidden state, with no source and in the plain voice.
 
     A model that was told each sentence's own voice would tell them apart trivially.
     """
     work = functools.partial(_pool, module, weights)
-    return map_chunks(work, chunk_rows(sentences), sentences.lengths, sentences)
+    pooled = map_chunks(work, rows_to_score(sentences), sentences.lengths, sentences)
+    return Encoding(pooled, pooled[:, :0])
 
 
 @functools.partial(jax.jit, static_argnums=0)
 def _pool(module: Seq2Seq, weights: Weights, sentences: Sentences) -> Array:
     source = in_domain(empty(len(sentences.lengths)), CONTEXT)
     return weights.bind(module).states(source, in_domain(sentences, PLAIN)).pooled
-
-
-def _widths(sources: Sentences) -> Int[np.ndarray, " rows"]:
-    """Returns the width that each source is padded to, with its end token."""
-    doublings = np.ceil(np.log2(np.maximum((sources.lengths - 1) / _NARROWEST, 1))).astype(int)
-    return np.minimum(1 + (_NARROWEST << doublings), sources.tokens.shape[1])

@@ -1,4 +1,4 @@
-"""The latent method as the trainer and the commands see it."""
+"""The latent method and StyleFusion, as the trainer and the commands see them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,23 +9,25 @@ import numpy as np
 import optax
 from jaxtyping import PRNGKeyArray
 
-from stylejax.data.batching.batches import concatenate, pad
+from stylejax.config.files import Settings
+from stylejax.data.batching.batches import concatenate
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
 from stylejax.data.text.clauses import fit_length
 from stylejax.data.tokenisers.arrays import token_counter
-from stylejax.data.tokenisers.words import END, START, Vocabulary
 from stylejax.decoding.rerank import NgramClassifiers
-from stylejax.keys import named_key
-from stylejax.methods.base import Candidate, Representation
-from stylejax.methods.recurrent.base import RecurrentMethod
-from stylejax.methods.recurrent.batch import Batch, Plan
+from stylejax.methods.base import Batch
+from stylejax.methods.protocols import Candidate, Representation
+from stylejax.methods.recurrent import base
+from stylejax.methods.recurrent.batch import Plan
 from stylejax.methods.recurrent.latent import objective
-from stylejax.methods.recurrent.latent.config import FusedConfig, LatentConfig
-from stylejax.methods.recurrent.latent.objective import PASSES
-from stylejax.methods.recurrent.latent.responder import CLASSIFIER, Responder
-from stylejax.methods.scoring import Likelihoods, score
-from stylejax.methods.words import VOCABULARY, fit_vocabulary
+from stylejax.methods.recurrent.latent.config import FusionConfig, LatentConfig
+from stylejax.methods.recurrent.latent.responder import (
+    CLASSIFIER,
+    STYLE_MEAN,
+    LatentDecoder,
+    Reranker,
+)
 from stylejax.models.recurrent.classifier import StyleClassifier
 from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.task import MODEL, Metrics, Params, Reads, SideTask
@@ -34,111 +36,100 @@ from stylejax.trees import Tree
 _RERANKER = "reranker.json"
 
 
-class LatentMethod(RecurrentMethod):
-    config: FusedConfig
-    config_type: ClassVar[type[FusedConfig]] = LatentConfig
+class LatentMethod(base.RecurrentMethod):
+    config: FusionConfig
+    config_type: ClassVar[type[FusionConfig]] = LatentConfig
     title = "Disentangled latent"
-    built_in = (objective.s2s, objective.fuse, objective.smooth_conv, objective.smooth_style)
-    optional = frozenset(PASSES)
+    built_in = (base.s2s, objective.fuse, objective.smooth_conv, objective.smooth_style)
+    optional = frozenset(objective.PASSES)
 
-    def __init__(self, config: FusedConfig, words: Vocabulary, ngrams: NgramClassifiers) -> None:
-        super().__init__(config, words)
-        self.ngrams = ngrams
-        self.classifier = StyleClassifier(len(words), config.model.classifier_width)
-        self.responder = Responder(config, words, self.model, self.classifier, ngrams)
+    @property
+    def classifier(self) -> Any:
+        return StyleClassifier(len(self.assets.words), self.config.model.classifier_width)
 
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
-        return cls(config, fit_vocabulary(config, corpora), NgramClassifiers.fit(corpora))
+        return super().fit(config, corpora).refit(corpora)
+
+    def refit(self, corpora: Corpora) -> Self:
+        self.ngrams = NgramClassifiers.fit(corpora)
+        return self
 
     @classmethod
     def load(cls, config: Any, folder: Path) -> Self:
-        words = Vocabulary.load(folder / VOCABULARY)
-        return cls(config, words, NgramClassifiers.load(folder / _RERANKER))
-
-    @classmethod
-    def refit(cls, config: Any, corpora: Corpora, folder: Path) -> Self:
-        return cls(config, Vocabulary.load(folder / VOCABULARY), NgramClassifiers.fit(corpora))
+        method = super().load(config, folder)
+        method.ngrams = NgramClassifiers.load(folder / _RERANKER)
+        return method
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         self.ngrams.save(folder / _RERANKER)
 
     def plan(self, reads: Reads) -> Plan:
-        targets = [target for name, target in PASSES.items() if name in reads]
+        targets = [base.decoded_field(name) for name in objective.PASSES if name in reads]
         return {"context": ["context"], "sentence": ["response", "stylistic"], "decoder": targets}
 
     def init(self, key: PRNGKeyArray) -> Params:
         modules = {MODEL: self.model, CLASSIFIER: self.classifier}
-        return {
-            group: module.init(named_key(key, group), pad([[END]], 1))["params"]
-            for group, module in modules.items()
-        }
+        return {group: base.fresh_params(module, key, group) for group, module in modules.items()}
 
-    def couple(
-        self, params: Params, batch: Batch, key: PRNGKeyArray, training: bool
-    ) -> list[objective.Latent]:
-        """The latents, since decoding needs the whole batch's mean styles."""
-        model = self.model.bind({"params": params[MODEL]})
-        return objective.encode(model, self.config.model, batch, key, training)
+    def couple(self, params: Params, batch: Batch, key: PRNGKeyArray, training: bool) -> Any:
+        """Returns the latents, since decoding needs the whole batch's mean styles."""
+        latents = base.encode_rows(self.model.bind({"params": params[MODEL]}), batch, key, training)
+        edge = [self.config.model.content_size]
+        return [objective.Latent(*jnp.split(latent, edge, axis=-1)) for latent in latents]
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> objective.LatentForward:
         model = self.model.bind({"params": params[MODEL]})
-        return objective.forward(model, self.config.model, batch, key, reads, training)
+        return objective.forward(model, self.config.model.noise, batch, key, reads, training)
 
     def side_tasks(self) -> dict[str, SideTask]:
         return {CLASSIFIER: SideTask(self._classify, self.config.model.classifier_learning_rate)}
 
     def summarise(self, params: Params, corpora: Corpora) -> Statistics:
-        """The style part's mean over the whole style corpus, which Eq. 11 adds."""
-        count, limit = token_counter(self.words), self.config.model.response_length
+        """Returns the style part's mean over the whole style corpus, which Eq. 11 adds."""
+        count, limit = token_counter(self.assets.words), self.config.model.response_length
         fitted = fit_length(corpora.stylistic("train"), count, limit, language=corpora.language)
-        latents = self._latents(params, fitted.texts)
-        styles = latents[:, self.config.model.content_size :]
-        return {"style_mean": styles.mean(0, dtype=np.float64).tolist()}
+        styles = self._latents(params, fitted.texts)[:, self.config.model.content_size :]
+        return {STYLE_MEAN: styles.mean(0, dtype=np.float64).tolist()}
 
-    def respond(
-        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
-    ) -> list[str]:
-        ranked = self.responder.rank(snapshot, contexts, strength, seed, top=1)
-        return [best.text for (best,) in ranked]
+    def responder(self, snapshot: Snapshot, strength: float) -> Reranker:
+        decode, content_size = self.config.decode, self.config.model.content_size
+        # StyleFusion has no `dial`, and no style part for one to move.
+        dial: Any = getattr(decode, "dial", "sum")
+        decoder = LatentDecoder(self.model, self.classifier, content_size, dial)
+        params = {**snapshot.params, STYLE_MEAN: np.array(snapshot.statistics[STYLE_MEAN], "f")}
+        return Reranker(self.assets, decode, decoder, params, strength, self.ngrams)
 
     def candidates(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int
     ) -> list[Candidate]:
-        return self.responder.rank(snapshot, [context], strength, seed)[0]
-
-    def log_likelihood(
-        self,
-        snapshot: Snapshot,
-        contexts: Sequence[Context],
-        responses: Sequence[str],
-        strength: float,
-    ) -> Likelihoods:
-        mean = np.array(snapshot.statistics["style_mean"], np.float32)
-        given = {MODEL: snapshot.params[MODEL], "style_mean": mean}
-        return score(
-            self.responder.start, given, START, *self.encode_pairs(contexts, responses), strength
-        )
+        return self.responder(snapshot, strength).rank([context], seed)[0]
 
     def represent(self, snapshot: Snapshot, texts: Mapping[str, Sequence[str]]) -> Representation:
-        latents = {
-            name: self._latents(snapshot.params, texts[name]) for name in ("plain", "styled")
-        }
+        domains = "plain", "styled"
+        latents = {domain: self._latents(snapshot.params, texts[domain]) for domain in domains}
         return Representation(latents, self.config.model.style_size)
 
     def _classify(self, params: Tree, fwd: objective.LatentForward) -> Metrics:
         """A batch has as many responses as stylistic sentences, so the classes are balanced."""
         sentences = concatenate([fwd.rows.response, fwd.rows.stylistic])
-        logits: Any = self.classifier.apply({"params": params}, sentences)
+        logits = self.classifier.apply({"params": params}, sentences)
         styled = jnp.arange(len(logits)) >= len(logits) // 2
-        return {
-            "loss": optax.sigmoid_binary_cross_entropy(logits, styled).mean(),
-            "accuracy": ((logits > 0) == styled).mean(),
-        }
+        loss = optax.sigmoid_binary_cross_entropy(logits, styled).mean()
+        return {"loss": loss, "accuracy": ((logits > 0) == styled).mean()}
 
     def _latents(self, params: Params, texts: Sequence[str]) -> np.ndarray:
-        length = self.config.model.response_length
-        return self.latents(params, self.words.encode_sentences(texts, length))
+        return self.latents(params[MODEL], self.assets.sentences(texts))
+
+
+class StyleFusion(LatentMethod):
+    """The latent method with no style part, and so no dilution (Gao et al. 2019)."""
+
+    config_type = FusionConfig
+    defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
+
+    def summarise(self, params: Params, corpora: Corpora) -> Statistics:
+        return {STYLE_MEAN: []}

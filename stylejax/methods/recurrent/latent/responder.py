@@ -1,5 +1,6 @@
-"""Inference for the latent method (Eq. 11-13): decode candidates, then pick one."""
+"""How the latent method replies (Eq. 11-13): it decodes candidates, and then ranks them."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -7,160 +8,133 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, ScalarLike, UInt32
+from jaxtyping import Array, Float, ScalarLike
 
 from stylejax.data.batching.batches import Sentences, map_chunks, row_hashes
 from stylejax.data.records import Context
 from stylejax.data.text.spacing import join
-from stylejax.data.tokenisers.words import START, Vocabulary
+from stylejax.data.tokenisers.words import START
 from stylejax.decoding import rerank, search
-from stylejax.decoding.candidates import sample_sphere
-from stylejax.methods.base import Candidate
-from stylejax.methods.recurrent.base import decoder_step
-from stylejax.methods.recurrent.latent.config import CandidatesConfig, FusedConfig
-from stylejax.methods.words import encode_contexts, reply_rules
-from stylejax.models.recurrent.classifier import StyleClassifier
-from stylejax.models.recurrent.latent import LatentModel
-from stylejax.training.checkpoints import Snapshot
-from stylejax.training.task import MODEL, Params
+from stylejax.decoding.candidates import Dial, sample_sphere, soft_style
+from stylejax.errors import UserError
+from stylejax.methods.protocols import Candidate
+from stylejax.methods.recurrent.base import start_decoder
+from stylejax.methods.responder import Likelihoods, Responder
+from stylejax.training.task import MODEL
 from stylejax.trees import Tree
 
-CLASSIFIER = "classifier"
+CLASSIFIER, STYLE_MEAN = "classifier", "style_mean"
 
-# Candidates per jitted call.
+# A compiled call decodes or scores at most this many candidates.
 _ROWS = 320
 
 
-class Responder:
-    def __init__(
-        self,
-        config: FusedConfig,
-        words: Vocabulary,
-        model: LatentModel,
-        classifier: StyleClassifier,
-        ngrams: rerank.NgramClassifiers,
-    ) -> None:
-        self.config, self.words, self.model, self.ngrams = config, words, model, ngrams
-        fixed = config.decode, reply_rules(config), config.model.content_size
-        self.generate = functools.partial(_generate, model, *fixed)
-        self.measure = functools.partial(_measure, model, classifier)
+@dataclasses.dataclass(frozen=True)
+class LatentDecoder:
+    """The compiled programs. Their `params` have the `STYLE_MEAN` beside the two networks'."""
+
+    model: Any
+    classifier: Any
+    content_size: int
+    dial: Dial
+
+    def __call__(self, params: Tree, contexts: Sentences, strength: ScalarLike) -> Any:
+        """Starts decoding at the centre of the candidates' sphere."""
+        latents = self.model.bind({"params": params[MODEL]}).encode_context(contexts)
+        content, style = jnp.split(latents, [self.content_size], axis=1)
+        style = soft_style(style, params[STYLE_MEAN], strength, self.dial)
+        return start_decoder(self.model, params[MODEL], jnp.concatenate([content, style], axis=1))
+
+    @functools.partial(jax.jit, static_argnums=(0, 1, 2))
+    def generate(
+        self, count: int, rules: search.Rules, traced: Any, contexts: Sentences, hashes: Array
+    ) -> tuple[Float[Array, "contexts latent"], search.Decoded]:
+        """Returns the contexts' latents, and `count` candidates for each."""
+        params, strength, radius, seed = traced
+
+        def around(latent: Array, context_hash: Array) -> Array:
+            content, style = jnp.split(latent, [self.content_size])
+            key = jax.random.fold_in(jax.random.key(seed), context_hash)
+            contents = sample_sphere(key, content, radius, count)
+            style = soft_style(style, params[STYLE_MEAN], strength, self.dial)
+            return jnp.concatenate([contents, jnp.tile(style, (count, 1))], axis=-1)
+
+        latents = self.model.bind({"params": params[MODEL]}).encode_context(contexts)
+        starts = jax.vmap(around)(latents, hashes).reshape(-1, self.model.width)
+        first = jnp.full(len(starts), START, jnp.int32)
+        decoded = search.decode(*start_decoder(self.model, params[MODEL], starts), first, rules)
+        return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
+
+    @functools.partial(jax.jit, static_argnums=0)
+    def measure(self, params: Tree, latents: Array, candidates: Sentences) -> tuple[Array, Array]:
+        """Returns the relevance under the contexts' own latents, and the neural style score."""
+        started = start_decoder(self.model, params[MODEL], latents)
+        first = jnp.full(len(latents), START, jnp.int32)
+        log_probability = search.mean_log_probability(*started, first, candidates)
+        logits = self.classifier.apply({"params": params[CLASSIFIER]}, candidates)
+        return jnp.exp(log_probability), jax.nn.sigmoid(logits)
+
+
+@dataclasses.dataclass(frozen=True)
+class Reranker(Responder):
+    """Replies with the best of several candidates, which are decoded from points on a sphere.
+
+    A model with no style part is StyleFusion's. Its style lies at a distance from the context's
+    latent, so its strength scales the sphere's radius.
+    """
+
+    start: LatentDecoder
+    ngrams: rerank.NgramClassifiers
+
+    def respond(self, contexts: Sequence[Context], seed: int) -> list[str]:
+        return [best.text for (best,) in self.rank(contexts, seed, top=1)]
+
+    def log_likelihood(self, contexts: Sequence[Context], responses: Sequence[str]) -> Likelihoods:
+        if self.strength and not self.params[STYLE_MEAN].size:
+            raise UserError(
+                "StyleFusion's strength is a radius to sample at, so a reply has a likelihood only "
+                "at strength 0."
+            )
+        return super().log_likelihood(contexts, responses)
 
     def rank(
-        self,
-        snapshot: Snapshot,
-        contexts: Sequence[Context],
-        strength: float,
-        seed: int,
-        top: int | None = None,
+        self, contexts: Sequence[Context], seed: int, top: int | None = None
     ) -> list[list[Candidate]]:
-        """Each context's `top` candidates, the best first."""
-        count = self.config.decode.candidates
-        encoded = encode_contexts(self.config, self.words, contexts)
-        style_mean = np.array(snapshot.statistics["style_mean"], np.float32)
-        dials = style_mean, float(strength), self.config.radius_at(strength), seed
+        """Returns each context's `top` candidates, with the best first."""
+        count, sources = self.decode.candidates, self.assets.contexts(contexts)
+        traced = self.params, float(self.strength), self._radius(), seed
+        generate = functools.partial(self.start.generate, count, self.rules, traced)
         latents, ((tokens, lengths), finished) = map_chunks(
-            lambda *chunk: self.generate(snapshot.params, *chunk, *dials),
-            max(1, _ROWS // count),
-            encoded.lengths,
-            encoded,
-            row_hashes(encoded),
+            generate, max(1, _ROWS // count), sources.lengths, sources, row_hashes(sources)
         )
-        kept = [rerank.shortlist(*each) for each in zip(tokens, finished, strict=True)]
-        owners = np.repeat(np.arange(len(kept)), [len(some) for some in kept])
-        places = owners, np.concatenate(kept)
-        candidates = Sentences(tokens[places], lengths[places])
-        scores = {}
-        if count > 1:
-            scores = self._score(snapshot.params, latents[owners], candidates, strength)
+        kept = list(map(rerank.shortlist, tokens, finished))
+        owners = np.repeat(np.arange(len(kept)), list(map(len, kept)))
+        candidates = Sentences(tokens, lengths).take((owners, np.concatenate(kept)))
+        scores = self._score(latents[owners], candidates) if count > 1 else {}
         order = np.lexsort((-scores.get("total", np.zeros(len(owners))), owners))
         rows = candidates.unpadded()
 
-        def candidate(at: int) -> Candidate:
-            own = {name: float(values[at]) for name, values in scores.items()}
-            return Candidate(self.words.decode(rows[at]), **own)
+        def candidate(row: int) -> Candidate:
+            own = {name: float(values[row]) for name, values in scores.items()}
+            return Candidate(self.assets.words.decode(rows[row]), **own)
 
         groups = np.split(order, np.flatnonzero(np.diff(owners)) + 1)
-        return [[candidate(at) for at in group[:top]] for group in groups]
+        return [list(map(candidate, group[:top])) for group in groups]
 
-    def start(
-        self, given: Tree, contexts: Sentences, strength: ScalarLike
-    ) -> tuple[search.Step, Any]:
-        """At the centre of the candidates' sphere. `given` has the model and its style mean."""
-        model: Any = self.model.bind({"params": given[MODEL]})
-        latents = model.encode_context(contexts)
-        content, style = jnp.split(latents, [self.config.model.content_size], axis=1)
-        style = self.config.decode.restyle(style, given["style_mean"], strength)
-        state = model.start(jnp.concatenate([content, style], axis=1))
-        return decoder_step(self.model, given[MODEL]), state
+    def _radius(self) -> float:
+        """The paper's radius, 3, is 0.1 for each of its 950 content dimensions in quadrature."""
+        given = self.decode.radius
+        radius = 0.1 * self.start.content_size**0.5 if given is None else given
+        return radius if self.params[STYLE_MEAN].size else radius * self.strength
 
-    def _score(
-        self, params: Params, latents: np.ndarray, candidates: Sentences, strength: float
-    ) -> dict[str, rerank.Scores]:
-        """By their names in `Candidate`."""
-        decode = self.config.decode
-        relevance, neural = map_chunks(
-            lambda *chunk: self.measure(params, *chunk),
-            _ROWS,
-            candidates.lengths,
-            latents,
-            candidates,
-        )
-        if strength == 0:
+    def _score(self, latents: np.ndarray, candidates: Sentences) -> dict[str, rerank.Scores]:
+        """Returns the candidates' scores, under the names of `Candidate`'s fields."""
+        measure, words = functools.partial(self.start.measure, self.params), self.assets.words
+        relevance, neural = map_chunks(measure, _ROWS, candidates.lengths, latents, candidates)
+        if self.strength == 0:
             return {"relevance": relevance, "total": relevance}
-        texts = [
-            join(self.words.look_up(ids), self.words.language) for ids in candidates.unpadded()
-        ]
-        style = rerank.style_probability(
-            neural, self.ngrams.probability(texts), decode.neural_weight
-        )
-        total = rerank.rank_score(relevance, style, decode.relevance_weight)
+        texts = [join(words.look_up(ids), words.language) for ids in candidates.unpadded()]
+        ngram = self.ngrams.probability(texts)
+        style = rerank.style_probability(neural, ngram, self.decode.neural_weight)
+        total = rerank.rank_score(relevance, style, self.decode.relevance_weight)
         return {"relevance": relevance, "style": style, "total": total}
-
-
-@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
-def _generate(
-    module: LatentModel,
-    decode: CandidatesConfig,
-    rules: search.Rules,
-    content_size: int,
-    params: Params,
-    contexts: Sentences,
-    hashes: UInt32[Array, " contexts"],
-    style_mean: Float[Array, " style"],
-    strength: ScalarLike,
-    radius: ScalarLike,
-    seed: ScalarLike,
-) -> tuple[Float[Array, "contexts latent"], search.Decoded]:
-    """The contexts' latents, and their candidates, shaped contexts x candidates."""
-    model: Any = module.bind({"params": params[MODEL]})
-
-    def around(latent: Array, context_hash: Array) -> Array:
-        content, style = jnp.split(latent, [content_size])
-        key = jax.random.fold_in(jax.random.key(seed), context_hash)
-        contents = sample_sphere(key, content, radius, decode.candidates)
-        style = decode.restyle(style, style_mean, strength)
-        return jnp.concatenate([contents, jnp.tile(style, (decode.candidates, 1))], axis=-1)
-
-    latents = model.encode_context(contexts)
-    starts = jax.vmap(around)(latents, hashes).reshape(-1, module.width)
-    step = decoder_step(module, params[MODEL])
-    first = jnp.full(len(starts), START, jnp.int32)
-    decoded = search.decode(step, model.start(starts), first, rules)
-    return latents, jax.tree.map(lambda x: x.reshape(len(latents), -1, *x.shape[1:]), decoded)
-
-
-@functools.partial(jax.jit, static_argnums=(0, 1))
-def _measure(
-    module: LatentModel,
-    classifier: StyleClassifier,
-    params: Params,
-    latents: Array,
-    candidates: Sentences,
-) -> tuple[Array, Array]:
-    """Relevance under the unperturbed context latents, and the neural style probability."""
-    state = module.apply({"params": params[MODEL]}, latents, method="start")
-    first = jnp.full(len(latents), START, jnp.int32)
-    step = decoder_step(module, params[MODEL])
-    log_probability = search.mean_log_probability(step, state, first, candidates)
-    logits: Any = classifier.apply({"params": params[CLASSIFIER]}, candidates)
-    return jnp.exp(log_probability), jax.nn.sigmoid(logits)

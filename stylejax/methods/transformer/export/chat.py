@@ -1,21 +1,18 @@
 """One voice as an ordinary chat model, or as a PEFT adapter."""
 
+import dataclasses
 import json
 import shlex
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from stylejax.methods.base import BASE, Export
-from stylejax.methods.transformer.chat import Markup
+from stylejax.methods.protocols import BASE, Export
+from stylejax.methods.responder import Responder
 from stylejax.methods.transformer.export import common, templates
-from stylejax.methods.transformer.prompts import template_format
 from stylejax.models.transformer import lora
 from stylejax.models.transformer.hub import Pretrained
 from stylejax.trees import count
-
-if TYPE_CHECKING:
-    from stylejax.methods.transformer.voice.base import ChatMethod, Speaker
 
 _USAGE = """\
 In this folder:
@@ -32,7 +29,7 @@ print(tokenizer.decode(ids[0, prompt["input_ids"].shape[1] :], skip_special_toke
 
 It is made for {case}conversations of up to {turns} turns, with no system message of yours.
 
-With vLLM, as `my-voice`: `vllm serve {serving} --override-generation-config '{sampling}'`"""
+With vLLM, as `my-voice`: `{command}`"""
 
 _LOAD_MERGED = '\nmodel = AutoModelForCausalLM.from_pretrained(".")'
 _LOAD_ADAPTER = """\
@@ -49,38 +46,34 @@ _NO_OLLAMA = "\n\nOllama cannot import it, since its backbone came without a `to
 _VLLM_RANKS = 8, 16, 32, 64, 128, 256, 320, 512
 
 
-def merged_model(method: "ChatMethod", speaker: "Speaker") -> Export:
-    """Returns a chat model whose weights have any adapter added in."""
-    backbone, (params, adapter, _, gates) = method.backbone, speaker.weights
+def merged_model(voice: Responder) -> Export:
+    """Returns the chat model that replies as `voice` does, with any adapter merged in."""
+    assets, (params, adapter, _, gates) = voice.assets, voice.params
     if adapter:
         adapter = lora.select(adapter, np.asarray(gates[0]))
-    markup = _markup(speaker)
-    files = _text_files(method, speaker, markup)
-    usage = _usage(method, _LOAD_MERGED, ". --served-model-name my-voice")
+    files, usage = _text_files(voice), _usage(voice, _LOAD_MERGED, ". --served-model-name my-voice")
     # Ollama reads a SentencePiece vocabulary only from its own file, and garbles it in silence.
-    sentencepiece = getattr(speaker.prompt.words.tokeniser.model, "byte_fallback", False)
+    sentencepiece = getattr(assets.prompt.words.tokeniser.model, "byte_fallback", False)
     if sentencepiece:
-        source = Pretrained(str(method.config.model.pretrained), revision=backbone.revision)
+        source = Pretrained(str(assets.config.model.pretrained), revision=assets.backbone.revision)
         paths = map(source.file, ["tokenizer.model", "added_tokens.json"])
         files |= {path.name: path.read_bytes() for path in paths if path}
     if sentencepiece and "tokenizer.model" not in files:
         usage += _NO_OLLAMA
-    elif backbone.config["model_type"] != "gpt2":
-        files["Modelfile"], usage = _modelfile(method, markup), usage + _OLLAMA
-    return common.whole_model(
-        backbone, params, adapter, files, usage, **common.end_ids(method.rules.end)
-    )
+    elif assets.backbone.config["model_type"] != "gpt2":
+        files["Modelfile"], usage = _modelfile(voice), usage + _OLLAMA
+    return common.whole_model(assets, params, adapter, files, usage)
 
 
-def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
+def peft_adapter(voice: Responder, base: str) -> Export:
     """Returns an adapter for the model called `base`, or else for the run's own backbone."""
-    backbone, weights, own_base = method.backbone, speaker.weights, None
-    if not method.freezes:
-        base = BASE
-        own_base = merged_model(method, speaker._replace(weights=weights._replace(adapter={})))
-    family, gates = backbone.family, np.asarray(weights.gates[0])
+    backbone, weights, own_base = voice.assets.backbone, voice.params, None
+    if not voice.assets.config.model.pretrained:
+        unadapted = dataclasses.replace(voice, params=weights._replace(adapter={}))
+        base, own_base = BASE, merged_model(unadapted)
+    family, gates, files = backbone.family, np.asarray(weights.gates[0]), _text_files(voice)
     adapter, rank = lora.select(weights.adapter, gates), int(np.count_nonzero(gates))
-    settings = {
+    files["adapter_config.json"] = {
         "peft_type": "LORA",
         "task_type": "CAUSAL_LM",
         "base_model_name_or_path": base,
@@ -91,54 +84,34 @@ def peft_adapter(method: "ChatMethod", speaker: "Speaker", base: str) -> Export:
         "fan_in_fan_out": family.transposed,
         "inference_mode": True,
     }
-    files = _text_files(method, speaker, _markup(speaker))
-    files["adapter_config.json"] = common.as_json(settings)
     loading = _LOAD_ADAPTER.format(base=json.dumps(base), revision=backbone.revision)
     limit = next((limit for limit in _VLLM_RANKS if limit >= rank), rank)
-    usage = _usage(method, loading, f"{shlex.quote(base)} {_SERVE_ADAPTER} --max-lora-rank {limit}")
+    usage = _usage(voice, loading, f"{shlex.quote(base)} {_SERVE_ADAPTER} --max-lora-rank {limit}")
     tensors = family.adapter_tensors(adapter)
     return Export(tensors, count(adapter), files, usage, adapter=True, base=own_base)
 
 
-def _markup(speaker: "Speaker") -> Markup:
-    """Returns the text of the speaker's prompt format."""
-    markup, form = speaker.chat.markup(), speaker.prompt.format
-    tokeniser, inline = speaker.prompt.words.tokeniser, speaker.prompt.words.inline
-    if list(form.opening) == template_format(speaker.chat, tokeniser, inline)[0].opening:
-        return markup
-    # The template now opens otherwise than in training, as with a date, so the saved tokens decide.
-    openings = [[*form.opening, *role] for role in (form.before_model, form.before_user)]
-    model_first, user_first = tokeniser.decode_batch(openings, skip_special_tokens=False)
-    return markup._replace(model_first=model_first, user_first=user_first)
-
-
-def _text_files(method: "ChatMethod", speaker: "Speaker", markup: Markup) -> dict[str, bytes]:
-    template = templates.jinja_template(speaker.chat, markup)
+def _text_files(voice: Responder) -> dict[str, Any]:
+    prompt = voice.assets.prompt
     # The template has any beginning-of-text token, so a server must not add a second.
-    settings = speaker.chat.tokens | {"chat_template": template, "add_bos_token": False}
-    tokeniser = speaker.prompt.words.tokeniser
-    return common.text_files(tokeniser, method.config.decode, method.rules, **settings)
+    settings = {"chat_template": templates.jinja_template(prompt), "add_bos_token": False}
+    tokeniser = prompt.words.tokeniser
+    return common.text_files(tokeniser, voice.decode, voice.rules, **prompt.chat.tokens, **settings)
 
 
-def _modelfile(method: "ChatMethod", markup: Markup) -> bytes:
-    end = method.prompt.words.tokeniser.id_to_token(method.rules.end)
-    parameters = {
-        **common.sampling(method.config.decode),
-        "repeat_penalty": 1,
-        "num_predict": method.rules.max_length,
-        "stop": json.dumps(end, ensure_ascii=False),
-    }
+def _modelfile(voice: Responder) -> bytes:
+    prompt = voice.assets.prompt
+    end = json.dumps(prompt.words.tokeniser.id_to_token(prompt.end), ensure_ascii=False)
+    limits = {"repeat_penalty": 1, "num_predict": voice.rules.max_length, "stop": end}
+    parameters = {**common.sampling(voice.decode), **limits}
     lines = [f"PARAMETER {name} {value}" for name, value in parameters.items()]
-    template = f'TEMPLATE """{templates.go_template(markup)}"""'
+    template = f'TEMPLATE """{templates.go_template(prompt)}"""'
     return "\n".join(["FROM .", template, *lines, ""]).encode()
 
 
-def _usage(method: "ChatMethod", loading: str, serving: str) -> str:
-    return _USAGE.format(
-        loading=loading,
-        case="lower-case " if method.config.data.lowercase else "",
-        turns=method.config.model.context_turns,
-        serving=serving,
-        # vLLM does not read do_sample, and would sample where transformers is greedy.
-        sampling=json.dumps(common.sampling(method.config.decode)),
-    )
+def _usage(voice: Responder, loading: str, serving: str) -> str:
+    case, turns = "lower-case " * voice.assets.config.data.lowercase, voice.assets.prompt.turns
+    # vLLM does not read do_sample, and would sample where transformers is greedy.
+    sampling = json.dumps(common.sampling(voice.decode))
+    command = f"vllm serve {serving} --override-generation-config '{sampling}'"
+    return _USAGE.format(loading=loading, case=case, turns=turns, command=command)

@@ -1,17 +1,17 @@
 """A prefix-conditioned forward network in transformers' layout, with a token for each domain."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from stylejax.errors import UserError
-from stylejax.methods.base import Export
-from stylejax.methods.transformer.base import TransformerMethod
+from stylejax.methods.protocols import Export
 from stylejax.methods.transformer.batch import FORWARD
 from stylejax.methods.transformer.export import common
-from stylejax.methods.transformer.prompts import Ids
-from stylejax.models.transformer.seq2seq import CONTEXT, DOMAINS, PLAIN, SOURCE, STYLED, TARGET
+from stylejax.methods.transformer.seq2seq import Seq2SeqMethod
+from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.training.checkpoints import Snapshot
 
 _TOKENS = {CONTEXT: "<|context|>", PLAIN: "<|plain|>", STYLED: "<|styled|>"}
@@ -56,50 +56,42 @@ given as ids, it counts towards any ban on repeated n-grams, which can change th
 stylejax also tidies a reply's spacing{caps}."""
 
 
-def prefix_model(method: TransformerMethod, snapshot: Snapshot) -> Export | None:
+def prefix_model(method: Seq2SeqMethod, snapshot: Snapshot) -> Export | None:
     """Returns None under cross-attention, which transformers' causal models do not have."""
-    if method.config.model.wiring != "prefix":
+    if method.config.model.conditioning != "prefix":
         return None
-    backbone, end = method.backbone, method.prompt.end
-    params, adapter, domains, _ = method.networks[FORWARD].weights(snapshot.params)
-    rows = np.asarray(domains) / np.float32(backbone.architecture.embedding_scale)
+    assets, sizes = method.assets, method.assets.backbone.architecture
+    params, adapter, domains, _ = method.weights(snapshot.params, FORWARD)
+    rows = np.asarray(domains) / np.float32(sizes.embedding_scale)
     for table, added in {"embed_tokens": rows, "lm_head": 0 * rows}.items():
         if table in params:
             params = params | {table: {"weight": np.concatenate([params[table]["weight"], added])}}
-    rules = dataclasses.replace(method.rules, banned=(*method.rules.banned, *_domain_ids(method)))
-    tokeniser, decode = _tokeniser(method), method.config.decode
-    files = common.text_files(tokeniser, decode, rules, bos_token=tokeniser.id_to_token(end))
-    config = {"vocab_size": _domain_ids(method)[-1] + 1, "bos_token_id": end, **common.end_ids(end)}
-    return common.whole_model(backbone, params, adapter, files, _usage(method), **config)
-
-
-def _domain_ids(method: TransformerMethod) -> list[int]:
-    return [method.backbone.architecture.vocabulary_size + domain for domain in DOMAINS]
-
-
-def _tokeniser(method: TransformerMethod) -> Tokenizer:
-    words, ids = method.prompt.words, _domain_ids(method)
+    words, ids = assets.prompt.words, [sizes.vocabulary_size + domain for domain in _TOKENS]
     tokeniser, names = Tokenizer.from_str(words.encoder.to_str()), list(_TOKENS.values())
     # A model may have more rows than its tokeniser has tokens, and the domains come after them.
     spare = [f"<|unused_{row}|>" for row in range(len(words), ids[0])]
     tokeniser.add_special_tokens([*spare, *names])
     if list(map(tokeniser.token_to_id, names)) != ids:
         raise UserError(f"this run's tokeniser cannot add {', '.join(names)}. Use --native.")
-    return tokeniser
+    rules = dataclasses.replace(assets.rules, banned=(*assets.rules.banned, *ids))
+    beginning = tokeniser.id_to_token(words.end)
+    files = common.text_files(tokeniser, method.config.decode, rules, bos_token=beginning)
+    config = {"vocab_size": ids[-1] + 1, "bos_token_id": words.end}
+    return common.whole_model(assets, params, adapter, files, _usage(method, ids[0]), **config)
 
 
-def _usage(method: TransformerMethod) -> str:
-    prompt, lowercase, form = method.prompt, method.config.data.lowercase, method.prompt.format
-    voices = {at: _TOKENS[voice] for at, voice in enumerate([PLAIN, STYLED]) if method.dial.has(at)}
+def _usage(method: Seq2SeqMethod, context_id: int) -> str:
+    prompt, lowercase = method.assets.prompt, method.config.data.lowercase
+    form, named = prompt.format, {SOURCE: context_id, TARGET: "voice"}
+    voices = {level: _TOKENS[PLAIN + level] for level in (0, 1) if method.dial.has(level)}
     markup = "opening", "closing", "after_user", "after_model"
 
-    def listed(ids: Ids) -> str:
-        named = {SOURCE: _domain_ids(method)[CONTEXT], TARGET: "voice"}
+    def listed(ids: Sequence[int]) -> str:
         return f"[{', '.join(str(named.get(token, int(token))) for token in ids)}]"
 
     return _USAGE.format(
-        kind=method.backbone.config["model_type"],
-        voices=" or ".join(f"`{token}` (strength {at})" for at, token in voices.items()),
+        kind=method.assets.backbone.config["model_type"],
+        voices=" or ".join(f"`{token}` (strength {level})" for level, token in voices.items()),
         voice=voices[max(voices)],
         length=prompt.length,
         fitted=prompt.length if form.whole_turns else 'float("inf")',

@@ -5,8 +5,9 @@ thoughts, and if it mentions tools, Ollama 0.30 and later use it in place of the
 """
 
 import json
+from typing import Any
 
-from stylejax.methods.transformer.chat import Chat, Markup
+from stylejax.methods.transformer.prompts import template_format
 
 _JINJA = """\
 {%%- for message in messages %%}
@@ -31,20 +32,27 @@ _GO = """\
 {{- .Content }}{{ $last = .Role }}{{ end }}{{ end }}{{ %(closing)s }}"""
 
 
-def jinja_template(chat: Chat, markup: Markup) -> str:
+def jinja_template(prompt: Any) -> str:
     """The markup goes in as string literals, so any text that it quotes stays text."""
-    before_system, after_system, _ = chat.around("system", "user")
-    texts = markup._asdict() | {
-        "before_system": before_system,
-        "after_system": after_system,
-        "user_last": chat.around("user", reply=False)[-1],
-        "model_last": chat.around("user", "assistant", reply=False)[-1],
-    }
+    texts = markup_of(prompt)
+    texts["before_system"], texts["after_system"], _ = prompt.chat.around("system", "user")
+    texts["user_last"] = prompt.chat.around("user", reply=False)[-1]
+    texts["model_last"] = prompt.chat.around("user", "assistant", reply=False)[-1]
     return _JINJA % {name: json.dumps(text, ensure_ascii=False) for name, text in texts.items()}
 
 
-def go_template(markup: Markup) -> str:
-    return _GO % {name: _go_literal(text) for name, text in markup._asdict().items()}
+def go_template(prompt: Any) -> str:
+    return _GO % {name: _go_literal(text) for name, text in markup_of(prompt).items()}
+
+
+def markup_of(prompt: Any) -> dict[str, str]:
+    """Returns the text of a chat model's prompt format, under the names of `Markup`'s fields."""
+    texts, form, words = prompt.chat.markup()._asdict(), prompt.format, prompt.words
+    if list(form.opening) != template_format(prompt.chat, words.tokeniser, words.inline)[0].opening:
+        # The template now opens otherwise than in training, as with a date, so the tokens decide.
+        for name, role in [("model_first", form.before_model), ("user_first", form.before_user)]:
+            texts[name] = words.tokeniser.decode([*form.opening, *role], skip_special_tokens=False)
+    return texts
 
 
 def _go_literal(text: str) -> str:

@@ -1,21 +1,22 @@
-"""The config keys of `voice` and `prompted`."""
+"""The config keys of `voice` and `prompted`, and the blend that `decode.voice` names."""
 
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stylejax.config.schema import Config, Count, Length, NonNegative, Source
+from stylejax.config.schema import Config, Count, Length, NonNegative, Source, TrainConfig
+from stylejax.errors import UserError, suggest
 from stylejax.methods.strategies import SearchConfig, Temperature
-from stylejax.methods.transformer.config import LoraConfig, SizeConfig
-from stylejax.methods.transformer.voice import blend
-
-SMOL_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+from stylejax.methods.transformer.config import BackboneConfig, LoraConfig
 
 
 @dataclass(frozen=True)
-class ChatModelConfig(SizeConfig):
-    pretrained: Source | None = SMOL_LM
+class ChatModelConfig(BackboneConfig):
+    pretrained: Source | None = "HuggingFaceTB/SmolLM2-135M-Instruct"
     context_turns: Length = 7
     context_length: Annotated[int, Field(ge=16, le=8192)] = 256
 
@@ -37,14 +38,14 @@ class ChatConfig(Config):
     model: ChatModelConfig = ChatModelConfig()
     decode: ChatDecodeConfig = ChatDecodeConfig()
 
-    @property
-    def voices(self) -> list[str]:
-        return self.data.voice_names
+    def __post_init__(self) -> None:
+        # A blend that cannot be read is refused at once.
+        _ = self.shares
 
     @property
     def shares(self) -> dict[str, float]:
-        """Of every voice, in the blend that `decode.voice` names."""
-        return blend.shares(self.decode.voice, self.voices)
+        """Every voice's share in the blend that `decode.voice` names."""
+        return shares(self.decode.voice, self.data.voice_names)
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,14 @@ class VoiceModelConfig(ChatModelConfig):
 
 
 @dataclass(frozen=True)
-class VoiceConfig(ChatConfig):
+class VoiceMethodConfig(ChatConfig):
     model: VoiceModelConfig = VoiceModelConfig()
 
     @property
     def stage_lengths(self) -> list[int]:
-        """In steps, unless `train.steps` stretches them. The later two are for each voice."""
+        """The stages' steps, unless `train.steps` stretches them. Each voice adds to two."""
         first, *others = self.model.stages
-        return [first, *(len(self.voices) * steps for steps in others)]
+        return [first, *(len(self.shares) * steps for steps in others)]
 
 
 @dataclass(frozen=True)
@@ -86,3 +87,37 @@ class PromptedModelConfig(ChatModelConfig):
 @dataclass(frozen=True)
 class PromptedConfig(ChatConfig):
     model: PromptedModelConfig = PromptedModelConfig()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.train != TrainConfig() or self.loss:
+            raise ValueError("the prompted method trains nothing, so train and loss do not apply.")
+        if not self.model.pretrained:
+            raise ValueError("the prompted method trains nothing, so it needs model.pretrained.")
+
+
+def shares(voice: str | None, names: Sequence[str]) -> dict[str, float]:
+    """Returns every name's share in a blend such as `A=0.7,B=0.3`. The default is the first voice.
+
+    A name alone has weight 1. Weights that add up to more than 1 are scaled down to that.
+    """
+    weights: dict[str, float] = {}
+    known = {name.casefold(): name for name in names}
+    blend = re.sub(" ?([=,]) ?", r"\1", " ".join((names[0] if voice is None else voice).split()))
+    for part in re.split("[, ]", blend):
+        typed, equals, number = part.partition("=")
+        if not (name := typed if typed in names else known.get(typed.casefold())):
+            raise UserError(f"this run has no voice {typed[:40]!r}. {suggest(typed[:40], names)}")
+        if name in weights:
+            raise UserError(f"the voice {name} is named twice.")
+        try:
+            weights[name] = float(number) if equals else 1.0
+        except ValueError:
+            weights[name] = math.nan
+        if not 0 <= weights[name] <= 1e6:
+            raise UserError(
+                f"a voice's weight is 0 or more, as in {name}=0.7, and not {number[:40]!r}."
+            )
+    if not (total := sum(weights.values())):
+        raise UserError("give some voice a weight above 0. For the plain voice, use strength 0.")
+    return {name: weights.get(name, 0.0) / max(1.0, total) for name in names}

@@ -11,7 +11,7 @@ from stylejax.data.records import Dialogue
 
 
 class _Fact(NamedTuple):
-    """Ways to tell it, hear it, ask for it and answer, and its values. `|` parts them."""
+    """The ways to tell a fact, hear it, ask for it and answer, and its values, parted by `|`."""
 
     told: str
     heard: str
@@ -57,7 +57,7 @@ _FACTS = [
 ]
 _GREETINGS = "Hello.|Nice to meet you.|I see.|Good to know.|How are you?"
 _SHORT = 4
-# The share that end at the telling. With none, "I'm Tom" gets "You are Tom, as you told me."
+# This share ends at the telling. With none, "I'm Tom" gets "You are Tom, as you told me."
 _HEARD = 1 / 3
 
 
@@ -65,7 +65,7 @@ def recall(dialogues: Sequence[Dialogue], count: int, lowercase: bool) -> list[D
     """Between the telling and the asking, most have a short exchange from `dialogues`."""
     random = Random(0)
     exchanges = ((pair.context[-1], pair.response) for pair in dialogues)
-    short = [it for it in exchanges if all(len(turn.split()) <= _SHORT for turn in it)]
+    short = [pair for pair in exchanges if all(len(turn.split()) <= _SHORT for turn in pair)]
 
     def pick(choices: str) -> str:
         return random.choice((choices.lower() if lowercase else choices).split("|"))

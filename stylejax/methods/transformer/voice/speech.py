@@ -10,13 +10,13 @@ from stylejax.data.text.names import Names
 from stylejax.data.text.spacing import UNSPACED, words
 from stylejax.models.ngram import NgramModel, balance
 
-# A short phrase that a comma sets off, as an address is: `Come, my dear Watson, and look.`
+# This is a short phrase that a comma sets off, as an address is: `Come, my dear Watson, and look.`
 _ASIDE = regex.compile(r", (?:[\w.']+ ){0,3}?[\w']+(?=[,;:!?]|\.$)")
 _OPENING = regex.compile(r"^(?:[\w.']+ ){0,2}[\w']+, ")
-# A sentence that ends, and that no dash interrupts.
+# This is a sentence that ends, and that no dash interrupts.
 _WHOLE = regex.compile(r"(?!.*(?:--|—)).*\p{Sentence_Terminal}")
 
-# The least and the most words in an example.
+# An example has at least and at most so many words.
 _SHORTEST, _LONGEST = 6, 16
 _PLAIN_MOST = 20_000
 
@@ -48,7 +48,7 @@ def joined(
 ) -> list[str]:
     """A sentence of under `shortest` words runs on into the next, if the two fit in `limit`.
 
-    Or else the model would learn that `Yes, sir.` is a whole reply.
+    Otherwise the model would learn that `Yes, sir.` is a whole reply.
     """
     texts: list[str] = []
     space = "" if language in UNSPACED else " "
