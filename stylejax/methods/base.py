@@ -60,7 +60,7 @@ class Batch(NamedTuple):
     rows: Any
     example_index: Int[np.ndarray, " batch"]
     layout: Any = None
-    rollouts: Rollouts = {}
+    rollouts: Rollouts = {}  # noqa: RUF012
     coupled: Any = None
 
 

@@ -12,7 +12,8 @@ import safetensors.numpy
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from stylejax import storage
-from stylejax.config.files import Settings, write_settings
+from stylejax.config.check import to_settings
+from stylejax.config.files import write_settings
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
 from stylejax.methods.base import BaseMethod
@@ -36,9 +37,9 @@ _AGAIN = "Export the run again."
 
 
 class ExportFolder(ModelFolder):
-    def write(self, run: Any, settings: Settings, export: Export | None, inherited: Any) -> None:
-        """Writes `export`, or else the native layout. `inherited` lists earlier runs' sources."""
-        write_settings(settings, self.path / CONFIG)
+    def write(self, run: Any, config: Config, export: Export | None, inherited: list[str]) -> None:
+        """Writes a `Run` as `export`, or else natively. `inherited` lists earlier runs' sources."""
+        write_settings(to_settings(config), self.path / CONFIG)
         params, statistics = dict(run._snapshot.params), run._snapshot.statistics
         if export:
             write_export(self.path, export)

@@ -17,7 +17,7 @@ from stylejax import storage
 from stylejax.config.check import to_settings
 from stylejax.config.files import Settings, flatten, read_settings, write_settings
 from stylejax.config.schema import Config
-from stylejax.data.loader import STREAMS
+from stylejax.data.loader import STREAMS, Corpora
 from stylejax.errors import UserError
 from stylejax.methods import configure, find_method, packages_of
 from stylejax.methods.base import BaseMethod, Method
@@ -209,12 +209,7 @@ class RunFolder(ModelFolder):
             yield
 
     def write(
-        self,
-        method: BaseMethod,
-        checksums: dict[str, str],
-        digests: dict[str, str],
-        inherited: list[str],
-        language: str,
+        self, method: BaseMethod, corpora: Corpora, digests: dict[str, str], inherited: list[str]
     ) -> None:
         """Starts a run, or records a resumed one's new length, paths and devices.
 
@@ -222,9 +217,9 @@ class RunFolder(ModelFolder):
         """
         libraries = *_LIBRARIES, *packages_of(method.config.method)
         versions = {library: metadata.version(library) for library in libraries}
-        manifest = {"format": storage.FORMAT, "data": checksums, "versions": versions}
+        manifest = {"format": storage.FORMAT, "data": corpora.checksums(), "versions": versions}
         if not self.exists():
-            storage.write_json(self.path / "run.json", manifest | {"language": language}, indent=2)
+            storage.write_json(self.path / "run.json", manifest | {"language": corpora.language}, 2)
         with storage.replacing(self.path / CONFIG) as draft:
             write_settings(to_settings(method.config), draft)
         method.save(self.path)

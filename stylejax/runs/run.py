@@ -1,5 +1,6 @@
 """A trained model, opened from its run folder or its export."""
 
+import contextlib
 import functools
 import json
 import operator
@@ -155,12 +156,7 @@ class Run:
     def _strength(self, given: float | None) -> float:
         if given is None:
             return self.config.decode.strength
-        try:
-            if isinstance(given, bool | str) or not isinstance(given, SupportsFloat):
-                raise TypeError
-            strength = float(given)
-        except (TypeError, OverflowError):
-            raise UserError(f"strength must be a number, not {reprlib.repr(given)}.") from None
+        strength = _number(float, given, "strength must be a number")
         self._method.dial.check(strength, self._method.title)
         return strength
 
@@ -245,13 +241,16 @@ def saved_checkpoints(folder: RunFolder) -> Checkpoints:
     return checkpoints
 
 
+def _number(convert: Callable[[Any], Any], given: object, rule: str) -> Any:
+    """Converts a number of Python's, NumPy's or JAX's. Text and truth values are refused."""
+    if isinstance(given, SupportsFloat) and not isinstance(given, bool | str):
+        with contextlib.suppress(TypeError, OverflowError):
+            return convert(given)
+    raise UserError(f"{rule}, not {reprlib.repr(given)}.")
+
+
 def check_seed(seed: int) -> int:
-    try:
-        whole = None if isinstance(seed, bool) else operator.index(seed)
-    except TypeError:
-        whole = None
-    if whole is None:
-        raise UserError(f"seed must be a whole number, not {reprlib.repr(seed)}.")
+    whole = _number(operator.index, seed, "seed must be a whole number")
     if not 0 <= whole <= MAX_SEED:
         raise UserError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
     return whole

@@ -9,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from stylejax import storage
-from stylejax.config.check import to_settings
 from stylejax.config.schema import VOICES, DataConfig
 from stylejax.data.locate import TFDS, is_named
 from stylejax.errors import UserError
@@ -65,7 +64,7 @@ def export(
     inherited = [_shown(source, name_sources) for source in folder.inherited_sources(config)]
     (draft := storage.draft_of(out / "export")).mkdir(parents=True)
     try:
-        ExportFolder(draft).write(model, to_settings(config), exported, inherited)
+        ExportFolder(draft).write(model, config, exported, inherited)
         card = model_card(model, config, exported, inherited)
         (draft / "README.md").write_text(card, encoding="utf-8")
         files = sorted(path.name for path in draft.iterdir())

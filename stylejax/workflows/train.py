@@ -110,8 +110,7 @@ class Training:
                 self._check_folder()
                 self.folder.check_text(self.corpora.checksums())
                 digests = self.trainer.digests if self.method.trains else {}
-                checksums, language = self.corpora.checksums(), self.corpora.language
-                self.folder.write(self.method, checksums, digests, self._inherited, language)
+                self.folder.write(self.method, self.corpora, digests, self._inherited)
             if not self.method.trains:
                 return
             loop = self.loop(self.folder)

@@ -1,9 +1,9 @@
-"""The config keys, the network and the passes that every recurrent method has."""
+"""What every recurrent method has: its keys, its network, and its packed batches."""
 
 import abc
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 
 import jax
@@ -13,14 +13,16 @@ from jaxtyping import Array, PRNGKeyArray
 from pydantic import Field
 
 from stylejax.config.schema import Rate, Size
+from stylejax.data.batching import batches
 from stylejax.data.batching.batches import HostShard, Sentences, concatenate, map_chunks, pad
+from stylejax.data.batching.buckets import Buckets
+from stylejax.data.batching.packing import Packing, pack, widen
 from stylejax.data.loader import Corpora
 from stylejax.data.tokenisers.words import END
 from stylejax.decoding.search import Step
 from stylejax.keys import example_keys, named_key
-from stylejax.methods.base import Batch, Method
+from stylejax.methods.base import Batch, Method, Streams, named_tuple
 from stylejax.methods.protocols import Encoding
-from stylejax.methods.recurrent.batch import Plan, RecurrentLoader
 from stylejax.methods.words import WordAssets, WordConfig, WordModelConfig
 from stylejax.models.recurrent.latent import LatentModel
 from stylejax.models.recurrent.layers import Cell
@@ -30,6 +32,9 @@ from stylejax.trees import Tree
 
 # A compiled call encodes at most this many texts.
 _CHUNK = 256
+
+# A plan lists, for each packing, the fields of the rows that go into it, in order.
+Plan = dict[str, list[str]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +61,50 @@ class RecurrentConfig(WordConfig):
     model: RecurrentModelConfig = RecurrentModelConfig()
 
 
+class RecurrentLoader:
+    """Gives each step's batch, whose `layout` has a `Packing` for each name in the plan.
+
+    Rows are never grouped by length, which would put length into the batch-mean style.
+    """
+
+    def __init__(
+        self, config: WordConfig, streams: Streams, plan: Callable[[Reads], Plan], shard: HostShard
+    ) -> None:
+        self._seed, self._size, self._plan = config.seed, config.train.batch_size, plan
+        self._streams, self._shard = streams, shard
+        self._buckets: dict[Reads, Buckets] = {}
+
+    def __call__(self, step: int, reads: Reads) -> Batch:
+        plan, rows = self._plan(reads), self._draw(self._seed, step)
+        if reads not in self._buckets:
+            # One seed's batches set the buckets, so that all seeds share their compiled steps.
+            self._buckets[reads] = Buckets(lambda n: _lanes(self._pack(self._draw(0, n), plan)))
+        parts = self._pack(rows, plan)
+        lanes = self._buckets[reads].hold(_lanes(parts))
+        widened = [list(map(widen, parts[part], lanes)) for part in self._shard.mine]
+        packings = jax.tree.map(lambda *leaves: np.stack(leaves), *widened)
+        own, index = jax.tree.map(self._shard.own, (rows, np.arange(self._size)))
+        return Batch(own, index, dict(zip(plan, packings, strict=True)))
+
+    def _draw(self, seed: int, step: int) -> Any:
+        return named_tuple("Rows", batches.draw_rows(self._streams, seed, self._size, step))
+
+    def _pack(self, rows: Any, plan: Plan) -> list[list[Packing]]:
+        """Packs every part, even other hosts', since all must have one shape."""
+
+        def together(fields: list[str], part: int) -> Packing:
+            widest = rows.context if "context" in fields else rows.response
+            lengths = [self._shard.cut(getattr(rows, field).lengths)[part] for field in fields]
+            return pack(np.array(lengths, np.int32).ravel(), time=widest.tokens.shape[1])
+
+        parts = range(self._shard.parts)
+        return [[together(fields, part) for fields in plan.values()] for part in parts]
+
+
+def _lanes(parts: list[list[Packing]]) -> list[int]:
+    return np.max([[packing.row.shape[1] for packing in part] for part in parts], axis=0).tolist()
+
+
 def s2s(fwd: Forward, key: PRNGKeyArray) -> PerExample:
     """Eq. 7 of Zhu et al. 2021. Only the latent method dilutes the context's latent."""
     return -fwd.response_from_context
@@ -67,9 +116,6 @@ class RecurrentMethod(Method):
     assets_type = WordAssets
     config_type: ClassVar[type[RecurrentConfig]] = RecurrentConfig
     protocol = "latent"
-
-    # This is the network's method that gives a text its latent.
-    encoder: ClassVar[str] = "encode_sentence"
 
     def __init__(self, config: RecurrentConfig, assets: WordAssets) -> None:
         super().__init__(config, assets)
@@ -88,7 +134,7 @@ class RecurrentMethod(Method):
         return Encoding(*np.split(latents, [self.config.model.content_size], axis=1))
 
     def latents(self, params: Tree, sentences: Sentences) -> np.ndarray:
-        encode = functools.partial(_encode_chunk, self.model, self.encoder, params)
+        encode = functools.partial(_encode_chunk, self.model, params)
         return map_chunks(encode, _CHUNK, sentences.lengths, sentences)
 
 
@@ -98,7 +144,7 @@ def fresh_params(module: Any, key: PRNGKeyArray, name: str, method: Any = None) 
 
 
 def encode_rows(model: Any, batch: Batch, key: PRNGKeyArray, training: bool) -> list[Array]:
-    """Returns the latents that a bound `model` gives the contexts, responses and style sentences."""
+    """Returns a bound `model`'s latents of the contexts, the responses and the style sentences."""
     rows, packings = batch.rows, batch.layout
     keys = example_keys(key, rows._fields, batch.example_index) if training else {}
     sentences = concatenate([rows.response, rows.stylistic])
@@ -135,6 +181,8 @@ def start_decoder(model: LatentModel, params: Tree, latents: Array) -> tuple[Ste
     return functools.partial(apply, method="step"), apply(latents, method="start")
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1))
-def _encode_chunk(model: LatentModel, encoder: str, params: Tree, sentences: Sentences) -> Any:
+@functools.partial(jax.jit, static_argnums=0)
+def _encode_chunk(model: LatentModel, params: Tree, sentences: Sentences) -> Any:
+    """A network with no sentence encoder uses its context encoder."""
+    encoder = "encode_sentence" if "sentence_encoder" in params else "encode_context"
     return model.apply({"params": params}, sentences, method=encoder)

@@ -13,7 +13,6 @@ from stylejax.decoding.search import Step
 from stylejax.keys import example_keys
 from stylejax.methods.base import Batch, Dial, named_tuple
 from stylejax.methods.recurrent import base
-from stylejax.methods.recurrent.batch import Plan
 from stylejax.methods.responder import Responder
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import MODEL, Forward, Params, PerExample, Reads, TermFn
@@ -37,9 +36,8 @@ class S2S(base.RecurrentMethod):
     built_in: ClassVar[tuple[TermFn, ...]] = (base.s2s,)
     dial = Dial(stops=(0,))
     defaults: ClassVar[Settings] = {"decode": {"strength": 0, "strategy": "greedy"}}
-    encoder = "encode_context"
 
-    def plan(self, reads: Reads) -> Plan:
+    def plan(self, reads: Reads) -> base.Plan:
         return {"context": ["context"], "decoder": ["response"]}
 
     def init(self, key: PRNGKeyArray) -> Params:
@@ -71,9 +69,8 @@ class MTask(S2S):
     """S2S, whose decoder is shared with an auto-encoder (Luan et al. 2017)."""
 
     built_in = (base.s2s, autoencode)
-    encoder = "encode_sentence"
 
-    def plan(self, reads: Reads) -> Plan:
+    def plan(self, reads: Reads) -> base.Plan:
         sentences = ["response", "stylistic"]
         return {"context": ["context"], "sentence": sentences, "decoder": ["response", *sentences]}
 
@@ -106,7 +103,7 @@ class S2SLM(S2S):
     def language_model(self) -> Any:
         return self.model.clone(latent_every_step=False, word_dropout=0.0)
 
-    def plan(self, reads: Reads) -> Plan:
+    def plan(self, reads: Reads) -> base.Plan:
         return super().plan(reads) | {LANGUAGE_MODEL: ["stylistic"]}
 
     def init(self, key: PRNGKeyArray) -> Params:

@@ -8,14 +8,8 @@ import numpy as np
 
 from stylejax.data.batching.batches import HostShard, Sentences, draw_rows
 from stylejax.data.batching.buckets import Buckets
-from stylejax.data.lengths import fit_corpora
-from stylejax.data.loader import Corpora
-from stylejax.data.text.clauses import fit_length
-from stylejax.data.tokenisers.arrays import token_counter
-from stylejax.errors import UserError
-from stylejax.methods.base import Batch
+from stylejax.methods.base import Batch, Streams
 from stylejax.methods.transformer.config import Seq2SeqConfig
-from stylejax.methods.transformer.prompts import Prompt
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Capacity, Text, in_domain
 from stylejax.training.task import Reads
 
@@ -86,48 +80,16 @@ class Seq2SeqLoader:
     """
 
     def __init__(
-        self,
-        config: Seq2SeqConfig,
-        prompt: Prompt,
-        corpora: Corpora,
-        split: str,
-        passes: Passes,
-        shard: HostShard,
+        self, config: Seq2SeqConfig, streams: Streams, passes: Passes, shard: HostShard
     ) -> None:
-        writes_contexts = any(each.target == "last_turn" for each in passes.values())
-        if writes_contexts and corpora.accounts["dialogue"].others_in_context:
-            raise UserError(
-                f"the {config.method} method also learns to write the contexts, which in this chat "
-                "are other people's words. Give the chat only as data.style, with another "
-                "data.dialogue, or learn from everyone in it with data.speaker.dialogue=all."
-            )
-        count = token_counter(prompt)
-        corpora = fit_corpora(corpora, split, count, prompt.length)
-        contexts = [record.context for record in corpora["dialogue"][split]]
-        turns = [context[-1] for context in contexts]
-        fitted = fit_length(
-            turns, count, prompt.length, only_opening=True, language=corpora.language
-        )
-        whole = dict(zip(fitted.origins, fitted.texts, strict=True))
-        self._streams = {
-            "dialogue": {
-                "context": prompt.contexts(contexts),
-                "last_turn": prompt.sentences(whole.get(*each) for each in enumerate(turns)),
-                "response": prompt.sentences(corpora.responses(split)),
-            },
-            "style": {"stylistic": prompt.sentences(corpora.stylistic(split))},
-        }
-        if config.data.transfer:
-            plain, styled = map(prompt.sentences, zip(*corpora["transfer"][split], strict=True))
-            self._streams["transfer"] = {"plain": plain, "styled": styled}
-        self._config, self._passes, self._shard = config, passes, shard
+        self._config, self._streams, self._passes, self._shard = config, streams, passes, shard
         self._buckets: dict[Reads, Buckets] = {}
 
     def __call__(self, step: int, reads: Reads) -> Batch:
         drawn, capacity = self._draw(step), None
         if networks := by_network(self._passes, reads, "plain" in drawn).values():
             if reads not in self._buckets:
-                self._buckets[reads] = Buckets(lambda at: self._needs(networks, self._draw(at)))
+                self._buckets[reads] = Buckets(lambda n: self._needs(networks, self._draw(n)))
             sizes = self._buckets[reads].hold(self._needs(networks, drawn))
             capacity = Capacity(*[*sizes, max(map(len, networks))])
         rows = Seq2SeqRows._make(map(drawn.get, Seq2SeqRows._fields))

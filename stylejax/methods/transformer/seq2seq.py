@@ -8,10 +8,13 @@ from jaxtyping import PRNGKeyArray
 
 from stylejax.config.files import Settings
 from stylejax.data.batching.batches import HostShard
+from stylejax.data.lengths import fit_corpora
 from stylejax.data.loader import Corpora
+from stylejax.data.text.clauses import fit_length
+from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.errors import UserError
 from stylejax.keys import example_keys, named_key
-from stylejax.methods.base import Batch, Method, named_tuple
+from stylejax.methods.base import Batch, Method, Streams, named_tuple
 from stylejax.methods.protocols import Encoding
 from stylejax.methods.transformer import batch as batches
 from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
@@ -66,9 +69,35 @@ class Seq2SeqMethod(Method):
     def bind(self, params: Params, network: str) -> Seq2Seq:
         return self.weights(params, network).bind(self.module(network))
 
+    def tokenise(self, corpora: Corpora, split: str) -> Streams:
+        prompt, count = self.assets.prompt, token_counter(self.assets.prompt)
+        corpora, language = fit_corpora(corpora, split, count, prompt.length), corpora.language
+        contexts = [record.context for record in corpora["dialogue"][split]]
+        turns = [context[-1] for context in contexts]
+        fitted = fit_length(turns, count, prompt.length, only_opening=True, language=language)
+        openings = dict(zip(fitted.origins, fitted.texts, strict=True))
+        streams = {
+            "dialogue": {
+                "context": prompt.contexts(contexts),
+                "last_turn": prompt.sentences(openings.get(*turn) for turn in enumerate(turns)),
+                "response": prompt.sentences(corpora.responses(split)),
+            },
+            "style": {"stylistic": prompt.sentences(corpora.stylistic(split))},
+        }
+        if self.config.data.transfer:
+            plain, styled = map(prompt.sentences, zip(*corpora["transfer"][split], strict=True))
+            streams["transfer"] = {"plain": plain, "styled": styled}
+        return streams
+
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
-        prompt = self.assets.prompt
-        return batches.Seq2SeqLoader(self.config, prompt, corpora, split, self.passes, shard)
+        writes_contexts = any(mapping.target == "last_turn" for mapping in self.passes.values())
+        if writes_contexts and corpora.accounts["dialogue"].others_in_context:
+            raise UserError(
+                f"the {self.config.method} method also learns to write the contexts, which in this "
+                "chat are other people's words. Give the chat only as data.style, with another "
+                "data.dialogue, or learn from everyone in it with data.speaker.dialogue=all."
+            )
+        return batches.Seq2SeqLoader(self.config, self.tokenise(corpora, split), self.passes, shard)
 
     def init(self, key: PRNGKeyArray) -> Params:
         def fresh(network: str) -> Tree:

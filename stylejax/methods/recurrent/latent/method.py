@@ -19,7 +19,6 @@ from stylejax.decoding.rerank import NgramClassifiers
 from stylejax.methods.base import Batch
 from stylejax.methods.protocols import Candidate, Representation
 from stylejax.methods.recurrent import base
-from stylejax.methods.recurrent.batch import Plan
 from stylejax.methods.recurrent.latent import objective
 from stylejax.methods.recurrent.latent.config import FusionConfig, LatentConfig
 from stylejax.methods.recurrent.latent.responder import (
@@ -65,7 +64,7 @@ class LatentMethod(base.RecurrentMethod):
         super().save(folder)
         self.ngrams.save(folder / _RERANKER)
 
-    def plan(self, reads: Reads) -> Plan:
+    def plan(self, reads: Reads) -> base.Plan:
         targets = [base.decoded_field(name) for name in objective.PASSES if name in reads]
         return {"context": ["context"], "sentence": ["response", "stylistic"], "decoder": targets}
 

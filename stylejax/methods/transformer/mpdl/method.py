@@ -79,10 +79,8 @@ class MpdlMethod(Seq2SeqMethod):
 
     @classmethod
     def terms(cls, config: Any) -> Mapping[str, TermFn]:
-        terms = dict(super().terms(config))
-        if not config.data.transfer and "transfer" not in config.loss:
-            del terms["transfer"]
-        return terms
+        pairs = config.data.transfer or "transfer" in config.loss
+        return {term.__name__: term for term in cls.built_in if pairs or term != objective.transfer}
 
     @property
     def discriminator(self) -> Any:

@@ -25,7 +25,7 @@ _REVERSE, _FLOOR = 0.5, -16.0
 
 
 class VoiceForward(NamedTuple):
-    """What a term can read of a stage's rows. In the last stage, each `text` is the model's own reply.
+    """What a term can read. In the last stage, each row's `text` is the model's own reply.
 
     `likelihood` is the text's mean log-probability per token. `divergence` is the model's from its
     teacher, per token, and is 0 before the last stage.
