@@ -13,8 +13,8 @@ from benchmarks.exchange import Rows, Spec, Tokens
 from stylejax.data.batching.batches import Sentences
 from stylejax.data.tokenisers import words
 from stylejax.keys import example_keys
+from stylejax.methods.protocols import Export, Exports
 from stylejax.methods.transformer.batch import last_hop
-from stylejax.methods.words import encode_contexts, reply_rules
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, SOURCE, STYLED, TARGET
 from stylejax.runs.exports import ExportFolder
 from stylejax.runs.run import Run
@@ -28,12 +28,12 @@ from stylejax.workflows.train import Training
 def spec_of(method: Any) -> Spec:
     spec = dataclasses.asdict(method.config)
     if method.config.method == "latent":
-        rules = reply_rules(method.config)
-        extra = {"start": words.START, "words": method.words.words}
+        rules = method.assets.rules
+        extra = {"start": words.START, "words": method.assets.words.words}
         spec["ngrams"] = dataclasses.asdict(method.ngrams)
     else:
-        rules, extra = method.rules, {}
-        family, sizes = method.backbone.family, method.backbone.architecture
+        rules, extra = method.assets.rules, {}
+        family, sizes = method.assets.backbone.family, method.assets.backbone.architecture
         spec["architecture"] = dataclasses.asdict(sizes)
         spec["modules"] = {name: family.prefix + family.names[name] for name in sizes.matrices()}
     return spec | {"tokens": {"end": rules.end, "banned": list(rules.banned), **extra}}
@@ -70,37 +70,40 @@ def held_out_pairs(run: Run) -> list[Any]:
 
 def context_tokens(method: Any, contexts: list[Any]) -> Tokens:
     if method.config.method == "latent":
-        return encode_contexts(method.config, method.words, contexts).unpadded()
+        return method.assets.contexts(contexts).unpadded()
     return prompts(
-        method, method.prompt.contexts(contexts).unpadded(), method.config.decode.strength
+        method, method.assets.prompt.contexts(contexts).unpadded(), method.config.decode.strength
     )
 
 
 def prompts(method: Any, contexts: Tokens, strength: float) -> Tokens:
     """What a network with a prefix reads before its reply. The domains follow the vocabulary."""
-    size, form = method.backbone.architecture.vocabulary_size, method.prompt.format
+    size, form = method.assets.backbone.architecture.vocabulary_size, method.assets.prompt.format
     ids = {SOURCE: size + CONTEXT, TARGET: size + {0: PLAIN, 1: STYLED}[strength]}  # type: ignore[index]
     return [
         [ids.get(it, it) for it in (*form.opening, *row[:-1], *form.closing)] for row in contexts
     ]
 
 
+def exported(run: Run) -> Export | None:
+    return run._method.export(run._snapshot) if isinstance(run._method, Exports) else None
+
+
 def export(run: Run, folder: Path) -> None:
     """For transformers, with the weights as they are in memory."""
     folder.mkdir()
-    exported = run._method.export(run._snapshot)
-    ExportFolder(folder).write({}, run.step, run._method, run._snapshot, exported, [])
+    ExportFolder(folder).write(run, run.config, exported(run), [])
 
 
 def words_of(method: Any) -> Any:
-    return method.words if method.config.method == "latent" else method.prompt.words
+    return method.assets.words if method.config.method == "latent" else method.assets.prompt.words
 
 
 def reply_lengths(method: Any, texts: list[str]) -> list[int]:
     """In tokens, without the end token, and no more than a reply may have."""
     latent, sizes = method.config.method == "latent", method.config.model
     texts = [text.lower() for text in texts] if method.config.data.lowercase else texts
-    rows = (method.words if latent else method.prompt).sentence_ids(texts)
+    rows = (method.assets.words if latent else method.assets.prompt).sentence_ids(texts)
     return [min(len(row), sizes.response_length if latent else sizes.length) for row in rows]
 
 

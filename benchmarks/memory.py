@@ -3,6 +3,7 @@
 An accelerator's programs are compiled for simulated CPU devices. The backbone is never allocated.
 """
 
+import dataclasses
 import tempfile
 from collections.abc import Iterator
 from typing import Any
@@ -44,7 +45,7 @@ class Unallocated(Voice):
             held = jax.ShapeDtypeStruct(shape, dtype if len(shape) == 2 else "float32")
             return held.update(sharding=devices.shardings(held))
 
-        shapes = self.backbone.architecture.shapes()
+        shapes = self.assets.backbone.architecture.shapes()
         return jax.tree.map(unallocated, shapes, is_leaf=lambda part: isinstance(part, tuple))
 
 
@@ -56,7 +57,7 @@ def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str,
     ):
         small: Any = Training("voice", [*KEYS, *overrides], scratch)
         config, backbone = small.config, Backbone(llama.config_for(1, 2048, 8, 1, 1) | sizes)
-        method = Unallocated(config, small.method.chat, small.method.prompt, backbone)
+        method = Unallocated(config, dataclasses.replace(small.method.assets, backbone=backbone))
         method.freezes = True
         trainer = Trainer(method, resolve_terms(method.terms(config), config.loss), small.feed)
         click.echo(f"{count(trainer.frozen):,} frozen parameters.", err=True)

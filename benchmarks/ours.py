@@ -57,7 +57,7 @@ class Side:
     def hand_over(self, folder: Path, weights: Path, export: Path) -> None:
         """Writes a run's export for the peer or, if it can have none, its weights."""
         run = stylejax.load(folder)
-        if run._method.export(run._snapshot):
+        if internals.exported(run):
             internals.export(run, export)
         else:
             internals.write_weights(run._snapshot.params, weights)

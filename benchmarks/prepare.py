@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 from tabulate import tabulate
@@ -76,8 +77,8 @@ def prepare(preset: str, overrides: list[str]) -> tuple[float, float]:
     from stylejax.workflows.prepare import load_config, load_corpora
 
     config = load_config(preset, overrides)
-    kind = find_method(config.method)
-    kind.check(config)
+    kind: Any = find_method(config.method)
+    kind.assets_type.check(config)
     wall, cpu = time.perf_counter(), time.process_time()
     corpora = load_corpora(config)
     corpora.checksums()

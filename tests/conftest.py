@@ -27,7 +27,7 @@ import stylejax
 from stylejax.cli.main import main
 from stylejax.memory import keep_freed_memory
 from stylejax.methods import METHODS
-from stylejax.methods.transformer.base import TransformerMethod
+from stylejax.methods.transformer.seq2seq import Seq2SeqMethod
 
 # As every command does.
 gc.set_threshold(100_000)
@@ -101,7 +101,7 @@ def run_of(tiny, tiny_gpt2, shared):
 
     @functools.cache
     def train(method):
-        config = tiny_gpt2 if issubclass(METHODS[method], TransformerMethod) else tiny
+        config = tiny_gpt2 if issubclass(METHODS[method], Seq2SeqMethod) else tiny
         config, given = ("voice-tiny", TINY_VOICE) if method == "voice" else (config, [])
         with FileLock(shared / f"{method}.lock"):
             if (out := shared / method / "run").exists():

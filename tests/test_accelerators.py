@@ -12,7 +12,7 @@ from stylejax.data.batching.batches import pad
 from stylejax.decoding.search import mean_log_probability
 from stylejax.methods import METHODS
 from stylejax.methods.strategies import Search
-from stylejax.methods.transformer.base import TransformerMethod
+from stylejax.methods.transformer.seq2seq import Seq2SeqMethod
 from stylejax.models.transformer import attention
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.families import llama
@@ -48,7 +48,7 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
     """`prompted` has the decoder of `voice`."""
     pretend_accelerator(monkeypatch)
     config, keys = tiny, RECURRENT
-    if issubclass(METHODS[method], TransformerMethod):
+    if issubclass(METHODS[method], Seq2SeqMethod):
         config, keys = tiny_gpt2, TRANSFORMER
     config, keys = ("voice-tiny", VOICE) if method == "voice" else (config, keys)
     training = Training(config, [f"method={method}", *keys], tmp_path)
@@ -66,10 +66,10 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
         programs.append(lowered(jax.jit(work), *arrays))
         raise InterruptedError
 
-    def lower_both_and_stop(search, start, params, dials, sources, hashes):
+    def lower_both_and_stop(search, params, traced, sources, hashes):
         def both(sources, hashes):
-            progress = search._begin(start, 8, params, dials, sources)
-            return search._continue(start, progress, params, dials, sources, hashes, 8).result
+            progress = search._begin(8, params, traced, sources)
+            return search._continue(progress, params, traced, sources, hashes, 8).result
 
         lower_and_stop(both, None, None, sources, hashes)
 

@@ -30,7 +30,7 @@ from stylejax.evaluation.judges.svm import SvmJudge
 from stylejax.evaluation.metrics.scorer import Scorer
 from stylejax.methods import configure
 from stylejax.methods.transformer.voice.config import ChatModelConfig
-from stylejax.runs.run import saved_settings
+from stylejax.runs.exports import find_folder
 from stylejax.workflows.evaluate import digest, training_corpora
 
 COLUMNS = {
@@ -54,7 +54,7 @@ class Study:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.runs, self.judges = options, options.runs, load_judges(options.judge)
         self.run, self.open = self.runs[0], functools.cache(stylejax.load)
-        data = (config := configure(saved_settings(self.run), [])).data
+        data = (config := configure(find_folder(self.run).settings(), [])).data
         self.corpora = training_corpora(config, self.run)
         self.voices = options.voice or data.voice_names
         cases = loader.load_cases(data, self.corpora, options.split)[1]
@@ -122,7 +122,7 @@ class Study:
         cases = loader.load_test_set("sdgc", "utf-8") if test else self.cases
         scorer = Scorer(cases, "mpdl", 1, [judge, *self.judges])
         for run in self.runs:
-            many = "shakespeare" in saved_settings(run)["data"].get("voices", {})
+            many = "shakespeare" in find_folder(run).settings()["data"].get("voices", {})
             voice = "shakespeare" if many else None
             show_scores(run.name, scorer, self.replies(run, cases, 1, voice))
 
@@ -169,7 +169,7 @@ class Study:
         self, run: Path, cases: list[Case], strength: float, voice: str | None
     ) -> list[str]:
         keys = tuple(self.options.set)
-        decode = configure(saved_settings(run), keys).decode
+        decode = configure(find_folder(run).settings(), keys).decode
         path = run / f"replies-{digest([repr(decode), float(strength), voice])}.json"
         known = json.loads(path.read_text()) if path.exists() else {}
         if new := [it.context for it in cases if digest(it.context) not in known]:

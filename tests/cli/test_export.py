@@ -22,7 +22,7 @@ def export(monkeypatch, tmp_path):
     """Export a run as it is in memory, and go into the folder."""
 
     def write(run, **options):
-        monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
+        monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
         stylejax.export(run.path, tmp_path / "out", **options)
         monkeypatch.chdir(tmp_path / "out")
         return Path("README.md").read_text()
@@ -40,7 +40,7 @@ def test_pytorch_gives_our_greedy_replies_by_the_model_cards_code(run_of, export
     assert tokeniser.tokenize("<|context|> a<|plain|>") == ["<|context|>", "Ġa", "<|plain|>"]
     # Ids say more than text does, where random weights choose bytes that make no character.
     tokeniser.decode = lambda ids, **_: decoded.append(ids.tolist()) or ""
-    run._method.prompt.words.decode = list
+    run._method.assets.prompt.words.decode = list
     contexts = [["An older turn.", normalise(text)] for text in CONTEXTS]
     for voice in ("<|plain|>", "<|styled|>"):
         for context in contexts:
@@ -58,7 +58,7 @@ def test_a_voices_card_loads_it_with_no_backbone_from_elsewhere(run_of, cli, ada
     exec(re.search(r"```python(.*)```", card, re.DOTALL)[1], example)
     ids = example["ids"][0, example["prompt"]["input_ids"].shape[1] :].tolist()
     opened, ours = stylejax.load(run.path, overrides=[greedy]), []
-    opened._method.prompt.words.decode = lambda ids: ours.extend(ids) or ""
+    opened._method.assets.prompt.words.decode = lambda ids: ours.extend(ids) or ""
     opened.respond(["How are you?"])
     assert ids == ours
     assert "- sample: MIT" in card
@@ -110,7 +110,7 @@ def test_the_generation_config_has_the_runs_rules(run_of, cli):
 @pytest.mark.parametrize("method", [name for name, it in METHODS.items() if it.trains])
 def test_a_native_export_opens_as_the_run_that_it_came_from(run_of, monkeypatch, tmp_path, method):
     run = run_of(method)
-    monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
     stylejax.export(run.path, tmp_path, native=True)
     opened = stylejax.load(tmp_path)
     assert (opened.step, opened.config) == (run.step, run.config)

@@ -6,6 +6,7 @@ import pytest
 
 import stylejax
 from cases import sharpened
+from stylejax.methods.strategies import Search
 from stylejax.workflows.train import Training
 
 CONTEXTS = ["How are you?", "The dog wants a walk.", "", "word " * 5000]
@@ -52,7 +53,7 @@ def test_a_reply_does_not_depend_on_the_other_rows(mpdl, strategy):
 def test_the_blend_meets_the_two_pure_voices_and_no_strength_compiles_anew(mpdl):
     # No other test decodes so, or its programs would serve.
     run = sharpened(mpdl, "decode.no_repeat_ngram=8")
-    programs = run._method.search._search._cache_size
+    programs = Search._continue._cache_size
     before = programs()
     plain, styled = run.respond(CONTEXTS, 0), run.respond(CONTEXTS, 1)
     assert run.respond(CONTEXTS, 1e-6) == plain != styled == run.respond(CONTEXTS, 1 - 1e-6)

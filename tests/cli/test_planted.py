@@ -66,7 +66,7 @@ def test_no_target_of_a_voice_and_no_file_of_its_exports_has_a_planted_detail():
     """Its tokeniser is its own, and is large enough to have a token for each word that it saw."""
     assert found_in(FILE + Path(FILE).read_text()) == PLANTED
     training = Training("voice-tiny", [*TINY_VOICE, *chat_settings(), "model.length=40"], "run")
-    prompt, strata = training.method.prompt, itertools.chain(*training.feed._strata.values())
+    prompt, strata = training.method.assets.prompt, itertools.chain(*training.feed._strata.values())
     targets = "\n".join(text for stratum in strata for text in prompt.texts(stratum.rows.text))
     assert "Truly it is the goat" in targets
     assert "Is it the" not in targets

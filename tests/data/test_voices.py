@@ -9,6 +9,7 @@ from stylejax.config.files import override, write_settings
 from stylejax.data import loader
 from stylejax.data.lengths import fit_corpora
 from stylejax.methods import METHODS, configure
+from stylejax.methods.protocols import HasVoices
 from stylejax.runs.folder import RunFolder
 from stylejax.workflows.prepare import load_config, load_corpora
 
@@ -25,7 +26,7 @@ def books(tmp_path, monkeypatch):
 
 @pytest.fixture
 def many(monkeypatch):
-    monkeypatch.setattr(METHODS["latent"], "many_voices", True)
+    monkeypatch.setitem(METHODS, "latent", type("Many", (METHODS["latent"], HasVoices), {}))
 
 
 def test_each_voice_is_read_as_it_would_be_alone(many):

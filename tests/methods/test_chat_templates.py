@@ -13,14 +13,11 @@ import stylejax
 from backbones import read_model, transformers
 from chat_models import KINDS, write_chat_model
 from stylejax.data.loader import Corpora
+from stylejax.methods.transformer.assets import TransformerAssets, fit_prompt
 from stylejax.methods.transformer.chat import Chat
-from stylejax.methods.transformer.config import Seq2SeqConfig
-from stylejax.methods.transformer.export.chat import _markup
-from stylejax.methods.transformer.export.templates import jinja_template
+from stylejax.methods.transformer.config import Seq2SeqConfig, Seq2SeqModelConfig
+from stylejax.methods.transformer.export.templates import jinja_template, markup_of
 from stylejax.methods.transformer.prompts import template_format
-from stylejax.methods.transformer.start import fit_prompt
-from stylejax.methods.transformer.voice.base import Speaker
-from stylejax.methods.transformer.voice.method import Voice
 from stylejax.workflows.prepare import load_config
 
 TURNS = ["Hello there", "I was born in 1887", "Café 😂 or tea", "No", "Is it Ann"]
@@ -74,7 +71,7 @@ def our_ids(prompt, turns):
 
 def fit_voice(folder):
     given = f"model.pretrained={folder}", "model.context_length=256"
-    return Voice.fit(load_config("voice-tiny", given), Corpora({}))
+    return TransformerAssets.fit(load_config("voice-tiny", given), Corpora({}))
 
 
 def train_prompted(folder, *overrides):
@@ -83,19 +80,19 @@ def train_prompted(folder, *overrides):
 
 
 def prompt_of(run):
-    return run._method.speaker(run._snapshot.params, 1).prompt
+    return run._method.responder(run._snapshot, 1).assets.prompt
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_voice_and_its_exported_template_give_the_backbones_own_tokens(backbone, kind):
     folder, tokeniser = backbone(kind)
-    method, served = fit_voice(folder), transformers.AutoTokenizer.from_pretrained(folder)
-    served.chat_template = jinja_template(method.chat, method.chat.markup())
+    assets, served = fit_voice(folder), transformers.AutoTokenizer.from_pretrained(folder)
+    served.chat_template = jinja_template(assets.prompt)
     for turns in CONVERSATIONS:
         expected = true_ids(kind, tokeniser, turns)
-        assert our_ids(method.prompt, turns) == expected == exported_ids(served, turns)
+        assert our_ids(assets.prompt, turns) == expected == exported_ids(served, turns)
         assert exported_ids(served, turns, "Be Ann") == true_ids(kind, tokeniser, turns, "Be Ann")
-    assert our_ids(method.prompt, TURNS[1:]) == exported_ids(served, TURNS[1:])
+    assert our_ids(assets.prompt, TURNS[1:]) == exported_ids(served, TURNS[1:])
     for finished in messages(TURNS), messages(TURNS)[:2]:
         shown = tokeniser.apply_chat_template(finished, tokenize=False, enable_thinking=False)
         assert served.apply_chat_template(finished, tokenize=False) == shown
@@ -106,21 +103,22 @@ def test_a_voice_and_its_exported_template_give_the_backbones_own_tokens(backbon
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_reply_is_trained_as_the_template_shows_it_and_may_be_written(backbone, kind):
     folder, tokeniser = backbone(kind)
-    method, reply = fit_voice(folder), "I was born in 1887"
-    (target,) = method.prompt.sentences([reply]).unpadded()
+    assets, reply = fit_voice(folder), "I was born in 1887"
+    (target,) = assets.prompt.sentences([reply]).unpadded()
     *words, end = target
     history = true_ids(kind, tokeniser, ["Hello", reply, "No"])
     assert any(history[at : at + len(words)] == words for at in range(len(history)))
     assert tokeniser.decode(end) == KINDS[kind][2]
-    assert method.prompt.words.decode(target) == reply
-    assert not set(target) & set(method.rules.banned)
-    assert tokeniser.bos_token_id in method.rules.banned
+    assert assets.prompt.words.decode(target) == reply
+    assert not set(target) & set(assets.rules.banned)
+    assert tokeniser.bos_token_id in assets.rules.banned
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_domains_stand_where_a_system_message_would(backbone, kind):
     folder, tokeniser = backbone(kind)
-    prompt = fit_prompt(Seq2SeqConfig(pretrained=str(folder), length=400), Corpora({}))
+    model = Seq2SeqModelConfig(pretrained=str(folder), length=400)
+    prompt = fit_prompt(Seq2SeqConfig("mpdl", model=model), Corpora({}))
     for turns in CONVERSATIONS:
         system = None if kind in WITHOUT_SYSTEM_ROLE else "~"
         tilde = prompt.words.encode([system or ""])[0]
@@ -165,7 +163,7 @@ def test_a_sentencepiece_export_gives_the_runs_greedy_reply_and_has_what_ollama_
     )
     theirs = read_model("out").generate(**prompt)[0, prompt.input_ids.shape[1] :].tolist()
     ours = []
-    run._method.prompt.words.decode = lambda ids: ours.extend(ids) or ""
+    run._method.assets.prompt.words.decode = lambda ids: ours.extend(ids) or ""
     run.respond([TURNS])
     assert ours == theirs
 
@@ -188,12 +186,12 @@ def test_a_run_and_its_export_keep_the_date_of_training(backbone, monkeypatch):
 
 
 def test_an_export_has_the_saved_prompt_where_the_saved_template_still_prints_today(backbone):
-    method = fit_voice(backbone("dated")[0])
-    today = Chat(KINDS["dated"][0], method.chat.tokens)
+    assets = fit_voice(backbone("dated")[0])
+    today = Chat(KINDS["dated"][0], assets.prompt.chat.tokens)
     then = Chat(today.template.replace("%d %B %Y", "04 March 1999"), today.tokens)
-    form, _ = template_format(then, method.prompt.words.tokeniser)
-    speaker = Speaker(today, dataclasses.replace(method.prompt, format=form), None)
-    assert _markup(speaker) == then.markup() != today.markup()
+    form, _ = template_format(then, assets.prompt.words.tokeniser)
+    prompt = dataclasses.replace(assets.prompt, format=form, chat=today)
+    assert markup_of(prompt) == then.markup()._asdict() != today.markup()._asdict()
 
 
 @pytest.mark.parametrize("key", ["instruction", "style_instruction"])

@@ -6,6 +6,8 @@ import pytest
 import stylejax
 from cases import sharpened
 from stylejax.methods import METHODS
+from stylejax.methods.base import Method
+from stylejax.methods.responder import Responder
 
 CONTEXTS = ["How are you?", "The dog wants a walk.", "Shall we go?"]
 
@@ -48,17 +50,18 @@ def test_a_mixture_is_s2s_at_0_and_ignores_the_context_at_1(run_of, mixed, plain
 
 def test_s2s_bt_rewrites_the_reply_of_s2s_and_sees_nothing_else(run_of, monkeypatch):
     both, s2s = (sharpened(run_of(name)) for name in ("s2s-bt", "gpt2-s2s"))
-    params, write, calls = both._snapshot.params["model"], both._method.write, []
+    params, write, calls = both._snapshot.params["model"], Responder.write, []
     plain = sharing_weights(s2s, {"forward": params["forward"]}).respond(CONTEXTS)
     assert both.respond(CONTEXTS, 0) == plain
 
-    def record(params, network, sources, *others):
-        calls.append((network, both._method.prompt.texts(sources)))
-        return write(params, network, sources, *others)
+    def record(responder, sources, seed):
+        is_rewriter = responder.params.domains is params["rewriter"]["domains"]
+        calls.append((is_rewriter, responder.assets.texts(sources)))
+        return write(responder, sources, seed)
 
-    monkeypatch.setattr(both._method, "write", record)
+    monkeypatch.setattr(Responder, "write", record)
     assert both.respond(CONTEXTS, 1) != plain
-    assert calls[-1] == ("rewriter", plain)
+    assert calls[-1] == (True, plain)
 
 
 def test_stylefusions_strength_is_its_sampling_radius(run_of):
@@ -74,3 +77,21 @@ def test_stylefusions_strength_is_its_sampling_radius(run_of):
 def test_a_strength_that_a_method_lacks_is_refused(run_of, method, strength, allowed):
     with pytest.raises(stylejax.UserError, match=f"strength must be {allowed} for"):
         run_of(method).respond(CONTEXTS, strength)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda run: run.transfer(["Hi."]), "the s2s method cannot rewrite text"),
+        (lambda run: run.respond(["Hi."], voice="sea"), "the s2s method has one voice"),
+        (lambda run: stylejax.export(run.path, "out", adapter=True), "this is s2s"),
+    ],
+)
+def test_a_protocol_that_a_method_does_not_follow_is_refused(run_of, cli, call, message):
+    with pytest.raises(stylejax.UserError, match=message):
+        call(run_of("s2s"))
+
+
+def test_a_method_that_trains_nothing_is_no_task():
+    assert [name for name, kind in METHODS.items() if not issubclass(kind, Method)] == ["prompted"]
+    assert not hasattr(METHODS["prompted"], "forward")

@@ -7,6 +7,7 @@ import reference
 from stylejax.data.batching.batches import pad
 from stylejax.data.text.normalise import normalise
 from stylejax.data.tokenisers.words import END, START, TURN, UNKNOWN
+from stylejax.methods.recurrent.latent.responder import Reranker
 from stylejax.workflows.prepare import load_corpora
 
 CONTEXTS = ["how are you today?", "the dog wants a walk.", "zzz"]
@@ -14,7 +15,7 @@ CONTEXTS = ["how are you today?", "the dog wants a walk.", "zzz"]
 
 def sharpened(trained, *overrides):
     run = cases.sharpened(trained, *overrides, spread=0.3)
-    return run, run._snapshot.params["model"], run._method.words
+    return run, run._snapshot.params["model"], run._method.assets.words
 
 
 def context_latent(params, words, context):
@@ -22,7 +23,7 @@ def context_latent(params, words, context):
 
 
 def test_the_stored_style_mean_is_taken_over_the_whole_style_corpus(trained):
-    params, words = jax.device_get(trained._snapshot.params["model"]), trained._method.words
+    params, words = jax.device_get(trained._snapshot.params["model"]), trained._method.assets.words
     rows = words.encode_sentences(load_corpora(trained.config).stylistic("train"), 22).unpadded()
     latents = [reference.encode(params, "sentence_encoder", row) for row in rows]
     stored = trained._snapshot.statistics["style_mean"]
@@ -58,7 +59,7 @@ def test_candidates_are_scored_by_eq_12_and_13_but_by_relevance_alone_at_zero(tr
         parts["style"] = 0.25 * neural + 0.75 * ngrams.probability(texts)
         expected = 0.75 * expected + 0.25 * parts["style"]
     latents = np.tile(latent, (3, 1)).astype("f")
-    scores = run._method.responder._score(run._snapshot.params, latents, pad(rows, 23), strength)
+    scores = run._method.responder(run._snapshot, strength)._score(latents, pad(rows, 23))
     wanted = parts | {"total": expected}
     assert scores == {name: pytest.approx(it, rel=1e-4) for name, it in wanted.items()}
 
@@ -67,11 +68,11 @@ def test_the_reply_is_the_best_scoring_candidate(trained, monkeypatch):
     run, _, words = sharpened(trained, "decode.radius=3", "decode.candidates=8")
     seen = []
 
-    def alphabetical(params, latents, candidates, strength):
+    def alphabetical(responder, latents, candidates):
         seen.extend(words.decode(row) for row in candidates.unpadded())
         return {"total": np.argsort(np.argsort(seen)).astype(float)}
 
-    monkeypatch.setattr(run._method.responder, "_score", alphabetical)
+    monkeypatch.setattr(Reranker, "_score", alphabetical)
     assert run.respond(["hello"]) == [max(seen)]
     assert len(set(seen)) == len(seen) > 1
 

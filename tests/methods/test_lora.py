@@ -113,7 +113,7 @@ def test_transformers_gives_our_greedy_tokens_from_the_merged_export(
     example, theirs = {}, []
     exec(re.search(r"```python(.*)```", Path("README.md").read_text(), re.DOTALL)[1], example)
     example["tokenizer"].decode = lambda ids, **_: theirs.append(ids.tolist()) or ""
-    monkeypatch.setattr(adapted._method.prompt.words, "decode", list)
+    monkeypatch.setattr(adapted._method.assets.prompt.words, "decode", list)
     for voice in ("<|plain|>", "<|styled|>"):
         for context in CONTEXTS:
             example["reply"](context, voice)

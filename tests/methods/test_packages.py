@@ -103,6 +103,9 @@ def test_a_method_needs_only_its_text_its_parameters_a_term_and_its_replies(tiny
     assert cli("data", tiny, "method=hum").exit_code == 0
     with pytest.raises(stylejax.UserError, match="the hum method cannot score replies"):
         run.log_likelihood(["Hello."], ["Hi."])
+    with pytest.raises(stylejax.UserError, match="the hum method has no vectors"):
+        run.encode(["Hello."])
+    assert run.candidates("Hello.") == [stylejax.Candidate("m" * 9)]
 
 
 @pytest.mark.parametrize(

@@ -6,21 +6,19 @@ import pytest
 
 from backbones import CHAT_ML, transformers, write_model, write_tokeniser
 from stylejax import UserError
-from stylejax.config.schema import TrainConfig
-from stylejax.data.batching.batches import HostShard
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Dialogue, Sentence
-from stylejax.methods.transformer.batch import TransformerFeed
-from stylejax.methods.transformer.config import Seq2SeqConfig, TransformerConfig
-from stylejax.methods.transformer.start import fit_prompt
+from stylejax.methods.transformer.assets import fit_prompt
+from stylejax.methods.transformer.baselines import Gpt2S2S
+from stylejax.methods.transformer.config import Seq2SeqConfig, Seq2SeqModelConfig
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNS = "Hi, I'm Ann.", "Hello there!", "Café 😂, sir?", "No.", "What's my name?"
 
 
 def prompt_of(name, turns=8, length=100):
-    model = Seq2SeqConfig(pretrained=str(name), context_turns=turns, length=length)
-    return fit_prompt(model, Corpora({}))
+    model = Seq2SeqModelConfig(pretrained=str(name), context_turns=turns, length=length)
+    return fit_prompt(Seq2SeqConfig("mpdl", model=model), Corpora({}))
 
 
 def ids(prompt, context):
@@ -92,13 +90,11 @@ def test_special_tokens_in_a_users_text_stay_text(folder):
 
 
 def test_the_backward_network_writes_a_last_turn_from_its_start_as_a_rollout_could(folder):
-    prompt = prompt_of(folder, length=12)
     turns = {"Tea?": " Tea?", "Come in. Do sit down.": " Come in."}
     pairs = [Dialogue(("Hi.", turn), "Yes.") for turn in turns]
     corpora = Corpora({"dialogue": {"train": pairs}, "style": {"train": [Sentence("Aye.")]}})
-    config = TransformerConfig("mpdl", train=TrainConfig(batch_size=2))
-    rows = TransformerFeed(config, prompt, corpora, "train", {}, HostShard())(0, frozenset()).rows
-    written = {
-        prompt.words.tokeniser.decode(row, False) for row in rows.last_turn.take(0).unpadded()
-    }
+    model = Seq2SeqModelConfig(pretrained=str(folder), context_turns=8, length=12)
+    method = Gpt2S2S.fit(Seq2SeqConfig("gpt2-s2s", model=model), corpora)
+    rows = method.tokenise(corpora, "train")["dialogue"]["last_turn"].unpadded()
+    written = {method.assets.prompt.words.tokeniser.decode(row, False) for row in rows}
     assert written == {f"{text}<|endoftext|>" for text in turns.values()}

@@ -157,7 +157,7 @@ def test_noise_has_the_given_spread_and_goes_on_interpolated_content_alone(monke
 
 def test_a_term_of_weight_zero_takes_its_decoder_passes_with_it():
     trainer, params, batch = prepare("loss.smooth_style.weight=0", "loss.smooth_conv.weight=0")
-    assert (batch.packings["decoder"].position >= 0).sum() == batch.rows.response.lengths.sum()
+    assert (batch.layout["decoder"].position >= 0).sum() == batch.rows.response.lengths.sum()
     fewer, everything = terms(trainer, params, batch), terms(*prepare())
     assert list(fewer) == ["fuse", "s2s"]
     assert fewer["s2s"] == pytest.approx(float(everything["s2s"]), rel=1e-5)

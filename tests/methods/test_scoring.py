@@ -53,7 +53,7 @@ def test_it_is_transformers_likelihood_in_either_voice_a_blend_and_past_the_trai
     from backbones import read_model, torch, transformers
 
     run = sharpened(run_of("mpdl"), spread=0.3)
-    monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
     stylejax.export(run.path, tmp_path)
     model, tokeniser = read_model(tmp_path), transformers.AutoTokenizer.from_pretrained(tmp_path)
     replies = ["Fine.", "Yes, " * 4 + "yes."]
@@ -81,7 +81,7 @@ def test_it_is_transformers_likelihood_in_either_voice_a_blend_and_past_the_trai
 def test_the_latent_methods_strength_moves_the_style_part_as_replying_does(trained):
     run, replies = sharpened(trained, spread=0.3), ["fine, thanks.", "yes, please.", ""]
     method, contexts = run._method, [("how are you?",), ("tea?",), ("where is it?",)]
-    sources, targets = method.encode_pairs(contexts, replies)
+    sources, targets = method.assets.contexts(contexts), method.assets.whole(replies)
 
     @jax.jit
     def teacher_forced(params, mean):
@@ -109,7 +109,7 @@ def test_terms_read_the_states_that_transformers_computes_and_each_rows_voice(
     from backbones import read_model, torch, transformers
 
     run = sharpened(run_of("gpt2-s2s"), spread=0.3)
-    monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
     stylejax.export(run.path, tmp_path)
     model, tokeniser = read_model(tmp_path), transformers.AutoTokenizer.from_pretrained(tmp_path)
 

@@ -47,9 +47,9 @@ class Alone:
     """A network on one unpadded example at a time, with no cache, packing or batching."""
 
     def __init__(self, case, network):
-        self.module = case.method.networks[network].module
+        self.module = case.method.module(network)
         self.params = case.params["model"][network]
-        self.end = case.method.prompt.end
+        self.end = case.method.assets.prompt.end
         self.apply = jax.jit(self.module.apply, static_argnames="method")
 
     def text(self, row, domain):
@@ -98,7 +98,7 @@ def test_every_rollout_and_loss_equals_one_worked_out_example_by_example(overrid
     case = prepare("model.rollout_top_k=1", *overrides)
     (fwd, metrics), rows = jax.device_get(case.run(case.params)), case.batch.rows
     forward, backward = Alone(case, "forward"), Alone(case, "backward")
-    allowed = sorted(set(range(300)) - set(case.method.rules.banned))
+    allowed = sorted(set(range(300)) - set(case.method.assets.rules.banned))
 
     def both_ways(first, first_domain, second, second_domain, rebuilt):
         there = forward.nll(first, first_domain, second, second_domain)
@@ -255,7 +255,7 @@ def test_without_discriminators_every_rollout_counts_in_full_unless_it_is_empty(
     # Whatever it reads, the backward network now ends at once.
     gpt2 = params["model"]["backward"]["backbone"]
     gpt2["norm"] = {"weight": np.zeros(8, "f"), "bias": np.ones(8, "f")}
-    gpt2["embed_tokens"]["weight"][case.method.prompt.end] = 9
+    gpt2["embed_tokens"]["weight"][case.method.assets.prompt.end] = 9
     metrics = case.run(params)[1]
     assert (metrics["weight/dual_style"], metrics["loss/dual_style"]) == (0, 0)
     assert metrics["weight/dual_context"] == 1

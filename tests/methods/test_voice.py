@@ -92,7 +92,7 @@ def voiced(training):
 
 def ids_of(run, *given, **options):
     """Ids say more than text does, where random weights choose bytes that make no character."""
-    found, words = [], run._method.prompt.words
+    found, words = [], run._method.assets.prompt.words
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(words, "decode", lambda ids: found.append(ids) or "")
         run.respond(*given, **options)
@@ -152,7 +152,7 @@ def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
     feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
     feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])
     for step in range(200):
-        (context, text, voice, _), _, stage, _ = feed(step, frozenset())
+        (context, text, voice, _), _, stage, *_ = feed(step, frozenset())
         read = text.lengths + context.lengths * (stage.name == "dialogue")
         assert read.sum(1).max() <= stage.capacity.both
         assert read.max() <= stage.capacity.longest
@@ -162,7 +162,7 @@ def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
 
 def test_the_rows_that_recall_are_those_that_are_not_the_corpuss(training):
     rows = training.feed._strata["distillation"][0].rows
-    texts = map(training.method.prompt.words.decode, rows.text.unpadded())
+    texts = map(training.method.assets.prompt.words.decode, rows.text.unpadded())
     assert rows.recalls.tolist() == [not text.startswith("It is") for text in texts]
     assert rows.recalls.any()
 
@@ -181,12 +181,14 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
             patch.setattr(
-                run._method, "speaker", lambda it, _, at=strength: voiced._method.speaker(it, at)
+                run._method,
+                "responder",
+                lambda it, _, at=strength: voiced._method.responder(it, at),
             )
             stylejax.export(run.path, tmp_path / name)
         models[name] = backbones.read_model(tmp_path / name)
 
-    prompt, said, reply = voiced._method.prompt, "Is it a ship?", "It is a a a s."
+    prompt, said, reply = voiced._method.assets.prompt, "Is it a ship?", "It is a a a s."
     batch = training.feed(5, frozenset())
     context = prompt.contexts([(said,)] * 3)
     context = context._replace(tokens=context.tokens[:, :33])
@@ -220,8 +222,8 @@ def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voice
         repeats = list({two for one, two in pairs if at and one == ids[at - 1]})
         guided[:, at, repeats] -= objective._REPEAT
         for token in ids[:at]:
-            guided[:, at, token] -= objective._REUSE
-        guided[:, at, prompt.end] -= objective._CURT * min(1, max(0, (10 - at) / 5))
+            guided[:, at, token] -= objective._FREQUENCY
+        guided[:, at, prompt.end] -= objective._EARLY_END * min(1, max(0, (10 - at) / 5))
     wanted = np.exp(guided) * (below <= edge)
     wanted /= wanted.sum(-1, keepdims=True)
     gap = np.log(np.maximum(wanted, np.exp(objective._FLOOR))) - student

@@ -3,7 +3,7 @@ import pytest
 from stylejax import UserError
 from stylejax.data.records import Dialogue
 from stylejax.data.text.clauses import whole_sentences
-from stylejax.methods.transformer.voice.blend import shares
+from stylejax.methods.transformer.voice.config import shares
 from stylejax.methods.transformer.voice.recall import recall
 from stylejax.methods.transformer.voice.speech import impersonal, joined, most_typical
 

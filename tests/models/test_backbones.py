@@ -14,7 +14,7 @@ from backbones import read_model, torch, transformers, write_model
 from stylejax import UserError
 from stylejax.data.batching.batches import pad
 from stylejax.decoding.search import Rules, decode
-from stylejax.methods.base import Export
+from stylejax.methods.protocols import Export
 from stylejax.models.transformer import attention, lora
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.hub import Pretrained

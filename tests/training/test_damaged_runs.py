@@ -46,7 +46,7 @@ def test_an_export_that_was_killed_at_any_point_can_be_made_again(trained, tmp_p
         copies.append(shutil.copytree(tmp_path / "out", tmp_path / f"killed-{len(copies)}"))
         rename(source, target)
 
-    monkeypatch.setattr("stylejax.workflows.export.load", lambda *_, **__: trained)
+    monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: trained)
     with monkeypatch.context() as patch:
         patch.setattr(os, "rename", copy_and_rename)
         files = stylejax.export(trained.path, tmp_path / "out")["files"]

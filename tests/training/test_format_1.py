@@ -50,7 +50,7 @@ def test_a_run_goes_on_from_its_weights_and_keeps_its_prompt_format():
     assert last["step"] == 151
     assert last["loss/dialogue"] < first["loss/dialogue"] / 4
     assert json.loads(Path("run/run.json").read_text())["format"] == 3
-    assert not run._method.prompt.format.whole_turns
+    assert not run._method.assets.prompt.format.whole_turns
     Path("run/checkpoints/151").rename("aside")
     assert_same_replies(stylejax.load("run"), [1])
 

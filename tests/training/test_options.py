@@ -164,10 +164,10 @@ def test_a_run_on_another_style_starts_with_an_exports_weights_and_tokeniser(
     started = training.trainer.init(training._start).params
     jax.tree.map(np.testing.assert_array_equal, started, earlier._snapshot.params)
     if config == "tiny":
-        assert training.method.words.words == earlier._method.words.words
+        assert training.method.assets.words.words == earlier._method.assets.words.words
         assert training.method.ngrams.probability(["avast, you lubbers!"]) > 0.5
     else:
-        assert training.method.prompt.identity() == earlier._method.prompt.identity()
+        assert training.method.assets.prompt.identity() == earlier._method.assets.prompt.identity()
 
 
 @pytest.mark.parametrize(
