@@ -20,7 +20,7 @@ from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
 from stylejax.memory import if_out_of_memory
-from stylejax.methods import configure, protocols
+from stylejax.methods import configure, find_method, protocols
 from stylejax.methods.base import BaseMethod
 from stylejax.methods.protocols import Candidate, Encoding, HasVoices, require
 from stylejax.precision import as_frozen, precision
@@ -78,7 +78,7 @@ class Run:
         A method that does not re-rank has just that one, with no scores.
         """
         if not isinstance(method := self._in(voice), protocols.Ranks):
-            return [Candidate(*self.respond([context], strength, seed, voice=voice))]
+            return [Candidate(self.respond([context], strength, seed, voice=voice)[0])]
         settings = self._strength(strength), check_seed(seed)
         with precision(self.config.decode.precision):
             return method.candidates(self._snapshot, self._prepare([context])[0], *settings)
@@ -202,9 +202,9 @@ def open_run(run: str | Path, checkpoint: str, overrides: Iterable[str]) -> Run:
         if checkpoint != "best":
             raise UserError(f"{run} is an export, and has no other checkpoint to choose.")
         return Run(folder.path, *folder.read(config))
+    checkpoints = saved_checkpoints(folder) if find_method(config.method).trains else None
     step, snapshot, method = 0, Snapshot({}, {}), folder.method(config)
-    if method.trains:
-        checkpoints = saved_checkpoints(folder)
+    if checkpoints:
         steps = checkpoints.ranked() if checkpoint == "best" else checkpoints.steps()
         step, snapshot = checkpoints.snapshot(steps, trained_shapes(method))
     if method.freezes:

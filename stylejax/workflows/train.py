@@ -86,7 +86,8 @@ class Training:
         if self.done:
             self.method: Any = self.folder.method(self.config)
         elif earlier:
-            self.method = kind.refit(earlier.folder.method(self.config), self.corpora)
+            self.method = earlier.folder.method(self.config)
+            self.method.refit(self.corpora)
         else:
             self.method = kind.fit(self.config, self.corpora)
         if not resolved:

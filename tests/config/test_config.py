@@ -146,7 +146,8 @@ def test_the_mpdl_paper_presets_have_the_papers_numbers():
     config = load_config("mpdl-paper-sdgc")
     train, model = config.train, config.model
     assert (train.batch_size, train.learning_rate, train.warmup_steps) == (10, 2.25e-4, 1000)
-    assert (model.length, model.discriminator_learning_rate, model.wiring) == (45, 3e-4, "cross")
+    assert (model.length, model.discriminator_learning_rate) == (45, 3e-4)
+    assert model.conditioning == "cross"
 
 
 @pytest.mark.parametrize(

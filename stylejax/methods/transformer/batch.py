@@ -110,8 +110,8 @@ class Seq2SeqLoader:
         rollouts = lengths["nothing"] + self._config.model.length + 1
         needs = []
         for passes in networks:
-            sources = np.hstack([lengths.get(each.source, rollouts) for each in passes.values()])
-            targets = np.hstack([lengths[each.target] for each in passes.values()])
+            sources = np.hstack([lengths.get(name, rollouts) for _, name, _ in passes.values()])
+            targets = np.hstack([lengths[name] for _, _, name in passes.values()])
             totals = (some.sum(1).max() for some in (sources, targets, sources + targets))
             needs.append([*totals, (sources + targets).max()])
         return np.max(needs, axis=0).tolist()

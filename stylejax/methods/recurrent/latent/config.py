@@ -71,6 +71,15 @@ class FusionConfig(RecurrentConfig):
                 "train.batch_size must be 2 or more, for a latent to have a neighbour."
             )
 
+    def radius_at(self, strength: float) -> float:
+        """The paper's radius, 3, is 0.1 for each of its 950 content dimensions in quadrature.
+
+        With no style part, style lies at a distance from the latent, so the dial is the radius.
+        """
+        given, content_size = self.decode.radius, self.model.content_size
+        radius = 0.1 * content_size**0.5 if given is None else given
+        return radius if content_size < self.model.width else strength * radius
+
 
 @dataclass(frozen=True)
 class LatentConfig(FusionConfig):

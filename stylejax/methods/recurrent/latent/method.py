@@ -100,7 +100,8 @@ class LatentMethod(base.RecurrentMethod):
         dial: Any = getattr(decode, "dial", "sum")
         decoder = LatentDecoder(self.model, self.classifier, content_size, dial)
         params = {**snapshot.params, STYLE_MEAN: np.array(snapshot.statistics[STYLE_MEAN], "f")}
-        return Reranker(self.assets, decode, decoder, params, strength, self.ngrams)
+        radius = self.config.radius_at(strength)
+        return Reranker(self.assets, decode, decoder, params, strength, self.ngrams, radius)
 
     def candidates(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int

@@ -77,14 +77,11 @@ class LatentDecoder:
 
 @dataclasses.dataclass(frozen=True)
 class Reranker(Responder):
-    """Replies with the best of several candidates, which are decoded from points on a sphere.
-
-    A model with no style part is StyleFusion's. Its style lies at a distance from the context's
-    latent, so its strength scales the sphere's radius.
-    """
+    """Replies with the best of several candidates, which start from points on a sphere."""
 
     start: LatentDecoder
     ngrams: rerank.NgramClassifiers
+    radius: float
 
     def respond(self, contexts: Sequence[Context], seed: int) -> list[str]:
         return [best.text for (best,) in self.rank(contexts, seed, top=1)]
@@ -102,7 +99,7 @@ class Reranker(Responder):
     ) -> list[list[Candidate]]:
         """Returns each context's `top` candidates, with the best first."""
         count, sources = self.decode.candidates, self.assets.contexts(contexts)
-        traced = self.params, float(self.strength), self._radius(), seed
+        traced = self.params, float(self.strength), self.radius, seed
         generate = functools.partial(self.start.generate, count, self.rules, traced)
         latents, ((tokens, lengths), finished) = map_chunks(
             generate, max(1, _ROWS // count), sources.lengths, sources, row_hashes(sources)
@@ -120,12 +117,6 @@ class Reranker(Responder):
 
         groups = np.split(order, np.flatnonzero(np.diff(owners)) + 1)
         return [list(map(candidate, group[:top])) for group in groups]
-
-    def _radius(self) -> float:
-        """The paper's radius, 3, is 0.1 for each of its 950 content dimensions in quadrature."""
-        given = self.decode.radius
-        radius = 0.1 * self.start.content_size**0.5 if given is None else given
-        return radius if self.params[STYLE_MEAN].size else radius * self.strength
 
     def _score(self, latents: np.ndarray, candidates: Sentences) -> dict[str, rerank.Scores]:
         """Returns the candidates' scores, under the names of `Candidate`'s fields."""
