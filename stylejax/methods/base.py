@@ -128,6 +128,7 @@ class BaseMethod:
         self.freezes = assets.freezes(config)
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         cls.title = vars(cls).get("title", cls.__name__)
 
     @classmethod
