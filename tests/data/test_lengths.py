@@ -59,7 +59,6 @@ def test_every_sentence_that_a_recurrent_model_trains_on_ends():
     corpora = load_corpora(config)
     method = METHODS["s2s"].fit(config, corpora)
     rows = method.feed(corpora, "train", HostShard())(0, frozenset()).rows
-    words = method.assets.words
     for texts in (rows.response, rows.stylistic):
         for *_, last, end in texts._make(part[0] for part in texts).unpadded():
             assert (method.assets.words.words[last] in ".?!", end) == (
