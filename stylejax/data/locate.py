@@ -7,7 +7,7 @@ from typing import Any
 from stylejax.config.files import flatten
 from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
-from stylejax.data.corpora import catalogue
+from stylejax.data.corpora import catalogue, licensed
 from stylejax.data.formats import sheets
 from stylejax.data.formats.columns import FIELDS
 from stylejax.data.formats.detect import END_OF_UTTERANCE
@@ -99,7 +99,7 @@ def fingerprint(source: str) -> Any:
         files += filter(Path.is_file, {file.parent.parent / "users.json" for file in files})
         return [source, entries, _digests(files)] if all(map(Path.is_file, files)) else None
     # The public corpora's checksums are in the code. The licensed ones are the user's files.
-    root = os.environ.get("STYLEJAX_DATA") if source in catalogue.LICENSED else None
+    root = os.environ.get("STYLEJAX_DATA") if source in licensed.AUTHORS else None
     return [source, _digests(sorted(Path(root, source).rglob("*")) if root else [])]
 
 

@@ -1,6 +1,6 @@
 """What a corpus holds, as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 SPLITS = ("train", "validation", "test")
@@ -37,8 +37,8 @@ class Case(NamedTuple):
 Splits = dict[str, list[Any]]
 
 
-def pairs(turns: list[str]) -> list[Dialogue]:
-    """Every turn but the first, as the response to the turns before it."""
+def pairs(turns: Sequence[str]) -> list[Dialogue]:
+    """Returns every turn but the first, as the response to the turns before it."""
     return [
         Dialogue(tuple(turns[max(0, at - MOST_TURNS) : at]), turns[at])
         for at in range(1, len(turns))
@@ -46,7 +46,7 @@ def pairs(turns: list[str]) -> list[Dialogue]:
 
 
 def cases(dialogues: list[Dialogue]) -> list[Case]:
-    """One case per distinct context, with each of its responses as a reference."""
+    """Returns a case for each distinct context, with each of its responses as a reference."""
     references: dict[Context, dict[str, None]] = {}
     for context, response in dialogues:
         references.setdefault(context, {})[response] = None
@@ -54,12 +54,12 @@ def cases(dialogues: list[Dialogue]) -> list[Case]:
 
 
 def texts(record: Any) -> tuple[str, ...]:
-    """A training record's fields, with a context as its last turn."""
+    """Returns a training record's fields, with a context as its last turn."""
     return tuple(field if isinstance(field, str) else field[-1] for field in record)
 
 
 def map_text(change: Callable[[str], str], splits: Splits) -> Splits:
-    """The same splits, with `change` applied to every string."""
+    """Returns the same splits, with `change` applied to every string."""
 
     def apply(value: Any) -> Any:
         return change(value) if isinstance(value, str) else tuple(map(change, value))

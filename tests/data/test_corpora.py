@@ -27,11 +27,12 @@ def publisher(tmp_path, monkeypatch):
     for name, content in FILES.items():
         (folder / name).write_bytes(content)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    origin = download.Origin("owner/repository", "commit", "data", checksums)
+    corpus = builders.CORPORA["holmes"]._replace(origin="owner/repository/commit/data")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setattr(download, "HOST", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(builders.StylejaxHolmes, "origin", origin)
+        monkeypatch.setattr(download, "CHECKSUMS", checksums)
+        monkeypatch.setitem(builders.CORPORA, "holmes", corpus)
         monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("STYLEJAX_DATA", raising=False)

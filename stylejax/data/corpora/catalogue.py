@@ -14,9 +14,7 @@ STREAMS = {
     "gyafc": ("transfer",),
 }
 
-LICENSED = ("tcfc", "gyafc")
-
-# Of those that can be trained on, for a model card.
+# A model card gives these terms for the corpora that were trained on.
 LICENCES = {
     "sample": "MIT, as part of stylejax",
     "dailydialog": "CC BY-NC-SA 4.0 (Li et al. 2017), which is non-commercial and share-alike",
@@ -33,8 +31,8 @@ TEST_SETS = {"sample": "sample", "dailydialog": "dailydialog-multiref", "tcfc": 
 def load(name: str, stream: str) -> Splits:
     if name == "sample":
         return sample.load(stream)
-    if name in LICENSED and stream != "test":
-        return licensed.load(name, stream)
+    if name in licensed.AUTHORS and stream != "test":
+        return licensed.load(stream)
     # TFDS is slow to import, and a machine that trains only on files need not have it.
     from stylejax.data.corpora import builders
 

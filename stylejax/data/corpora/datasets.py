@@ -1,18 +1,22 @@
-"""Any TFDS dataset, given as `tfds:NAME`."""
+"""Building and reading any TFDS dataset without TensorFlow, as for `tfds:NAME`."""
 
 import ast
+import contextlib
 import importlib.util
 import inspect
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
 import numpy as np
+import pyarrow
 import tensorflow_datasets as tfds
+from pyarrow import parquet
+from tensorflow_datasets.core import file_adapters
 
-from stylejax.data.corpora.base import prepare
 from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading, excerpt
 from stylejax.data.records import SPLITS, Splits
@@ -26,8 +30,35 @@ _FILE_ACCESS = SimpleNamespace(
 )
 
 
+class _ParquetWriter(file_adapters.ParquetFileAdapter):
+    """Replaces TFDS 4.9.10's writer, which silently skips most examples after the first hundred."""
+
+    @classmethod
+    def write_examples(cls, path: object, iterator: Iterable[tuple[object, bytes]]) -> None:
+        examples = pyarrow.array([example for _, example in iterator], pyarrow.binary())
+        parquet.write_table(pyarrow.table({"data": examples}), path)
+
+
+def prepared(builder: tfds.core.DatasetBuilder) -> Mapping[str, Any]:
+    """Returns a dataset's examples by split, and builds it first if it must.
+
+    It is built as Parquet, since TFRecord needs TensorFlow and ArrayRecord is for Linux alone.
+    """
+    if not builder.is_prepared():
+        tfds.disable_progress_bar()
+        writer = {file_adapters.FileFormat.PARQUET: _ParquetWriter}
+        # TFDS reports its progress on stdout, which belongs to results.
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            mock.patch.dict(file_adapters.ADAPTER_FOR_FORMAT, writer),
+            mock.patch("tensorflow_datasets.core.download.extractor.tf", _FILE_ACCESS),
+        ):
+            builder.download_and_prepare(file_format="parquet")
+    return builder.as_data_source()
+
+
 def load(name: str, reading: Reading) -> Splits:
-    """As a test set, a dataset gives just its test split, if it has one."""
+    """Returns a dataset's records. As a test set, it gives just its test split, if it has one."""
     sources = _open(name, reading.key)
     named = {part: split_named(part) for part in sources}
     kept = ("test",) if reading.stream == "test" and "test" in named.values() else SPLITS
@@ -48,9 +79,7 @@ def _open(name: str, key: str) -> Mapping[str, Any]:
         builder = tfds.builder(name, data_dir=os.environ.get("TFDS_DATA_DIR"))
         if not builder.is_prepared() and _lacks_tensorflow(builder):
             raise ImportError("its builder needs TensorFlow. Install that, or give a file instead.")
-        with mock.patch("tensorflow_datasets.core.download.extractor.tf", _FILE_ACCESS):
-            prepare(builder)
-        return builder.as_data_source()
+        return prepared(builder)
     except tfds.core.DatasetNotFoundError:
         raise UserError(
             f"{key}: TFDS has no dataset {name}, in its catalogue or under $TFDS_DATA_DIR."
@@ -62,14 +91,14 @@ def _open(name: str, key: str) -> Mapping[str, Any]:
 
 
 def _lacks_tensorflow(builder: tfds.core.DatasetBuilder) -> bool:
-    """TFDS imports it on first use, which is after the download."""
+    """Looks ahead, since TFDS imports TensorFlow on first use, which is after the download."""
     code = ast.parse(inspect.getsource(inspect.getmodule(builder) or type(builder)))
     names = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
     return "tf" in names and not importlib.util.find_spec("tensorflow")
 
 
 def _plain(value: Any) -> Any:
-    """An example as JSON would have it. TFDS stores a list of objects as an object of lists."""
+    """Returns an example as JSON has it. TFDS stores a list of objects as an object of lists."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):

@@ -1,63 +1,50 @@
 """Corpora that their authors give out on request. They are read in place, from `$STYLEJAX_DATA`."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from stylejax.data.formats.aligned import read_aligned
 from stylejax.data.formats.options import read_text
-from stylejax.data.records import Dialogue, Sentence, Splits
+from stylejax.data.records import Dialogue, Sentence, Splits, Transfer
 from stylejax.data.splits import fill_splits
 from stylejax.errors import UserError
 
-_HOW_TO_GET = {
-    "tcfc": "Ask the authors of TCFC (Wu, Wang and Liu 2020) for its training files",
-    "gyafc": "Ask the authors of GYAFC (Rao and Tetreault 2018) for it",
-}
-_GYAFC_DOMAINS = ("Entertainment_Music", "Family_Relationships")
+AUTHORS = {"tcfc": "Wu, Wang and Liu 2020", "gyafc": "Rao and Tetreault 2018"}
 
-
-def load(name: str, stream: str) -> Splits:
-    if name == "gyafc":
-        return _gyafc()
-    if stream == "style":
-        return fill_splits({"train": [Sentence(r[2]) for r in _cells("tcfc_formal_500k.txt", 3)]})
-    files = {
+# The files of each stream and split. GYAFC's are its folders.
+_FILES = {
+    "dialogue": {
         "train": "tcfc_informal_dialogue_300k_url_filtered.txt",
         "validation": "tcfc_valid_1k.txt",
-    }
-    return fill_splits(
-        {
-            split: [Dialogue((row[-2],), row[-1]) for row in _cells(file, 2)]
-            for split, file in files.items()
-        }
-    )
+    },
+    "style": {"train": "tcfc_formal_500k.txt"},
+    "transfer": {"train": "train", "validation": "tune", "test": "test"},
+}
 
 
-def _gyafc() -> Splits:
+def load(stream: str) -> Splits:
+    """Returns GYAFC's transfer pairs, or TCFC's dialogue or style."""
+    read = _read_gyafc if stream == "transfer" else lambda file: _read_tcfc(file, stream)
+    return fill_splits({split: list(read(file)) for split, file in _FILES[stream].items()})
+
+
+def _read_gyafc(part: str) -> Iterator[Transfer]:
     """In the tuning and test splits, an informal sentence is paired with its first rewrite."""
-    layout = {
-        "train": ("train", "formal"),
-        "validation": ("tune", "formal.ref0"),
-        "test": ("test", "formal.ref0"),
-    }
-    splits: Splits = {split: [] for split in layout}
-    for split, (folder, formal) in layout.items():
-        for domain in _GYAFC_DOMAINS:
-            names = (f"GYAFC_Corpus/{domain}/{folder}/{side}" for side in ("informal", formal))
-            sources, targets = (_find("gyafc", name) for name in names)
-            splits[split] += read_aligned(sources, targets, "utf-8")
-    return splits
+    sides = "informal", "formal" if part == "train" else "formal.ref0"
+    for domain in ("Entertainment_Music", "Family_Relationships"):
+        plain, styled = (_find("gyafc", f"GYAFC_Corpus/{domain}/{part}/{side}") for side in sides)
+        yield from read_aligned(plain, styled)
 
 
-def _cells(file: str, count: int) -> list[list[str]]:
-    path, rows = _find("tcfc", file), []
-    for line, text in enumerate(read_text(path, "utf-8").split("\n"), 1):
+def _read_tcfc(file: str, stream: str) -> Iterator[Sentence | Dialogue]:
+    path, count = _find("tcfc", file), 3 if stream == "style" else 2
+    for line, text in enumerate(read_text(path).split("\n"), 1):
         if not text.strip():
             continue
         if len(cells := text.split("\t")) < count:
             raise UserError(f"{path}, line {line} should have {count} cells between tabs.")
-        rows.append(cells)
-    return rows
+        yield Sentence(cells[2]) if stream == "style" else Dialogue((cells[-2],), cells[-1])
 
 
 def _find(corpus: str, file: str) -> Path:
@@ -65,6 +52,7 @@ def _find(corpus: str, file: str) -> Path:
     if root and (path := Path(root, corpus, file)).is_file():
         return path
     raise UserError(
-        f"{corpus} is licensed, and cannot be downloaded. {_HOW_TO_GET[corpus]}, put {file} in "
-        f"DIR/{corpus}/, and set STYLEJAX_DATA=DIR. Or use other text, as mpdl-small does."
+        f"{corpus} is licensed, and cannot be downloaded. Ask the authors of {corpus.upper()} "
+        f"({AUTHORS[corpus]}) for its training files, put {file} in DIR/{corpus}/, and set "
+        "STYLEJAX_DATA=DIR. Or use other text, as mpdl-small does."
     )

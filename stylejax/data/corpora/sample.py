@@ -17,7 +17,7 @@ def load(stream: str) -> Splits:
     if stream == "dialogue":
         return {split: _dialogues(split) for split in SPLITS}
     if stream == "test":
-        return {"test": _cases()}
+        return {"test": _cases("test")}
     transfers = _transfers()
     if stream == "transfer":
         return transfers
@@ -31,15 +31,10 @@ def _scenes() -> list[dict[str, Any]]:
 
 
 def _dialogues(split: str) -> list[Dialogue]:
-    return [
-        Dialogue((context,), reply["plain"])
-        for scene in _scenes()
-        for context in scene[split]
-        for reply in scene["replies"]
-    ]
+    return [Dialogue(case.context, reply) for case in _cases(split) for reply in case.references]
 
 
-def _cases() -> list[Case]:
+def _cases(split: str) -> list[Case]:
     return [
         Case(
             (context,),
@@ -47,7 +42,7 @@ def _cases() -> list[Case]:
             tuple(styled for reply in scene["replies"] for styled in reply["styled"]),
         )
         for scene in _scenes()
-        for context in scene["test"]
+        for context in scene[split]
     ]
 
 

@@ -1,6 +1,7 @@
 """Transfer pairs as two text files whose lines correspond."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from stylejax.data.formats.options import check_length, read_text
@@ -16,7 +17,7 @@ _SIDE_WORDS = {
 
 
 def aligned_files(folder: Path, files: list[Path]) -> dict[Path, Path]:
-    """Each file of sources, and the file of targets whose name is otherwise the same."""
+    """Maps each file of sources to the file of targets whose name is otherwise the same."""
     pairs: dict[str, dict[str, list[Path]]] = {}
     for file in files:
         name = str(file.relative_to(folder)).lower()
@@ -34,26 +35,22 @@ def aligned_files(folder: Path, files: list[Path]) -> dict[Path, Path]:
     return {pair["source"][0]: pair["target"][0] for pair in pairs.values()}
 
 
-def read_aligned(sources: Path, targets: Path, encoding: str) -> list[Transfer]:
-    return pair_lines(sources, read_text(sources, encoding), targets, read_text(targets, encoding))
-
-
-def pair_lines(sources: Path, source_text: str, targets: Path, target_text: str) -> list[Transfer]:
-    """A line that is empty in both files is passed over. Empty in just one, it is an error."""
-    plain, styled = (text.rstrip().split("\n") for text in (source_text, target_text))
+def read_aligned(
+    sources: Path, targets: Path, read: Callable[[Path], str] = read_text
+) -> list[Transfer]:
+    """Pairs two files' lines. One that is empty in both is passed over, but not in just one."""
+    plain, styled = (read(path).rstrip().split("\n") for path in (sources, targets))
     if len(plain) != len(styled):
         raise UserError(
             f"{sources} has {len(plain)} lines and {targets} has {len(styled)}. Each line of one "
             "must be the rewrite of that line of the other, so find the one that is missing."
         )
-    sides = (["" if is_blank(line) else line.strip() for line in side] for side in (plain, styled))
-    pairs = list(map(Transfer, *sides))
+    pairs = [Transfer(*map(str.strip, texts)) for texts in zip(plain, styled, strict=True)]
     for line, pair in enumerate(pairs, 1):
         for path, text in zip((sources, targets), pair, strict=True):
-            check_length(f"{path}, line {line}", text)
-        if any(pair) and not all(pair):
-            raise UserError(
-                f"{targets if pair.source else sources}, line {line} is empty, and its partner in "
-                "the other file is not. Fill it, or drop the line from both."
-            )
-    return [pair for pair in pairs if any(pair)]
+            if is_blank(check_length(f"{path}, line {line}", text)) and not is_blank("".join(pair)):
+                raise UserError(
+                    f"{path}, line {line} is empty, and its partner in the other file is not. "
+                    "Fill it, or drop the line from both."
+                )
+    return [pair for pair in pairs if not is_blank(pair.source)]

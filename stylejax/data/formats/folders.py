@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stylejax.data.formats import json_items
-from stylejax.data.formats.aligned import aligned_files, pair_lines
+from stylejax.data.formats.aligned import aligned_files, read_aligned
 from stylejax.data.formats.contents import SAMPLED, kind_of_values
 from stylejax.data.formats.detect import detect_format
 from stylejax.data.formats.objects import read_objects
@@ -55,7 +55,7 @@ def read_files(path: Path, reading: Reading) -> Splits:
         spoken = reading.account.speakers.total()
         if other := aligned.get(file):
             reading.account.formats.append("aligned lines")
-            pairs = pair_lines(file, own.text(file), other, own.text(other))
+            pairs = read_aligned(file, other, own.text)
             records = [kept for pair in pairs for kept in make_record(str(file), list(pair), own)]
         elif source != file:
             reading.account.formats.append("json")

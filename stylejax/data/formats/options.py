@@ -130,7 +130,7 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def read_text(path: Path, encoding: str, key: str = "data.encoding") -> str:
+def read_text(path: Path, encoding: str = "utf-8", key: str = "data.encoding") -> str:
     content = read_bytes(path)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and content[2:4] != b"\0\0":
         encoding = "utf-16"
