@@ -9,7 +9,6 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,29 +19,19 @@ from stylejax import storage
 # Beyond this, the entries that have gone unused the longest are deleted.
 MOST_BYTES = 4 * 2**30
 
-_LIBRARIES = (
-    "numpy",
-    "phonenumbers",
-    "py3langid",
-    "regex",
-    "scikit-learn",
-    "scipy",
-    "sentencex",
-    "tokenizers",
-)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
-    """`$STYLEJAX_CACHE`, or else stylejax's part of the user's cache. It need not exist yet."""
+    """Returns `$STYLEJAX_CACHE`, or else our part of the user's cache. It need not exist yet."""
     chosen = os.environ.get("STYLEJAX_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("stylejax")
 
 
 def cached(name: str, inputs: Iterable[Any], make: Callable[[], bytes]) -> bytes:
-    """What `make` returns. It must depend only on the code and on `inputs`, which are JSON data."""
+    """Returns what `make` does, which may depend only on the code and on the JSON `inputs`."""
     key, items = hashlib.sha256(_code_version()), iter(inputs)
     while some := list(itertools.islice(items, 1000)):
         key.update(json.dumps(some).encode())
@@ -67,22 +56,20 @@ def file_digest(path: Path) -> str:
 
 @functools.cache
 def _code_version() -> bytes:
-    """The source itself, since an editable install changes without its version number."""
+    """Describes the installed libraries, and our own source, which may change within a version."""
     package = Path(__file__).parents[1]
     files = sorted([*package.rglob("*.py"), *package.glob("data/sample/*")])
-    versions = [sys.version, *map(metadata.version, _LIBRARIES)]
-    return json.dumps([*versions, *map(file_digest, files)]).encode()
+    libraries = {entry.name for folder in sys.path for entry in Path(folder).glob("*-info")}
+    return json.dumps([sys.version, *sorted(libraries), *map(file_digest, files)]).encode()
 
 
 def _read(path: Path) -> bytes | None:
-    try:
-        with path.open("rb") as file:
-            digest, content = file.read(_DIGEST_BYTES), file.read()
-    except OSError:
-        return None
-    with contextlib.suppress(OSError):
+    content = None
+    # An entry in a folder that cannot be written is read, though its time of use stays as it was.
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        digest, content = file.read(_DIGEST_BYTES), file.read()
         os.utime(path)
-    return content if hashlib.sha256(content).digest() == digest else None
+    return content if content is not None and hashlib.sha256(content).digest() == digest else None
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -5,7 +5,7 @@ import functools
 import logging
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from stylejax.config.schema import VOICES, DataConfig
 from stylejax.data import locate, serialise
 from stylejax.data.cache import cached_json
 from stylejax.data.corpora import catalogue
-from stylejax.data.formats.options import Account, Reading, Skipped, kind_of
+from stylejax.data.formats.options import Account, Reading, Skipped
 from stylejax.data.overlap import LeftOut, find_overlap
 from stylejax.data.records import Case, Splits, cases, map_text, texts
 from stylejax.data.splits import fill_splits
@@ -43,14 +43,13 @@ class Corpora:
     left_out: LeftOut = dataclasses.field(default_factory=dict)
     as_written: Splits = dataclasses.field(default_factory=dict)
     language: str = "en"
-    _checksums: dict[str, str] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     def __getitem__(self, stream: str) -> Splits:
         return self.streams[stream]
 
     @property
     def voices(self) -> dict[str, Splits]:
-        """By name, in the config's order. `data.style` is one voice, named style."""
+        """The voices by name, in the config's order. `data.style` is one voice, named style."""
         return {
             stream.removeprefix(VOICES): splits
             for stream, splits in self.streams.items()
@@ -58,26 +57,28 @@ class Corpora:
         }
 
     def only(self, voices: Collection[str]) -> "Corpora":
-        """Without the other voices."""
+        """Returns the corpora without the other voices."""
         others = {VOICES + name for name in self.voices if name not in voices}
-        kept = {stream: it for stream, it in self.streams.items() if stream not in others}
+        kept = {stream: splits for stream, splits in self.streams.items() if stream not in others}
         return dataclasses.replace(self, streams=kept)
 
     def responses(self, split: str) -> list[str]:
         return [record.response for record in self["dialogue"][split]]
 
     def stylistic(self, split: str) -> list[str]:
-        """The sentences of all voices."""
+        """Returns the sentences of all voices."""
         return [record.text for splits in self.voices.values() for record in splits[split]]
 
     def checksums(self) -> dict[str, str]:
-        for stream in self.streams.keys() - self._checksums.keys():
-            self._checksums[stream] = serialise.checksum(self[stream])
-        return {stream: self._checksums[stream] for stream in self.streams}
+        return dict(self._checksums)
+
+    @functools.cached_property
+    def _checksums(self) -> dict[str, str]:
+        return {stream: serialise.checksum(splits) for stream, splits in self.streams.items()}
 
 
 def resolve(data: DataConfig, plain: str | None = None) -> DataConfig:
-    """The same config with absolute paths, once each source is known to exist."""
+    """Returns the same config with absolute paths, once each source is known to exist."""
     located = _locate(data, data.sources, plain)
     locate.check_options(data, located)
     return data.with_sources(located)
@@ -89,43 +90,30 @@ def load_corpora(
     plain: str | None = None,
     left_out: LeftOut | None = None,
 ) -> Corpora:
-    """`plain` names a further corpus of single sentences, for a judge.
+    """Loads the streams, and for a judge the corpus of single sentences that `plain` names.
 
     A run gives the `left_out` that it began with, so that another test set changes no batch.
     """
     sources = _locate(data, streams, plain)
     contents = {stream: locate.fingerprint(source) for stream, source in sources.items()}
-    settings = dataclasses.asdict(data) | {"test": None}
-    prepare = functools.partial(_prepare, data, sources)
-    known = all(contents.values())
-    saved = cached_json("corpora", [contents, settings], prepare) if known else prepare()
+    saved = _cached("corpora", contents, data, lambda: _prepare(data, sources))
     accounts = {stream: _account(**fields) for stream, fields in saved["accounts"].items()}
     loaded = {stream: serialise.unpack(packed) for stream, packed in saved["streams"].items()}
     if left_out is None:
-        left_out = {} if data.keep_overlap else _overlap(data, loaded, saved["checksums"])
+        left_out = {} if data.keep_overlap else _overlap(data, loaded, contents)
     for stream, account in accounts.items():
         _warn(stream, account)
-        loaded[stream]["train"] = _without(loaded[stream], left_out.get(stream, ()), account)
+        _leave_out(loaded[stream], set(left_out.get(stream, ())), account)
     as_written = serialise.unpack(saved["as_written"])
-    corpora = Corpora(loaded, saved["capitals"], accounts, left_out, as_written, saved["language"])
-    corpora._checksums.update(
-        {k: it for k, it in saved["checksums"].items() if not left_out.get(k)}
-    )
-    if caseless := saved["caseless"]:
-        log.warning(
-            "the %s text has no capitals, so case will pass for style. Set data.lowercase=true.",
-            caseless[0],
-        )
-    return corpora
+    return Corpora(loaded, saved["capitals"], accounts, left_out, as_written, saved["language"])
 
 
 def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, list[Case]]:
-    """The name and cases of the test set, or else of the dialogue corpus's own split.
+    """Returns the name and cases of the test set, or else of the dialogue corpus's own split.
 
     A user's references stay exactly as they are in their file.
     """
-    name = name_cases(data, split)
-    if split == "test" and _test_set(data):
+    if split == "test" and (name := _test_set(data)):
         found = _read_cases(name, data)
         if not data.test and data.style != name:
             # A dialogue corpus's own test set has replies in that corpus's style alone.
@@ -133,11 +121,7 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
         return name, found
     if not corpora["dialogue"][split]:
         raise UserError(f"{data.dialogue} is too small to have a {split} split.")
-    return name, cases(corpora.as_written[split])
-
-
-def name_cases(data: DataConfig, split: str) -> str:
-    return (split == "test" and _test_set(data)) or f"{data.dialogue}[{split}]"
+    return f"{data.dialogue}[{split}]", cases(corpora.as_written[split])
 
 
 def load_test_set(source: str, encoding: str) -> list[Case]:
@@ -158,31 +142,32 @@ def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[C
     return found
 
 
-def _overlap(data: DataConfig, streams: dict[str, Splits], checksums: dict[str, str]) -> LeftOut:
+def _cached(name: str, contents: dict[str, Any], data: DataConfig, make: Callable[[], Any]) -> Any:
+    """Returns what `make` does. It is kept on disk if every source's content is known."""
+    settings = dataclasses.asdict(data) | {"test": None}
+    return cached_json(name, [contents, settings], make) if all(contents.values()) else make()
+
+
+def _overlap(data: DataConfig, streams: dict[str, Splits], contents: dict[str, Any]) -> LeftOut:
     # The sample holds out contexts alone: its styled replies are the same in every split.
-    exempt = [
-        "test",
-        *(name for name, it in data.sources.items() if it == "sample" and name != "dialogue"),
-    ]
-    test = _test_set(data)
+    samples = {name for name, source in data.sources.items() if source == "sample"} - {"dialogue"}
+    checked = {name: splits for name, splits in streams.items() if name not in {"test", *samples}}
+    if test := _test_set(data):
+        contents = contents | {"test": locate.fingerprint(locate.locate(test, Reading("test")))}
 
     def find() -> LeftOut:
-        found = locate.read(test, Reading("test", data))["test"] if test else []
-        return find_overlap({name: it for name, it in streams.items() if name not in exempt}, found)
+        held_out = locate.read(test, Reading("test", data))["test"] if test else []
+        return find_overlap(checked, held_out)
 
-    content = locate.fingerprint(locate.locate(test, Reading("test"))) if test else "none"
-    inputs = [checksums, content, dataclasses.asdict(data)]
-    return cached_json("overlap", inputs, find) if content else find()
+    return _cached("overlap", contents, data, find)
 
 
-def _without(splits: Splits, places: Iterable[int], account: Account) -> list[Any]:
-    gone, kept = set(places), []
+def _leave_out(splits: Splits, places: set[int], account: Account) -> None:
+    """Takes the records at `places` out of the training split, and lists them."""
     for at, record in enumerate(splits["train"]):
-        if at in gone:
+        if at in places:
             account.skip(f"training record {at + 1}", "also held out", " -> ".join(texts(record)))
-        else:
-            kept.append(record)
-    return kept
+    splits["train"] = [record for at, record in enumerate(splits["train"]) if at not in places]
 
 
 def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict[str, str]:
@@ -192,6 +177,7 @@ def _locate(data: DataConfig, streams: Iterable[str], plain: str | None) -> dict
 
 
 def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
+    """Reads, splits and normalises the sources, and returns them as JSON data for the cache."""
     readings = {stream: Reading(stream, data) for stream in sources}
     # Reading is quick beside the rest, so a mistake in any file is found first.
     loaded = {stream: locate.read(source, readings[stream]) for stream, source in sources.items()}
@@ -208,31 +194,33 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
             as_written = {split: written[split] for split in ("validation", "test")}
     tidy.cache_clear()
     if data.dialogue_fraction < 1 and "dialogue" in loaded:
+        # These are the same pairs whatever the run's seed, and all of those in a smaller fraction.
         pairs = loaded["dialogue"]["train"]
-        loaded["dialogue"]["train"] = _part(pairs, data.dialogue_fraction)
-    ends = {stream: _training_texts(splits) for stream, splits in loaded.items()}
-    language = data.language or _language(sources, ends)
-    capitals, caseless = None, [stream for stream, some in ends.items() if "".join(some).islower()]
-    if data.lowercase or len(caseless) == sum(map(bool, ends.values())):
-        caseless = []
+        order = np.random.RandomState(0).permutation(len(pairs))
+        kept = sorted(order[: math.ceil(data.dialogue_fraction * len(pairs))])
+        loaded["dialogue"]["train"] = [pairs[at] for at in kept]
+    targets = {stream: [record[-1] for record in loaded[stream]["train"]] for stream in loaded}
+    language, capitals = data.language or _language(sources, targets), None
+    caseless = [stream for stream in targets if "".join(targets[stream]).islower()]
     if data.lowercase:
-        capitals = learn_capitals((text for some in ends.values() for text in some), language)
+        capitals = learn_capitals((text for some in targets.values() for text in some), language)
         for stream in training:
             loaded[stream] = map_text(functools.cache(str.lower), loaded[stream])
+    elif 0 < len(caseless) < sum(map(bool, targets.values())):
+        problem = f"the {caseless[0]} text has no capitals, so case will pass for style."
+        readings[caseless[0]].account.warnings.append(f"{problem} Set data.lowercase=true.")
     return {
         "streams": {stream: serialise.pack(splits) for stream, splits in loaded.items()},
         "as_written": serialise.pack(as_written),
-        "checksums": {stream: serialise.checksum(splits) for stream, splits in loaded.items()},
         "accounts": {stream: vars(reading.account) for stream, reading in readings.items()},
         "capitals": capitals,
-        "caseless": caseless,
         "language": language,
     }
 
 
 def _language(sources: dict[str, str], texts: dict[str, list[str]]) -> str:
     """Returns the language of the style, which replies are in, or else of the other streams."""
-    streams = [stream for stream in texts if kind_of(stream) == "style"] or list(texts)
+    streams = [stream for stream in texts if Reading(stream).kind == "style"] or list(texts)
     if all(locate.is_named(sources[stream]) for stream in streams):
         return "en"
     return detect(text for stream in streams for text in texts[stream])
@@ -245,14 +233,3 @@ def _warn(stream: str, account: Account) -> None:
 
 def _account(skipped: list[list[str]], speakers: dict[str, int], **fields: Any) -> Account:
     return Account(skipped=list(map(Skipped._make, skipped)), speakers=Counter(speakers), **fields)
-
-
-def _part(records: list[Any], fraction: float) -> list[Any]:
-    """The same records whatever the run's seed, and all of those in any smaller fraction."""
-    order = np.random.RandomState(0).permutation(len(records))
-    return [records[at] for at in sorted(order[: math.ceil(fraction * len(records))])]
-
-
-def _training_texts(splits: Splits) -> list[str]:
-    """Each training record's last field: its response, sentence or target."""
-    return [record[-1] for record in splits["train"]]

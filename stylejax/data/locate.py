@@ -8,13 +8,12 @@ from stylejax.config.files import flatten
 from stylejax.config.schema import DataConfig
 from stylejax.data.cache import file_digest
 from stylejax.data.corpora import catalogue, licensed
-from stylejax.data.formats import sheets
+from stylejax.data.formats import tables
 from stylejax.data.formats.columns import FIELDS
 from stylejax.data.formats.detect import END_OF_UTTERANCE
 from stylejax.data.formats.folders import list_files, read_files
-from stylejax.data.formats.json_items import text_in
 from stylejax.data.formats.messages import check_speaker
-from stylejax.data.formats.options import MOST_FILE_BYTES, Account, Reading, kind_of, read_bytes
+from stylejax.data.formats.options import MOST_FILE_BYTES, Reading, read_bytes
 from stylejax.data.formats.private import MASKED
 from stylejax.data.formats.readers import READERS, STRUCTURED
 from stylejax.data.records import SPLITS, Splits, cases
@@ -24,17 +23,12 @@ TFDS = "tfds:"
 PRIVATE = "it has a private detail"
 
 _TABLE, _JSON, _TEXT = "a table", "JSON", "a text file"
-# For each `data.*` key about reading, the kind of stream and the layouts that it applies to.
-_HEEDED_BY: dict[str, tuple[str | None, tuple[str, ...]]] = {
-    **{f"columns.{field}": (kind, (_TABLE, _JSON)) for kind in FIELDS for field in FIELDS[kind]},
-    **{f"columns.{name}": (None, (_TABLE, _JSON)) for name in ("conversation", "speaker", "text")},
-    "header": (None, (_TABLE,)),
-    **dict.fromkeys(("prose", "quoted_speech"), ("style", (_TEXT, _TABLE, _JSON))),
-}
+# The one kind of stream that a column's name applies to. The others apply to any.
+_KIND_OF = {field: kind for kind in ("dialogue", "transfer") for field in FIELDS[kind]}
 
 
 def locate(source: str, reading: Reading, key: str | None = None) -> str:
-    """A name as it is, or the absolute path of a file or folder that exists."""
+    """Returns a name as it is, or the absolute path of a file or folder that exists."""
     stream = _catalogued(reading)
     names = [name for name, streams in catalogue.STREAMS.items() if stream in streams]
     if source in names or source.startswith(TFDS):
@@ -51,7 +45,7 @@ def is_named(source: str) -> bool:
 
 
 def read(source: str, reading: Reading, key: str | None = None) -> Splits:
-    """The records as they are written. Held-out splits may be empty."""
+    """Returns the records as they are written. Held-out splits may be empty."""
     source = locate(source, reading, key)
     if is_named(source):
         splits = catalogue.load(source, _catalogued(reading))
@@ -63,7 +57,8 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
         splits = read_files(Path(source), reading)
     check_speaker(source, reading)
     if not (is_named(source) or reading.keeps_private):
-        splits = {split: _public(source, some, reading.account) for split, some in splits.items()}
+        for split, records in splits.items():
+            splits[split] = reading.account.sift(source, PRIVATE, records, _is_private)
     if reading.stream == "test" and not is_named(source):
         everything = [record for records in splits.values() for record in records]
         splits = {"test": cases(splits["test"] or everything)}
@@ -77,19 +72,13 @@ def read(source: str, reading: Reading, key: str | None = None) -> Splits:
     return {split: splits.get(split, []) for split in SPLITS}
 
 
-def _public(source: str, records: list[Any], account: Account) -> list[Any]:
-    """Drops the records with a private detail in a target. A context keeps its mask."""
-    kept = []
-    for record in records:
-        if any(isinstance(field, str) and MASKED.search(field) for field in record):
-            account.skip(source, PRIVATE, text_in(record))
-        else:
-            kept.append(record)
-    return kept
+def _is_private(record: Any) -> bool:
+    """Tells whether a record has a private detail in a target. A context may keep its mask."""
+    return any(isinstance(field, str) and MASKED.search(field) for field in record)
 
 
 def fingerprint(source: str) -> Any:
-    """What changes whenever a located source's content does, or None if that cannot be known."""
+    """Returns what changes with a located source's content, or None if that cannot be known."""
     if source.startswith(TFDS):
         return None
     if not is_named(source):
@@ -104,35 +93,34 @@ def fingerprint(source: str) -> Any:
 
 
 def check_options(data: DataConfig, sources: dict[str, str]) -> None:
-    """Refuse a key about reading files that none of the located sources would heed."""
+    """Refuses a key about reading files that none of the located sources would heed."""
     own = {stream: source for stream, source in sources.items() if not is_named(source)}
-    given = {f"columns.{field}": name for field, name in vars(data.columns).items()}
-    given |= {"header": data.header, "prose": data.prose}
-    given["quoted_speech"] = data.quoted_speech is True or None
-    for key, (kind, layouts) in _HEEDED_BY.items():
-        if given[key] is not None and not any(
-            _layout(file, Reading(stream, data)) in layouts
-            for stream, source in own.items()
-            if kind in (None, kind_of(stream))
-            for file in list_files(Path(source))
-        ):
-            stream = f"data.{kind}" if kind else "a corpus"
-            raise UserError(
-                f"data.{key} applies only when {stream} is {' or '.join(layouts)} of your own."
-            )
+    files = [(Reading(name, data), file) for name in own for file in list_files(Path(own[name]))]
+
+    def check(key: str, value: object, kind: str | None, *layouts: str) -> None:
+        found = (_layout(file, reading) for reading, file in files if kind in (None, reading.kind))
+        if value is not None and not any(layout in layouts for layout in found):
+            stream, layout = f"data.{kind}" if kind else "a corpus", " or ".join(layouts)
+            raise UserError(f"data.{key} applies only when {stream} is {layout} of your own.")
+
+    for field, column in vars(data.columns).items():
+        check(f"columns.{field}", column, _KIND_OF.get(field), _TABLE, _JSON)
+    check("header", data.header, None, _TABLE)
+    check("prose", data.prose, "style", _TEXT, _TABLE, _JSON)
+    check("quoted_speech", data.quoted_speech is True or None, "style", _TEXT, _TABLE, _JSON)
     for stream in ("dialogue", "style"):
         if data.speaker_of(stream) and stream not in sources:
             raise UserError(f"data.speaker.{stream} applies only with data.{stream}.")
-    files = {stream: Path(source) for stream, source in own.items() if not source.startswith(TFDS)}
-    if isinstance(data.encoding, str) and data.encoding != DataConfig.encoding and not files:
+    local = {stream for stream, source in own.items() if not source.startswith(TFDS)}
+    if isinstance(data.encoding, str) and data.encoding != DataConfig.encoding and not local:
         raise UserError("data.encoding applies only to files of your own.")
+    known = {"dialogue", "transfer", "test", "plain", "voices" if data.voices else "style"}
+    known |= {*sources, *(file.name for reading, file in files if reading.stream in local)}
     for key, by_name in {"encoding": data.encoding, "format": data.format}.items():
         for name, value in flatten(by_name).items() if isinstance(by_name, dict) else ():
-            known = {"dialogue", "transfer", "test", "plain", *sources}
-            known |= {file.name for path in files.values() for file in list_files(path)}
-            if name not in (known := known | {"voices" if data.voices else "style"}):
+            if name not in known:
                 raise UserError(f"data.{key}: {name} is no stream or file. {suggest(name, known)}")
-            if name in sources.keys() - files.keys():
+            if name in sources.keys() - local:
                 raise UserError(f"data.{key}.{name} applies only to files of your own.")
             if key == "format" and value not in READERS:
                 raise UserError(f"data.format.{name} must be one of: {', '.join(READERS)}.")
@@ -141,7 +129,7 @@ def check_options(data: DataConfig, sources: dict[str, str]) -> None:
 def _layout(file: Path, reading: Reading) -> str:
     """Returns what a file may hold. One that is not yet read is judged by its name."""
     suffix, named = file.suffix.lower(), reading.setting(reading.data.format, file)
-    if named == "table" or suffix in sheets.SUFFIXES:
+    if named == "table" or suffix in tables.SUFFIXES:
         return _TABLE
     if named == "json" or suffix in STRUCTURED or str(file).startswith(TFDS):
         return _JSON

@@ -14,23 +14,23 @@ LeftOut = dict[str, list[int]]
 
 # A shorter plain reply, such as "What do you mean?", is in a book by chance.
 _TELLING_WORDS = 6
+_WORD = regex.compile(r"\w[\w']*")
 _SET_ASIDE = regex.compile(r"[\s\p{P}\p{C}`]+")
 
 
 def find_overlap(streams: Mapping[str, Splits], test: Sequence[Case]) -> LeftOut:
-    """What a model could recite in validation or in a test.
+    """Finds the training records that a model could recite in validation or in a test.
 
     A dialogue pair is its last turn and its response. A sentence or a transfer target is also
     found if it is a reference: any in the style, or a plain one that is long enough to be telling.
     """
     letters = functools.cache(_letters)
     held = {name: [*splits["validation"], *splits["test"]] for name, splits in streams.items()}
-    held["dialogue"] = [*held.get("dialogue", ()), *_pairs(test)]
-    references = {letters(text) for case in test for text in case.styled_references} | {
-        letters(pair.response)
-        for pair in held["dialogue"]
-        if len(regex.findall(r"\w[\w']*", pair.response)) >= _TELLING_WORDS
-    }
+    held.setdefault("dialogue", []).extend(pair for case in test for pair in _pairs(case))
+    replies = (pair.response for pair in held["dialogue"])
+    telling = (reply for reply in replies if len(_WORD.findall(reply)) >= _TELLING_WORDS)
+    styled = (reply for case in test for reply in case.styled_references)
+    references = set(map(letters, [*telling, *styled]))
     found = {}
     for name, splits in streams.items():
         known = {_key(record, letters) for record in held[name]}
@@ -41,19 +41,15 @@ def find_overlap(streams: Mapping[str, Splits], test: Sequence[Case]) -> LeftOut
 
 
 def unseen(held_out: Sequence[Any], train: Iterable[Any]) -> list[bool]:
-    """Whether each record is not in `train`. A case is in it with any one of its references."""
+    """Tells whether each record is not in `train`. A case is in it with any of its references."""
     letters = functools.cache(_letters)
     seen = {_key(record, letters) for record in train}
-    forms = (_pairs([record]) if isinstance(record, Case) else [record] for record in held_out)
+    forms = (_pairs(record) if isinstance(record, Case) else [record] for record in held_out)
     return [all(_key(form, letters) not in seen for form in some) for some in forms]
 
 
-def _pairs(cases: Iterable[Case]) -> list[Dialogue]:
-    return [
-        Dialogue(case.context, reply)
-        for case in cases
-        for reply in (*case.references, *case.styled_references)
-    ]
+def _pairs(case: Case) -> list[Dialogue]:
+    return [Dialogue(case.context, reply) for reply in case.references + case.styled_references]
 
 
 def _key(record: Any, letters: Callable[[str], str]) -> tuple[str, ...]:

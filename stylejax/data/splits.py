@@ -9,21 +9,20 @@ from typing import Any
 from stylejax.data.records import SPLITS, Splits
 from stylejax.data.text.normalise import normalise
 
-_SPLIT_WORDS = {split: split for split in SPLITS} | dict.fromkeys(
-    ("dev", "val", "vali", "valid"), "validation"
-)
+_SPLIT_WORDS = {*SPLITS, "dev", "val", "vali", "valid"}
 _HELD_OUT_SHARE, _HELD_OUT_MOST = 0.05, 1000
 
 
 def split_named(name: str) -> str | None:
     words = re.findall("[a-z]+", name.lower())
-    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
+    found = (word if word in SPLITS else "validation" for word in words if word in _SPLIT_WORDS)
+    return next(found, None)
 
 
 def fill_splits(
     given: Splits, tidy: Callable[[str], str] = normalise, conversations: bool = False
 ) -> Splits:
-    """Take whichever held-out splits are missing out of the training one.
+    """Takes whichever held-out splits are missing out of the training one.
 
     They are chosen by content, so the order of the records does not matter.
     """
@@ -54,11 +53,6 @@ def _groups(records: list[Any], tidy: Callable[[str], str], conversations: bool)
         return hashlib.sha256(" ".join(map(tidy, texts)).lower().encode()).digest()
 
     contexts = [first if isinstance(first, tuple) else (first,) for first, *_ in records]
-    if not conversations:
-        return [digest(*context) for context in contexts]
-    openings = [digest(context[0]) for context in contexts]
-    sizes = Counter(openings)
-    return [
-        opening if 10 * sizes[opening] <= len(records) else digest(*context)
-        for opening, context in zip(openings, contexts, strict=True)
-    ]
+    groups = [digest(*(context[:1] if conversations else context)) for context in contexts]
+    large = {group for group, size in Counter(groups).items() if 10 * size > len(records)}
+    return [digest(*contexts[at]) if group in large else group for at, group in enumerate(groups)]

@@ -64,7 +64,7 @@ def read_corpora(
     left_out = None
     if run and (run / LEFT_OUT).exists():
         with storage.parsing(run / LEFT_OUT) as saved:
-            left_out = {name: list(map(int, it)) for name, it in dict(json.loads(saved)).items()}
+            left_out = {name: list(map(int, at)) for name, at in dict(json.loads(saved)).items()}
     corpora = loader.load_corpora(config.data, [*given, *test], left_out=left_out)
     if run and RunFolder(run).exists() and not config.data.language:
         # A run keeps the language that it began in, whatever is detected today.

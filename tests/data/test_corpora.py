@@ -1,3 +1,4 @@
+import fnmatch
 import functools
 import hashlib
 import http.server
@@ -27,12 +28,11 @@ def publisher(tmp_path, monkeypatch):
     for name, content in FILES.items():
         (folder / name).write_bytes(content)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    corpus = builders.CORPORA["holmes"]._replace(origin="owner/repository/commit/data")
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setattr(download, "HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(download, "CHECKSUMS", checksums)
-        monkeypatch.setitem(builders.CORPORA, "holmes", corpus)
+        monkeypatch.setitem(download.ORIGINS, "holmes", "owner/repository/commit/data")
         monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "tfds"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("STYLEJAX_DATA", raising=False)
@@ -68,6 +68,12 @@ def test_local_files_come_first_and_are_checked_too(publisher, tmp_path, monkeyp
         builders.load("holmes")
     (local / "bias_nonc_test.txt").write_bytes(FILES["bias_nonc_test.txt"])
     assert len(builders.load("holmes")["train"]) == 2
+
+
+def test_each_published_file_belongs_to_one_corpus():
+    assert builders.LAYOUTS.keys() == download.ORIGINS.keys()
+    found = (fnmatch.filter(download.CHECKSUMS, each.files) for each in builders.LAYOUTS.values())
+    assert sorted(file for files in found for file in files) == sorted(download.CHECKSUMS)
 
 
 def test_the_real_corpora_have_their_published_sizes(real_data, cli):

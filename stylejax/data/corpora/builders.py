@@ -17,23 +17,16 @@ from stylejax.data.splits import split_named
 
 
 class Layout(NamedTuple):
-    """How a corpus is stored.
+    """How a corpus is published and stored. `files` is a pattern that matches its files' names.
 
     `read` takes a split's files, and yields the values of the `fields` for each example. An example
     is one `record`, except that a dialogue is stored whole and gives a pair for each turn.
     """
 
+    files: str
     read: Callable[..., Iterable[Sequence[Any]]]
     fields: Sequence[str]
     record: type
-
-
-class Corpus(NamedTuple):
-    """`origin` is a GitHub repository, a commit and a folder. `files` matches their names."""
-
-    origin: str
-    files: str
-    layout: Layout
 
 
 def _read_dialogues(path: Path) -> Iterator[Sequence[Any]]:
@@ -65,54 +58,24 @@ def _read_two_styles(path: Path) -> list[Sequence[Any]]:
     return found
 
 
-CORPORA = {
-    # Li et al. 2017
-    "dailydialog": Corpus(
-        "diixo/daily-dialogs-dataset/d74f69c3184b1771f5f92bd06bebffbe42b541bb/dataset",
-        "*.zip",
-        Layout(_read_dialogues, ["turns"], Dialogue),
-    ),
-    # Gao et al. 2019
-    "holmes": Corpus(
-        "golsun/StyleFusion/49adea53637f16d2d438fdb6cfd0551f630accc4/data/Holmes",
-        "bias_nonc_*.txt",
-        Layout(_read_sentences, Sentence._fields, Sentence),
-    ),
-    # Gupta et al. 2019
-    "dailydialog-multiref": Corpus(
-        "prakharguptaz/multirefeval/2a4b5440e21dba518dffd6d535dfb1450ab9c4a7/multiref-dataset",
-        "multireftest.json",
-        Layout(_read_references, ["context", "references"], Case),
-    ),
-    # Xu et al. 2012, in the splits of Jhamtani et al. 2017
-    "shakespeare": Corpus(
-        "harsh19/Shakespearizing-Modern-English/e2669eadf12b59573847ac725ce6ce685eff528d/data",
-        "*.nltktok",
-        Layout(read_aligned, Transfer._fields, Transfer),
-    ),
-    # Li et al. 2021
-    "sdgc": Corpus(
-        "CodebaseLi/MPDL/aaaa229e665c463fde1513d3ec9bc0bf25d3821a/SDGC",
-        "SDGC_1000_test.txt",
-        Layout(_read_two_styles, Case._fields, Case),
-    ),
-    # Wu et al. 2020
-    "tcfc": Corpus(
-        "ZekaiGalaxy/KASDG/776b50e681a57d54e60e72b88867dd18ce4fa7dc/data",
-        "formal_test.txt",
-        Layout(_read_two_styles, Case._fields, Case),
-    ),
+LAYOUTS = {
+    "dailydialog": Layout("*.zip", _read_dialogues, ["turns"], Dialogue),
+    "holmes": Layout("bias_nonc_*.txt", _read_sentences, Sentence._fields, Sentence),
+    "dailydialog-multiref": Layout("multiref*", _read_references, Case._fields[:2], Case),
+    "shakespeare": Layout("*.nltktok", read_aligned, Transfer._fields, Transfer),
+    "sdgc": Layout("SDGC_*.txt", _read_two_styles, Case._fields, Case),
+    "tcfc": Layout("formal_test.txt", _read_two_styles, Case._fields, Case),
 }
 
 
 class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
-    """Stores one of the `CORPORA` with its text as published, and in its published order."""
+    """Stores a corpus with its text as published, and in its published order."""
 
     VERSION = tfds.core.Version("2.0.0")
 
     def __init__(self, corpus: str) -> None:
         self.name, self.corpus = f"stylejax_{corpus.replace('-', '_')}", corpus
-        self.origin, self.files, self.layout = CORPORA[corpus]
+        self.layout = LAYOUTS[corpus]
         super().__init__(data_dir=os.environ.get("TFDS_DATA_DIR"))
 
     def _info(self) -> tfds.core.DatasetInfo:
@@ -123,8 +86,8 @@ class _Builder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type
 
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Any]:
         paths: dict[str, list[Path]] = {}
-        for file in fnmatch.filter(download.CHECKSUMS, self.files):
-            path = download.fetch(self.corpus, self.origin, file, Path(dl_manager.download_dir))
+        for file in fnmatch.filter(download.CHECKSUMS, self.layout.files):
+            path = download.fetch(self.corpus, file, Path(dl_manager.download_dir))
             paths.setdefault(split_named(file) or "test", []).append(path)
         return {split: self._generate_examples(files) for split, files in paths.items()}
 

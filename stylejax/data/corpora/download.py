@@ -9,6 +9,19 @@ from stylejax.errors import UserError
 
 HOST = "https://raw.githubusercontent.com"
 
+# Each corpus's GitHub repository, commit and folder.
+ORIGINS = {
+    "dailydialog": "diixo/daily-dialogs-dataset/d74f69c3184b1771f5f92bd06bebffbe42b541bb/dataset",
+    "holmes": "golsun/StyleFusion/49adea53637f16d2d438fdb6cfd0551f630accc4/data/Holmes",
+    "dailydialog-multiref": (
+        "prakharguptaz/multirefeval/2a4b5440e21dba518dffd6d535dfb1450ab9c4a7/multiref-dataset"
+    ),
+    "shakespeare": (
+        "harsh19/Shakespearizing-Modern-English/e2669eadf12b59573847ac725ce6ce685eff528d/data"
+    ),
+    "sdgc": "CodebaseLi/MPDL/aaaa229e665c463fde1513d3ec9bc0bf25d3821a/SDGC",
+    "tcfc": "ZekaiGalaxy/KASDG/776b50e681a57d54e60e72b88867dd18ce4fa7dc/data",
+}
 # The SHA-256 of each published file.
 CHECKSUMS = {
     "train.zip": "d3570db7b7f93b16cd643184f8961c36aca79fc23863893446db509391a74f57",
@@ -29,9 +42,9 @@ CHECKSUMS = {
 }
 
 
-def fetch(corpus: str, origin: str, file: str, downloads: Path) -> Path:
-    """Returns the path of a checked copy of a file. `origin` is its folder at the `HOST`."""
-    url, root = f"{HOST}/{origin}/{file}", os.environ.get("STYLEJAX_DATA")
+def fetch(corpus: str, file: str, downloads: Path) -> Path:
+    """Returns the path of a checked copy of one of a corpus's files."""
+    url, root = f"{HOST}/{ORIGINS[corpus]}/{file}", os.environ.get("STYLEJAX_DATA")
     if root and (local := Path(root, corpus, file)).is_file():
         if pooch.file_hash(str(local)) != CHECKSUMS[file]:
             raise UserError(f"{local} differs from the published file. Replace it with {url}")

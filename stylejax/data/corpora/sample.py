@@ -18,10 +18,12 @@ def load(stream: str) -> Splits:
         return {split: _dialogues(split) for split in SPLITS}
     if stream == "test":
         return {"test": _cases("test")}
-    transfers = _transfers()
-    if stream == "transfer":
-        return transfers
-    return {split: [Sentence(pair.target) for pair in transfers[split]] for split in SPLITS}
+    replies = (reply for scene in _scenes() for reply in scene["replies"])
+    pairs = [Transfer(reply["plain"], styled) for reply in replies for styled in reply["styled"]]
+    records: list[Any] = pairs if stream == "transfer" else [Sentence(text) for _, text in pairs]
+    # Of every twenty records, one goes to validation and one to the test split.
+    train = [record for at, record in enumerate(records) if at % 10]
+    return {"train": train, "validation": records[::20], "test": records[10::20]}
 
 
 @functools.cache
@@ -35,24 +37,9 @@ def _dialogues(split: str) -> list[Dialogue]:
 
 
 def _cases(split: str) -> list[Case]:
-    return [
-        Case(
-            (context,),
-            tuple(reply["plain"] for reply in scene["replies"]),
-            tuple(styled for reply in scene["replies"] for styled in reply["styled"]),
-        )
-        for scene in _scenes()
-        for context in scene[split]
-    ]
-
-
-def _transfers() -> Splits:
-    """Of every twenty pairs, one goes to validation and one to the test split."""
-    pairs = [
-        Transfer(reply["plain"], styled)
-        for scene in _scenes()
-        for reply in scene["replies"]
-        for styled in reply["styled"]
-    ]
-    train = [pair for at, pair in enumerate(pairs) if at % 10]
-    return {"train": train, "validation": pairs[::20], "test": pairs[10::20]}
+    found = []
+    for scene in _scenes():
+        plain = tuple(reply["plain"] for reply in scene["replies"])
+        styled = tuple(text for reply in scene["replies"] for text in reply["styled"])
+        found += [Case((context,), plain, styled) for context in scene[split]]
+    return found

@@ -3,16 +3,15 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from stylejax.data.formats import exports, json_items
 from stylejax.data.formats.columns import named, plain_name
-from stylejax.data.formats.exports import Export, Row
+from stylejax.data.formats.exports import Export, Row, find_export
+from stylejax.data.formats.json_items import as_list, flat
 from stylejax.data.formats.messages import SOME_PROGRAM, Message, make_turns
-from stylejax.data.formats.options import Account, excerpt
+from stylejax.data.formats.options import SAMPLED, Account, Item, excerpt
 from stylejax.data.formats.times import read_times
-from stylejax.data.formats.unspoken import Markup
 from stylejax.data.text.normalise import is_blank
 from stylejax.errors import UserError
 
@@ -26,96 +25,71 @@ _CHAT = re.compile(
 )
 _SCENE = re.compile(rf"(season|series|episode|act|scene|chapter|movie|film|play|book){_SUFFIX}")
 
+_FIELDS = ("speaker", "text", "time", "id", "reply_to", "nickname", "user_id")
 
-class _Fields(NamedTuple):
-    """The names that a row has for each."""
-
-    speaker: list[str]
-    text: list[str]
-    time: list[str]
-    id: list[str]
-    reply_to: list[str]
-    nickname: list[str]
-    user_id: list[str]
-    chat: list[str]
-    scene: list[str]
-
-
-def find_export(names: Collection[str]) -> Export | None:
-    return next((it for it in exports.EXPORTS if all(map(names.__contains__, it.sign))), None)
+# The names that a row has for each of the `_FIELDS`, for its "chat" and for its "scene".
+Fields = dict[str, list[str]]
 
 
 def read_list(place: str, listed: Sequence[Any], account: Account) -> list[Message]:
-    """A conversation that stands in one record."""
-    names = {name for item in listed[:200] for name in json_items.flat(item)}
-    return read_rows(((place, it) for it in listed), find_export(names) or exports.ANY, account)
+    """Returns the messages of a conversation that stands in one record."""
+    names = {name for item in listed[:SAMPLED] for name in flat(item)}
+    return read_rows(((place, item) for item in listed), find_export(names), account)
 
 
 def turns(place: str, listed: Sequence[Any], account: Account) -> list[str]:
-    """What was said. One speaker's messages in a row are one turn."""
+    """Returns what was said. One speaker's messages in a row are one turn."""
     return [turn.text for turn in make_turns(read_list(place, listed, account), account)]
 
 
 def read_rows(
-    rows: Iterable[tuple[str, Any]], export: Export, account: Account, chat: str | None = None
+    rows: Iterable[Item], export: Export, account: Account, chat: str | None = None
 ) -> list[Message]:
     """Returns a message for each row. `chat` is the user's name for the conversations' ids."""
-    messages, stamps, script = [], [], export.script
+    messages, stamps = [], []
     above: dict[str, str] = {}
     scene, scenes = 0, list[str]()
     for place, item in rows:
         if not isinstance(item, dict):
-            messages.append(Message(place, "", _said(place, _text(place, item), account)))
+            messages.append(Message(place, "", _said(place, _text(place, item), {}, account)))
             stamps.append("")
             continue
-        row = json_items.flat(item)
-        fields = _fields(export, tuple(row), chat)
-        speaker = export.clean(_first(row, fields.speaker)).strip()
-        stamps.append(_stamp(row, fields.time))
-        text = _speech(place, row, fields, export, speaker, account)
-        if script and text and speaker in ("", "NA"):
-            account.skip(place, "a message has no speaker", text)
-            text = ""
-        elif script:
-            speaker = re.sub(r"\s*[(\[].*|:$", "", speaker) or speaker
-        timed = bool(stamps[-1]) and "role" not in row
-        markup: Markup = "script" if script else "typed" if timed else "plain"
+        fields = _fields(export, tuple(row := flat(item)), chat)
         # A spreadsheet may have an id in its first row alone. Slack has none outside a thread.
-        for name in fields.chat + fields.scene:
+        for name in fields["chat"] + fields["scene"]:
             own = unicodedata.normalize("NFKC", _first(row, [name]))
             above[name] = own or above.get(name, "") * (name != "thread_ts")
-        if scenes != (scenes := [above[name] for name in fields.scene]):
+        if scenes != (scenes := [above[name] for name in fields["scene"]]):
             scene += 1
         # Scenes are numbered anew in each act, so without times only a change can be trusted.
-        conversation = (
-            tuple(scenes) if fields.time or not scenes else scene,
-            *filter(None, (above[name] for name in fields.chat)),
+        part = tuple(scenes) if fields["time"] or not scenes else scene
+        conversation = (part, *filter(None, map(above.get, fields["chat"])))
+        stamps.append(stamp := _stamp(row, fields["time"]))
+        timed = bool(stamp) and "role" not in row
+        message = Message(
+            place,
+            *_speech(place, row, fields, export, account),
+            conversation=conversation,
+            id=_first(row, fields["id"]).removesuffix(".0"),
+            reply_to=_first(row, fields["reply_to"]).removesuffix(".0") or None,
+            learnt="role" not in row or row.get("weight") not in ("0", "0.0"),
+            wrapped=export.script and not stamp,
+            nickname=_first(row, fields["nickname"]),
+            user_id=_first(row, fields["user_id"]),
+            markup="script" if export.script else "typed" if timed else "plain",
+            program=export.name if export.personal else SOME_PROGRAM * timed,
         )
-        own, other = (_first(row, it).removesuffix(".0") for it in (fields.id, fields.reply_to))
-        learnt = "role" not in row or row.get("weight") not in ("0", "0.0")
-        more = learnt, script and not stamps[-1], _first(row, fields.nickname)
-        origin = _first(row, fields.user_id), markup, export.program or SOME_PROGRAM * timed
-        messages.append(
-            Message(place, speaker, text, conversation, None, own, other or None, *more, *origin)
-        )
-    return _linked(messages, stamps, not export.sign or "role" in export.sign, account)
+        messages.append(message)
+    return _linked(messages, read_times(stamps, account), not export.sign or "role" in export.sign)
 
 
-def _linked(
-    messages: list[Message], stamps: list[str], tree: bool, account: Account
-) -> list[Message]:
-    """With their times. Where most messages name the one that they answer, the rest answer none."""
-    try:
-        times = read_times(stamps)
-    except ValueError as error:
-        account.warn(f"times such as {excerpt(str(error))} are not understood, so none is used.")
-        times = [0.0] * len(messages)
+def _linked(messages: list[Message], times: list[float], tree: bool) -> list[Message]:
+    """Adds the times. Where most messages of a `tree` answer another, the rest answer none."""
     ids = {message.id for message in messages if message.id}
-    tree = tree and bool(ids) and 2 * sum(it.reply_to in ids for it in messages) >= len(messages)
+    tree = tree and 2 * sum(message.reply_to in ids for message in messages) >= len(messages)
     # Slack gives a name with only some of a user's messages.
-    names = {
-        each.user_id: each.speaker for each in messages if each.user_id not in ("", each.speaker)
-    }
+    speakers = ((message.user_id, message.speaker) for message in messages)
+    names = {user_id: name for user_id, name in speakers if user_id not in ("", name)}
     for at, message in enumerate(messages if names or ids or any(times) else ()):
         reply_to = "" if tree and message.reply_to not in ids else message.reply_to
         speaker = names.get(message.speaker, message.speaker)
@@ -124,17 +98,16 @@ def _linked(
 
 
 @functools.lru_cache(maxsize=1024)
-def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> _Fields:
-    fields = [named(names, getattr(export, field)) for field in _Fields._fields[:-2]]
-    others = [name for name in names if name not in fields[0] + fields[1]]
-    chats, scenes = (
-        [it for it in others if key.fullmatch(plain_name(it))] for key in (_CHAT, _SCENE)
-    )
-    # Outside a script, or beside a conversation's id, an act is a kind of utterance.
-    scenes = [it for it in scenes if plain_name(it) != "act" or (export.script and not chats)]
+def _fields(export: Export, names: tuple[str, ...], chat: str | None) -> Fields:
+    fields = {field: named(names, getattr(export, field)) for field in _FIELDS}
     if given := named(names, [chat]):
-        chats, scenes = given, []
-    return _Fields._make([*fields, chats, scenes])
+        return fields | {"chat": given, "scene": []}
+    others = [name for name in names if name not in fields["speaker"] + fields["text"]]
+    chats = [name for name in others if _CHAT.fullmatch(plain_name(name))]
+    # Outside a script, or beside a conversation's id, an act is a kind of utterance.
+    others = [name for name in others if plain_name(name) != "act" or (export.script and not chats)]
+    scenes = [name for name in others if _SCENE.fullmatch(plain_name(name))]
+    return fields | {"chat": chats, "scene": scenes}
 
 
 def _first(row: Row, names: list[str]) -> str:
@@ -145,43 +118,45 @@ def _first(row: Row, names: list[str]) -> str:
 
 
 def _stamp(row: Row, names: list[str]) -> str:
-    """A date and a time may have a column each."""
+    """Returns a row's date and time, which may have a column each."""
     stamp, clock = _first(row, names), _first(row, names[1:])
     return f"{stamp} {clock}" if ":" not in stamp and ":" in clock[:3] else stamp
 
 
 def _speech(
-    place: str, row: Row, fields: _Fields, export: Export, speaker: str, account: Account
-) -> str:
-    if not (fields.text or fields.speaker or export.sign):
+    place: str, row: Row, fields: Fields, export: Export, account: Account
+) -> tuple[str, str]:
+    """Returns a row's speaker and what they said, which is nothing if it is no turn."""
+    if not (fields["text"] or fields["speaker"] or export.sign):
         raise UserError(
             f'{place}: a message needs "role" and "content", or "speaker" and "text" '
             f"(found: {excerpt(', '.join(row), 200)})."
         )
-    texts = (_text(place, row[name], export.joint) for name in fields.text)
+    speaker = export.clean(_first(row, fields["speaker"])).strip()
+    texts = (_text(place, row[name], export.joint) for name in fields["text"])
     text = export.clean(next(filter(None, texts), ""))
-    if _NOT_TURNS.fullmatch(plain_name(speaker)):
-        account.skip(place, "a system message, a tool's or a direction", text)
-        return ""
-    if (bot := export.is_bot(row)) or export.is_notice(row):
-        account.skip(place, "a bot's message" if bot else "a notice or an attachment", text)
-        return ""
-    return _said(place, text, account)
+    reasons = {
+        "a system message, a tool's or a direction": _NOT_TURNS.fullmatch(plain_name(speaker)),
+        "a bot's message": export.is_bot(row),
+        "a notice or an attachment": export.is_notice(row),
+        "a message has no speaker": export.script and text and speaker in ("", "NA"),
+    }
+    name = re.sub(r"\s*[(\[].*|:$", "", speaker) if export.script else ""
+    return name or speaker, _said(place, text, reasons, account)
 
 
-def _said(place: str, text: str, account: Account) -> str:
-    if not is_blank(text):
-        return text
-    account.skip(place, "a message has no text")
-    return ""
+def _said(place: str, text: str, reasons: dict[str, object], account: Account) -> str:
+    """Returns the text, unless it is blank or one of the reasons for leaving it out holds."""
+    if reason := next(filter(reasons.get, reasons), "a message has no text" * is_blank(text)):
+        account.skip(place, reason, text)
+    return "" if reason else text
 
 
 def _text(place: str, content: Any, joint: str = " ") -> str:
-    """Content may come in parts, of which some are pictures."""
+    """Returns the text of a message's content, which may come in parts with pictures among them."""
     if isinstance(content, str):
         return content
-    parts = content if isinstance(content, list) else [content]
-    texts = [_part(part) if isinstance(part, dict) else part for part in parts]
+    texts = [_part(part) if isinstance(part, dict) else part for part in as_list(content)]
     if not all(text is None or isinstance(text, str) for text in texts):
         raise UserError(f"{place}: a message must be text.")
     return joint.join(filter(None, texts))

@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from stylejax.data.formats.options import Reading
 from stylejax.errors import UserError
@@ -59,16 +59,14 @@ FIELDS = {
 
 
 def message_columns(reading: Reading) -> Columns:
-    """A dialogue's text may have a usual name, since `data.columns.text` may be for the style."""
-    speaker, text = (
-        (it,) if it else () for it in (reading.data.columns.speaker, reading.data.columns.text)
-    )
-    usual = () if text and reading.kind == "style" else SPOKEN
-    return {"speaker": speaker + SPEAKER, "text": text + usual}
+    """Returns a message's columns. A dialogue need not have the `data.columns.text` of a style."""
+    given = reading.data.columns
+    usual = () if given.text and reading.kind == "style" else SPOKEN
+    return {"speaker": (given.speaker or "", *SPEAKER), "text": (given.text or "", *usual)}
 
 
 def columns(reading: Reading, fields: Sequence[str] = ()) -> Columns:
-    """A name that the user gave must be there, though a test file may have the usual ones."""
+    """Returns a record's columns. A name that the user gave must be there, but for a test file."""
     found, given = {}, vars(reading.data.columns)
     for field in fields or FIELDS[reading.kind]:
         own = (given[field],) if given[field] else ()
@@ -81,25 +79,24 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name)).strip("\"'. ").casefold()
 
 
-def find(place: str, names: Sequence[str], wanted: Columns) -> list[int] | None:
-    """Where each field is among `names`, if all are."""
-    plain = list(map(_key, names))
-    found = [[name for name in map(_key, known) if name in plain] for known in wanted.values()]
-    if not all(found):
-        return None
-    for name, *_ in found:
-        if plain.count(name) > 1:
-            raise UserError(f"{place} has two columns named {name}. Rename one.")
-    return [plain.index(name) for name, *_ in found]
+def find(place: object, names: Collection[str], wanted: Columns) -> list[str]:
+    """Returns the one of `names` that each wanted field has, or nothing unless all have one."""
+    found = [name for known in wanted.values() for name in named(names, known)[:1]]
+    if len(found) < len(wanted):
+        return []
+    for name in found:
+        if list(map(_key, names)).count(_key(name)) > 1:
+            raise UserError(f"{place} has two columns named {plain_name(name)}. Rename one.")
+    return found
 
 
 def named(names: Iterable[str], known: Iterable[str | None]) -> list[str]:
-    """Those of `names` that are `known`, the likeliest first."""
+    """Returns those of `names` that are `known`, the likeliest first."""
     found = {_key(name): name for name in names}
     return [found[key] for key in dict.fromkeys(map(_key, filter(None, known))) if key in found]
 
 
 @functools.lru_cache(maxsize=2**12)
 def _key(name: str) -> str:
-    """`senderName` is `sender name`."""
+    """Returns the same for `senderName` and `sender name`."""
     return plain_name(name).replace(" ", "")

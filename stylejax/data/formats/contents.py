@@ -8,10 +8,9 @@ from typing import Any, Literal
 
 import regex
 
-from stylejax.data.formats.columns import Columns, find, named, plain_name
+from stylejax.data.formats.columns import Columns, find, plain_name
 from stylejax.data.formats.options import excerpt
 
-SAMPLED = 200
 GREETINGS = {"hi", "hello", "hey", "good", "morning", "thanks", "yes", "no", "ok", "bye", "you"}
 
 # The first values under each name.
@@ -38,7 +37,7 @@ def sample_of(rows: Iterable[Mapping[str, Any]]) -> Sample:
 
 
 def kind_of_values(values: Sequence[Any]) -> Kind | None:
-    """None if they are too few or too mixed to tell."""
+    """Returns what a column holds, or None if its values are too few or too mixed to tell."""
     texts = [value.strip()[:200] for value in values if isinstance(value, str) and value.strip()]
     if sum(isinstance(value, list) for value in values) > len(texts):
         return "lists"
@@ -60,16 +59,16 @@ def kind_of_values(values: Sequence[Any]) -> Kind | None:
 def missing(place: str, sample: Sample, wanted: Columns) -> str:
     """Returns a message that names the absent fields, and the keys that would put that right."""
     names = [name for name in sample if name.strip()]
-    absent = [field for field, known in wanted.items() if not find(place, names, {field: known})]
-    taken = [name for field in wanted.keys() - absent for name in named(names, wanted[field])[:1]]
-    kinds = {name: kind_of_values(sample[name]) for name in names if name not in taken}
+    found = {field: find(place, names, {field: known}) for field, known in wanted.items()}
+    absent = [field for field in wanted if not found[field]]
+    kinds = {name: kind_of_values(sample[name]) for name in names if [name] not in found.values()}
     free = [name for name, kind in kinds.items() if kind not in NOT_TEXT]
+    is_pair = "response" in wanted
     # With more than one column to choose from, only the user can say which is which.
     name = free[0].strip() if len(free) == len(absent) == 1 else "NAME"
     keys = " ".join(shlex.quote(f"data.columns.{field}={name}") for field in absent)
     hints = {
-        "If each row is a message, name data.columns.speaker and data.columns.text.": "response"
-        in wanted,
+        "If each row is a message, name data.columns.speaker and data.columns.text.": is_pair,
         "Name a list of turns with data.columns.conversation=NAME": "lists" in kinds.values(),
         "A file of pairs is data.dialogue.": absent == ["text"] and len(free) > 1,
     }

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import regex
@@ -100,6 +100,7 @@ class Layout(NamedTuple):
 
 
 def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
+    """Yields each numbered line with the cue that it may open with."""
     ended = sum(bool(ENDED.search(line.rstrip())) for _, line in numbered)
     punctuated = 10 * ended > len(numbered)
     last = Line(-1, "", 0, True, True, None)
@@ -123,17 +124,14 @@ def read_lines(numbered: list[tuple[int, str]]) -> Iterator[Line]:
 
 def find_layout(lines: list[Line], reading: Reading) -> Layout:
     """Returns the layout whose mark most often follows the same few names."""
-    cued = [
-        (line, line.cue)
-        for line, after in zip(lines, [*lines[1:], None], strict=False)
-        if line.cue and _could_speak(line, after)
-    ]
+    possible = (line for line, after in zip_longest(lines, lines[1:]) if _could_speak(line, after))
+    cued = [(line, line.cue) for line in possible if line.cue]
 
     def count(mark: str) -> Counter[str]:
         return Counter(speaker_key(cue.name) for _, cue in cued if cue.mark in (mark, "aside"))
 
     def again(mark: str) -> tuple[int, int]:
-        return sum(it for it in count(mark).values() if it > 1), count(mark).total()
+        return sum(times for times in count(mark).values() if times > 1), count(mark).total()
 
     mark = max(("colon", "stop", "bare", "dash"), key=again)
     names, (repeated, cues) = count(mark), again(mark)
@@ -170,9 +168,8 @@ def _could_speak(line: Line, after: Line | None) -> bool:
     """A word alone on its line is a name only if it stands out, and something follows it."""
     if not line.cue or not line.fresh:
         return False
-    if line.cue.end < len(line.text):
-        return True
-    return bool(after and (line.first or line.cue.mark != "stop" or line.cue.name.isupper()))
+    stands_out = line.first or line.cue.mark != "stop" or line.cue.name.isupper()
+    return line.cue.end < len(line.text) or bool(after and stands_out)
 
 
 def _is_cue(line: Line, after: Line | None, layout: Layout) -> bool:
@@ -185,24 +182,21 @@ def _is_cue(line: Line, after: Line | None, layout: Layout) -> bool:
         if usual:
             return line.first or layout.tight or stands_out or line.indent > 0
         return line.first and mark != "dash" and (stands_out or alone or mark == "stop")
-    if layout.assistant:
-        return False
-    # As in "Thunder. Enter the Witches."
-    if not usual or (mark == "stop" and ENTERS.search(line.text)):
+    # A direction may open like a speech, as in "Thunder. Enter the Witches."
+    if layout.assistant or not usual or (mark == "stop" and ENTERS.search(line.text)):
         return False
     if layout.capitals and not name.isupper() and not (alone and line.first):
         return False
     if mark == "bare" and alone:
         return bool(line.first and after and not after.first)
-    return line.first or (
-        layout.tight and name[0].isupper() and (mark == "colon" or name.isupper())
-    )
+    is_name = name[0].isupper() and (mark == "colon" or name.isupper())
+    return line.first or (layout.tight and is_name)
 
 
 def blocks(lines: list[Line], layout: Layout) -> Iterator[list[Line]]:
-    """Headings, speeches and other paragraphs. A cue that is not one is taken off."""
+    """Yields the headings, speeches and other paragraphs. A cue that is not one is taken off."""
     block: list[Line] = []
-    for line, after in zip(lines, [*lines[1:], None], strict=True):
+    for line, after in zip_longest(lines, lines[1:]):
         heading = line.fresh and HEADING.match(line.text)
         if line.cue and (heading or not _is_cue(line, after, layout)):
             line = line._replace(cue=None)

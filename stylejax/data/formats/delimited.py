@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from stylejax.data.formats.options import too_long
+from stylejax.data.formats.options import SAMPLED, check_length
 from stylejax.errors import UserError
 
 SEPARATORS = "\t,;|"
@@ -18,8 +19,12 @@ def lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
 
 
+def placed_lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
+    return ((f"{path}, line {at}", line) for at, line in enumerate(lines(text), 1))
+
+
 def rows(path: Path, text: str, separator: str) -> list[Row]:
-    """Those that are not empty."""
+    """Returns the rows that are not empty."""
     reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=True)
     found, line = [], 1
     try:
@@ -28,7 +33,8 @@ def rows(path: Path, text: str, separator: str) -> list[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         if separator != "\t" and "field limit" in str(error):
-            raise too_long(f"{path}, line {line}") from None
+            # The csv module's limit is over ours, so this raises.
+            check_length(f"{path}, line {line}", text)
         if separator != "\t":
             raise UserError(
                 f"{path}, line {line} is not valid CSV: {error}. A cell that opens with a "
@@ -37,7 +43,7 @@ def rows(path: Path, text: str, separator: str) -> list[Row]:
         found = []
     if separator == "\t" and (not found or _swallows_tabs(found)):
         found = [(at, typed.split("\t")) for at, typed in enumerate(text.split("\n"), 1)]
-    return [(line, cells) for line, cells in found if any(map(str.strip, cells))]
+    return [(line, cells) for line, cells in found if filled(cells)]
 
 
 def _swallows_tabs(found: list[Row]) -> bool:
@@ -46,22 +52,15 @@ def _swallows_tabs(found: list[Row]) -> bool:
     Read as a quote, it fails, or runs over a tab and leaves a row that is short or has two lines.
     """
     width = max(2, *(len(row) for _, row in found))
-    return any(
-        "\t" in cell and (len(row) < width or "\n" in cell) for _, row in found for cell in row
-    )
+    tabbed = ((row, cell) for _, row in found for cell in row if "\t" in cell)
+    return any(len(row) < width or "\n" in cell for row, cell in tabbed)
 
 
-def opening(text: str, separator: str, count: int) -> list[Row]:
-    """The first rows that are not empty, each line read alone, as a title may not be valid CSV."""
-    found: list[Row] = []
-    for at, line in enumerate(lines(text), 1):
-        start = [line[: csv.field_size_limit()]]
-        cells = next(csv.reader(start, delimiter=separator, skipinitialspace=True), [])
-        if any(map(str.strip, cells)):
-            found.append((at, cells))
-        if len(found) == count:
-            break
-    return found
+def opening(text: str, separator: str, count: int = SAMPLED) -> list[Row]:
+    """Returns the first rows that are not empty. Each line is read alone, as it may be a title."""
+    starts = ([line[: csv.field_size_limit()]] for line in lines(text))
+    cut = (next(csv.reader(start, delimiter=separator, skipinitialspace=True)) for start in starts)
+    return list(islice(((at, cells) for at, cells in enumerate(cut, 1) if filled(cells)), count))
 
 
 def filled(cells: list[str]) -> list[str]:

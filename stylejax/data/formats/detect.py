@@ -1,13 +1,13 @@
-"""Telling which reader a file needs, and refusing where that cannot be told."""
+"""Telling which reader a file needs, and refusing where that cannot be told or none fits."""
 
 import re
 from itertools import islice
 from pathlib import Path
 
-from stylejax.data.formats import delimited, json_items, logs, prose, scripts, sheets, subtitles
-from stylejax.data.formats.contents import SAMPLED
-from stylejax.data.formats.options import Reading
-from stylejax.data.formats.unread import check_opening
+from stylejax.data.formats import delimited, json_items, logs, scripts, sheets, subtitles
+from stylejax.data.formats.options import SAMPLED, Reading
+from stylejax.data.formats.paragraphs import is_prose
+from stylejax.data.formats.tables import SUFFIXES
 from stylejax.errors import UserError
 
 END_OF_UTTERANCE = "__eou__"
@@ -18,23 +18,55 @@ _QUOTED_LINE = re.compile(r'(?m)^"(?=[^"\n]{1,80}: )((?:[^"]|"")++)"[,;\t]*$')
 _COLUMNS = re.compile(rf"[^\W\d].*(?<!:)\t\s*\S|{END_OF_UTTERANCE}")
 _TIMED = re.compile(r"^.{0,50}\b\d\d?:\d\d\b")
 
+# Kinds of file that people have and stylejax does not read, with what to do instead.
+_UNREAD_SUFFIXES = {
+    ".xlsx .xls .ods .numbers": "a spreadsheet. Save it as CSV",
+    ".docx .doc .odt .rtf .pages .pdf .epub .mobi .fdx": "a document. Save it as plain text",
+    ".zip .gz .tgz .tar .bz2 .xz .7z .rar": "an archive. Unpack it, and give the file or folder",
+    ".html .htm": "a web page. Export the chat as JSON, or save the page as plain text",
+    ".mbox .eml .msg .pst": "e-mail. Save your own messages as plain text, or as a table",
+    ".ass .ssa .sub": "subtitles of a kind that is not read. Save them as .srt",
+}
+_UNREAD_OPENINGS = {
+    r"\A.* \+{3}\$\+{3} ": "the old Cornell Movie-Dialogs Corpus. Give ConvoKit's utterances.jsonl",
+    r"\Atext:.*\tlabels:|\A1 (?:(?:your|partner's) persona:|\S.*\t.*\n[12] \S)": (
+        "in a layout of ParlAI's, as PersonaChat is. Convert it to JSON Lines of lists of turns"
+    ),
+    r"\A=+\nGuild: ": "DiscordChatExporter's plain text. Export the channel as JSON or CSV",
+    r"\A(?:.{1,60}, \[\d[\d./ ,:APM]+\]\n(?:.+\n)+\n*){2}": (
+        "text that was copied from Telegram. Export the chat as JSON"
+    ),
+    r"\AFrom .+\d{4}\s*\n[\w-]+: |\A(?=(?:.+\n)*From: .*(?:@| at ))(?:.+\n)*Subject: ": (
+        "e-mail, with its headers. Save your own messages as plain text, or as a table"
+    ),
+    r'\A(?:"[\w.]+" )+"[\w.]+"\s*\n"': "a table from R's write.table. Save it with write.csv",
+    r"(?i)\A<(?:!doctype html|html|\?xml)": "HTML or XML. Export it as JSON, or as plain text",
+}
+
+
+def check_suffix(path: Path, reading: Reading) -> None:
+    for suffixes, what in _UNREAD_SUFFIXES.items():
+        if path.suffix.lower() in suffixes.split():
+            raise UserError(f"{reading.key}: {path} is {what}.")
+
 
 def detect_format(path: Path, text: str, reading: Reading) -> str:
     """Returns the name of the reader for a file's text."""
     if json_items.is_json(path, text[:5000]):
         return "json"
-    is_table, data = path.suffix.lower() in sheets.SUFFIXES, reading.data
+    is_table, data = path.suffix.lower() in SUFFIXES, reading.data
     style_text = reading.kind == "style" and not is_table
     # With `data.prose`, the user has said what a text file is, unless it is plainly a chat.
     settled = style_text and data.prose is not None and not reading.speakers
-    if not settled:
-        check_opening(path, text, reading)
+    for pattern, what in _UNREAD_OPENINGS.items():
+        if not settled and re.search(pattern, text[:5000].lstrip()):
+            raise UserError(f"{reading.key}: {path} is {what}.")
     if reading.kind == "dialogue" and END_OF_UTTERANCE in text and not is_table:
         return "turns"
     header = None if settled else sheets.find_header(path, text, reading)
     # In a book, "line" may stand alone or between commas.
     if header and style_text and not (header.separator == "\t" and header.names[1:]):
-        header = header if header.line == 1 and header.places[1:] else None
+        header = header if header.line == 1 and header.found[1:] else None
     # A table of one column may be a transcript.
     if (header and (header.names[1:] or data.prose is not None)) or reading.kind == "transfer":
         return "table"
@@ -50,7 +82,7 @@ def detect_format(path: Path, text: str, reading: Reading) -> str:
         return "script"
     if header or not style_text:
         return "table"
-    name = "prose" if data.quoted_speech is True or prose.is_prose(text) else "lines"
+    name = "prose" if data.quoted_speech is True or is_prose(text) else "lines"
     if script is None or _share(_TIMED, text) > 0.25:
         other, sign = ("script", "a speaker's name") if script is None else ("chat", "a time")
         key = f"data.format.{reading.stream}"
@@ -66,7 +98,7 @@ def as_typed(path: Path, text: str) -> str:
     text = re.sub("[\xa0\u2000-\u200a\u202f\u3000]", " ", text)
     text = re.sub(r"\u200f|\x1b\[[\d;]*m", "", text)
     text = _QUOTED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
-    is_table = path.suffix.lower() in sheets.SUFFIXES
+    is_table = path.suffix.lower() in SUFFIXES
     return re.sub(r"(?m)(?<![,;])[,;]++$", "", text) if is_table else text
 
 
@@ -79,7 +111,6 @@ def _share(pattern: re.Pattern[str], text: str) -> float:
 
 def _is_even(text: str) -> bool:
     """Tells whether some separator cuts nearly every row into cells."""
-    tables = (delimited.opening(text, separator, SAMPLED) for separator in delimited.SEPARATORS)
-    return any(
-        sum(len(delimited.filled(row)) > 1 for _, row in rows) >= 0.8 * len(rows) for rows in tables
-    )
+    tables = (delimited.opening(text, separator) for separator in delimited.SEPARATORS)
+    cut = ([len(delimited.filled(row)) > 1 for _, row in rows] for rows in tables)
+    return any(sum(rows) >= 0.8 * len(rows) for rows in cut)

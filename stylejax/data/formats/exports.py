@@ -2,12 +2,12 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from stylejax.data.formats import json_items
 from stylejax.data.formats.columns import SPEAKER, SPOKEN
-from stylejax.data.formats.options import Account
+from stylejax.data.formats.options import Account, text_in
 
 Row = Mapping[str, Any]
 
@@ -37,10 +37,6 @@ class Export(NamedTuple):
     is_notice: Callable[[Row], object] = lambda row: False
     clean: Callable[[str], str] = str
     joint: str = " "  # between the parts of a text
-
-    @property
-    def program(self) -> str:
-        return self.name * self.personal
 
 
 def _from_latin_1(text: str) -> str:
@@ -80,6 +76,7 @@ _DISCORD_NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Left the group|Started a (?:thread|call.*)|"
     r"(?:Added|Removed) .* the group|Changed the channel (?:icon|name.*))\.?"
 )
+_SLACK_SPEECH = (None, "", "me_message", "thread_broadcast", "file_share")
 _NOT_SPEECH = re.compile(r"(?i)service|system|notice|action|scene.*|.*(direction|description)s?")
 
 EXPORTS = (
@@ -131,10 +128,7 @@ EXPORTS = (
         nickname=("user profile.display name",),
         user_id=("user",),
         is_bot=lambda row: row.get("bot_id") or row.get("user") == "USLACKBOT",
-        is_notice=lambda row: (
-            (row.get("subtype") or "me_message")
-            not in ("me_message", "thread_broadcast", "file_share")
-        ),
+        is_notice=lambda row: row.get("subtype") not in _SLACK_SPEECH,
         clean=_from_slack,
     ),
     Export(
@@ -162,31 +156,32 @@ EXPORTS = (
         clean=lambda text: text.replace("_comma_", ","),
         personal=False,
     ),
+    # Having no sign, this fits any rows.
+    Export(
+        "a message a row",
+        personal=False,
+        is_notice=lambda row: _NOT_SPEECH.fullmatch(str(row.get("type"))),
+    ),
 )
-ANY = Export(
-    "a message a row",
-    personal=False,
-    is_notice=lambda row: _NOT_SPEECH.fullmatch(str(row.get("type"))),
-)
+
+
+def find_export(names: Collection[str]) -> Export:
+    """Returns the layout of rows that have these fields between them."""
+    return next(export for export in EXPORTS if all(name in names for name in export.sign))
 
 
 def from_chatgpt(place: str, conversation: Row, account: Account) -> list[dict[str, Any]]:
     """Returns the messages that were on show. The others were regenerated or edited away."""
     nodes = {key: node for key, node in conversation["mapping"].items() if isinstance(node, dict)}
-    at, found = conversation.get("current_node") or next(reversed(nodes), None), []
-    unseen = []
-    while node := nodes.pop(str(at), None):
-        at, message = node.get("parent"), json_items.flat(node.get("message"))
+    messages = {key: json_items.flat(node.get("message")) for key, node in nodes.items()}
+    key, found = conversation.get("current_node") or next(reversed(nodes), None), []
+    while node := nodes.pop(key := str(key), None):
+        message, parts = messages[key], messages[key].get("content.parts")
         hidden = message.get("metadata.is_visually_hidden_from_conversation")
-        if (
-            message.get("content.parts")
-            and not hidden
-            and message.get("recipient") in (None, "all")
-        ):
-            found.append({"role": message.get("author.role"), "shown": message["content.parts"]})
-        else:
-            unseen.append(node)
-    for node in (*unseen, *nodes.values()):
-        if text := json_items.text_in(json_items.flat(node.get("message")).get("content")):
-            account.skip(place, "a message that was not on show", text)
+        if parts and not hidden and message.get("recipient") in (None, "all"):
+            found.append({"role": message.get("author.role"), "shown": parts})
+            del messages[key]
+        key = node.get("parent")
+    for content in filter(text_in, (message.get("content") for message in messages.values())):
+        account.skip(place, "a message that was not on show", content)
     return found[::-1]

@@ -9,13 +9,12 @@ from typing import Any
 
 from stylejax.data.formats import json_items
 from stylejax.data.formats.aligned import aligned_files, read_aligned
-from stylejax.data.formats.contents import SAMPLED, kind_of_values
-from stylejax.data.formats.detect import detect_format
+from stylejax.data.formats.contents import kind_of_values
+from stylejax.data.formats.detect import check_suffix, detect_format
 from stylejax.data.formats.objects import read_objects
-from stylejax.data.formats.options import Reading, read_bytes
+from stylejax.data.formats.options import SAMPLED, Item, Reading, read_bytes
 from stylejax.data.formats.pairs import make_record
 from stylejax.data.formats.readers import STRUCTURED, TEXT, read_file
-from stylejax.data.formats.unread import check_suffix
 from stylejax.data.records import SPLITS, Splits, texts
 from stylejax.data.splits import split_named
 from stylejax.errors import UserError
@@ -26,29 +25,22 @@ _NOT_DATA = re.compile(
 # Slack's day of a channel, and Messenger's part of a chat, each in a folder of its own.
 _DAY, _PART = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json", "message_[0-9]*.json"
 _FILLERS = {"set", "data", "dataset", "split", "of", "text", "source", "target"}
-_TITLE_WORDS = {"the", "a", "an", "of", "and", "to", "in", "on", "with", "from"}
+_TITLE_WORDS = {"the", "a", "an", "and", "to", "in", "on", "with", "from"}
 
 
 def read_files(path: Path, reading: Reading) -> Splits:
-    """Files in a folder that are named for a split fill it. All others are for training."""
+    """Reads a file or a folder. Files that are named for a split fill it, and others train."""
     found = list_files(path)
     aligned = aligned_files(path, found) if reading.kind == "transfer" else {}
     used = list(aligned) or _usable(path, found, reading)
-    if path.is_dir():
-        inside = {*used, *aligned.values(), *(folder for file in used for folder in file.parents)}
-        beside = (
-            entry
-            for folder in inside
-            if folder.is_relative_to(path)
-            for entry in folder.glob("[!.]*")
-        )
-        for entry in sorted({*found, *beside} - inside):
-            reading.account.skip(entry, f"not a {reading.kind} file")
+    inside = {*used, *aligned.values(), *(folder for file in used for folder in file.parents)}
+    beside = (folder.glob("[!.]*") for folder in inside if folder.is_relative_to(path))
+    for entry in sorted(set(found).union(*beside) - inside):
+        reading.account.skip(entry, f"not a {reading.kind} file")
     splits: Splits = {split: [] for split in SPLITS}
-    names = [file.name for file in found]
     for source, (file, *later) in groupby(used, _channel):
         name = file.relative_to(path)
-        split = "train" if source != file else _split_of(name, names)
+        split = "train" if source != file else _split_of(name, found)
         if split != "train":
             reading.account.note(f"{name} is named for the {split} split")
         own = dataclasses.replace(reading, path=file.resolve(), scored=split == "test")
@@ -59,12 +51,12 @@ def read_files(path: Path, reading: Reading) -> Splits:
             records = [kept for pair in pairs for kept in make_record(str(file), list(pair), own)]
         elif source != file:
             reading.account.formats.append("json")
-            records = read_objects(str(source), _parts([file, *later], own), own)
+            records = read_objects(source, _parts([file, *later], own), own)
         else:
             records = read_file(file, own)
         if own.chosen and spoken == reading.account.speakers.total():
             for record in records:
-                reading.account.skip(source, "it names no speakers", json_items.text_in(record))
+                reading.account.skip(source, "it names no speakers", record)
         else:
             _warn_of_no_text(source, records, reading)
             splits[split] += records
@@ -76,20 +68,21 @@ def read_files(path: Path, reading: Reading) -> Splits:
     return splits
 
 
-def _split_of(file: Path, others: list[str]) -> str:
+def _split_of(file: Path, others: list[Path]) -> str:
     """A title such as The Acid Test names no split, unless another file differs in that alone."""
-    words = re.findall("[a-z]+", file.stem.lower())
-    rest = [word for word in words if not split_named(word)]
-    title = bool(set(rest) - _FILLERS) and bool(
-        _TITLE_WORDS.intersection(rest) - {"of"}
-        or (file.suffix.lower() in TEXT and re.search(r"[a-z][ _-][A-Z]|[a-z] [a-z]", file.stem))
-    )
-    if title and split_named(file.stem):
-        twins = (re.findall("[a-z]+", Path(it).stem.lower()) for it in others if it != file.name)
-        title = not any(
-            [word for word in it if not split_named(word)] == rest and it != words for it in twins
-        )
-    return split_named(str(file.parent if title else file)) or "train"
+    words, rest = _words(file.stem)
+    spaced = file.suffix.lower() in TEXT and re.search(r"[a-z][ _-][A-Z]|[a-z] [a-z]", file.stem)
+    title = words != rest and set(rest) - _FILLERS and (spaced or _TITLE_WORDS.intersection(rest))
+    names = (_words(other.stem) for other in others)
+    if title and not any(twin[0] != words and twin[1] == rest for twin in names):
+        file = file.parent
+    return split_named(str(file)) or "train"
+
+
+def _words(name: str) -> tuple[list[str], list[str]]:
+    """Returns a name's words, and those of them that name no split."""
+    words = re.findall("[a-z]+", name.lower())
+    return words, [word for word in words if not split_named(word)]
 
 
 def _channel(file: Path) -> Path:
@@ -99,7 +92,7 @@ def _channel(file: Path) -> Path:
     return file.parent if is_part else file
 
 
-def _parts(files: list[Path], reading: Reading) -> Iterator[tuple[str, Any]]:
+def _parts(files: list[Path], reading: Reading) -> Iterator[Item]:
     """Yields the messages of one chat's files. Slack keeps its users' names in a file apart."""
     users = files[0].parent.with_name("users.json")
     listed = json_items.items(users, reading.text(users)) if users.is_file() else ()
@@ -111,7 +104,7 @@ def _parts(files: list[Path], reading: Reading) -> Iterator[tuple[str, Any]]:
         for user in (json_items.flat(item) for _, item in listed)
     }
     for file in files:
-        for place, item in json_items.items(file, reading.text(file), account=reading.account):
+        for place, item in json_items.items(file, reading.text(file), reading):
             profile = profiles.get(str(json_items.flat(item).get("user")))
             yield place, item | {"user_profile": profile} if profile else item
 
@@ -119,21 +112,18 @@ def _parts(files: list[Path], reading: Reading) -> Iterator[tuple[str, Any]]:
 def _warn_of_no_text(source: Path, records: list[Any], reading: Reading) -> None:
     for at, values in enumerate(zip(*map(texts, records[:SAMPLED]), strict=True)):
         if values[2:] and (kind := kind_of_values(values)) not in ("text", None):
-            reading.account.warn(
-                f"{source}: what was read as the {records[0]._fields[at]} is {kind}."
-            )
+            field = records[0]._fields[at]
+            reading.account.warn(f"{source}: what was read as the {field} is {kind}.")
 
 
 def list_files(path: Path) -> list[Path]:
-    """A folder's files, and those of the folders in it that are named for a split."""
+    """Returns a folder's files, and those of the folders in it that are named for a split."""
     if not path.is_dir():
         return [path]
     if (path / "chat.html").exists() and (chats := sorted(path.glob("conversations*.json"))):
         return chats  # ChatGPT's export
-    patterns = (
-        *(f"{'*/' * depth}{_PART}" for depth in range(1, 6)),
-        *[f"*/{_DAY}"] * (path / "users.json").exists(),
-    )
+    patterns = [f"{'*/' * depth}{_PART}" for depth in range(1, 6)]
+    patterns += [f"*/{_DAY}"] if (path / "users.json").exists() else []
     if exported := sorted(file for pattern in patterns for file in path.glob(pattern)):
         return exported
     inner = [each for each in path.glob("[!.]*") if each.is_dir() and split_named(each.name)]
@@ -141,7 +131,7 @@ def list_files(path: Path) -> list[Path]:
 
 
 def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
-    """In a folder, style is text files if there are any, and other streams are tables if so."""
+    """Returns the files to read. In a folder, a style prefers text, and other streams tables."""
     if path.is_dir():
         found = [file for file in found if not _NOT_DATA.fullmatch(file.name)]
     elif reading.setting(reading.data.format, path):
@@ -150,14 +140,10 @@ def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
         check_suffix(path, reading)
     structured = [file for file in found if file.suffix.lower() in STRUCTURED]
     plain = [file for file in found if file.suffix.lower() in TEXT]
-    if reading.kind == "style":
-        files = plain or structured
-    elif path.is_dir():
+    if reading.kind != "style" and path.is_dir() and not structured:
         # DailyDialog's folders have files of labels beside the dialogues.
-        files = structured or [file for file in plain if _has_turns(file, reading)]
-    else:
-        files = structured or plain
-    if not files:
+        plain = [file for file in plain if _has_turns(file, reading)]
+    if not (files := (plain or structured) if reading.kind == "style" else (structured or plain)):
         hint = " Or give a folder with train.source and train.target."
         raise UserError(
             f"{reading.key}: {path} must be a {', '.join(STRUCTURED)} or .txt file, or a folder "

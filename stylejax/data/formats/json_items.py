@@ -4,12 +4,14 @@ import ast
 import contextlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.formats.columns import SPEAKER, SPOKEN, USUAL, Columns, find, named, plain_name
-from stylejax.data.formats.options import Account
+from stylejax.data.formats.columns import SPEAKER, SPOKEN, USUAL, columns, find, named, plain_name
+from stylejax.data.formats.options import Item, Reading, text_in
 from stylejax.errors import UserError
 
 SUFFIXES = (".jsonl", ".json", ".ndjson")
@@ -27,65 +29,41 @@ def is_json(path: Path, opening: str) -> bool:
 
 
 def items(
-    path: Path,
-    text: str,
-    chats: bool = False,
-    pair: Columns | None = None,
-    account: Account | None = None,
-) -> Iterator[tuple[str, Any]]:
-    """Each line's value or, where the file is one list, each of its elements, with its place.
+    path: Path, text: str, reading: Reading | None = None, chats: bool = False
+) -> Iterator[Item]:
+    """Returns each line's value or, where the file is one list, each of that list's elements.
 
-    With `chats`, a list of messages stays whole, as one conversation. With `pair`, so does an
-    object that has those fields, or a line's list of texts.
+    With `chats`, a list of messages stays whole, as one conversation. In a dialogue, so does an
+    object that is a pair, or a line's list of texts.
     """
     values = _values(path, text)
-    del text
-    if (first := next(values, None)) is None:
-        return
-    if second := next(values, None):
-        yield from (first, second)
-        yield from values
-        return
-    listed = first[1] if pair and pick(*first, pair) else _unwrap(path, first[1], chats, account)
-    texts = isinstance(listed, list) and all(isinstance(item, str) for item in listed)
-    if isinstance(listed, list) and not ((chats or (pair and texts)) and _is_chat(path, listed)):
-        yield from ((f"{path}, record {at}", item) for at, item in enumerate(listed, 1))
-    else:
-        yield first[0], listed
+    if len(opening := list(islice(values, 2))) != 1:
+        return chain(opening, values)
+    place, value = opening[0]
+    pair = columns(reading) if reading and reading.kind == "dialogue" else None
+    if isinstance(value, dict) and not (pair and find(place, flat(value), pair)):
+        value = (not chats and _data_frame(value)) or _unwrap(path, value, chats, reading)
+    if isinstance(value, list):
+        texts = all(isinstance(item, str) for item in value)
+        if not ((chats or (pair and texts)) and _is_chat(path, value)):
+            return ((f"{path}, record {at}", item) for at, item in enumerate(value, 1))
+    return iter([(place, value)])
 
 
-def pick(place: str, item: Any, wanted: Columns) -> list[Any] | None:
-    """The values of the wanted fields, if `item` has them all."""
-    fields = flat(item)
-    places = find(place, list(fields), wanted)
-    values = list(fields.values())
-    return places and [values[at] for at in places]
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] * (value is not None)
 
 
 def flat(item: Any) -> dict[str, Any]:
-    """An object's fields, with those of the objects directly inside it as `outer.inner`."""
+    """Returns an object's fields, with those of the objects directly in it as `outer.inner`."""
     if not isinstance(item, dict):
         return {}
-    inner = {
-        f"{outer}.{name}": value
-        for outer, fields in item.items()
-        if isinstance(fields, dict)
-        for name, value in fields.items()
-    }
-    return item | inner if inner else item
-
-
-def text_in(value: Any) -> str:
-    """Returns all the strings in a value, however deep they lie."""
-    if isinstance(value, dict | list | tuple):
-        return " ".join(
-            filter(None, map(text_in, value.values() if isinstance(value, dict) else value))
-        )
-    return value if isinstance(value, str) else ""
+    nested = ((outer, fields) for outer, fields in item.items() if isinstance(fields, dict))
+    return item | {f"{outer}.{name}": fields[name] for outer, fields in nested for name in fields}
 
 
 def listed_in(cell: str) -> Any:
-    """The list that pandas wrote into a table's cell, or else the cell."""
+    """Returns the list that pandas wrote into a table's cell, or else the cell."""
     if _LIST.fullmatch(cell):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(cell, parse_int=str, parse_float=str)
@@ -95,7 +73,7 @@ def listed_in(cell: str) -> Any:
 
 
 def as_json(value: Any) -> Any:
-    """As `items` gives it, with numbers and times as text."""
+    """Returns a value as `items` would give it, with numbers and times as text."""
     if isinstance(value, dict):
         return {str(name): as_json(inner) for name, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -105,7 +83,7 @@ def as_json(value: Any) -> Any:
     return value if value is None or isinstance(value, bool) else str(value)
 
 
-def _values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
+def _values(path: Path, text: str) -> Iterator[Item]:
     # A reply such as 42 is text, spelled as the file spells it.
     decoder = json.JSONDecoder(
         object_pairs_hook=_distinct, parse_int=str, parse_float=str, parse_constant=lambda _: None
@@ -128,20 +106,13 @@ def _values(path: Path, text: str) -> Iterator[tuple[str, Any]]:
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in fields:
-            raise KeyError(name)
-        fields[name] = value
+    if len(fields := dict(pairs)) < len(pairs):
+        raise KeyError(Counter(name for name, _ in pairs).most_common(1)[0][0])
     return fields
 
 
-def _unwrap(path: Path, value: Any, chats: bool, account: Account | None) -> Any:
-    """The list in an export such as `{"version": 1, "data": [...]}`."""
-    if not isinstance(value, dict):
-        return value
-    if not chats and (rows := _data_frame(value)):
-        return rows
+def _unwrap(path: Path, value: dict[str, Any], chats: bool, reading: Reading | None) -> Any:
+    """Returns the list in an export such as `{"version": 1, "data": [...]}`."""
     lists = {
         name: inner
         for name, inner in [*value.items(), ("chats", flat(value).get("chats.list"))]
@@ -155,32 +126,32 @@ def _unwrap(path: Path, value: Any, chats: bool, account: Account | None) -> Any
             f"{path} has several lists ({', '.join(lists)}). Put each in a file of its own, such "
             "as train.json and test.json, and give their folder."
         )
-    if account and names and (rest := text_in([value[key] for key in value if key not in names])):
-        account.skip(path, f"beside the list of {names[0]}", rest)
+    if reading and names and (rest := text_in([value[key] for key in value if key not in names])):
+        reading.account.skip(path, f"beside the list of {names[0]}", rest)
     return lists[names[0]] if names else value
 
 
 def _data_frame(value: dict[str, Any]) -> list[Any] | None:
-    """The rows of a table that pandas wrote by columns, by its index, or as names and data."""
-    inner = list(value.values())
-    if value.keys() - {"index"} == {"columns", "data"} and all(
-        isinstance(it, list) for it in inner
-    ):
-        rows = (row for row in value["data"] if isinstance(row, list))
-        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in rows]
-    if all(isinstance(it, dict) and it for it in inner):
+    """Returns the rows of a table that pandas wrote by columns, by index, or as names and data."""
+    parts = list(value.values())
+    if all(isinstance(part, dict) and part for part in parts):
         if all(map(str.isdigit, value)):
-            return inner
-        if all(it.keys() == inner[0].keys() for it in inner) and all(map(str.isdigit, inner[0])):
-            return [{name: column[at] for name, column in value.items()} for at in inner[0]]
-    even = inner[1:] and all(isinstance(it, list) and len(it) == len(inner[0]) for it in inner)
-    if even and not any(isinstance(cell, dict | list) for it in inner for cell in it[:1]):
-        return [dict(zip(value, row, strict=True)) for row in zip(*inner, strict=True)]
+            return parts
+        index = parts[0].keys()
+        if all(part.keys() == index for part in parts) and all(map(str.isdigit, index)):
+            return [{name: column[at] for name, column in value.items()} for at in index]
+    elif all(isinstance(part, list) for part in parts):
+        if value.keys() - {"index"} == {"columns", "data"}:
+            rows = (row for row in value["data"] if isinstance(row, list))
+            return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in rows]
+        even = parts[1:] and len(set(map(len, parts))) == 1
+        if even and not any(isinstance(part[0], dict | list) for part in parts if part):
+            return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
     return None
 
 
 def _is_chat(path: Path, listed: list[Any]) -> bool:
-    """Whether a file's one list is a single conversation, and not a list of records."""
+    """Tells whether a file's one list is a single conversation, and not a list of records."""
     if not listed or not isinstance(first := listed[0], dict):
         return bool(listed) and isinstance(first, str) and path.suffix.lower() == ".jsonl"
     names = set(map(plain_name, first))

@@ -1,6 +1,5 @@
 """Chats saved as text, with a time before each message, as WhatsApp exports them."""
 
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -30,7 +29,7 @@ _MARKS = regex.compile(r"\p{Bidi_Control}")
 def is_log(text: str) -> bool:
     lines = list(islice(filter(str.strip, delimited.lines(text)), 500))
     stamps = [(line, stamp) for line in lines if (stamp := _STAMP.match(line))]
-    names = [it["name"] for line, stamp in stamps if (it := _SPEAKER.match(line, stamp.end()))]
+    names = [who["name"] for line, stamp in stamps if (who := _SPEAKER.match(line, stamp.end()))]
     names = [name for name in names if len(name.split()) < 4 or names.count(name) > 1]
     opens, few = any(map(_STAMP.match, lines[:6])), len(set(names)) <= max(6, len(names) / 2)
     return opens and few and len(names) >= max(2, len(stamps) / 4, len(lines) / 50)
@@ -38,35 +37,27 @@ def is_log(text: str) -> bool:
 
 def read_log(path: Path, text: str, reading: Reading) -> list[Message]:
     account, messages, stamps = reading.account, [], []
-    for line, stamp, entry in _entries(text):
-        place = f"{path}, line {line}"
-        if not (stamp and (speaker := _SPEAKER.match(entry))):
-            account.skip(place, "a notice or an attachment", entry)
-        else:
+    for place, stamp, lines in _entries(path, text):
+        entry = "".join(lines)
+        if stamp and (speaker := _SPEAKER.match(entry)):
             name = " ".join(_MARKS.sub("", speaker["name"]).split()).removeprefix("~ ")
             # The left-to-right mark stays, since it shows what WhatsApp wrote itself.
             said = regex.sub(r"(?!\u200e)\p{Bidi_Control}", "", entry[speaker.end() :])
             messages.append(Message(place, name, said, markup="typed", program="a chat log"))
             stamps.append(stamp)
-    try:
-        times = read_times(stamps, in_order=True)
-    except ValueError as error:
-        account.warn(
-            f"{path} has times such as {error} that are not understood, so it is one chat."
-        )
-        return messages
+        elif stamp or entry.strip():
+            account.skip(place, "a notice or an attachment", entry)
+    times = read_times(stamps, account, in_order=True)
     return [message._replace(time=time) for message, time in zip(messages, times, strict=True)]
 
 
-def _entries(text: str) -> Iterator[tuple[int, str, str]]:
-    """Each one's line, its time, and all that stands between that and the next time."""
-    start, time, parts = 1, "", [""]
-    for at, line in enumerate(delimited.lines(text), 1):
+def _entries(path: Path, text: str) -> list[tuple[str, str, list[str]]]:
+    """Returns each entry's place, its time, and the lines between that and the next time."""
+    entries = [(f"{path}, line 1", "", [""])]
+    for place, line in delimited.placed_lines(path, text):
         # A message may go on with a line such as "10:30 is fine".
-        if (stamp := _STAMP.match(line)) and 2 * len(stamp["time"]) > len(time):
-            if time or "".join(parts).strip():
-                yield start, time, "".join(parts)
-            start, time, parts = at, stamp["time"], [line[stamp.end() :]]
+        if (stamp := _STAMP.match(line)) and 2 * len(stamp["time"]) > len(entries[-1][1]):
+            entries.append((place, stamp["time"], [line[stamp.end() :]]))
         else:
-            parts.append(line)
-    yield start, time, "".join(parts)
+            entries[-1][2].append(line)
+    return entries

@@ -39,7 +39,7 @@ class Message(NamedTuple):
     speaker: str
     text: str
     conversation: Hashable = None
-    time: float | None = None
+    time: float = 0.0
     id: str | None = None
     reply_to: str | None = None
     learnt: bool = True
@@ -58,8 +58,6 @@ class Message(NamedTuple):
 class Turn:
     """One speaker's messages in a row."""
 
-    place: str
-    speaker: str
     parts: list[Message]
     before: "Turn | None"
     learnt: bool
@@ -115,18 +113,17 @@ def _pairs(messages: list[Message], reading: Reading) -> list[Any]:
             turn.reach = MOST_TURNS + 1 if turn.learnt else turn.reach
             turn.before.reach = max(turn.before.reach, turn.reach - 1)
     for turn in (turn for turn in turns if not turn.reach):
-        reason = (
-            "no kept reply follows it" if turn.before or turn.answered else "fewer than two turns"
-        )
-        reading.account.skip(turn.place, reason, turn.text)
+        alone = not (turn.before or turn.answered)
+        reason = "fewer than two turns" if alone else "no kept reply follows it"
+        reading.account.skip(turn.parts[0].place, reason, turn.text)
     return [Dialogue(turn.context, turn.text) for turn in turns if turn.before and turn.learnt]
 
 
 def make_turns(messages: Sequence[Message], account: Account) -> Iterator[Turn]:
-    """Each comes after the one that it answers."""
+    """Yields the turns with their contexts. Each comes after the one that it answers."""
     for chat in _conversations(messages):
         for turn in _turns(chat, account):
-            turn.text = check_length(turn.place, _joined(turn.parts))
+            turn.text = check_length(turn.parts[0].place, _joined(turn.parts))
             if before := turn.before:
                 turn.context = (*before.context[1 - MOST_TURNS :], before.text)
             yield turn
@@ -142,19 +139,19 @@ def _joined(messages: list[Message]) -> str:
     """Records are one line, so a full stop stands where a message or a line ended with no mark."""
     *lines, last = (line for message in messages for line in _lines(message))
     verse = messages[-1].wrapped and not _UNPUNCTUATED.search(last[-9:])
-    ended = (it + "." * bool(not verse and _UNPUNCTUATED.search(it[-9:])) for it in lines)
+    ended = (line + "." * bool(not verse and _UNPUNCTUATED.search(line[-9:])) for line in lines)
     return " ".join([*ended, last])
 
 
 @functools.lru_cache(maxsize=2**16)
 def speaker_key(name: str) -> str:
-    """The same for `Mrs. O'Hara` and `MRS OHARA`."""
+    """Returns the same for `Mrs. O'Hara` and `MRS OHARA`."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\s_.,:'’\"~]+", "", folded) or folded.strip()
 
 
 def count_speakers(account: Account) -> dict[str, int]:
-    """Each speaker's messages, by the commonest spelling of their name. The most come first."""
+    """Counts each speaker's messages, under their name's commonest spelling, the most first."""
     names: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for name, count in account.speakers.most_common():
@@ -193,41 +190,31 @@ def check_speaker(source: str, reading: Reading) -> None:
 
 
 def _conversations(messages: Sequence[Message]) -> Iterable[list[Message]]:
-    """Each in the order of its times."""
-    steps = sum(
-        (after.time > it.time) - (after.time < it.time)
-        for it, after in pairwise(messages)
-        if it.time is not None and after.time is not None and it.conversation == after.conversation
-    )
+    """Returns each conversation's messages, in the order of their times."""
+    pairs = (pair for pair in pairwise(messages) if pair[0].conversation == pair[1].conversation)
+    steps = sum((after.time > first.time) - (after.time < first.time) for first, after in pairs)
     chats = defaultdict(list)
     # Where the newest come first, so do those of the same minute.
     for message in reversed(messages) if steps < 0 else messages:
         chats[message.conversation].append(message)
     for chat in chats.values():
-        chat.sort(key=lambda message: message.time or 0)
+        chat.sort(key=lambda message: message.time)
     return chats.values()
 
 
-def _followers(chat: list[Message]) -> dict[int | None, list[int]]:
-    """The places of the messages that come straight after each one, or after none."""
-    places = {message.id: at for at, message in enumerate(chat) if message.id}
-    followers: dict[int | None, list[int]] = defaultdict(list)
-    for at, message in enumerate(chat):
-        if message.reply_to in places:
-            followers[places[str(message.reply_to)]].append(at)
-        else:
-            silence = (message.time or 0) - (chat[at - 1].time or 0) > SILENCE
-            followers[None if not at or silence or message.reply_to == "" else at - 1].append(at)
-    return followers
-
-
 def _turns(chat: list[Message], account: Account) -> list[Turn]:
-    followers, turns = _followers(chat), []
+    """Returns a conversation's turns, by following its messages from those that answer none."""
+    places: dict[Any, int] = {message.id: at for at, message in enumerate(chat) if message.id}
+    followers, turns = defaultdict(list), []
+    for at, message in enumerate(chat):
+        silence = message.time - chat[at - 1].time > SILENCE
+        before = None if not at or silence or message.reply_to == "" else at - 1
+        followers[places.get(message.reply_to, before)].append(at)
     waiting: list[tuple[int, Turn | None]] = [(at, None) for at in followers.pop(None, [])[::-1]]
     while waiting:
         at, turn = waiting.pop()
         message, speaker = chat[at], chat[at].person
-        goes_on = bool(turn and speaker and speaker == turn.speaker)
+        goes_on = bool(turn and speaker and speaker == turn.parts[0].person)
         if message.text and turn and goes_on and not turn.answered:
             turn.parts.append(message)
             turn.learnt &= message.learnt
@@ -235,7 +222,7 @@ def _turns(chat: list[Message], account: Account) -> list[Turn]:
             if turn:
                 turn.answered = True
             learnt = message.learnt and not goes_on
-            turn = Turn(message.place, speaker, [message], turn, learnt)
+            turn = Turn([message], turn, learnt)
             turns.append(turn)
         waiting += [(after, turn) for after in followers.pop(at, [])[::-1]]
     for at in (at for some in followers.values() for at in some):

@@ -4,8 +4,9 @@ import codecs
 import dataclasses
 import functools
 import io
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +18,15 @@ from stylejax.errors import UserError
 MOST_FILE_BYTES = 2**30
 MOST_CHARACTERS = 100_000
 
+# A file's layout is told from this many of its first rows.
+SAMPLED = 200
+
 _MOST_WARNINGS = 5
+
+# A place in a file, and the JSON value or the table's row that stands there.
+Item = tuple[str, Any]
+# Lists text as left out, given its line's number and a reason.
+Skip = Callable[[int, str, str], None]
 
 
 class Skipped(NamedTuple):
@@ -52,8 +61,27 @@ class Account:
         if len(self.warnings) < _MOST_WARNINGS and text not in self.warnings:
             self.warnings.append(text)
 
-    def skip(self, place: object, reason: str, text: str = "") -> None:
-        self.skipped.append(Skipped(str(place), reason, " ".join(text.split())))
+    def skip(self, place: object, reason: str, content: Any = "") -> None:
+        """Lists the text in `content`, which may be a string, a record or any JSON value."""
+        self.skipped.append(Skipped(str(place), reason, " ".join(text_in(content).split())))
+
+    def skipper(self, path: Path) -> Skip:
+        return lambda line, reason, text: self.skip(f"{path}, line {line}", reason, text)
+
+    def sift(self, place: object, reason: str, records: list[Any], goes: Callable) -> list[Any]:
+        """Lists the records for which `goes` is true as left out, and returns the others."""
+        for record in filter(goes, records):
+            self.skip(place, reason, record)
+        return [record for record in records if not goes(record)]
+
+    def cut(self, place: str, reason: str, pattern: re.Pattern, text: str, mask: str = "") -> str:
+        """Lists each match of a pattern as left out, and returns the text with `mask` for them."""
+
+        def leave_out(found: re.Match) -> str:
+            self.skip(place, reason, found[0])
+            return found.expand(mask)
+
+        return pattern.sub(leave_out, text)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,7 +101,10 @@ class Reading:
 
     @property
     def kind(self) -> str:
-        return kind_of(self.stream)
+        """The stream whose files look like this one's."""
+        if self.stream == "plain" or self.stream.startswith(VOICES):
+            return "style"
+        return "dialogue" if self.stream == "test" else self.stream
 
     @property
     def key(self) -> str:
@@ -86,14 +117,13 @@ class Reading:
     @functools.cached_property
     def speakers(self) -> list[str]:
         """The stream's own speaker, or else those that other streams chose for the same file."""
-        data = self.data
-        if own := data.speaker_of(self.stream):
+        if own := self.data.speaker_of(self.stream):
             return [own]
         # One voice does not take another's speaker, or the two would be the same voice.
         return [
             speaker
-            for stream, source in data.sources.items()
-            if self.path and self.stream != "plain" and (speaker := data.speaker_of(stream))
+            for stream, source in self.data.sources.items()
+            if self.path and self.stream != "plain" and (speaker := self.data.speaker_of(stream))
             if "dialogue" in (stream, self.kind)
             if self.path.is_relative_to(Path(source).expanduser().resolve())
         ]
@@ -117,13 +147,6 @@ class Reading:
         return read_text(path, encoding, f"data.encoding.{self.stream}")
 
 
-def kind_of(stream: str) -> str:
-    """The stream whose files look like this one's."""
-    if stream == "plain" or stream.startswith(VOICES):
-        return "style"
-    return "dialogue" if stream == "test" else stream
-
-
 def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MOST_FILE_BYTES:
         raise UserError(f"{path} is over the limit of 1 GiB a file. Use a part of it.")
@@ -139,17 +162,14 @@ def read_text(path: Path, encoding: str = "utf-8", key: str = "data.encoding") -
     except LookupError:
         raise UserError(f"{encoding} is not a known encoding.") from None
     except UnicodeError:
-        raise _not_text(path, encoding, key) from None
+        text = None
     # UTF-16 without a byte-order mark is valid UTF-8, with every other character a NUL.
-    if "\0" in text:
-        raise _not_text(path, encoding, key, ": it has a NUL character")
-    return text
-
-
-def _not_text(path: Path, encoding: str, key: str, cause: str = "") -> UserError:
-    failed = codecs.lookup(encoding).name
-    others = " or ".join(f"{key}={it}" for it in ("utf-8", "cp1252", "utf-16") if it != failed)
-    return UserError(
+    if text is not None and "\0" not in text:
+        return text
+    cause = ": it has a NUL character" if text else ""
+    failed, usual = codecs.lookup(encoding).name, ("utf-8", "cp1252", "utf-16")
+    others = " or ".join(f"{key}={name}" for name in usual if name != failed)
+    raise UserError(
         f"{path} is not {encoding.upper()} text{cause}. Save it as such, or name its encoding, as "
         f"in {others} (in score and survey, use --encoding)."
     )
@@ -157,14 +177,17 @@ def _not_text(path: Path, encoding: str, key: str, cause: str = "") -> UserError
 
 def check_length(place: str, text: str) -> str:
     if len(text) > MOST_CHARACTERS:
-        raise too_long(place)
+        limit = f"the limit of {MOST_CHARACTERS:,} characters"
+        raise UserError(f"{place} has a text over {limit}. Shorten or drop it.")
     return text
 
 
-def too_long(place: str) -> UserError:
-    return UserError(
-        f"{place} has a text over the limit of {MOST_CHARACTERS:,} characters. Shorten or drop it."
-    )
+def text_in(value: Any) -> str:
+    """Returns all the strings in a value, however deep they lie."""
+    if isinstance(value, dict | list | tuple):
+        parts = value.values() if isinstance(value, dict) else value
+        return " ".join(filter(None, map(text_in, parts)))
+    return value if isinstance(value, str) else ""
 
 
 def excerpt(text: str, most: int = 70) -> str:

@@ -1,16 +1,17 @@
 """A book's lines as paragraphs, without its licence and its headings."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import regex
 
+from stylejax.data.formats.options import Skip
+
 # A line's number, and its text.
 Line = tuple[int, str]
-Skip = Callable[[int, str, str], None]
 
-_START = regex.compile(r"(?i)\W*start of (the|this) project gutenberg|\*end\*.*small print")
-_END = regex.compile(r"(?i)\W*end of (the |this )?project gutenberg")
+_START = regex.compile(r"(?i)\s*\*\W*start of (the|this) project gutenberg|\*end\*.*small print")
+_END = regex.compile(r"(?i)\s*(\*\W*)?end of (the |this )?project gutenberg")
 _MARK = regex.compile(
     r"(?i)(\*{3} ?(?:start|end) of th\w+ project gutenberg[^*]*\*{3}"
     r"|end of (?:the )?project gutenberg)"
@@ -31,6 +32,7 @@ _HEADING = regex.compile(
 _CREDIT = regex.compile(
     r"(?i)(produced|e-?text prepared|transcribed) (by|from) |transcriber.s note"
 )
+_BRACKETED = regex.compile(r"\[[^\[\]]*\]")
 _TWO_SENTENCES = regex.compile(
     r"\p{Ll}{2}(?<!\bMrs)[.?!][\"'’”«»]? +[\"'‘“„«»]?\p{Lu}"
     r"|\p{Lo}\p{M}*\p{Sentence_Terminal}\W*\p{Lo}"
@@ -51,23 +53,20 @@ def body(text: str, skip: Skip) -> list[Line]:
         for part in (_MARK.split(line) if len(line) > 1000 else [line])
         if part.strip()
     ]
-    marks = {
-        (at, line): bool(start)
-        for at, line in lines
-        if line.lstrip()[0] in "*Ee" and ((start := _START.match(line)) or _END.match(line))
-    }
-    kept, inside = [], not next(iter(marks.values()), False)
+    first_mark = next((line for _, line in lines if _START.match(line) or _END.match(line)), "")
+    kept, inside = [], not _START.match(first_mark)
     for at, line in lines:
-        if inside and (at, line) not in marks:
+        starts = _START.match(line)
+        if inside and not (starts or _END.match(line)):
             kept.append((at, line))
         else:
             skip(at, "Project Gutenberg's licence", line)
-            inside = marks.get((at, line), False)
+            inside = bool(starts)
     return kept
 
 
-def wrap_width(lines: list[Line]) -> int | None:
-    """The width at which the text was wrapped, if many full lines stop in mid-sentence."""
+def _wrap_width(lines: list[Line]) -> int | None:
+    """Returns the width at which the text was wrapped, if many full lines stop in mid-sentence."""
     if len(lines) < 2:
         return None
     width = sorted(len(line) for _, line in lines)[int(0.95 * len(lines))]
@@ -82,22 +81,26 @@ def wrap_width(lines: list[Line]) -> int | None:
     return width if broken and width >= 30 and 10 * stops >= len(lines) else None
 
 
-def has_paragraphs(lines: list[Line]) -> bool:
-    """Whether the lines are paragraphs, as a word processor saves them."""
+def is_prose(text: str) -> bool:
+    """Tells whether a text is a book, is wrapped, or has a paragraph on each line."""
+    licence = []
+    lines = [(at, line.strip()) for at, line in body(text, lambda at, *why: licence.append(at))]
     # A Chinese character says about as much as three letters.
     sizes = [len(line) + 2 * len(regex.findall(r"\p{Han}", line)) for _, line in lines]
-    if 3 * sum(size for size in sizes if size > _LONG) > sum(sizes):
+    long = sum(size for size in sizes if size > _LONG)
+    if licence or _wrap_width(lines) or 3 * long > sum(sizes):
         return True
-    # Short ones show by empty lines between them, or by a story's mix of speech and narration.
+    # Short paragraphs show by empty lines between them, or by a mix of speech and narration.
     several = sum(bool(_TWO_SENTENCES.search(line)) for _, line in lines) / max(1, len(lines))
     spaced = len(lines) > 1 and lines[-1][0] - lines[0][0] >= 1.8 * (len(lines) - 1)
     narrated = 10 * sum(bool(_NARRATED.match(line)) for _, line in lines) > len(lines)
     return several > 0.5 if spaced and not narrated else narrated and several > 0.3
 
 
-def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Line]:
-    """Yields those that are running text, each on one line."""
-    titled = False
+def paragraphs(book: str, skip: Skip) -> Iterator[Line]:
+    """Yields the paragraphs that are running text, each on one line."""
+    lines = [(at, line.strip()) for at, line in body(book, skip)]
+    width, titled = _wrap_width(lines), False
     whole = _BROKEN_WORD.sub("", "\n".join(line for _, line in lines))
     words = set(regex.findall(r"\p{L}+", whole.lower()))
 
@@ -115,9 +118,7 @@ def paragraphs(lines: list[Line], width: int | None, skip: Skip) -> Iterator[Lin
         title = text.isupper() or (titled and not regex.search(r"\b\p{Ll}{5}|^\W", text))
         if not any(map(str.isalnum, text)):
             skip(at, "no letter or digit", text)
-        elif (len(text) < 4 * _LONG and _CREDIT.match(text)) or regex.fullmatch(
-            r"\[[^\[\]]*\]", text
-        ):
+        elif (len(text) < 4 * _LONG and _CREDIT.match(text)) or _BRACKETED.fullmatch(text):
             skip(at, "an editor's note", text)
         elif heading or (listed and not _PUNCTUATED.search(text)) or (title and _is_title(text)):
             skip(at, "a heading", text)
@@ -145,15 +146,13 @@ def _is_title(text: str) -> bool:
     return len(text) <= _SHORT and text[0].isalnum() and 2 * capitals > len(words) > 1
 
 
-def _blocks(lines: list[Line], width: int | None) -> Iterator[list[Line]]:
-    block: list[Line] = []
+def _blocks(lines: list[Line], width: int | None) -> list[list[Line]]:
+    blocks: list[list[Line]] = []
     for at, line in lines:
-        if block and not _goes_on(block, at, line, width):
-            yield block
-            block = []
-        block.append((at, line))
-    if block:
-        yield block
+        if not (blocks and _goes_on(blocks[-1], at, line, width)):
+            blocks.append([])
+        blocks[-1].append((at, line))
+    return blocks
 
 
 def _goes_on(block: list[Line], at: int, line: str, width: int | None) -> bool:

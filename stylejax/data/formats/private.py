@@ -5,7 +5,6 @@ import regex
 
 from stylejax.data.formats.options import Account
 
-_EMAIL_MASK, _CARD_MASK, _PHONE_MASK = "[e-mail address]", "[card number]", "[phone number]"
 MASKED = regex.compile(r"\[(?:e-mail address|card number|phone number)\]")
 
 _ADDRESS = (
@@ -34,23 +33,15 @@ _ANY_COUNTRY = "DE"
 
 def mask_private(place: str, text: str, account: Account) -> str:
     """Returns the text without its links, and with a mask in the place of each private detail."""
-
-    def mask(detail: str, label: str) -> str:
-        account.skip(place, f"a private {label[1:-1]}", detail)
-        return label
-
-    def unlink(link: regex.Match) -> str:
-        account.skip(place, "a link", link[0])
-        return link["text"] or ""
-
     if "/" in text or "www." in text.lower():
-        text = _LINK.sub(unlink, text).strip()
-    text = _EMAIL.sub(lambda found: mask(found[0], _EMAIL_MASK), text)
+        text = account.cut(place, "a link", _LINK, text, r"\g<text>").strip()
+    text = account.cut(place, "a private e-mail address", _EMAIL, text, "[e-mail address]")
     if not _SEVEN_DIGITS.search(text):
         return text
-    text = _CARD.sub(lambda found: mask(found[0], _CARD_MASK), text)
+    text = account.cut(place, "a private card number", _CARD, text, "[card number]")
     possible = phonenumbers.Leniency.POSSIBLE
     for found in reversed([*phonenumbers.PhoneNumberMatcher(text, _ANY_COUNTRY, possible)]):
         if _SEVEN_DIGITS.search(number := found.raw_string) and not _NO_PHONE.fullmatch(number):
-            text = text[: found.start] + mask(number, _PHONE_MASK) + text[found.end :]
+            account.skip(place, "a private phone number", number)
+            text = f"{text[: found.start]}[phone number]{text[found.end :]}"
     return text

@@ -6,14 +6,7 @@ from pathlib import Path
 import regex
 
 from stylejax.data.formats.options import Reading, check_length
-from stylejax.data.formats.paragraphs import (
-    Line,
-    Skip,
-    body,
-    has_paragraphs,
-    paragraphs,
-    wrap_width,
-)
+from stylejax.data.formats.paragraphs import body, paragraphs
 from stylejax.data.formats.unspoken import spoken
 from stylejax.data.records import Sentence
 from stylejax.data.text import quotes
@@ -32,36 +25,26 @@ _MANY_EXCHANGES = 0.15
 Paragraph = tuple[str, str]
 
 
-def is_prose(text: str) -> bool:
-    """Tells whether a text is a book, is wrapped, or has a paragraph on each line."""
-    licence = []
-    lines = _stripped(body(text, lambda at, *why: licence.append(at)))
-    return bool(licence or wrap_width(lines) or has_paragraphs(lines))
-
-
 def read_lines(path: Path, text: str, reading: Reading) -> list[Sentence]:
     records = []
-    for at, line in body(text, _skipper(path, reading)):
+    for at, line in body(text, reading.account.skipper(path)):
         for part in spoken(place := f"{path}, line {at}", line, "typed", reading).splitlines():
             records += _whole(place, part, reading)
     return records
 
 
 def read_prose(path: Path, text: str, reading: Reading) -> list[Sentence]:
-    skip = _skipper(path, reading)
-    lines = _stripped(body(text, skip))
-    places = (
-        (f"{path}, line {at}", text) for at, text in paragraphs(lines, wrap_width(lines), skip)
-    )
-    found = [(place, spoken(place, text, "prose", reading)) for place, text in places]
-    only_speech = reading.data.quoted_speech is True
-    if reading.data.quoted_speech == "prefer":
+    found = []
+    for at, paragraph in paragraphs(text, reading.account.skipper(path)):
+        found.append((place := f"{path}, line {at}", spoken(place, paragraph, "prose", reading)))
+    only_speech = reading.data.quoted_speech
+    if only_speech == "prefer":
         only_speech = _is_story(path, [text for _, text in found], reading)
     return _sentences(found, only_speech, reading)
 
 
 def read_cell(place: str, text: str, reading: Reading) -> list[Sentence]:
-    """A table's cell or an object's field is one sentence, unless it is said to be prose."""
+    """Reads a table's cell or an object's field as one sentence, unless it is said to be prose."""
     if (only_speech := reading.data.quoted_speech is True) or reading.data.prose:
         found = [(place, one_line(paragraph)) for paragraph in regex.split(r"\n\s*\n", text)]
         return _sentences(found, only_speech, reading)
@@ -108,11 +91,3 @@ def _sentences(found: list[Paragraph], only_speech: bool, reading: Reading) -> l
             parts = sentences(quotes.unquoted(passage), reading.language)
             records += [Sentence(check_length(place, part)) for part in parts]
     return records
-
-
-def _stripped(lines: list[Line]) -> list[Line]:
-    return [(at, line.strip()) for at, line in lines]
-
-
-def _skipper(path: Path, reading: Reading) -> Skip:
-    return lambda at, reason, text: reading.account.skip(f"{path}, line {at}", reason, text)

@@ -5,68 +5,56 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylejax.data.formats import chats, delimited, json_items, prose, sheets
-from stylejax.data.formats.columns import columns
+from stylejax.data.formats import chats, delimited, json_items, prose, sheets, tables
 from stylejax.data.formats.detect import END_OF_UTTERANCE, as_typed, detect_format
 from stylejax.data.formats.logs import read_log
 from stylejax.data.formats.markdown import without_markup
 from stylejax.data.formats.messages import Message, make_records
 from stylejax.data.formats.objects import read_objects
-from stylejax.data.formats.options import Reading, read_bytes
+from stylejax.data.formats.options import Item, Reading, read_bytes
 from stylejax.data.formats.references import split_references
 from stylejax.data.formats.scripts import read_script
 from stylejax.data.formats.subtitles import read_subtitles
 from stylejax.errors import UserError
 
 PARQUET = ".parquet"
-STRUCTURED = (*sheets.SUFFIXES, *json_items.SUFFIXES, PARQUET)
-
-Read = Callable[[Path, str, Reading], list[Any]]
+STRUCTURED = (*tables.SUFFIXES, *json_items.SUFFIXES, PARQUET)
 
 
 class Reader(NamedTuple):
     """A function from a file's text to its records, and the kinds of stream that it can fill."""
 
-    read: Read
+    read: Callable[[Path, str, Reading], list[Any]]
     kinds: tuple[str, ...] = ("style", "dialogue", "transfer")
 
 
 def _by_messages(read: Callable[[Path, str, Reading], list[Message]]) -> Reader:
-    return Reader(
-        lambda path, text, reading: make_records(
-            read(path, as_typed(path, text), reading), reading
-        ),
-        ("style", "dialogue"),
-    )
+    def read_records(path: Path, text: str, reading: Reading) -> list[Any]:
+        return make_records(read(path, as_typed(path, text), reading), reading)
+
+    return Reader(read_records, ("style", "dialogue"))
 
 
 def _read_json(path: Path, text: str, reading: Reading) -> list[Any]:
-    pair = columns(reading) if reading.kind == "dialogue" else None
-    items = json_items.items(path, text, pair=pair, account=reading.account)
-    return read_objects(str(path), items, reading)
+    return read_objects(path, json_items.items(path, text, reading), reading)
 
 
-def _read_parquet(path: Path, _: str, reading: Reading) -> list[Any]:
-    import pyarrow
-    from pyarrow import parquet
+def _parquet_rows(path: Path) -> Iterator[Item]:
+    import pyarrow.parquet
 
-    def rows() -> Iterator[tuple[str, Any]]:
-        try:
-            batches = parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).iter_batches()
-            for at, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-                yield f"{path}, row {at}", json_items.as_json(row)
-        except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise UserError(f"{path} is not a Parquet file that can be read: {error}") from None
-
-    return read_objects(str(path), rows(), reading)
+    try:
+        batches = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).iter_batches()
+        for at, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            yield f"{path}, row {at}", json_items.as_json(row)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise UserError(f"{path} is not a Parquet file that can be read: {error}") from None
 
 
 def _read_turns(path: Path, text: str, reading: Reading) -> list[Any]:
     records = []
-    for line, said in enumerate(delimited.lines(text), 1):
-        turns = delimited.filled(said.split(END_OF_UTTERANCE))
-        messages = chats.read_list(f"{path}, line {line}", turns, reading.account)
-        records += make_records(messages, reading)
+    for place, line in delimited.placed_lines(path, text):
+        turns = delimited.filled(line.split(END_OF_UTTERANCE))
+        records += make_records(chats.read_list(place, turns, reading.account), reading)
     return records
 
 
@@ -79,7 +67,7 @@ READERS = {
     "turns": Reader(_read_turns, ("dialogue",)),
     "table": Reader(sheets.read_table),
     "json": Reader(_read_json),
-    "parquet": Reader(_read_parquet),
+    "parquet": Reader(lambda path, _, reading: read_objects(path, _parquet_rows(path), reading)),
 }
 # By suffix, what turns a document into the plain text that it shows, before a reader is chosen.
 DOCUMENTS = {".md": without_markup}
@@ -92,7 +80,7 @@ def read_file(path: Path, reading: Reading) -> list[Any]:
     name = reading.setting(reading.data.format, path) or ("parquet" if suffix == PARQUET else None)
     text = "" if name == "parquet" else reading.text(path)
     if reading.stream == "test" and (found := split_references(path, text, reading)):
-        return read_objects(str(path), found, reading)
+        return read_objects(path, found, reading)
     if suffix in DOCUMENTS:
         text = DOCUMENTS[suffix](path, text, reading.account)
     name = name or detect_format(path, text, reading)

@@ -3,15 +3,16 @@
 import logging
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylejax.data.formats import delimited, json_items, tables
 from stylejax.data.formats.columns import USUAL, find
 from stylejax.data.formats.contexts import CONTEXT, turns
-from stylejax.data.formats.options import excerpt, read_text
+from stylejax.data.formats.options import Item, excerpt, read_text
 from stylejax.data.records import Context
 from stylejax.errors import UserError
 
@@ -22,136 +23,118 @@ log = logging.getLogger(__name__)
 
 
 class _Row(NamedTuple):
-    """`bare` is the line itself, where it holds nothing: an empty reply, or only a gap."""
+    """A reply, and the other `fields` of its row.
+
+    A row that holds nothing has no `text`. It is `blank` unless it says so, as `""` or `null` do.
+    """
 
     place: str
-    text: str
-    context: Context | None = None
-    bare: str | None = None
-    others: tuple[tuple[str, Any], ...] = ()
+    text: str | None
+    fields: dict[str, Any]
+    context: Context = ()
+    blank: bool = False
 
 
 def read_replies(path: Path, encoding: str, contexts: Sequence[Context]) -> list[str]:
-    """Rows that carry their context go to it. Others stay in order, however many they are."""
+    """Returns each context's reply. Rows that name no context stay in order, however many."""
     text = tables.unfenced(read_text(path, encoding))
-    if json_items.is_json(path, text):
-        rows = [_object(place, item) for place, item in json_items.items(path, text)]
-    elif header := _header(path, text, len(contexts)):
-        cells = list(tables.under_header(path, text, header.whole()))
-        rows = list(_with_gaps(path, text, header.line, cells, header.names))
-    else:
-        rows = _unnamed(path, text, contexts)
-    if not any(row.context for row in rows):
-        rows = _with_found_contexts(rows, contexts)
-    if any(row.context for row in rows):
-        return _by_context(path, [row for row in rows if row.bare is None], contexts)
-    return [row.text for row in _by_position(rows, len(contexts))]
+    is_json = json_items.is_json(path, text)
+    items = json_items.items(path, text) if is_json else _items(path, text, contexts)
+    rows = [_row(place, item) for place, item in items]
+    filled = [row for row in rows if row.text is not None]
+    if not any(row.context for row in filled):
+        filled = _with_found_contexts(filled, contexts)
+    placed = any(row.context for row in filled)
+    rows = _by_context(path, filled, contexts) if placed else _by_position(rows, len(contexts))
+    return [row.text or "" for row in rows]
 
 
-def _object(place: str, item: Any) -> _Row:
-    if isinstance(item, str | None):
-        return _Row(place, item or "", bare="null" if item is None else None)
-    fields = json_items.flat(item)
-    return _row(place, list(fields), list(fields.values())) if fields else _Row(place, "", bare="")
-
-
-def _row(place: str, names: Sequence[str], values: Sequence[Any]) -> _Row:
-    reply, context = (find(place, names, wanted) for wanted in (_RESPONSE, CONTEXT))
-    if not (reply and isinstance(text := values[reply[0]], str | None)):
-        raise UserError(f'{place} needs "response", as text (found: {excerpt(", ".join(names))}).')
-    if (other := find(place, names, {"response": ("response",)})) and other != reply:
-        raise UserError(f"{place} has both response and {names[reply[0]]}. Keep the one to score.")
-    others = tuple(
-        each for at, each in enumerate(zip(names, values, strict=True)) if at != reply[0]
-    )
-    return _Row(
-        place, text or "", turns(place, values[context[0]]) if context else None, None, others
-    )
-
-
-def _with_found_contexts(rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
-    """A column that mostly holds the test set's contexts is theirs, whatever its name."""
-    known = set(map(_letters, contexts)) - {""}
-    matches = Counter(
-        name
-        for row in rows
-        for name, value in row.others
-        if isinstance(value, str) and _letters([value]) in known
-    )
-    for name, count in matches.most_common(1):
-        if 2 * count > sum(row.bare is None for row in rows):
-            return [it._replace(context=turns(it.place, dict(it.others).get(name))) for it in rows]
-    return rows
-
-
-def _header(path: Path, text: str, count: int) -> tables.Header | None:
-    """In a file of plain lines, "Answer, sir." is a reply."""
+def _items(path: Path, text: str, contexts: Sequence[Context]) -> Iterator[Item]:
+    """Yields a table's rows or a text's lines as JSON would have them. A blank line is `{}`."""
+    known, is_table = set(map(_letters, contexts)), path.suffix.lower() in tables.SUFFIXES
     header = tables.find_header(path, text, _RESPONSE)
-    if not header or path.suffix.lower() in (".csv", ".tsv"):
-        return header
-    if not header.names[1:]:
-        return header if header.line == 1 and text.strip().count("\n") >= count else None
-    return header if header.separator == "\t" or find(str(path), header.names, CONTEXT) else None
-
-
-def _unnamed(path: Path, text: str, contexts: Sequence[Context]) -> list[_Row]:
-    """With no header: each context and its reply, or else the replies alone."""
-    known, is_table = set(map(_letters, contexts)), path.suffix.lower() in (".csv", ".tsv")
+    if header and (is_table or _is_header(header, text, len(contexts))):
+        return _with_gaps(path, text, header)
     for separator in delimited.SEPARATORS if is_table else "\t":
         opening = delimited.opening(text, separator, 20)
         if opening and all(row[1:] and _letters(row[:-1]) in known for _, row in opening):
-            rows = delimited.rows(path, text, separator)
-            return [_Row(f"{path}, line {at}", row[-1], tuple(row[:-1])) for at, row in rows]
+            return (
+                (f"{path}, line {at}", {"context": row[:-1], "response": row[-1]})
+                for at, row in delimited.rows(path, text, separator)
+            )
     if is_table:
-        rows = tables.lone_column(path, text, "response")
-        return list(_with_gaps(path, text, 0, rows, ["response"]))
-    return [
-        _Row(f"{path}, line {at}", line.strip(), bare=None if line.strip() else "")
-        for at, line in enumerate(delimited.lines(text), 1)
-    ]
+        return _with_gaps(path, text, tables.lone_column(path, text, "response"))
+    return ((place, line.strip() or {}) for place, line in delimited.placed_lines(path, text))
 
 
-def _with_gaps(
-    path: Path, text: str, top: int, rows: list[delimited.Row], names: Sequence[str]
-) -> Iterator[_Row]:
-    """With the empty rows too, which is how a spreadsheet saves an empty reply."""
-    cells = dict(rows)
-    for at, line in enumerate(delimited.lines(text), 1):
-        if at in cells:
-            yield _row(f"{path}, line {at}", names, cells[at])
-            top = at + "".join(cells[at]).count("\n")
-        elif at > top and not line.strip(f'{delimited.SEPARATORS}" \n'):
-            yield _Row(f"{path}, line {at}", "", bare='""' * ('"' in line))
+def _is_header(header: tables.Header, text: str, count: int) -> bool:
+    """Tells a header from a first reply such as "Answer, sir." in a file of plain lines."""
+    if not header.names[1:]:
+        return header.line == 1 and text.strip().count("\n") >= count
+    return header.separator == "\t" or bool(find("The header", header.names, CONTEXT))
+
+
+def _with_gaps(path: Path, text: str, header: tables.Header) -> Iterator[Item]:
+    """Yields a table's rows with the empty ones, since a spreadsheet saves an empty reply so."""
+    rows, end = dict(tables.rows(path, text, header)), header.line
+    for at, (place, line) in enumerate(delimited.placed_lines(path, text), 1):
+        if at in rows:
+            yield place, rows[at]
+            end = at + "".join(rows[at].values()).count("\n")
+        elif at > end and not line.strip(f'{delimited.SEPARATORS}" \n'):
+            yield place, None if '"' in line else {}
+
+
+def _row(place: str, item: Any) -> _Row:
+    if not (fields := json_items.flat(item)):
+        text = item if isinstance(item, str) else None
+        return _Row(place, text, {}, blank=not isinstance(item, str | None))
+    name, context = ("".join(find(place, fields, wanted)) for wanted in (_RESPONSE, CONTEXT))
+    if not (name and isinstance(fields[name], str | None)):
+        raise UserError(f'{place} needs "response", as text (found: {excerpt(", ".join(fields))}).')
+    if find(place, fields, {"response": ("response",)}) not in ([], [name]):
+        raise UserError(f"{place} has both response and {name}. Keep the one to score.")
+    text = fields.pop(name) or ""
+    return _Row(place, text, fields, turns(place, fields[context]) if context else ())
+
+
+def _with_found_contexts(rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
+    """Takes a column that mostly holds the test set's contexts for theirs, whatever its name."""
+    known = set(map(_letters, contexts)) - {""}
+    cells = (cell for row in rows for cell in row.fields.items() if isinstance(cell[1], str))
+    matches = Counter(name for name, text in cells if _letters([text]) in known)
+    for name, count in matches.most_common(1):
+        if 2 * count > len(rows):
+            return [row._replace(context=turns(row.place, row.fields.get(name))) for row in rows]
+    return rows
 
 
 def _by_position(rows: list[_Row], count: int) -> list[_Row]:
-    """A row that holds nothing is an empty reply only if the contexts need it to be."""
-    for kept in ([it for it in rows if it.bare is None], [it for it in rows if it.bare != ""]):
+    """Counts a row that holds nothing as an empty reply only if the contexts need it to be."""
+    filled = [row for row in rows if row.text is not None]
+    for kept in (filled, [row for row in rows if not row.blank]):
         if len(kept) == count:
             return kept
-    while rows[count : count + 1] and rows[-1].bare is not None:
+    while len(rows) > count and rows[-1].text is None:
         rows.pop()
-    if len(rows) == count and (ends := [it for it in (rows[-1], rows[0]) if it.bare == ""]):
+    if len(rows) == count and (ends := [row.place for row in (rows[-1], rows[0]) if row.blank]):
         log.warning(
-            "%s is blank, and counts as an empty reply. If it is there by chance, a reply is "
-            "missing, and others are scored against the wrong contexts.",
-            ends[0].place,
+            f"{ends[0]} is blank, and counts as an empty reply. If it is there by chance, a reply "
+            "is missing, and others are scored against the wrong contexts."
         )
     return rows
 
 
-def _by_context(path: Path, rows: list[_Row], contexts: Sequence[Context]) -> list[str]:
-    """By the strictest likeness under which every context has a row."""
-    keys: list[Callable[[Context], str]] = [_words, _letters, lambda it: _letters(it[-1:])]
-    for key in keys:
-        if set(map(key, contexts)) <= {key(row.context or ()) for row in rows}:
-            return _match(rows, contexts, key)
+def _by_context(path: Path, rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
+    """Matches by the strictest likeness under which every context has a row."""
+    for key in (_words, _letters, lambda context: _letters(context[-1:])):
+        if set(map(key, contexts)) <= {key(row.context) for row in rows}:
+            return _match(rows, list(map(key, contexts)), key)
     # A prompt may wrap its context in instructions.
-    given = [_letters(row.context or ()) for row in rows]
-    if len(rows) == len(contexts) and all(
-        _letters(context[-1:]) in prompt for context, prompt in zip(contexts, given, strict=True)
-    ):
-        return [row.text for row in rows]
+    given = [_letters(row.context) for row in rows]
+    last = [_letters(context[-1:]) for context in contexts]
+    if len(given) == len(last) and all(map(str.__contains__, given, last)):
+        return rows
     answered = set(given)
     absent = [context for context in contexts if _letters(context) not in answered]
     raise UserError(
@@ -161,31 +144,24 @@ def _by_context(path: Path, rows: list[_Row], contexts: Sequence[Context]) -> li
     )
 
 
-def _match(rows: list[_Row], contexts: Sequence[Context], key: Callable[..., str]) -> list[str]:
-    """A context that the test set has several times takes its rows in turn."""
-    places: dict[str, list[int]] = {}
-    for at, context in enumerate(contexts):
-        places.setdefault(key(context), []).append(at)
-    groups: dict[str, list[_Row]] = {}
+def _match(rows: list[_Row], keys: list[str], key: Callable[[Context], str]) -> list[_Row]:
+    """Returns a row for each key. A context that is there several times takes its rows in turn."""
+    groups = defaultdict(list)
     for row in rows:
-        groups.setdefault(key(row.context or ()), []).append(row)
-    replies = [""] * len(contexts)
-    for name, some in places.items():
-        group = groups.pop(name)
-        if len(group) != len(some) and (other := [it for it in group if it.text != group[0].text]):
+        groups[key(row.context)].append(row)
+    replies = {}
+    for name, count in Counter(keys).items():
+        first, *_ = group = groups.pop(name)
+        if len(group) != count and (others := [row for row in group if row.text != first.text]):
             raise UserError(
-                f"{other[0].place} answers the same context as {group[0].place}. The test set "
-                f"has that context {len(some)} time(s), so give as many replies to it."
+                f"{others[0].place} answers the same context as {first.place}. The test set "
+                f"has that context {count} time(s), so give as many replies to it."
             )
-        for turn, at in enumerate(some):
-            replies[at] = group[turn % len(group)].text
-    if extra := [row for group in groups.values() for row in group]:
-        log.warning(
-            "left out %d replies to contexts that the test set lacks, the first at %s.",
-            len(extra),
-            extra[0].place,
-        )
-    return replies
+        replies[name] = cycle(group)
+    if extra := [row.place for group in groups.values() for row in group]:
+        message = "left out %d replies to contexts that the test set lacks, the first at %s."
+        log.warning(message, len(extra), extra[0])
+    return [next(replies[name]) for name in keys]
 
 
 def _words(context: Sequence[str]) -> str:

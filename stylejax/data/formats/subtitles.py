@@ -31,10 +31,10 @@ def are_subtitles(text: str) -> bool:
 
 
 def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
-    """A sentence may run over several cues. A meeting's name all speakers, and a film's a few."""
+    """Joins sentences that run over cues. A meeting's cues name all speakers, a film's a few."""
     lines = list(_lines(path, text, reading))
     openings = [_OPENING.match(line) for _, line, _ in lines]
-    named = 2 * sum(bool(it["name"]) for it in openings) > sum(opens for *_, opens in lines)
+    named = 2 * sum(bool(start["name"]) for start in openings) > sum(line[2] for line in lines)
     if reading.kind == "dialogue" and not named:
         raise UserError(
             f"{reading.key}: {path} is subtitles, which do not say who speaks each line. "
@@ -64,14 +64,14 @@ def read_subtitles(path: Path, text: str, reading: Reading) -> list[Message]:
 
 
 def _lines(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, str, bool]]:
-    """With their places, and whether each opens a cue."""
+    """Yields each spoken line with its place, and whether it opens a cue."""
     line, counted, last = 1, 0, ""
     if outside := regex.sub(r"(?m)^(?:WEBVTT|\d+)$", "", _CUE.sub("", text)).strip():
         reading.account.skip(path, "outside the subtitles", outside)
     for cue in _CUE.finditer(text):
         line, counted = line + text.count("\n", counted, cue.start()), cue.start()
         shown = html.unescape(_UNSPOKEN.sub("", _VOICE.sub(r"\1: ", cue["text"])))
-        said = [" ".join(it.split()) for it in shown.split("\n") if any(map(str.isalnum, it))]
+        said = [" ".join(row.split()) for row in shown.split("\n") if any(map(str.isalnum, row))]
         if not said or _CREDIT.search(shown):
             reading.account.skip(f"{path}, line {line}", "a sound or a credit", cue["text"])
             continue

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from stylejax.data.formats import delimited, json_items
 from stylejax.data.formats.columns import USUAL, Columns, find, plain_name
-from stylejax.data.formats.options import excerpt, read_text
+from stylejax.data.formats.options import Item, excerpt, read_text
 from stylejax.errors import UserError
 
+SUFFIXES = (".tsv", ".csv")
 # A header may have this many rows above it, such as a title.
 ABOVE_HEADER = 5
 
@@ -18,89 +19,90 @@ _OF_TEXT = {"message", *USUAL["response"], *USUAL["text"], "source", "target"}
 
 
 class Header(NamedTuple):
+    """The row that names a table's columns. `found` holds the names that were looked for."""
+
     separator: str
     line: int
     names: list[str]
-    places: list[int]
-
-    def whole(self) -> "Header":
-        """With every column wanted."""
-        return self._replace(places=list(range(len(self.names))))
+    found: list[str]
 
 
 def read_columns(path: Path, encoding: str, names: Sequence[str]) -> Iterator[delimited.Row]:
-    """The line number and the named cells of each row that is not empty."""
+    """Returns the line number and the named cells of each row that is not empty."""
     text = read_text(path, encoding)
     if not (header := find_header(path, text, {name: (name,) for name in names})):
         raise UserError(f"{path} needs a header with the columns {', '.join(names)}.")
-    return under_header(path, text, header)
-
-
-def lone_column(path: Path, text: str, name: str) -> list[delimited.Row]:
-    """The rows of a table with no header, which must then have no other column than `name`."""
-    for separator in delimited.SEPARATORS:
-        rows = [row for _, row in delimited.opening(text, separator, 200)]
-        if 2 * sum(len(row) > 1 for row in rows) > len(rows):
-            raise UserError(
-                f"{path} needs a header with a {name} column (its first row is: "
-                f"{excerpt(', '.join(rows[0]))}). If it is plain lines, name it .txt."
-            )
-    return _lone_cells(path, text)
+    return ((at, [row[name] for name in header.found]) for at, row in rows(path, text, header))
 
 
 def unfenced(text: str) -> str:
-    """Without the Markdown fence that a copy from a page or a chat leaves around it."""
-    fenced = re.fullmatch(r"(?s)\s*```\w*(\n.*\n)```\s*", text)
-    return fenced[1] if fenced else text
-
-
-def find_header(path: Path, text: str, wanted: Columns) -> Header | None:
-    headers = [
-        Header(separator, line, names, places)
-        for separator in sorted(
-            delimited.SEPARATORS, key=lambda each: each != usual_separator(path)
-        )
-        for line, names in delimited.opening(text, separator, ABOVE_HEADER + 1)
-        if (places := find(f"{path}, line {line}", names, wanted))
-    ]
-    return min(headers, key=lambda header: header.line, default=None)
+    """Removes the Markdown fence that a copy from a page or a chat leaves around a text."""
+    return re.sub(r"(?s)\A\s*```\w*(\n.*\n)```\s*\Z", r"\1", text)
 
 
 def usual_separator(path: Path) -> str:
     return "," if path.suffix.lower() == ".csv" else "\t"
 
 
-def under_header(path: Path, text: str, header: Header) -> Iterator[delimited.Row]:
+def find_header(path: Path, text: str, *layouts: Columns) -> Header | None:
+    """Returns the first of the opening rows that names all the columns of one of the layouts."""
+    headers = (
+        Header(separator, line, names, found)
+        for wanted in layouts
+        for separator in dict.fromkeys(usual_separator(path) + delimited.SEPARATORS)
+        for line, cells in delimited.opening(text, separator, ABOVE_HEADER + 1)
+        if (found := find(f"{path}, line {line}", names := list(map(str.strip, cells)), wanted))
+    )
+    return min(headers, key=lambda header: header.line, default=None)
+
+
+def rows(path: Path, text: str, header: Header) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yields the line and the cells, by name, of each row under a header that is not empty."""
+    separator, top, names, _ = header
     # Empty lines stand in for the header and what is above it, to keep the lines' numbers.
-    below = "\n" * header.line + "".join(text.split("\n", header.line)[header.line :])
-    names = [name.strip() for name in header.names]
-    rows = delimited.rows(path, below, header.separator) if names[1:] else _lone_cells(path, below)
-    for line, row in rows:
+    below = "\n" * top + "".join(text.split("\n", top)[top:])
+    # Spaces keep apart the columns that have one name. They do not count when a name is looked up.
+    keys = [name and name + " " * names[at + 1 :].count(name) for at, name in enumerate(names)]
+    for line, row in delimited.rows(path, below, separator) if names[1:] else _cells(path, below):
         if delimited.filled(row[len(names) :]):
             raise UserError(
                 f"{path}, line {line} has more cells than the header. "
-                f"Put quotes around text that contains {header.separator!r}."
+                f"Put quotes around text that contains {separator!r}."
             )
-        row += [""] * (len(names) - len(row))
-        # Files that were joined end to end repeat their header.
-        if any(row[at].strip().removeprefix("\ufeff") != names[at] for at in header.places):
-            yield line, [row[at] for at in header.places]
+        row = [*row, *[""] * len(names)][: len(names)]
+        # Files that were joined end to end repeat their header. A `lone_column` has none to repeat.
+        if not (top or names[1:]) or [cell.strip().removeprefix("\ufeff") for cell in row] != names:
+            yield line, dict(zip(keys, row, strict=True))
 
 
-def with_lists(header: Header, cells: list[str]) -> list[Any]:
+def items(path: Path, text: str, header: Header) -> Iterator[Item]:
+    """Yields the rows under a header as JSON would have them."""
+    for line, row in rows(path, text, header):
+        yield f"{path}, line {line}", {name: _value(name, cell) for name, cell in row.items()}
+
+
+def lone_column(path: Path, text: str, name: str) -> Header:
+    """Returns a header for a table that has none, and may then have no other column than `name`."""
+    for separator in delimited.SEPARATORS:
+        top = [row for _, row in delimited.opening(text, separator)]
+        if 2 * sum(len(row) > 1 for row in top) > len(top):
+            raise UserError(
+                f"{path} needs a header with a {name} column (its first row is: "
+                f"{excerpt(', '.join(top[0]))}). If it is plain lines, name it .txt."
+            )
+    return Header(",", 0, [name], [name])
+
+
+def _value(name: str, cell: str) -> Any:
     """A cell may hold a list of messages or, where turns are expected, of texts."""
-    return [
-        json_items.listed_in(cell)
-        if cell[:1] == "[" and (plain_name(name) not in _OF_TEXT or "role" in cell)
-        else cell
-        for name, cell in zip(header.names, cells, strict=True)
-    ]
+    may_be_list = cell[:1] == "[" and (plain_name(name) not in _OF_TEXT or "role" in cell)
+    return json_items.listed_in(cell) if may_be_list else cell
 
 
-def _lone_cells(path: Path, text: str) -> list[delimited.Row]:
-    """With one column, a comma needs no quotes, and gets none where the separator is another."""
+def _cells(path: Path, text: str) -> list[delimited.Row]:
+    """Reads one column. A comma in it gets no quotes where the separator is another."""
     with contextlib.suppress(UserError):
-        rows = delimited.rows(path, text, ",")
-        if all(len(row) == 1 for _, row in rows):
-            return rows
+        found = delimited.rows(path, text, ",")
+        if all(len(row) == 1 for _, row in found):
+            return found
     return [(line, ["\t".join(row)]) for line, row in delimited.rows(path, text, "\t")]

@@ -9,6 +9,8 @@ from itertools import accumulate, pairwise
 
 import dateutil.parser
 
+from stylejax.data.formats.options import Account, excerpt
+
 DAY = r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})"
 CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?"
 
@@ -20,8 +22,8 @@ _THOUSANDS = re.compile(r"\d{1,3}([\s,.'’])\d{3}(?:\1\d{3})+(?:[.,]\d+)?")
 _SECONDS_A_DAY = 86400
 
 
-def read_times(stamps: Sequence[str], in_order: bool = False) -> list[float]:
-    """A ValueError has a stamp that is no time. An empty one takes the time of the one before.
+def read_times(stamps: Sequence[str], account: Account, in_order: bool = False) -> list[float]:
+    """Returns each stamp's time. An empty stamp takes the time of the one before it.
 
     With `in_order`, or with no dates, a clock that goes back does not change the order.
     """
@@ -35,7 +37,9 @@ def read_times(stamps: Sequence[str], in_order: bool = False) -> list[float]:
             starts = {day: _start(day, order) for day in days}
             readings.append([starts.get(day or "", 0) + seconds for day, seconds in parts])
     if not readings:
-        raise ValueError(next(filter(str.strip, stamps)))
+        first = excerpt(next(filter(str.strip, stamps)))
+        account.warn(f"times such as {first} are not understood, so none is used.")
+        return [0.0] * len(stamps)
     # Where 1/3 may be in March or in January, the reading that jumps about least is the right one.
     times = min(readings, key=lambda some: sum(map(abs, _steps(some))))
     if in_order or all(day == "" for day, _ in parts):
@@ -51,7 +55,7 @@ def _steps(times: list[float]) -> Iterable[float]:
 
 
 def _split(stamp: str) -> tuple[str | None, float]:
-    """The day as it is written and the seconds since it began, or None and those since 1970."""
+    """Returns the day as written and the seconds since it began, or None and those since 1970."""
     if grouped := _THOUSANDS.fullmatch(stamp):
         stamp = stamp.replace(grouped[1], "")
     if _NUMBER.fullmatch(stamp):

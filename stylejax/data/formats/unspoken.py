@@ -91,11 +91,7 @@ def spoken(place: str, text: str, markup: Markup, reading: Reading) -> str:
     """
 
     def cut(pattern: regex.Pattern, reason: str, text: str) -> str:
-        def drop(found: regex.Match) -> str:
-            reading.account.skip(place, reason, found[0])
-            return ""
-
-        return pattern.sub(drop, text).strip()
+        return reading.account.cut(place, reason, pattern, text).strip()
 
     if markup == "prose":
         text = " ".join(EMPHASIS.sub("", cut(_NOTE, "an editor's note", text)).split())

@@ -1,6 +1,7 @@
 """Splitting text into sentences, and into clauses where it is over a model's length."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import regex
@@ -72,12 +73,10 @@ def _segments(text: str, language: str) -> Iterator[str]:
 
 
 class Fitted(NamedTuple):
-    """Texts that fit, where each came from, and how many given ones were split or left out."""
+    """Texts that fit, and for each the index of the given text that it came from."""
 
     texts: list[str]
     origins: list[int]
-    split: int
-    left_out: int
 
 
 def fit_length(
@@ -87,22 +86,17 @@ def fit_length(
     only_opening: bool = False,
     language: str = "en",
 ) -> Fitted:
-    """Split each text of over `limit` tokens at its clauses' ends. What is still too long goes.
+    """Splits each text of over `limit` tokens at its clauses' ends. What is still too long goes.
 
     A response needs `only_opening`, since its later parts do not answer the context.
     """
-    kept: list[str] = []
-    origins: list[int] = []
-    split = left_out = 0
+    fitted = Fitted([], [])
     for at, (text, length) in enumerate(zip(texts, count(texts), strict=True)):
-        parts = [text]
-        if length > limit:
-            found = _parts(text, count, limit, language)
-            parts = list(filter(None, [next(found)] if only_opening else found))
-            split, left_out = split + bool(parts), left_out + (not parts)
-        kept += parts
-        origins += [at] * len(parts)
-    return Fitted(kept, origins, split, left_out)
+        parts = _parts(text, count, limit, language) if length > limit else [text]
+        kept = [part for part in islice(parts, 1 if only_opening else None) if part is not None]
+        fitted.texts.extend(kept)
+        fitted.origins.extend([at] * len(kept))
+    return fitted
 
 
 def whole_sentences(text: str, language: str | None = "en") -> str:
@@ -136,14 +130,10 @@ def _parts(text: str, count: CountTokens, limit: int, language: str) -> Iterator
     starts, ends = [0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)]
     first = 0
     while first < len(starts):
-        part, last = None, first
-        while last < len(ends):
-            longer = _sentence(text, starts[first], ends[last])
-            if count([longer])[0] > limit:
-                break
-            part, last = longer, last + 1
-        yield part
-        first = max(last, first + 1)
+        longer = (_sentence(text, starts[first], end) for end in ends[first:])
+        fitting = list(takewhile(lambda part: count([part])[0] <= limit, longer))
+        yield fitting[-1] if fitting else None
+        first += max(1, len(fitting))
 
 
 def _is_outside(text: str, at: int) -> bool:

@@ -1,10 +1,9 @@
 """The names in an English style text, and those that a reply brings up unasked."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 import regex
 
@@ -38,9 +37,8 @@ _COMMON = _CUES | _set(
 )
 
 
-@dataclasses.dataclass(frozen=True)
-class Names:
-    """In lower case. The `doubtful`, such as Silver or Queen, are ordinary words too."""
+class Names(NamedTuple):
+    """Names in lower case. The `doubtful`, such as Silver or Queen, are ordinary words too."""
 
     sure: frozenset[str]
     doubtful: frozenset[str]
@@ -88,12 +86,12 @@ class Names:
 
 
 def _stands_out(before: str, word: str) -> bool:
-    """Whether it has a capital that no sentence's opening explains."""
+    """Tells whether a word has a capital that no sentence's opening explains."""
     return word[0].isupper() and (before[-1:].isalpha() or before == ",")
 
 
 def _words(text: str) -> Iterator[tuple[str, str]]:
-    """Each word, after the token before it in lower case."""
+    """Yields each word, after the token before it in lower case."""
     before = ""
     for title, word, mark in _TOKEN.findall(text):
         if word:

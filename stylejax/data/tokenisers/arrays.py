@@ -21,13 +21,13 @@ class Tokeniser(Protocol):
     def end(self) -> int: ...
 
     def sentence_ids(self, texts: Iterable[str]) -> list[list[int]]:
-        """Uncut, and without an end token."""
+        """Returns the ids uncut, and without an end token."""
 
     def context_ids(self, contexts: Iterable[Context]) -> list[list[int]]:
-        """Uncut, and without an end token."""
+        """Returns the ids uncut, and without an end token."""
 
     def identity(self) -> str:
-        """All that the ids depend on."""
+        """Returns all that the ids depend on."""
 
 
 def token_counter(words: Tokeniser) -> CountTokens:
@@ -39,6 +39,8 @@ def token_counter(words: Tokeniser) -> CountTokens:
 
 
 def encode_sentences(words: Tokeniser, texts: Iterable[str], length: int) -> Sentences:
+    """Encodes each text's first `length` tokens. One that was cut has no end token."""
+
     def rows(some: Sequence[str]) -> list[list[int]]:
         whole = words.sentence_ids(some)
         return [ids[:length] if len(ids) > length else [*ids, words.end] for ids in whole]
@@ -49,6 +51,8 @@ def encode_sentences(words: Tokeniser, texts: Iterable[str], length: int) -> Sen
 def encode_contexts(
     words: Tokeniser, contexts: Iterable[Context], turns: int, length: int
 ) -> Sentences:
+    """Encodes the last `length` tokens of each context's last `turns` turns, and an end token."""
+
     def rows(some: Sequence[Context]) -> list[list[int]]:
         return [[*ids[-length:], words.end] for ids in words.context_ids(some)]
 

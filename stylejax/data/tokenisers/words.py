@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from stylejax import storage
-from stylejax.data.batching.batches import Sentences
 from stylejax.data.cache import cached_json
 from stylejax.data.records import Context
 from stylejax.data.text.casing import capitalise, restore_case
 from stylejax.data.text.spacing import UNSPACED, bare, join, split
-from stylejax.data.tokenisers.arrays import encode_contexts, encode_sentences
+from stylejax.data.tokenisers import arrays
 
 # `split` never yields these, so no text can pass for one.
 SPECIALS = ("<start>", "<end>", "<unknown>", "<turn>")
@@ -75,13 +74,8 @@ class Vocabulary:
             for context in contexts
         ]
 
-    def encode_sentences(self, texts: Iterable[str], length: int) -> Sentences:
-        """Each text's first `length` words. One that was cut has no end token: it did not end."""
-        return encode_sentences(self, texts, length)
-
-    def encode_contexts(self, contexts: Iterable[Context], turns: int, length: int) -> Sentences:
-        """The last `length` tokens of each context's last `turns` turns, and an end token."""
-        return encode_contexts(self, contexts, turns, length)
+    encode_sentences = arrays.encode_sentences
+    encode_contexts = arrays.encode_contexts
 
     def identity(self) -> str:
         return json.dumps([self.language, self.words])
