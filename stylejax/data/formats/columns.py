@@ -81,13 +81,14 @@ def plain_name(name: str) -> str:
 
 def find(place: object, names: Collection[str], wanted: Columns) -> list[str]:
     """Returns the one of `names` that each wanted field has, or nothing unless all have one."""
-    found = [name for known in wanted.values() for name in named(names, known)[:1]]
-    if len(found) < len(wanted):
+    spelled, keys = list(names), list(map(_key, names))
+    found = [[key for key in map(_key, known) if key and key in keys] for known in wanted.values()]
+    if not all(found):
         return []
-    for name in found:
-        if list(map(_key, names)).count(_key(name)) > 1:
-            raise UserError(f"{place} has two columns named {plain_name(name)}. Rename one.")
-    return found
+    for key, *_ in found:
+        if keys.count(key) > 1:
+            raise UserError(f"{place} has two columns named {key}. Rename one.")
+    return [spelled[keys.index(key)] for key, *_ in found]
 
 
 def named(names: Iterable[str], known: Iterable[str | None]) -> list[str]:

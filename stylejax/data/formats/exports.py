@@ -167,7 +167,7 @@ EXPORTS = (
 
 def find_export(names: Collection[str]) -> Export:
     """Returns the layout of rows that have these fields between them."""
-    return next(export for export in EXPORTS if all(name in names for name in export.sign))
+    return next(export for export in EXPORTS if all(map(names.__contains__, export.sign)))
 
 
 def from_chatgpt(place: str, conversation: Row, account: Account) -> list[dict[str, Any]]:
