@@ -83,7 +83,7 @@ def test_eval_gives_the_papers_keys(mpdl, cli):
     ("arguments", "message"),
     [
         (["mpdl-small", "model.pretrained=./absent"], "./absent is neither a folder"),
-        (["mpdl-small", "model.pretrained=./bert"], "is a bert, not a gpt2 or llama or qwen2"),
+        (["mpdl-small", "model.pretrained=./bert"], "is a bert, and stylejax has "),
         (["mpdl-small", "model.pretrained=./relu"], "has activation_function=relu"),
         (["mpdl-small", "model.pretrained=./bare"], "has no model.safetensors"),
         (["mpdl-small", "model.pretrained=./bare", "model.length=600"], "needs 1202 positions"),
