@@ -3,11 +3,13 @@
 import dataclasses
 import functools
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from flax.core import meta
 from flax.traverse_util import flatten_dict, unflatten_dict
+from jax.experimental.scheduling_groups import xla_metadata_call
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture, LayerAttention
@@ -103,13 +105,18 @@ class Transformer:
 # weights come boxed, and unboxing gathers them from the devices.
 @functools.partial(jax.jit, static_argnums=(0, 1, 2))
 def _layer(
-    sizes: Architecture, attention: LayerAttention, remat: bool, *inputs: object
+    sizes: Architecture, attention: LayerAttention, remat: bool, *inputs: Any
 ) -> tuple[Hidden, KeyValue]:
     def apply(params: Tree, hidden: Hidden, given: LayerInputs) -> tuple[Hidden, KeyValue]:
         return block(sizes, attention, meta.unbox(params), hidden, given)
 
     policy = None if remat else jax.checkpoint_policies.save_only_these_names(SAVED)
-    return jax.checkpoint(apply, policy=policy)(*inputs)
+    layer = jax.checkpoint(apply, policy=policy)
+    if jax.default_backend() == "cpu" and inputs[-1].kv_cache is None:
+        # If XLA's CPU backend inlines the layers, it recomputes the activations of all of them at
+        # the start of the backward pass, which takes three times the memory.
+        layer = xla_metadata_call(layer, inlineable="false")
+    return layer(*inputs)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))

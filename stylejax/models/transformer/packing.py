@@ -13,6 +13,9 @@ from jaxtyping import Array, Bool, Int
 
 from stylejax.data.batching.batches import Sentences
 
+# A CPU multiplies this many tokens at its full rate. To an accelerator they cost one decoding step.
+PACK_TOKENS = 256
+
 
 class PackedBatch(NamedTuple):
     """Where each token of a packed batch belongs, and where each sequence's tokens are.
@@ -100,8 +103,7 @@ def map_packs(
     `width` tokens, of which the first `shared` are a prefix that others may have too.
     """
     count, own = len(jax.tree.leaves(rows)[0]), max(1, width - shared)
-    # A CPU multiplies 256 tokens at its full rate, and an accelerator needs far more.
-    capacity = max(own, 256 if jax.default_backend() == "cpu" else 8192)
+    capacity = max(own, PACK_TOKENS)
     if count * own <= capacity:
         return read(rows, None)[0]
     # Rows are grouped by length, so few packs could hold more of them than this.
