@@ -14,7 +14,7 @@ from jaxtyping import Array, Bool, Int
 from stylejax.data.batching.batches import Sentences
 
 # A CPU multiplies this many tokens at its full rate. To an accelerator they cost one decoding step.
-PACK_TOKENS = 256
+PACK_TOKENS = 192
 
 
 class PackedBatch(NamedTuple):
