@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint bench accelerator
+.PHONY: install demo test test-all lint bench accelerator
 
 install: .venv/installed
 
@@ -16,8 +16,14 @@ demo: install
 	$(BIN)/stylejax train quickstart
 	$(BIN)/python docs/demo.py
 
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# It needs neither the model hub nor the real corpora.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	HF_HUB_OFFLINE=1 $(PYTEST) -m 'not slow'
+
+test-all: test
+	$(PYTEST) -m slow
 
 lint: install
 	$(BIN)/ruff check .

@@ -51,8 +51,13 @@ TINY_VOICE = [
 ]
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The longest file goes first, or one worker would end the run alone."""
+    """A test that reads the real corpora is slow. The longest file goes first, or one worker would
+    end the run alone."""
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.name != "test_saved_runs.py")
 
 

@@ -14,7 +14,8 @@ from jaxtyping import Array, Bool, Int
 from stylejax.data.batching.batches import Sentences
 
 # A CPU multiplies this many tokens at its full rate. To an accelerator they cost one decoding step.
-PACK_TOKENS = 192
+# Attention is computed for all of a pack's rows, filled or not, so it has only so many.
+PACK_TOKENS, _PACK_ROWS = 256, 16
 
 
 class PackedBatch(NamedTuple):
@@ -106,11 +107,12 @@ def map_packs(
     capacity = max(own, PACK_TOKENS)
     if count * own <= capacity:
         return read(rows, None)[0]
-    # Rows are grouped by length, so few packs could hold more of them than this.
-    offsets = jnp.arange(min(count, 3 * capacity // own))
+    offsets = jnp.arange(min(count, _PACK_ROWS, 4 * capacity // own))
+    # Rows come sorted by length, and packs are fuller if they take them from both ends in turn.
+    order = jnp.array([row // 2 if row % 2 else count - 1 - row // 2 for row in range(count)])
 
     def read_pack(first: Array) -> tuple[Any, PackedBatch]:
-        chosen = jnp.minimum(first + offsets, count - 1)
+        chosen = order.at[first + offsets].get(mode="clip")
         return read(jax.tree.map(lambda leaf: jnp.asarray(leaf)[chosen], rows), shared + capacity)
 
     def advance(loop: tuple[Array, Any]) -> tuple[Array, Any]:
@@ -118,8 +120,9 @@ def map_packs(
         found, batch = read_pack(first)
         assert batch.slots is not None
         fitted = jnp.cumprod(batch.slots.max(1) < len(batch.positions)).sum()
+        chosen = order.at[first + offsets].get(mode="fill", fill_value=count)
         return first + fitted, jax.tree.map(
-            lambda every, some: every.at[first + offsets].set(some, mode="drop"), results, found
+            lambda every, some: every.at[chosen].set(some, mode="drop"), results, found
         )
 
     shapes, _ = jax.eval_shape(read_pack, jnp.int32(0))
