@@ -141,7 +141,9 @@ def _stack_layers(saved: Tensors) -> Tensors:
             layers[path.replace(layer[0], "/blocks/")][int(layer[1])] = value
         else:
             lifted[path] = value[None] if path.endswith("/segments") else value
-    return lifted | {path: np.stack([it[at] for at in sorted(it)]) for path, it in layers.items()}
+    return lifted | {
+        path: np.stack([own[at] for at in sorted(own)]) for path, own in layers.items()
+    }
 
 
 def _split_optimiser_by_stage(saved: Tensors) -> Tensors:
