@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from stylejax.models.recurrent.classifier import StyleClassifier
     from stylejax.models.recurrent.latent import LatentModel
     from stylejax.models.transformer.architecture import Architecture
-    from stylejax.models.transformer.pretrained import load_pretrained
+    from stylejax.models.transformer.backbone import load_pretrained
     from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 
 __all__ = [
@@ -40,6 +40,6 @@ __getattr__, __dir__ = lazy.exports(
         ".recurrent.latent": ["LatentModel"],
         ".transformer.architecture": ["Architecture"],
         ".transformer.seq2seq": ["CONTEXT", "PLAIN", "STYLED", "Seq2Seq", "in_domain"],
-        ".transformer.pretrained": ["load_pretrained"],
+        ".transformer.backbone": ["load_pretrained"],
     },
 )

@@ -28,7 +28,7 @@ peft = pytest.importorskip("peft", reason="PEFT is not installed: pip install '.
 
 PROMPTS = ["The quick brown fox jumps over", "Hello there", "To be, or not to be, that is the"]
 ROWS = [[3, 14, 15, 92, 65, 35], [89, 79], [32, 38, 46, 26, 43, 38, 32, 79, 50]]
-NEW = 8
+NEW, KEY = 8, jax.random.key(0)
 
 
 def opened(name):
@@ -104,12 +104,13 @@ LLAMA_3 = rope(
 
 
 MIXED = {"sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
+LINEAR = rope("linear")["rope_parameters"]
 GEMMA_3 = {
     "head_dim": 8,
     "query_pre_attn_scalar": 5,
     "rope_parameters": {
         "sliding_attention": {"rope_type": "default", "rope_theta": 20.0},
-        "full_attention": rope("linear")["rope_parameters"],
+        "full_attention": LINEAR,
     },
 }
 BIASED = {"attention_bias": True, "mlp_bias": True, "tie_word_embeddings": True}
@@ -130,6 +131,11 @@ FAMILIES = {
     "qwen3": ("qwen3", {"head_dim": 8}),
     "gemma3": ("gemma3_text", GEMMA_3 | MIXED),
     "mistral": ("mistral", {"sliding_window": 3}),
+    "mistral with some full layers": ("mistral", MIXED),
+    "gemma3, scaled throughout": (
+        "gemma3_text",
+        GEMMA_3 | MIXED | {"rope_parameters": dict.fromkeys(MIXED["layer_types"], LINEAR)},
+    ),
     "smollm3": ("smollm3", {"no_rope_layers": [1, 0], "pad_token_id": None}),
 }
 
@@ -148,6 +154,10 @@ def test_a_family_and_its_export_agree_with_transformers(tmp_path, monkeypatch, 
     assert stored.keys() - written.keys() == ({"lm_head.weight"} if sizes.tied else set())
     assert all(np.array_equal(value, stored[name]) for name, value in written.items())
     assert_agree(sizes, params, {}, theirs, ROWS)
+    for conditioning in ("cross", "routed"):
+        texts = [in_domain(pad(ROWS, 10), CONTEXT)] * 2
+        traced = jax.eval_shape(Seq2Seq(sizes, 0, conditioning).init_with_output, KEY, *texts)
+        assert traced[0].shape == (len(ROWS),)
     adapter, model = adapted(backbone, theirs)
     assert_agree(sizes, params, adapter, model, ROWS[2:])
 
@@ -167,6 +177,7 @@ def test_a_family_and_its_export_agree_with_transformers(tmp_path, monkeypatch, 
 @pytest.mark.parametrize(
     ("options", "named"),
     [
+        ({"is_causal": False}, "is_causal=False"),
         ({"hidden_act": "relu"}, "hidden_act=relu"),
         ({"model_type": "gemma3_text", "final_logit_softcapping": 30.0}, "softcapping=30.0"),
         ({"partial_rotary_factor": 0.5}, "partial_rotary_factor=0.5"),
@@ -229,6 +240,14 @@ def test_a_stored_head_that_differs_from_the_embeddings_is_used(tmp_path):
     path.write_text(json.dumps(config | {"tie_word_embeddings": True}))
     backbone, params = opened(tmp_path)
     assert_agree(backbone.architecture, params, {}, theirs, ROWS)
+
+
+def test_an_untied_model_without_its_embeddings_is_refused(tmp_path):
+    write_model(tmp_path, "llama")
+    stored = load_file(file := tmp_path / "model.safetensors")
+    save_file({key: value for key, value in stored.items() if "embed_tokens" not in key}, file)
+    with pytest.raises(UserError, match="has no tensor embed_tokens"):
+        opened(tmp_path)
 
 
 def test_dialogpts_older_layout_loads_alike(tmp_path):

@@ -1,1 +1,1 @@
-"""One block and one stack of them. `gpt2`, `llama` and `bert` say what differs."""
+"""One transformer for every family of models. `families` says how each one differs."""

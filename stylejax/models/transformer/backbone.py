@@ -66,3 +66,9 @@ class Backbone:
         if digest != self.sha256:
             raise UserError(f"{name} has changed, and no longer holds {wanted}. {advice}")
         return model.weights(self.family, self.architecture, place)
+
+
+def load_pretrained(name: str) -> tuple[Architecture, Tree]:
+    """Returns a model's sizes, and its weights as the `backbone` of a `Seq2Seq` with a prefix."""
+    backbone = Backbone.of(source := Pretrained(name))
+    return backbone.architecture, source.weights(backbone.family, backbone.architecture)

@@ -24,7 +24,8 @@ from stylejax.trees import Tree
 
 Hidden = Float[Array, "tokens width"]
 
-# How much of each rank of an adapter a token has. None means all of it.
+# How much of each rank of an adapter a token has, which is unrelated to a gated MLP. None
+# means all of it.
 Gates = Float[Array, "tokens rank"] | None
 
 # The name of the activations that the backward pass keeps. It computes the others again.
@@ -77,12 +78,18 @@ class LayerInputs(NamedTuple):
 def block(
     sizes: Architecture, attention: LayerAttention, params: Tree, hidden: Hidden, given: LayerInputs
 ) -> tuple[Hidden, KeyValue]:
-    """Returns the new hidden states, and the keys and values that self-attention saw."""
+    """Returns the new hidden states, and the keys and values that self-attention saw.
+
+    Each part `f`, which is self-attention, any cross-attention or the MLP, turns `x` into
+    `x + f(norm(x))`, with the norm called `attention_norm`, `cross_norm` or `mlp_norm`. With
+    `output_norms`, `attention_output_norm` and so on follow `f`. An encoder has `norm(x + f(x))`.
+    """
 
     def inputs_of(part: str) -> Hidden:
         return hidden if sizes.encoder else norm(sizes, params[f"{part}_norm"], hidden)
 
     def add(part: str, update: Hidden, site: int) -> Hidden:
+        """Dropout's noise is keyed by site: 0 is the embeddings', and each layer has three."""
         if sizes.output_norms:
             update = norm(sizes, params[f"{part}_output_norm"], update)
         total = hidden + (
@@ -106,7 +113,7 @@ def source_key_value(
 
     With `normalise`, the layer normalises the source's states as it does its own inputs.
     """
-    prefix = "cross_" if "cross_norm" in params else ""
+    prefix = "cross_" if "cross_o_proj" in params else ""
     if normalise:
         states = norm(sizes, params["cross_norm" if prefix else "attention_norm"], states)
     _, keys, values = _qkv(sizes, params, prefix, states, None)

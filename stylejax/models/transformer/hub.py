@@ -32,6 +32,7 @@ _EXAMPLES = {
 }
 
 
+_FIXED_FOR_ALL = {"quantization_config": None, "is_causal": True}
 _EMBEDDINGS = "embed_tokens", "weight"
 
 
@@ -88,7 +89,7 @@ class Pretrained:
                 f"Try {_EXAMPLES[self.kinds]}"
             )
         try:
-            for option, value in {**FAMILIES[kind].fixed, "quantization_config": None}.items():
+            for option, value in {**FAMILIES[kind].fixed, **_FIXED_FOR_ALL}.items():
                 if given.get(option, value) != value:
                     raise UnsupportedError(f"{option}={str(given[option])[:80]}")
             config = AutoConfig.for_model(**given).to_dict()
@@ -115,7 +116,7 @@ class Pretrained:
         if loaded is None or len(loaded) < 256:
             raise UserError(
                 f"could not load the tokeniser of {self.name}. It needs a connection to the hub "
-                "or, in a folder, tokenizer.json or else the vocabulary's own files."
+                "or, in a folder, a tokenizer.json or vocabulary files with at least 256 tokens."
             )
         return loaded  # type: ignore[return-value]
 
@@ -165,20 +166,20 @@ class Pretrained:
                 usual = name.replace(".gamma", ".weight").replace(".beta", ".bias")
                 shape = tuple(file.get_slice(name).get_shape())
                 found[usual.removeprefix(family.prefix)] = StoredTensor(path, name, shape)
-        # Where the two are tied, some files keep only the head.
-        if head := found.get("lm_head.weight"):
-            found.setdefault(family.name(_EMBEDDINGS), head)
         return found
 
     def has_own_head(self) -> bool:
         """Says whether a stored head differs from the embeddings, whatever the config says."""
         stored = self.tensors(self.family)
         head, embeddings = stored.get("lm_head.weight"), stored.get(self.family.name(_EMBEDDINGS))
-        return head is not None and not np.array_equal(head, embeddings)  # type: ignore[arg-type]
+        return bool(head and embeddings and not np.array_equal(head, embeddings))
 
     def weights(self, family: Family, sizes: Architecture, place: Place = on_first_device) -> Tree:
         """Returns a `Transformer`'s parameters. Each is read only as `place` takes it."""
         stored, params = self.tensors(family), {}
+        # Where the two are tied, some files keep only the head.
+        if sizes.tied and "lm_head.weight" in stored:
+            stored.setdefault(family.name(_EMBEDDINGS), stored["lm_head.weight"])
         for path, shape in flatten_dict(sizes.shapes()).items():
             if (name := family.name(path)) not in stored:
                 raise self._error(f"has no tensor {name}, so it is not a whole model")

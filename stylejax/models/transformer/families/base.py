@@ -36,7 +36,10 @@ class Family(NamedTuple):
     for_export: Callable[[HubConfig], HubConfig] = dict
 
     def name(self, path: Path) -> str:
-        """Returns a parameter's name in a checkpoint, without the prefix."""
+        """Returns a parameter's name in a checkpoint, without the prefix.
+
+        A path ends with the module and its role. In a layer, its second entry is that layer.
+        """
         return f"{self.names[path[-2]].format(*path[1:2])}.{path[-1]}"
 
     def orient(self, path: Path, tensor: Any) -> Any:

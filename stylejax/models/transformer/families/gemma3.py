@@ -28,6 +28,9 @@ def architecture(config: HubConfig) -> Architecture:
 
 def for_export(config: HubConfig) -> HubConfig:
     ropes = config["rope_parameters"]
+    if ropes["sliding_attention"]["rope_type"] != "default":
+        # The older keys cannot say that.
+        return config
     return llama.for_export(config | {"rope_parameters": ropes["full_attention"]}) | {
         "rope_local_base_freq": ropes["sliding_attention"]["rope_theta"],
         "sliding_window_pattern": config["_sliding_window_pattern"],

@@ -6,7 +6,7 @@ from stylejax.models.transformer.families.base import HubConfig
 
 
 def architecture(config: HubConfig) -> Architecture:
-    return llama.with_windows(llama.architecture(config), config | {"layer_types": None})
+    return llama.with_windows(llama.architecture(config), config)
 
 
 MISTRAL = llama.LLAMA._replace(architecture=architecture)
