@@ -75,7 +75,7 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
 
     monkeypatch.setattr("stylejax.methods.recurrent.latent.responder.map_chunks", lower_and_stop)
     monkeypatch.setattr(Search, "_decode", lower_both_and_stop)
-    style = {"style_mean": [0] * getattr(training.config.model, "style_size", 0)}
+    style = {"style_mean": [0] * (training.config.model.style_size if method == "latent" else 0)}
     snapshot = Snapshot(random_like(trainer.shapes.params, 1), style)
     with pytest.raises(InterruptedError):
         Run(tmp_path, 0, training.method, snapshot).respond(["Hello."])

@@ -23,6 +23,7 @@ def test_the_best_setting_reaches_the_floor_or_comes_nearest(floors, chosen):
     assert [each.overrides for each in mark_best(tried, floors) if each.chosen] == [[chosen]]
 
 
+@pytest.mark.slow
 def test_a_study_chooses_on_validation_and_tests_only_what_it_chose(cli):
     cli("judge", "quickstart", "judge.kind=svm", "--out", "study/judges/bert")
     short = ["train.steps=30", "train.validation_batches=1"]

@@ -21,6 +21,7 @@ def letters(contexts, responses, references):
     return list(map(len, responses))
 
 
+@pytest.mark.slow
 def test_a_relevance_judge_is_asked_only_what_is_shown_and_style_is_still_judged(
     run, cli, monkeypatch
 ):
@@ -50,6 +51,7 @@ def test_an_open_run_is_evaluated_with_its_own_decoding(run):
     assert json.loads(scores.read_text())["settings"]["decode"]["candidates"] == 1
 
 
+@pytest.mark.slow
 def test_a_report_tests_relevance_and_plots_it(run_of, cli, monkeypatch):
     pretend(monkeypatch)
     runs = [shutil.copytree(run_of(name).path, name) for name in ("s2s", "latent")]

@@ -14,6 +14,7 @@ from tiny_bert import write_bert
 TEXTS = ["I fancy it is late, my dear Watson.", "Okay, sure, sounds great.", "", "word " * 900]
 
 
+@pytest.mark.slow
 def test_a_bert_judge_learns_the_sample_and_opens_beside_an_svm(cli):
     text = " ".join(" ".join(pair) for pair in sample.load("transfer")["train"])
     write_bert(Path("tiny"), set(re.findall(r"\w+", text.lower())))

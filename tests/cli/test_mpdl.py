@@ -32,6 +32,7 @@ def test_the_log_shows_the_dual_terms_and_discriminators_once_they_are_in_force(
     assert all(len(row["route"]) == 3 and 0 <= row["weight"] <= 1 for row in rollouts)
 
 
+@pytest.mark.slow
 def test_resuming_restores_the_discriminators_and_their_optimisers_too(mpdl, tiny_gpt2, tmp_path):
     for report in Training(tiny_gpt2, [], tmp_path).steps():
         if report.step == 3:

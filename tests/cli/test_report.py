@@ -20,6 +20,7 @@ def copy(run_of, cli):
     return lambda *methods: [shutil.copytree(run_of(name).path, name) for name in methods]
 
 
+@pytest.mark.slow
 def test_a_report_averages_seeds_and_agrees_with_score(copy, tiny, cli):
     stylejax.train(tiny, ["method=s2s", "seed=1"], out="again")
     Path("test.tsv").write_text("<b>Hi & bye\t. , i you\n=Tea?\t. the . , it is\n")
@@ -92,6 +93,7 @@ def test_case_does_not_tell_a_runs_replies_from_the_test_sets(copy, cli, monkeyp
     assert (len(replies), replies.count("So I am.")) == (4, 2)
 
 
+@pytest.mark.slow
 def test_an_interrupted_reproduction_continues_where_it_stopped(cli):
     cli("judge", "quickstart", "judge.kind=svm", "--out", "study/judges/bert")
     short = ["train.steps=2", "train.checkpoint_every=1", "train.validation_batches=1"]
@@ -144,6 +146,7 @@ def test_every_study_has_valid_configs_for_all_of_its_papers_methods(tmp_path, p
     assert len({load_config(job.preset, job.overrides).method for job in jobs}) == main
 
 
+@pytest.mark.slow
 def test_ablations_average_the_two_voices_and_less_data_makes_a_curve(copy, tiny_gpt2):
     stylejax.train(tiny_gpt2, ["method=gpt2-s2s", "data.dialogue_fraction=0.5"], out="less")
     mpdl, s2s = map(Path, copy("mpdl", "gpt2-s2s"))

@@ -42,6 +42,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights_and_log(trained, run, ti
     jax.tree.map(np.testing.assert_array_equal, resumed._snapshot, whole._snapshot)
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_left_alone_but_can_be_made_longer_with_another_test_set(run, tiny, cli):
     before = contents(run)
     assert cli("train", tiny, "--out", run).exit_code == 0
@@ -96,6 +97,7 @@ def test_a_mistake_exits_2_before_anything_is_written(cli, tmp_path, arguments, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["empty.txt", "one.txt"]
 
 
+@pytest.mark.slow
 def test_a_run_on_ones_own_files_and_term_opens_without_them(tiny, cli, tmp_path):
     Path("chat.tsv").write_text("".join(f"Question {at}?\tAnswer {at}.\n" for at in range(30)))
     Path("book.txt").write_text("".join(f"Arr, {at} bells!\n" for at in range(70)))
@@ -114,6 +116,7 @@ def test_a_run_on_ones_own_files_and_term_opens_without_them(tiny, cli, tmp_path
     assert json.loads(result.stdout)[0]["n"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["train.py", "eval.py"])
 def test_the_scripts_are_the_commands(script, tmp_path):
     command = [sys.executable, ROOT / script, "absent"]

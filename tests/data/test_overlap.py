@@ -45,6 +45,7 @@ def test_holding_out_everything_is_refused(config):
         load_corpora(config("data.test=chats/train.tsv"))
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_training_text_when_its_test_set_changes(config, tiny):
     keys = ["method=s2s", "data.dialogue=chats", "train.steps=1"]
     list(Training(tiny, [*keys, "data.test=who.tsv"], "run").steps())

@@ -84,6 +84,7 @@ def test_german_has_a_copy_rate_and_no_stray_name_rate(cli):
         assert "stray_name_rate" not in printed
 
 
+@pytest.mark.slow
 def test_a_chinese_run_replies_is_judged_and_is_reported_by_characters(cli, tiny):
     pairs = [(a, b) for a in THINGS for b in THINGS[:8] if a != b]
     chats = "".join(f"你喜欢{a}还是{b}？\t我觉得{a}比{b}好。\n" for a, b in pairs)

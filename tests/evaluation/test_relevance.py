@@ -60,6 +60,7 @@ def trained(tmp_path_factory):
     return train_judge("quickstart", options, folder / "judge"), folder / "judge"
 
 
+@pytest.mark.slow
 def test_it_learns_which_reply_answers_which_question(trained):
     judge = trained[0]
     table = np.array([judge.probability([asked] * len(REPLIES), REPLIES) for asked in QUESTIONS])

@@ -69,6 +69,7 @@ def test_a_lone_reply_is_the_one_that_a_batch_gives(adapted):
     assert [adapted.respond([it])[0] for it in CONTEXTS] == adapted.respond(CONTEXTS)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_exactly_and_eight_sharded_devices_give_the_same_losses(
     adapted, home, tmp_path
 ):

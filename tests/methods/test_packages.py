@@ -72,6 +72,7 @@ def offer(tmp_path, monkeypatch):
     sys.modules.pop("hums", None)
 
 
+@pytest.mark.slow
 def test_the_example_installs_trains_replies_evaluates_and_exports(tiny, cli, monkeypatch):
     assert len((EXAMPLE / "mean_word.py").read_text().splitlines()) < 100
     source, site = shutil.copytree(EXAMPLE, "source"), Path("site").resolve()

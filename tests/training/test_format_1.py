@@ -42,6 +42,7 @@ def test_a_native_export_replies_as_it_did(name):
     assert_same_replies(stylejax.load("export"), [1])
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_from_its_weights_and_keeps_its_prompt_format():
     """tests/training/test_saved_runs.py resumes the others."""
     unpack("mpdl-prefix", ".")

@@ -46,6 +46,7 @@ def rising(fwd, key, value):
     return -value
 
 
+@pytest.mark.slow
 def test_they_resume_exactly_are_the_same_on_any_devices_and_open_without_their_code():
     Path("centre.py").write_text(CENTRE)
     stop = functools.partial(signal_after_step, 3, SIGTERM)
@@ -66,6 +67,7 @@ def test_they_resume_exactly_are_the_same_on_any_devices_and_open_without_their_
     assert "centre" not in sys.modules
 
 
+@pytest.mark.slow
 def test_two_hosts_start_them_and_earlier_weights_as_one_does(unbroken):
     Path("centre.py").write_text(CENTRE)
     short = "train.steps=2", f"train.init_from={unbroken}"

@@ -86,18 +86,19 @@ class Seq2SeqLoader:
         self._buckets: dict[Reads, Buckets] = {}
 
     def __call__(self, step: int, reads: Reads) -> Batch:
-        drawn, capacity = self._draw(step), None
+        drawn, capacity = self._draw(self._config.seed, step), None
         if networks := by_network(self._passes, reads, "plain" in drawn).values():
             if reads not in self._buckets:
-                self._buckets[reads] = Buckets(lambda n: self._needs(networks, self._draw(n)))
+                # They are sized on one seed's batches, so that all seeds share their programs.
+                self._buckets[reads] = Buckets(lambda n: self._needs(networks, self._draw(0, n)))
             sizes = self._buckets[reads].hold(self._needs(networks, drawn))
             capacity = Capacity(*[*sizes, max(map(len, networks))])
         rows = Seq2SeqRows._make(map(drawn.get, Seq2SeqRows._fields))
         index = np.arange(self._config.train.batch_size)
         return jax.tree.map(self._shard.own, Batch(rows, index, capacity))
 
-    def _draw(self, step: int) -> dict[str, Sentences]:
-        return draw_rows(self._streams, self._config.seed, self._config.train.batch_size, step)
+    def _draw(self, seed: int, step: int) -> dict[str, Sentences]:
+        return draw_rows(self._streams, seed, self._config.train.batch_size, step)
 
     def _needs(self, networks: Iterable[Passes], drawn: Mapping[str, Sentences]) -> list[int]:
         """Returns the token counts of a `Capacity` that holds every part of this batch.
