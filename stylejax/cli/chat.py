@@ -1,7 +1,6 @@
 """`stylejax chat`."""
 
 import contextlib
-import importlib
 import itertools
 import logging
 import sys
@@ -129,7 +128,7 @@ class _Conversation:
 def _typed() -> Iterator[str]:
     # Importing it gives `input` line editing and recall. Windows has none.
     with contextlib.suppress(ImportError):
-        importlib.import_module("readline")
+        import readline  # noqa: F401
     # `input` prompts on stdout, which may be a file of the replies.
     shared = sys.stdout.isatty()
     while True:

@@ -91,12 +91,14 @@ def show(text: str) -> None:
 
 
 def show_json(value: Any) -> None:
-    click.echo(json.dumps(value))
+    """Prints JSON in UTF-8, whatever the locale, with only the control characters escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    click.echo(CONTROLS.sub(lambda code: json.dumps(code[0])[1:-1], text).encode())
 
 
 def show_result(value: Any, text: str, as_json: bool) -> None:
     """Prints the value under `--json`, and otherwise the text."""
-    click.echo(json.dumps(value) if as_json else _inert(text))
+    show_json(value) if as_json else show(text)
 
 
 class _Notices(logging.Handler):

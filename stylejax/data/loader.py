@@ -180,7 +180,10 @@ def _prepare(data: DataConfig, sources: dict[str, str]) -> dict[str, Any]:
     """Reads, splits and normalises the sources, and returns them as JSON data for the cache."""
     readings = {stream: Reading(stream, data) for stream in sources}
     # Reading is quick beside the rest, so a mistake in any file is found first.
-    loaded = {stream: locate.read(source, readings[stream]) for stream, source in sources.items()}
+    # Streams that name a speaker go first, since a misspelt name leaves others with nothing.
+    in_turn = sorted(sources, key=lambda stream: not data.speaker_of(stream))
+    read = {stream: locate.read(sources[stream], readings[stream]) for stream in in_turn}
+    loaded = {stream: read.pop(stream) for stream in sources}
     # A turn stands in many contexts, so most calls repeat an earlier one.
     tidy = functools.cache(normalise)
     as_written: Splits = {}

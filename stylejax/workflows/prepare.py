@@ -83,12 +83,10 @@ def read_corpora(
 def describe_reading(config: Config, corpora: loader.Corpora, stream: str) -> str:
     """Returns a line that says what a source was read as, and what share of its words was kept."""
     source, account = config.data.sources[stream], corpora.accounts[stream]
-    records = [record for split in corpora[stream].values() for record in split]
-    texts = [field for record in records for field in record if isinstance(field, str)]
+    fields = [field for split in corpora[stream].values() for record in split for field in record]
+    texts = [field for field in fields if isinstance(field, str)]
     # A turn stands in many contexts and may be a response too, but it counts once.
-    turns = {
-        turn for record in records for field in record if isinstance(field, tuple) for turn in field
-    }
+    turns = {turn for field in fields if isinstance(field, tuple) for turn in field}
     kept = _count_words([*texts, *turns.difference(texts)])
     lost = _count_words(skipped.text for skipped in account.skipped)
     formats = " and ".join(dict.fromkeys(account.formats)) or "a corpus"
@@ -103,9 +101,8 @@ def unchosen_speakers(data: DataConfig, corpora: loader.Corpora) -> Iterator[str
     """Yields a refusal for each chat that would be trained on with no speaker chosen."""
     for stream, account in corpora.accounts.items():
         if account.needs_speaker and stream != "test" and (source := data.sources.get(stream)):
-            key = (
-                f"data.{stream}.speaker" if stream.startswith(VOICES) else f"data.speaker.{stream}"
-            )
+            is_voice = stream.startswith(VOICES)
+            key = f"data.{stream}.speaker" if is_voice else f"data.speaker.{stream}"
             yield (
                 f"data.{stream}: {source} is a chat of several people, and a model would repeat "
                 f"what any of them wrote. Choose whose words to learn with {key}=NAME, or learn "

@@ -92,6 +92,7 @@ def stamp(time, form):
         ("%d/%m/%Y à %H:%M - ", "Ce message a été supprimé"),
         ("{d}/{m}/%y {h}:%M {es} - ", "<Multimedia omitido>"),
         ("%d-%m-%Y %H:%M - ", "null"),
+        ("%Y-%m-%d, %H h %M - ", "<Médias omis>"),
         ("{d}.{m}.%Y klo %H.%M - ", "POLL:\nLunch?\nOPTION: Yes (1 vote)"),
         ("%Y. {m}. {d}. {ko} {h}:%M - ", "location: https://maps.example.com/?q=1,2"),
         ("%Y/{m}/{d} {zh}{h}:%M - ", "<省略多媒体文件>"),
@@ -129,12 +130,25 @@ def test_telegram():
     rows[5:5] = [
         rows[4] | {"id": 7, "text": "", "photo": "photos/1.jpg"},
         rows[4] | {"id": 8, "text": "Big news!", "forwarded_from": "A channel"},
+        rows[4] | {"id": 10, "text": "Hidden news!", "forwarded_from": None},
         {"id": 9, "type": "service", "date": NOON.isoformat(), "actor": "Zoë", "text": ""},
     ]
     chat = {"name": "Zoë", "type": "personal_chat", "id": 1, "messages": rows}
     holds_the_chat(save("one/result.json", chat))
     everything = {"about": "", "contacts": {"list": [{"name": "Z"}]}, "chats": {"list": [chat]}}
     holds_the_chat(save("result.json", everything))
+
+
+def test_telegrams_quotation_may_stand_inside_a_line():
+    text = ["He wrote this. ", {"type": "blockquote", "text": "I am ill.\nVery."}, " I cried."]
+    row = {"id": 1, "type": "message", "date": "2024-03-01", "from": "Al", "text": text}
+    name = save("result.json", [row, row | {"id": 2, "from": "Bo", "text": "Oh."}])
+    assert read(name, "style", "Al") == [("He wrote this.",), ("I cried.",)]
+
+
+def test_a_spreadsheets_error_is_no_text():
+    name = save("a.csv", "Question,Answer\nPrice?,#NAME?\n#REF!,Yes.\nWho won?,#TEAM!")
+    assert read(name) == [(("Who won?",), "#TEAM!")]
 
 
 def test_messenger():

@@ -1,11 +1,13 @@
 """Choosing a reader, and what `train` says of the choice."""
 
+import json
 import logging
 from pathlib import Path
 
 import pytest
 
 from stylejax import UserError
+from stylejax.cli.terminal import show_json
 from stylejax.workflows.prepare import MIN_STYLE_WORDS, load_config, load_corpora
 
 PLAY = "Al: Is it far? [He sits down.]\nBo: Not very far.\nAl: Shall we walk?\nBo: If you like."
@@ -33,13 +35,73 @@ def sentences(*given, **keys):
     [
         (ARTICLE, "data.format.style=script or data.format.style=lines"),
         ("It rained.\n\n" * 150 + "Al: Why?\n\nBo: So.\n\n" * 60, "data.format.style=script or"),
-        (TIMED, "data.format.style=chat or data.format.style=lines"),
+        (TIMED, "a chat in a layout that is not read. Save it as CSV"),
     ],
     ids=["an interview in an article", "a play after a novel", "an unknown chat"],
 )
 def test_a_file_that_may_be_of_two_kinds_is_refused(text, candidates):
     with pytest.raises(UserError, match=candidates):
         load(text)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "March 21, 2024 at 9:0{at} PM - {name}: {text}",
+        "2024年3月21日 9时0{at}分 {name}：{text}",
+        "2024년 3월 21일 오후 9:0{at}, {name} : {text}",
+        "21 mars - {name}: {text}",
+        "171105000{at} {name}: {text}",
+        "[{name}] [9:0{at} AM] {text}",
+        "09:0{at}\t{name}\t{text}",
+    ],
+)
+@pytest.mark.parametrize("keys", [(), ("data.prose=false",), ("data.format.style=chat",)])
+def test_a_chat_in_an_unknown_layout_is_never_lines(layout, keys):
+    said = enumerate(["Al Quill", "Bo 2"] * 3)
+    text = "\n".join(layout.format(at=at, name=name, text="Is it far?") for at, name in said)
+    with pytest.raises(UserError, match="columns time, speaker and text") as refusal:
+        load(text, *keys)
+    assert "=lines" not in str(refusal.value)
+
+
+def test_the_table_that_is_advised_for_a_chat_needs_a_speaker():
+    text = "time,speaker,text\n9:03 AM,Al,Is it far?\n9:04 AM,Bo,Not very far."
+    with pytest.raises(UserError, match="a chat of several people"):
+        load(text, name="a.csv")
+    assert sentences(text, "data.speaker.style=Bo", name="a.csv") == ["Not very far."]
+
+
+@pytest.mark.parametrize(
+    ("language", "paragraphs", "speech"),
+    [
+        ("de", ["Kapitel", "Es regnete.", "»Komm!« rief sie.", "„Nein.“"], ["Komm!", "Nein."]),
+        ("es", ["Uno", "Llovía.", "—Ven —dijo ella.", "—Ya voy."], ["Ven.", "Ya voy."]),
+        ("zh", ["第一章", "下雨了。", "“走吧！”她说。", "「好。」"], ["好。", "走吧！"]),
+    ],
+)
+def test_short_paragraphs_of_speech_are_prose(language, paragraphs, speech):
+    keys = f"data.language={language}", "data.quoted_speech=prefer"
+    assert sentences("\n\n".join(paragraphs), *keys) == speech
+
+
+def test_a_songs_parts_are_no_speakers():
+    song = "[Verse 1]\nI walk\n\nChorus:\ngo home\n\nVerse 2:\nI run\n\nChorus:\ngo home\n\n"
+    assert sentences(song + "Bridge:\nwe wait") == ["I run", "I walk", "go home", "we wait"]
+    play = "Chorus: Woe.\nCreon: Why?\nChorus: Look.\nCreon: No."
+    assert sentences(play, "data.speaker.style=Chorus") == ["Look.", "Woe."]
+
+
+def test_a_stop_inside_a_name_ends_no_sentence():
+    found = sentences("I use ASP.NET at work. Come 12.03.-15.03. then.", "data.prose=true")
+    assert found == ["Come 12.03.-15.03. then.", "I use ASP.NET at work."]
+
+
+def test_json_shows_letters_and_escapes_controls(capsysbinary):
+    show_json(value := ["Zoë 你好 🎩", "\x1b\x7f\x9b\u202e\ud800\n"])
+    shown = capsysbinary.readouterr().out.decode()
+    assert shown == '["Zoë 你好 🎩", "\\u001b\\u007f\\u009b\\u202e\\ud800\\n"]\n'
+    assert json.loads(shown) == value
 
 
 def test_the_format_settles_it():

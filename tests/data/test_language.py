@@ -9,6 +9,7 @@ from stylejax.data.text.clauses import fit_length, sentences, whole_sentences
 from stylejax.data.text.language import detect
 from stylejax.data.text.spacing import join, split
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
+from stylejax.evaluation.metrics.protocols import plain_words
 from stylejax.methods.transformer.voice.speech import impersonal, joined, most_typical
 
 GERMAN = [
@@ -137,3 +138,8 @@ def test_a_typical_chinese_line_is_whole_and_has_the_voices_own_characters():
     ]
     plain = ["我们今天去商店吧。", "我们明天去公园。", "今天我们在家吧。", "你去公园吧。"]
     assert set(most_typical(styled, plain, 2, "zh")) == set(styled[:2])
+
+
+def test_all_quotation_marks_score_alike():
+    for text in ("»Ja«", "« Ja »", "„Ja“"):
+        assert plain_words(text, "de") == '" ja "'

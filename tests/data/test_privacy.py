@@ -64,6 +64,14 @@ def targets(corpora, stream):
                 *("91234567", "９１２３４５６７", "+49 151 2345 67890"),
             )
         ),
+        ("07700\n900789", "[phone number]"),
+        ("020 7946\n0958", "[phone number]"),
+        ("2130-2200", "[phone number]"),
+        ("98765-43210", "[phone number]"),
+        ("06-12 34-56", "[phone number]"),
+        ("978-555-0144", "[phone number]"),
+        ("4111 1111\n1111 1111", "[card number]"),
+        ("9780 1414 3951 8123", "[card number]"),
         ("4111 1111 1111 1111", "[card number]"),
         ("4111-1111-1111-1112", "[card number]"),
         ("378282246310005", "[card number]"),
@@ -83,6 +91,10 @@ def test_a_detail_is_masked_and_listed(detail, mask):
         "It was 1914-1918, or 1914 – 1918.",
         "On 2024-03-01, 01.03.2024 or 3/1/2024 at 10:30:45.",
         "It costs $1,299,500.50, or 10 000 000, or 2500000.",
+        "Open 9.00-17.30, or 0900-1700, but not 12.03.-15.03. this year.",
+        "It pays 15000-20000, and we won 21-15 21-18.",
+        "The ISBN is 0-14-143951-3, now 978-0-14-143951-8 or 9780141439518.",
+        "Awww.That is sweet.",
         "Pi is 3.14159265358979.",
         "Meet @ noon, 221B Baker Street, and/or 50/50 at goats.com.",
     ],
@@ -108,6 +120,26 @@ def test_an_export_needs_a_speaker(keys):
         UserError, match=r"data.speaker.style=all.*Orla \(3\), Bram \(3\), Tess \(1\)"
     ):
         load("data.style=chat.txt", *keys)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("照片在这里https://example.com/s/x很好", "照片在这里很好"),
+        ("看www.example.com/s/c", "看"),
+        ("看example.com/s/c", "看"),
+        ("写真はhttps://example.com/s/dです", "写真はです"),
+        ("photos herehttps://example.com/s/e", "photos here"),
+        ("On 12/03/24\n555-0144", "On 12/03/24\n[phone number]"),
+    ],
+)
+def test_a_detail_is_found_whatever_stands_before_it(text, kept):
+    assert mask_private("here", text, Account()) == kept
+
+
+def test_a_misspelt_speaker_is_named_though_another_stream_takes_it():
+    with pytest.raises(UserError, match=r"Did you mean Bram\?"):
+        load(*BOTH, "data.speaker.style=Brem")
 
 
 def test_the_overview_shows_a_chat_that_training_would_refuse(cli):

@@ -71,13 +71,8 @@ def draw(
     seed: int, stream: str, size: int, batch_size: int, step: int
 ) -> Int[np.ndarray, " batch"]:
     """The rows of batch `step`, from epochs shuffled afresh. There is no iterator to save."""
-    epochs, places = np.divmod(step * batch_size + np.arange(batch_size), size)
-    return np.concatenate(
-        [
-            _shuffled(seed, stream, size, epoch)[places[epochs == epoch]]
-            for epoch in np.unique(epochs)
-        ]
-    )
+    places = (divmod(at, size) for at in range(step * batch_size, (step + 1) * batch_size))
+    return np.array([_shuffled(seed, stream, size, epoch)[place] for epoch, place in places])
 
 
 def draw_rows(

@@ -24,11 +24,17 @@ _CHAT = re.compile(
     rf"(conv|conversation|dialog|dialogue|chat|thread|session|channel|room){_SUFFIX}"
 )
 _SCENE = re.compile(rf"(season|series|episode|act|scene|chapter|movie|film|play|book){_SUFFIX}")
+_CELL_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)")
 
 _FIELDS = ("speaker", "text", "time", "id", "reply_to", "nickname", "user_id")
 
 # The names that a row has for each of the `_FIELDS`, for its "chat" and for its "scene".
 Fields = dict[str, list[str]]
+
+
+def is_empty(text: str) -> bool:
+    """Tells whether a text is blank, or is a spreadsheet's error in the place of what was typed."""
+    return is_blank(text) or bool(_CELL_ERROR.fullmatch(text))
 
 
 def read_list(place: str, listed: Sequence[Any], account: Account) -> list[Message]:
@@ -147,7 +153,7 @@ def _speech(
 
 def _said(place: str, text: str, reasons: dict[str, object], account: Account) -> str:
     """Returns the text, unless it is blank or one of the reasons for leaving it out holds."""
-    if reason := next(filter(reasons.get, reasons), "a message has no text" * is_blank(text)):
+    if reason := next(filter(reasons.get, reasons), "a message has no text" * is_empty(text)):
         account.skip(place, reason, text)
     return "" if reason else text
 
@@ -163,6 +169,6 @@ def _text(place: str, content: Any, joint: str = " ") -> str:
 
 
 def _part(part: Row) -> Any:
-    if part.get("type") == "blockquote":  # Telegram's
-        return re.sub(r"(?m)^(?=.)", "> ", str(part.get("text")))
+    if part.get("type") == "blockquote":  # Telegram's, which may stand in the middle of a line
+        return "\n> " + str(part.get("text")).replace("\n", "\n> ") + "\n"
     return part.get("text") or (part.get("value") if part.get("type") == "text" else None)

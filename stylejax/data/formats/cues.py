@@ -9,7 +9,7 @@ import regex
 
 from stylejax.data.formats.messages import speaker_key
 from stylejax.data.formats.options import Reading
-from stylejax.data.formats.unspoken import ENTRANCE
+from stylejax.data.formats.unspoken import ENTRANCE, SONG_PART
 
 _TITLE = r"(?i:mrs?|ms|dr|st|rev|prof|capt|col|gen|lt|sgt|mme|mlle|hon)\.[ ]?"
 _WORD = r"[\p{Lu}\p{Lo}\d\#](?:[\p{L}\p{M}\d'’]|-(?=\w))*+"
@@ -144,9 +144,9 @@ def find_layout(lines: list[Line], reading: Reading) -> Layout:
         found = share > (0.05 if cast.intersection(map(speaker_key, reading.chosen)) else 0.8)
     else:
         found = share > 0.8 and mark == "colon" and repeated == cues
-    # A glossary has as many names, but none comes back. A diary's names are days.
+    # A glossary has as many names, but none comes back. A diary's are days, a song's its parts.
     recurring = len(names) > 1 and 2 * repeated > cues
-    diary = 2 * sum(name.endswith("day") for name in names) > len(names)
+    titles = 2 * sum(bool(regex.fullmatch(f".*day|{SONG_PART}", n)) for n in names) > len(names)
     found |= recurring and share >= 0.25 and cues >= len(lines) / 25
     assistant = mark == "colon" and bool(names.keys() & _USERS and names.keys() & _ASSISTANTS)
     if assistant:
@@ -157,7 +157,7 @@ def find_layout(lines: list[Line], reading: Reading) -> Layout:
     ends = [0, *(line.at for line, _ in own), lines[-1].at if lines else 0]
     gap = max(after - before for before, after in pairwise(ends))
     partly = gap > max(200, 0.3 * ends[-1]) if found else recurring and share >= 0.1 and cues > 5
-    is_script = False if diary or cues < 2 else None if partly and not expected else found
+    is_script = False if titles or cues < 2 else None if partly and not expected else found
     indents = Counter(line.indent for line in lines if line.first and line.indent and not line.cue)
     slugs = any(heading["slug"] for line in lines if (heading := HEADING.match(line.text)))
     action = indents.most_common(1)[0][0] if slugs and indents and mark == "colon" else None

@@ -83,12 +83,16 @@ def detect_format(path: Path, text: str, reading: Reading) -> str:
     if header or not style_text:
         return "table"
     name = "prose" if data.quoted_speech is True or is_prose(text) else "lines"
-    if script is None or _share(_TIMED, text) > 0.25:
-        other, sign = ("script", "a speaker's name") if script is None else ("chat", "a time")
-        key = f"data.format.{reading.stream}"
+    key = f"data.format.{reading.stream}"
+    if _share(_TIMED, text) > 0.25:
         raise UserError(
-            f"{reading.key}: some lines of {path} open with {sign}, so it may be a {other}, or it "
-            f"may be {name}. Say which, with {key}={other} or {key}={name}."
+            f"{reading.key}: some lines of {path} open with a time, so it may be a chat. "
+            f"{logs.AS_TABLE} Only if one person wrote all of it, set {key}={name}."
+        )
+    if script is None:
+        raise UserError(
+            f"{reading.key}: some lines of {path} open with a speaker's name, so it may be a "
+            f"script, or it may be {name}. Say which, with {key}=script or {key}={name}."
         )
     return name
 

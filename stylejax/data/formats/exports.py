@@ -100,7 +100,8 @@ EXPORTS = (
         reply_to=("reply to message id",),
         user_id=("from id",),
         is_bot=lambda row: row.get("via_bot"),
-        is_notice=lambda row: row.get("type") == "service" or row.get("forwarded_from"),
+        # A forward from a hidden or deleted account is from null.
+        is_notice=lambda row: row.get("type") == "service" or row.get("forwarded_from", "") != "",
         joint="",
     ),
     Export(

@@ -1,5 +1,7 @@
 """Chats saved as text, with a time before each message, as WhatsApp exports them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -9,6 +11,9 @@ from stylejax.data.formats import delimited
 from stylejax.data.formats.messages import Message
 from stylejax.data.formats.options import Reading
 from stylejax.data.formats.times import CLOCK, DAY, read_times
+from stylejax.errors import UserError
+
+AS_TABLE = "Save it as CSV, with a header that names the columns time, speaker and text."
 
 _STAMP = regex.compile(
     rf"""[\s\p{{Cf}}]*(?:
@@ -18,21 +23,38 @@ _STAMP = regex.compile(
     )""",
     regex.VERBOSE,
 )
+_MARKS = regex.compile(r"\p{Bidi_Control}")
 # A notice has no speaker, though the name of a group in it may have a colon.
 _SPEAKER = regex.compile(
     r"\s*(?:<[@+]?(?P<name>[^<>\s]+)>|(?![^:]* (?:changed|created|added) )"
     r"(?P<name>[^:\t\"“„«]{1,60})[:：])(?:\s|$)"
 )
-_MARKS = regex.compile(r"\p{Bidi_Control}")
+# A message in any layout, whether it can be read or not: something like a date or a time before
+# `Name:`, KakaoTalk's `[Name] [9:03 AM]`, or LINE's time and name with a tab after each.
+_ANY_MESSAGE = regex.compile(
+    r"""(?x) \W*+ [^\d:(\[]{0,20}+ \d++
+      (?: (?::|[^\d:]{1,14})\d | (?<=\d{6}) | \s?(?i:[ap]m)\b | [^\d:]{0,14}?(?:\s[-–|]\s|\]) )
+      (?:[^:]|:\d){0,80}? (?P<name>\p{L}[^\s:：]{0,40}+|\+[\d ()-]{7,20}) [^\p{L}:]{0,8}
+      [:：](?!\d|//)
+    | \[(?P<name>[^\]]+)\]\s\[[^\]]{0,12}\d:\d\d | \D{0,3}\d\d?:\d\d\D{0,3}\t(?P<name>[^\t]+)\t"""
+)
 
 
 def is_log(text: str) -> bool:
+    """Tells whether a text is a chat. It may be in a layout that `read_log` refuses."""
     lines = list(islice(filter(str.strip, delimited.lines(text)), 500))
     stamps = [(line, stamp) for line in lines if (stamp := _STAMP.match(line))]
     names = [who["name"] for line, stamp in stamps if (who := _SPEAKER.match(line, stamp.end()))]
     names = [name for name in names if len(name.split()) < 4 or names.count(name) > 1]
     opens, few = any(map(_STAMP.match, lines[:6])), len(set(names)) <= max(6, len(names) / 2)
-    return opens and few and len(names) >= max(2, len(stamps) / 4, len(lines) / 50)
+    known = opens and few and len(names) >= max(2, len(stamps) / 4, len(lines) / 50)
+    return known or 4 * _count_messages(lines) > len(lines)
+
+
+def _count_messages(lines: Iterable[str]) -> int:
+    """Counts the lines that open with a stamp of any kind and a name that comes back."""
+    names = Counter(found["name"] for found in map(_ANY_MESSAGE.match, lines) if found)
+    return sum(count for count in names.values() if count > 1)
 
 
 def read_log(path: Path, text: str, reading: Reading) -> list[Message]:
@@ -47,6 +69,8 @@ def read_log(path: Path, text: str, reading: Reading) -> list[Message]:
             stamps.append(stamp)
         elif stamp or entry.strip():
             account.skip(place, "a notice or an attachment", entry)
+    if 2 * len(messages) <= _count_messages(delimited.lines(text)):
+        raise UserError(f"{reading.key}: {path} is a chat in a layout that is not read. {AS_TABLE}")
     times = read_times(stamps, account, in_order=True)
     return [message._replace(time=time) for message, time in zip(messages, times, strict=True)]
 

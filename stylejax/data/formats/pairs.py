@@ -59,7 +59,7 @@ def make_record(place: str, values: list[Any], reading: Reading) -> list[Any]:
     for field, value in zip(FIELDS[reading.kind], values, strict=True):
         if not isinstance(value, str | tuple):
             raise UserError(f"{place}: the {field} must be text.")
-        if is_blank(value) if isinstance(value, str) else not value:
+        if chats.is_empty(value) if isinstance(value, str) else not value:
             reading.account.skip(place, f"the {field} is empty", values)
             return []
     if reading.kind == "style":

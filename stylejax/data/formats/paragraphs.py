@@ -41,6 +41,7 @@ _PAGE_NUMBER = regex.compile(r"(?i)[\[( -]*(?:page |pg )?\d{1,4}(?: of \d+)?[\])
 _BROKEN_WORD = regex.compile(r"\b(\p{L}++)[-\xad]\n(\p{Ll}\p{L}*)")
 _UNSPACED_BREAK = regex.compile(r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}，。、！？])\n")
 _NARRATED = regex.compile(r"[\"“‘'].*?[,?!][\"”’'] \w")
+_SPEECH = regex.compile(r"(?:--|[—–―\p{Pi}»”„「『\"']|.{1,40}[:：] ?[“«„「]).*[\p{Term}…]\W*$")
 _SHORT, _LONG = 120, 250
 
 
@@ -94,6 +95,8 @@ def is_prose(text: str) -> bool:
     several = sum(bool(_TWO_SENTENCES.search(line)) for _, line in lines) / max(1, len(lines))
     spaced = len(lines) > 1 and lines[-1][0] - lines[0][0] >= 1.8 * (len(lines) - 1)
     narrated = 10 * sum(bool(_NARRATED.match(line)) for _, line in lines) > len(lines)
+    if spaced and 4 * sum(bool(_SPEECH.match(line)) for _, line in lines) > len(lines):
+        return True
     return several > 0.5 if spaced and not narrated else narrated and several > 0.3
 
 

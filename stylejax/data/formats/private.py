@@ -7,9 +7,11 @@ from stylejax.data.formats.options import Account
 
 MASKED = regex.compile(r"\[(?:e-mail address|card number|phone number)\]")
 
+# A link may follow a letter, as it always does in a script with no spaces.
 _ADDRESS = (
-    r"(?:\b[a-z]{3,5}://|\bwww\.|(?<![\w@./-])(?:[a-z\d-]++\.)+[a-z]{2,6}/(?=\w))"
-    r"[^\s<>\"“”\p{Han}，。]*[\w/=#-]"
+    r"(?:(?:https?|(?![a-z]{1,9}http)[a-z]{2,9})://|\bwww\.|www\.(?=[\w-]+\.\w\w)"
+    r"|(?<![\p{Latin}\d_@/-]|[a-z\d]\.)(?:[\p{Latin}\d-]++\.)+[a-z]{2,6}/(?=\w))"
+    r"[^\s<>\"“”\p{Han}\p{Hiragana}，。！？]*(?<=[\w/=#-])"
 )
 _LINK = regex.compile(
     rf"(?i)\[(?P<text>[^\[\]]*)\]\({_ADDRESS}\)| ?(?:[<(]{_ADDRESS}[>)]|{_ADDRESS})"
@@ -17,14 +19,27 @@ _LINK = regex.compile(
 _EMAIL = regex.compile(
     r"(?i)(?<![\w.+-])[\w.+-]++(?:[@＠]| ?[\[(]at[\])] ?)(?:[\w-]++\.)+\p{L}{2,}"
 )
+# An ISBN of ten digits looks like a phone number, so it needs its label.
+_ISBN = regex.compile(
+    r"(?<![\d+]|\d[ -])(?:97[89](?:-\d+-\d+-\d+-|-?\d{9})\d(?<=\b(?:\d-?){13})"
+    r"|(?<=ISBN(?:-10)?:?(?: is)? )(?:\d-?){9}[\dX])(?![\s-]?\d)"
+)
 # A mistyped card number and an account number are private too, so no check digit is tested.
-_CARD = regex.compile(r"(?<![\d+]|\d[.,])\d(?:[\p{Zs}\p{Pd}]?\d){12,}|\d{4}(?:\.\d{4}){3}")
+_CARD = regex.compile(
+    rf"(?<![\d+]|\d[.,])(?!{_ISBN.pattern})\d(?:[\p{{Zs}}\p{{Pd}}]?(?:\n\s*)?\d){{12,}}"
+    r"|\d{4}(?:\.\d{4}){3}"
+)
 _SEVEN_DIGITS = regex.compile(r"\d(?:\D{0,3}\d){6}")
-# A span of years, a date with or without its hour, and a decimal or round amount.
+# A span of years, a date with or without its hour, and a decimal or round amount. Then ranges of
+# hours, of days and of round amounts, and the scores of a match.
 _NO_PHONE = regex.compile(
     r"""(?x) [(\[]? (?: (?:1\d|20)\d\d[ ]?\p{Pd}[ ]?(?:1\d|20)\d\d
     | (?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-][ ]?\d\d?[./-][ ]?\d{4})(?:[ ]\d\d?(?:\.\d\d)?)?
-    | [1-9]\d{0,2}(?:\.\d+|(?:[\s.]?\d{3})?[\s.]?000) | 0\.\d+ | \d+\.\d\d | \d{7} ) [)\]]?"""
+    | [1-9]\d{0,2}(?:\.\d+|(?:[\s.]?\d{3})?[\s.]?000) | 0\.\d+ | \d+\.\d\d | \d{7}
+    | [012]?\d\.[0-5]\d[ ]?\p{Pd}[ ]?[012]?\d\.[0-5]\d | [01]\d[03]0[ ]?\p{Pd}[ ]?[012]\d[03]0
+    | [0-3]?\d\.(?:[01]?\d\.(?:20\d\d)?)?[ ]?\p{Pd}[ ]?[0-3]?\d\.[01]?\d(?:\.(?:20)?\d\d)?
+    | [1-9]\d{0,2}\.?[05]00[ ]?\p{Pd}[ ]?[1-9]\d{0,2}\.?[05]00
+    | [12]?\d-[12]?\d(?:[ ][12]?\d-[12]?\d){1,4} ) [)\]]?"""
 )
 # A file does not say which country its numbers are from. German numbers may have 4 to 15 digits,
 # so any country's national number is a possible German one.
@@ -40,8 +55,11 @@ def mask_private(place: str, text: str, account: Account) -> str:
         return text
     text = account.cut(place, "a private card number", _CARD, text, "[card number]")
     possible = phonenumbers.Leniency.POSSIBLE
-    for found in reversed([*phonenumbers.PhoneNumberMatcher(text, _ANY_COUNTRY, possible)]):
-        if _SEVEN_DIGITS.search(number := found.raw_string) and not _NO_PHONE.fullmatch(number):
-            account.skip(place, "a private phone number", number)
-            text = f"{text[: found.start]}[phone number]{text[found.end :]}"
+    # A number may run over a line's end, or be hidden by the digits on the next line.
+    for line_break in (" ", "\n") if "\n" in text else ("\n",):
+        searched = _ISBN.sub(lambda isbn: "_" * len(isbn[0]), text).replace("\n", line_break)
+        for found in reversed([*phonenumbers.PhoneNumberMatcher(searched, _ANY_COUNTRY, possible)]):
+            if _SEVEN_DIGITS.search(number := found.raw_string) and not _NO_PHONE.fullmatch(number):
+                account.skip(place, "a private phone number", number)
+                text = f"{text[: found.start]}[phone number]{text[found.end :]}"
     return text

@@ -7,13 +7,14 @@ import regex
 
 from stylejax.data.formats.options import Reading, check_length
 from stylejax.data.formats.paragraphs import body, paragraphs
-from stylejax.data.formats.unspoken import spoken
+from stylejax.data.formats.unspoken import SONG_PART, spoken
 from stylejax.data.records import Sentence
 from stylejax.data.text import quotes
 from stylejax.data.text.clauses import sentences
 from stylejax.data.text.controls import one_line
 
 _WORDS = regex.compile(r"[\p{L}\p{N}\p{Emoji_Presentation}]")
+_SONG_LABEL = regex.compile(rf"^\s*{SONG_PART}(?: ?\(\w+\))?(?: ?:(?!\d)|\s*$)")
 _INNER_END = regex.compile(r"[\p{Sentence_Terminal}…].*\w")
 
 # About half of the share in Treasure Island, whose narrator tells more than he quotes.
@@ -28,7 +29,8 @@ Paragraph = tuple[str, str]
 def read_lines(path: Path, text: str, reading: Reading) -> list[Sentence]:
     records = []
     for at, line in body(text, reading.account.skipper(path)):
-        for part in spoken(place := f"{path}, line {at}", line, "typed", reading).splitlines():
+        sung = reading.account.cut(place := f"{path}, line {at}", "a heading", _SONG_LABEL, line)
+        for part in spoken(place, sung, "typed", reading).splitlines():
             records += _whole(place, part, reading)
     return records
 

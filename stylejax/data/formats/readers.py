@@ -89,5 +89,5 @@ def read_file(path: Path, reading: Reading) -> list[Any]:
     reading.account.formats.append(name)
     if reading.kind == "style" and name not in ("json", "parquet"):
         # The times and names before a chat's messages say nothing of its language.
-        reading = reading.in_language_of([re.sub(r"(?m)^.{0,40}\d:\d\d[^:\n]*: ", "", text)])
+        reading = reading.in_language_of([re.sub(r"(?m)^.{0,40}\d[:h ]+\d\d[^:\n]*: ", "", text)])
     return READERS[name].read(path, text, reading)

@@ -12,7 +12,7 @@ import dateutil.parser
 from stylejax.data.formats.options import Account, excerpt
 
 DAY = r"(\d{1,4})[./-] ?(\d{1,2})[./-] ?(\d{1,4})"
-CLOCK = r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?"
+CLOCK = r"(\d{1,2})(?:[:.]|\s?h\s?)(\d\d)(?:[:.](\d\d))?"
 
 _DAY, _CLOCK = re.compile(DAY), re.compile(CLOCK)
 _MORNING = re.compile(r"(?i)(?<![a-z])a\.?\s?m\b|vorm|上午|凌晨|早上|午前|오전|ص|ÖÖ")

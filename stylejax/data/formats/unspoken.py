@@ -15,6 +15,7 @@ Markup = Literal["plain", "prose", "typed", "script"]
 _PERSONAL = r"(?i:[?!]|\b(?:i(?!\.)|me|my|we|us|our|you|your|thou|thee|thy|ye|sir(?![ ]\w)|let)\b)"
 PERSONAL = regex.compile(_PERSONAL)
 ENTRANCE = r"(?:(?:Re-?e|E)nter|Exit|Exeunt|Manet|Manent)\b"
+SONG_PART = r"(?i:verse|(?:pre-?|post-?)?chorus|refrain|bridge|hook|intro|outro)(?: ?\d+)?"
 
 _DIRECTION = regex.compile(
     rf"""

@@ -29,6 +29,9 @@ _DASH = regex.compile(r"--+|—")
 _SPACED_DASH = regex.compile(r" (--+|—) ")
 _LEADING_DASH = regex.compile(r"^(?:[— ]|-(?!\d))+")
 _ELISION, _LETTER = regex.compile(r"(?<!\w)['‘’](?=\w)"), "\N{MODIFIER LETTER APOSTROPHE}"
+# The stops in `ASP.NET` and `12.-15.3.` end nothing. A code point that no text has stands in.
+_INNER_STOP = regex.compile(r"(?<=\p{Lu}{2}| )\.(?=\p{Lu}{2})|(?<=\d)\.(?=[-–]\d)")
+_MASKED_STOP = "\uffff"
 _MASKED_ELISION = regex.compile(rf"(?<!\w){_LETTER}")
 # In English, sentencex takes these words for abbreviations (Me. for Maine) and `I.` for an initial.
 _MISSED_END = regex.compile(
@@ -65,8 +68,8 @@ def _segments(text: str, language: str) -> Iterator[str]:
     # Without spaces around the dash, sentencex does not know `--Dr.` for a title. It would also
     # take the apostrophe of `'Tis` for a quotation mark.
     prepared = _ELISION.sub(_LETTER, _DASH.sub(r" \g<0> ", text))
-    for segment in sentencex.segment(language, prepared):
-        segment = _MASKED_ELISION.sub("'", segment)
+    for segment in sentencex.segment(language, _INNER_STOP.sub(_MASKED_STOP, prepared)):
+        segment = _MASKED_ELISION.sub("'", segment).replace(_MASKED_STOP, ".")
         for piece in _MISSED_END.split(segment) if language == "en" else [segment]:
             if piece := _LEADING_DASH.sub("", _SPACED_DASH.sub(r"\1", f" {piece} ")).strip():
                 yield piece

@@ -19,16 +19,12 @@ _SINGLE = regex.compile(
 )
 # A paragraph is searched from the left, so its outermost marks count, of whatever kind they are.
 _QUOTE = regex.compile(
-    "|".join(
-        [
-            r"[“„](?P<said>[^“”„\"]+)(?:[”\"]|(?<=\S)“|$|(?=[“„]))",
-            r"(?<!\w)\"(?P<said>[^\"“”]+)(?:[\"”]|$)",
-            r"«(?P<said>(?:[^«»]|«[^«»]*»)+)(?:»|$)",
-            r"(?<![^\s\p{Pd}(])[»”](?P<said>[^\s«»”][^«»”]*)(?:[«»”]|$)",
-            r"[「『](?P<said>[^「」]+)(?:」|$)",
-            _SINGLE.pattern,
-        ]
-    )
+    r"[“„](?P<said>[^“”„\"]+)(?:[”\"]|(?<=\S)“|$|(?=[“„]))"
+    r"|(?<!\w)\"(?P<said>[^\"“”]+)(?:[\"”]|$)"
+    r"|«(?P<said>(?:[^«»]|«[^«»]*»)+)(?:»|$)"
+    r"|(?<![^\s\p{Pd}(])[»”](?P<said>[^\s«»”][^«»”]*)(?:[«»”]|$)"
+    r"|[「『](?P<said>[^「」]+)(?:」|$)"
+    rf"|{_SINGLE.pattern}"
 )
 _MARKS = regex.compile(r"[\"“”„«»‹›「」『』]|(?<=[\p{Term}\p{Pd}])[’'](?!\w)")
 _DASH = r"(?:--|[—–―])"

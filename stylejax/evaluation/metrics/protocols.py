@@ -27,7 +27,8 @@ _TOKENISERS = (
     | {"zh": "zh"}
 )
 # What a word processor makes of typed marks.
-_TYPED = str.maketrans("‘’‚ʼ′“”„‐‑–−", "'''''\"\"\"----") | {ord("—"): "--", ord("\xad"): None}
+_MARKS = str.maketrans("‘’‚ʼ′‹›“”„«»‐‑–−", "'''''''\"\"\"\"\"----")
+_TYPED = _MARKS | {ord("—"): "--", ord("\xad"): None}
 
 _bleu = functools.cache(BLEU)
 
