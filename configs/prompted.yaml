@@ -1,5 +1,5 @@
 # The rival to `voice`: the same chat model, with an instruction and examples, and no training.
 method: prompted
 data:
-  dialogue: dailydialog  # to choose examples that are unlike it, and to evaluate
+  dialogue: everyday  # to choose examples that are unlike it, and to evaluate
   quoted_speech: prefer

@@ -1,4 +1,5 @@
-# `voice` on the bundled, model-written sample, with a small random Llama. It downloads nothing.
+# `voice` on the bundled, model-written sample, with a small random Llama. It downloads nothing,
+# and writes nonsense.
 extends: voice
 data:
   dialogue: sample
@@ -8,11 +9,15 @@ model:
   width: 64
   layers: 1
   context_length: 64
-  length: 20
-  stages: [600, 200, 100]
+  length: 24
+  pairs: 64
+  prompts: 64
+  meaning: {least: 0}
+  least_rewritten: 0
+  stages: [100, 40]
 train:
-  learning_rate: 5e-3
+  learning_rate: 1e-2
   precision: float32
-  rollout_steps: 1
-  log_every: 25
-  checkpoint_every: 450
+  log_every: 20
+decode:
+  max_length: 48

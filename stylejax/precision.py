@@ -20,6 +20,10 @@ Count = Int[Array, ""] | None
 # Up to this many rows, a CPU spends a matmul's time on reading the weights.
 _DECODING_ROWS = 64
 
+# XLA's CPU kernels for bfloat16 are fast at these numbers of rows. One row takes eight times as
+# long as two, and 64 take half as long again as 80.
+_FAST_ROWS = 2, 4, 8, 16, 32, 48, 80
+
 # The shares of its rows that a product is compiled for, unless it has few rows or small weights.
 _SHARES, _FEW_ROWS, _SMALL = (0.25, 0.4, 0.55, 0.7, 0.85, 1), 256, 2**16
 
@@ -56,8 +60,8 @@ def project(
             return product("ti,oi->to", inputs, weight)
         if not _has_native(precision.value):
             return from_the_left(weight, inputs)
-        # XLA's CPU kernel for one row of bfloat16 is eight times as slow as that for two.
-        padded = jnp.pad(inputs, ((0, len(inputs) == 1), (0, 0)))
+        rows = min(count for count in _FAST_ROWS if count >= len(inputs))
+        padded = jnp.pad(inputs, ((0, rows - len(inputs)), (0, 0)))
         return jax.lax.optimization_barrier(product("ti,oi->to", padded, weight))[: len(inputs)]
 
 

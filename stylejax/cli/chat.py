@@ -1,6 +1,7 @@
 """`stylejax chat`."""
 
 import contextlib
+import functools
 import itertools
 import logging
 import sys
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from stylejax.runs.run import Run
 
 _PROMPT = "you> "
+# JAX reports this as it begins on a program that it has not seen.
+_TRACING = "/jax/core/compile/jaxpr_trace_duration"
 _BEYOND = " The usual range is 0 to 1, and replies soon fall apart beyond it."
 _COMMANDS = {
     "/strength": "Show the strength, or set it: /strength 0.8. 0 is plain and 1 fully styled.",
@@ -77,10 +80,20 @@ class _Conversation:
     def _reply(self, message: str) -> None:
         from stylejax.runs.run import latest_turns
 
-        context = [*self.history, message]
-        self.ranked = self.run.candidates(context, self.strength, self.seed, voice=self.voice)
-        self.history = latest_turns([*context, self.ranked[0].text])
-        terminal.show(self.ranked[0].text)
+        context, shown, at_terminal = [*self.history, message], "", sys.stdout.isatty()
+
+        def show(text: str) -> None:
+            """A pipe gets only whole lines, since a reply that is cut off is trimmed at its end."""
+            nonlocal shown
+            text = text if at_terminal else text.rpartition("\n")[0].rstrip()
+            if text.startswith(shown):
+                terminal.show(text[len(shown) :], end="")
+                shown = text
+
+        with _saying_when_it_compiles():
+            self.ranked = self.run._stream(context, self.strength, self.seed, self.voice, show)
+        self.history = latest_turns([*context, reply := self.ranked[0].text])
+        terminal.show(reply[len(shown) :])
         if self.always_rank:
             self._show_ranking()
 
@@ -123,6 +136,23 @@ class _Conversation:
         for text, relevance, style, total in self.ranked:
             styled = "-" if style is None else f"{style:.3f}"
             terminal.show(f"  {total:.3f}  {relevance:9.3f}  {styled:>5}  {text}")
+
+
+@contextlib.contextmanager
+def _saying_when_it_compiles() -> Iterator[None]:
+    import jax
+
+    say = functools.cache(lambda: log.info("Compiling for a conversation of this length."))
+
+    def listen(event: str, value: float, **details: Any) -> None:
+        if event == _TRACING:
+            say()
+
+    jax.monitoring.register_scalar_listener(listen)
+    try:
+        yield
+    finally:
+        jax.monitoring.unregister_scalar_listener(listen)
 
 
 def _typed() -> Iterator[str]:

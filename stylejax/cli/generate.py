@@ -1,32 +1,19 @@
 """`stylejax generate`."""
 
 import itertools
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from stylejax.cli import options, terminal
 from stylejax.cli.lines import arriving, name_of
+from stylejax.data.text.controls import one_line
 from stylejax.errors import UserError
 
-if TYPE_CHECKING:
-    from stylejax.runs.run import Run
-
 _LINES_AT_ONCE = 128
-
-log = logging.getLogger(__name__)
-
-
-def _encoding(name: str) -> str:
-    try:
-        "text".encode(name)
-    except (LookupError, ValueError):
-        raise click.BadParameter(f"{name!r} is not an encoding, such as cp1252.") from None
-    return name
 
 
 @click.command(cls=terminal.Command, interrupted=1)
@@ -38,7 +25,7 @@ def _encoding(name: str) -> str:
     type=click.File("rb"),
     help="A context a line, with tabs between turns; or CSV or JSON. - is stdin.",
 )
-@click.option("--encoding", default="utf-8", type=_encoding, metavar="NAME", help="Of --input.")
+@options.encoding("Of --input.")
 @click.option(
     "--task",
     type=click.Choice(["respond", "transfer"]),
@@ -55,8 +42,6 @@ def generate(
     from stylejax.runs.run import load, with_voice
 
     strength, seed, rewrite = others.pop("strength"), others.pop("seed"), task == "transfer"
-    if rewrite and strength is not None:
-        raise UserError("--strength does not apply to --task transfer, which has just one voice.")
     if settings := [text for text in texts if re.match(r"(decode\.\w+|model\.pretrained)=", text)]:
         raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
     model = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
@@ -65,36 +50,23 @@ def generate(
     # What is wrong whatever the input is must not wait for a line, nor be blamed on one.
     model.respond([], strength, seed)
     if rewrite:
-        model.transfer([""], seed)
+        model.transfer([], seed, strength=strength)
 
     lines: Iterable[list[str]] = ()
     if file:
         groups = arriving(file, encoding, "Name its encoding with --encoding.")
         lines = read_contexts(Path(name_of(file)), groups, rewrite=rewrite)
-    numbers, refused = itertools.count(1), 0
     for batch in _batches(itertools.chain([texts], lines)):
-        turns = [context.split("\t") for context in batch]
-        replies = _rewrite(model, batch, seed) if rewrite else model.respond(turns, strength, seed)
-        for context, reply, number in zip(batch, replies, numbers, strict=False):
-            if isinstance(reply, UserError):
-                log.warning("line %d: %s", number, reply)
-                reply, refused = "", refused + 1
-            terminal.show_result({"context": context, "response": reply}, reply, as_json)
-    if refused:
-        raise UserError(f"{refused:,} of the lines could not be rewritten, and were left empty.")
+        if rewrite:
+            replies = model.transfer(batch, seed, strength=strength)
+        else:
+            replies = model.respond([context.split("\t") for context in batch], strength, seed)
+        for context, reply in zip(batch, replies, strict=True):
+            # Only JSON can show a reply's own lines.
+            terminal.show_result({"context": context, "response": reply}, one_line(reply), as_json)
 
 
 def _batches(groups: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
     for group in groups:
         for start in range(0, len(group), _LINES_AT_ONCE):
             yield group[start : start + _LINES_AT_ONCE]
-
-
-def _rewrite(model: "Run", sentences: Sequence[str], seed: int) -> list[str | UserError]:
-    """Returns each sentence's rewrite or refusal, so that one refusal spares the others."""
-    try:
-        return [*model.transfer(sentences, seed)]
-    except UserError as error:
-        if not (half := len(sentences) // 2):
-            return [error]
-    return _rewrite(model, sentences[:half], seed) + _rewrite(model, sentences[half:], seed)

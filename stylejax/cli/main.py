@@ -13,12 +13,13 @@ from stylejax.cli.eval import compare, evaluate, judge, score
 from stylejax.cli.export import export
 from stylejax.cli.generate import generate
 from stylejax.cli.report import report, reproduce
+from stylejax.cli.rewrite import pairs, rewrite
 from stylejax.cli.survey import survey
 from stylejax.cli.train import train
 from stylejax.data.cache import MOST_BYTES, cache_folder
 from stylejax.memory import keep_freed_memory
 
-_USING = [data, train, generate, chat, export]
+_USING = [data, pairs, train, generate, chat, rewrite, export]
 _MEASURING = [evaluate, score, compare, judge, report, reproduce, survey]
 
 

@@ -20,6 +20,17 @@ def list_of(kind: type, example: str) -> Callable[[str], list[Any]]:
     return parse
 
 
+def encoding(purpose: str) -> Callable[[Any], Any]:
+    def check(name: str) -> str:
+        try:
+            "text".encode(name)
+        except (LookupError, ValueError):
+            raise click.BadParameter(f"{name!r} is not an encoding, such as cp1252.") from None
+        return name
+
+    return click.option("--encoding", default="utf-8", type=check, metavar="NAME", help=purpose)
+
+
 def _group(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     """Returns one decorator that adds all of these options, in this order."""
     return functools.partial(functools.reduce, lambda command, add: add(command), options[::-1])

@@ -5,9 +5,10 @@ import json
 import logging
 import os
 import sys
+import time
 import traceback
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -86,8 +87,18 @@ def among_hosts() -> Iterator[None]:
         os.close(stdout)
 
 
-def show(text: str) -> None:
-    click.echo(_inert(text))
+def show(text: str, end: str = "\n") -> None:
+    click.echo(_inert(text) + end, nl=False)
+
+
+def progress(items: Iterable[Any], total: int, doing: str) -> Iterator[Any]:
+    """Yields slow items, and shows how far they are: as a bar, or as lines in a log file."""
+    start = time.monotonic()
+    for done, item in enumerate(bar := tqdm(items, doing, total, disable=None, unit="part"), 1):
+        yield item
+        if bar.disable and total > 1:
+            elapsed = time.monotonic() - start
+            click.echo(tqdm.format_meter(done, total, elapsed, prefix=doing, unit="part"), err=True)
 
 
 def show_json(value: Any) -> None:

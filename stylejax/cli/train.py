@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 _SECONDS_PER_LINE = 30
 _STEPS_TIMED = 48
+# Writing a chunk of examples takes about as long as so many steps.
+_STEPS_PER_CHUNK = 12
+_WITHOUT_STEPS = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
 
 
 @click.command(cls=Command)
@@ -68,18 +71,21 @@ def _estimate(config: str, overrides: tuple[str, ...], out: str | None) -> tuple
 def follow(training: "Training") -> None:
     """Takes a training to its end, and shows its progress: as a bar, or as lines in a log file."""
     steps, start = training.config.train.steps, time.monotonic()
+    total = steps + _STEPS_PER_CHUNK * sum(map(len, training.chunks.values()))
     latest: deque[float] = deque(maxlen=_STEPS_TIMED)
-    shown, loss = start, None
+    shown, loss, first = start, None, training.done
     with tqdm(bar_format="{desc}", disable=None) as bar:
         for report in training.steps():
             latest.extend(report.seconds)
             loss = f"loss={report.metrics['loss']:.3f}" if report.metrics else loss
+            done, now = report.step + _STEPS_PER_CHUNK * training.written, time.monotonic()
             # The rate is that of the latest steps, which slow down when a term comes into force.
-            rate, now = len(latest) / sum(latest) if latest else None, time.monotonic()
-            line = tqdm.format_meter(
-                report.step, steps, now - start, unit="step", rate=rate, postfix=loss
-            )
-            bar.set_description_str(line, refresh=False)
+            rate = len(latest) / sum(latest) if latest else None
+            layout = {"unit": "step", "rate": rate, "postfix": loss, "prefix": training.doing}
+            if total > steps:
+                layout |= {"rate": None, "initial": first, "bar_format": _WITHOUT_STEPS}
+            line = tqdm.format_meter(done, total, now - start, **layout)
+            bar.set_description_str(line, refresh=not report.seconds)
             bar.update()
             if bar.disable and (now > shown + _SECONDS_PER_LINE or report.step == steps):
                 shown = now

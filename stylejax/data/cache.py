@@ -30,9 +30,14 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("stylejax")
 
 
-def cached(name: str, inputs: Iterable[Any], make: Callable[[], bytes]) -> bytes:
-    """Returns what `make` does, which may depend only on the code and on the JSON `inputs`."""
-    key, items = hashlib.sha256(_code_version()), iter(inputs)
+def cached(
+    name: str, inputs: Iterable[Any], make: Callable[[], bytes], any_version: bool = False
+) -> bytes:
+    """Returns what `make` does, which may depend only on the code and on the JSON `inputs`.
+
+    What holds for `any_version` of the code is not made again after an upgrade.
+    """
+    key, items = hashlib.sha256(b"" if any_version else _code_version()), iter(inputs)
     while some := list(itertools.islice(items, 1000)):
         key.update(json.dumps(some).encode())
     path = cache_folder() / "data" / f"{name}-{key.hexdigest()}"
@@ -45,8 +50,8 @@ def cached(name: str, inputs: Iterable[Any], make: Callable[[], bytes]) -> bytes
     return content
 
 
-def cached_json(name: str, inputs: Iterable[Any], make: Callable[[], Any]) -> Any:
-    return json.loads(cached(name, inputs, lambda: json.dumps(make()).encode()))
+def cached_json(name: str, inputs: Iterable[Any], make: Callable[[], Any], **options: bool) -> Any:
+    return json.loads(cached(name, inputs, lambda: json.dumps(make()).encode(), **options))
 
 
 def file_digest(path: Path) -> str:

@@ -1,18 +1,22 @@
 """What only some methods can do. A method follows a protocol just by having its members."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from jaxtyping import Float
 
+from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
+from stylejax.data.text.documents import Rewrite
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Forward, Params
 
 # An `Export` has its `base` in a folder of this name.
 BASE = "base"
+
+Show = Callable[[str], None]
 
 
 class Encoding(NamedTuple):
@@ -40,6 +44,15 @@ class Candidate(NamedTuple):
     relevance: float | None = None
     style: float | None = None
     total: float | None = None
+
+
+class Example(NamedTuple):
+    """A text to learn in a voice, counted from 1. One that was cut off has not `ended`."""
+
+    voice: int
+    context: Context
+    text: str
+    ended: bool = True
 
 
 class Export(NamedTuple):
@@ -79,9 +92,39 @@ class Ranks(Protocol):
 
 
 @runtime_checkable
+class Streams(Protocol):
+    def stream(
+        self, snapshot: Snapshot, context: Context, strength: float, seed: int, show: Show
+    ) -> str:
+        """Returns the reply that `respond` would, and meanwhile shows its text so far."""
+
+
+@runtime_checkable
 class Rewrites(Protocol):
     def transfer(self, snapshot: Snapshot, sentences: Sequence[str], seed: int) -> list[str]:
         """Returns each normalised sentence, rewritten in the style."""
+
+
+@runtime_checkable
+class RewritesByStrength(Protocol):
+    def rewrite_sentences(
+        self, snapshot: Snapshot, sentences: Sequence[str], strength: float, seed: int
+    ) -> list[Rewrite]:
+        """Returns each normalised sentence's rewrite, which has been checked for its meaning."""
+
+
+@runtime_checkable
+class WritesExamples(Protocol):
+    """A method whose model writes what each stage will learn from, before that stage begins.
+
+    The training then sets its `stage` and `stage_examples`, from which its data loaders draw.
+    """
+
+    def plan_examples(self, stage: str, corpora: Corpora) -> Sequence[Any]:
+        """Returns the work in chunks, each of which has a `voice`."""
+
+    def example_writer(self, stage: str, params: Params) -> Callable[[Any], list[Example | str]]:
+        """Returns what turns a chunk into examples, or into the reasons for dropping some."""
 
 
 @runtime_checkable
@@ -121,7 +164,7 @@ class HasVoices(Protocol):
 
 _REFUSALS: dict[type, str] = {
     Encodes: "the {} method has no vectors for texts.",
-    Rewrites: "the {} method cannot rewrite text. Use an mpdl run.",
+    Rewrites: "the {} method cannot rewrite text. Use a voice or mpdl run.",
     ExportsAdapter: "--adapter is for voice runs, and this is {}.",
     HasVoices: "the {} method has one voice, so there is none to choose. Set its strength.",
 }

@@ -14,7 +14,7 @@ from stylejax.data.batching.batches import Sentences, map_chunks, pad, row_hashe
 from stylejax.data.records import Context
 from stylejax.data.tokenisers.arrays import Tokeniser
 from stylejax.decoding.search import Rules, mean_log_probability
-from stylejax.methods.strategies import Search, Start, TracedSettings
+from stylejax.methods.strategies import Search, Start, TracedSettings, Watch
 
 # A compiled call writes at most this many replies, or scores at most this many tokens.
 _ROWS, _TOKENS = 256, 2048
@@ -32,7 +32,7 @@ class Responder:
     """A way to `start` decoding, with its parameters, a strength, and the `decode.*` keys.
 
     Its `assets` encode `contexts` and `whole` texts, decode `texts`, and have the `rules` of a
-    reply and the `first` token, which comes before it.
+    reply and the `first` token, which comes before it. Any `watch` sees a reply as it is written.
     """
 
     assets: Any
@@ -40,6 +40,7 @@ class Responder:
     start: Start
     params: Any
     strength: float
+    watch: Watch | None = None
 
     @property
     def rules(self) -> Rules:
@@ -63,7 +64,7 @@ class Responder:
             trimmed = Sentences(sources.tokens[rows, :width], sources.lengths[rows])
             hashes = self._hashes(sources.take(rows), trimmed)
             chunk = self._chunk_rows(width + rules.max_length)
-            found = search(self.params, traced, trimmed, hashes, chunk)
+            found = search(self.params, traced, trimmed, hashes, chunk, self.watch)
             replies.tokens[rows], replies.lengths[rows] = found
         return replies
 

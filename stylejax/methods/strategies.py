@@ -30,6 +30,9 @@ Hashes = UInt32[Any, " rows"]
 # (parameters, sources, strength) -> a step function and its state. Equal ones share a compilation.
 Start = Callable[[Any, Sentences, ScalarLike], tuple[search.Step, Any]]
 
+# It is given the replies so far, after each token.
+Watch = Callable[[Sentences], None]
+
 _KEYS_OF = {"sample": ("temperature", "top_k", "top_p"), "beam": ("beams", "length_penalty")}
 
 
@@ -76,31 +79,47 @@ class Search:
     first: int
 
     def __call__(
-        self, params: Any, traced: TracedSettings, sources: Sentences, hashes: Hashes, rows: int
+        self,
+        params: Any,
+        traced: TracedSettings,
+        sources: Sentences,
+        hashes: Hashes,
+        rows: int,
+        watch: Watch | None = None,
     ) -> Sentences:
         """Decodes so many `rows` at a time. A row's noise comes from the seed and its hash."""
         by_beams = self.config.strategy == "beam"
         chunk = max(1, rows // self.config.beams) if by_beams else rows
-        work = functools.partial(self._beams if by_beams else self._decode, params, traced)
+        decode: Any = self._beams if by_beams else functools.partial(self._decode, watch)
+        work = functools.partial(decode, params, traced)
         return map_chunks(work, chunk, sources.lengths, sources, hashes)
 
     def _decode(
-        self, params: Any, traced: TracedSettings, sources: Sentences, hashes: Hashes
+        self,
+        watch: Watch | None,
+        params: Any,
+        traced: TracedSettings,
+        sources: Sentences,
+        hashes: Hashes,
     ) -> Sentences:
         """Decodes in stretches, so that time and memory follow the tokens that are written.
 
         Between two stretches, finished rows are dropped, or else the KV cache's room is doubled.
+        With a `watch`, a stretch is one token, and the cache has all its room from the start.
         """
         rows, width = np.arange(len(hashes)), self.rules.max_length + 1
-        replies, room = pad([[]] * len(rows), width), min(width, _FIRST_ROOM)
-        progress = self._begin(room, params, traced, sources)
+        replies, room = pad([[]] * len(rows), width), width if watch else min(width, _FIRST_ROOM)
+        position, progress = 0, self._begin(room, params, traced, sources)
         while True:
-            given = sources.take(rows), hashes[rows], room
+            given = sources.take(rows), hashes[rows], int(position) + 1 if watch else room
             progress = self._continue(progress, params, traced, *given)
             position, (written, finished) = jax.device_get((progress.position, progress.result))
             replies.tokens[rows], replies.lengths[rows] = written
             if finished.all() or position == width:
                 return replies
+            if watch:
+                watch(replies)
+                continue
             size, extra = len(rows), min(room, width - room) if position == room else 0
             while search.fewer_rows(size) >= (~finished).sum():
                 size = search.fewer_rows(size)

@@ -1,8 +1,8 @@
 """Lifting what an older stylejax saved, as it is opened. Nothing else knows of old formats.
 
 In format 1 a transformer had a tree for each layer, and a run had one prompt format. In format 2
-a transformer's layers were stacked, its matrices were `[in, out]` and side by side, and the stages
-of `voice` shared one optimiser.
+a transformer's layers were stacked, its matrices were `[in, out]` and side by side, and `voice`
+had a plain adapter and no rewriter.
 """
 
 import collections
@@ -58,8 +58,11 @@ _MODULES = {
     "cross_output": ["cross_o_proj"],
 }
 
-# The entries of a format-2 `voice` model, by the stage that trains them.
-_VOICE_STAGES = {"dialogue": "plain|backbone", "speech": "experts", "distillation": "changes"}
+# These are the `model` keys and the terms of format 2's `voice`, which learnt by guided decoding.
+_GUIDED_VOICE = {
+    "model": "length training_context_length stages guidance context_guidance rollout_temperature",
+    "loss": "dialogue speech",
+}
 
 
 def settings(saved: Settings, found: int) -> Settings:
@@ -67,6 +70,14 @@ def settings(saved: Settings, found: int) -> Settings:
     if found <= 2:
         # All text was read, trimmed and scored as English.
         saved = merge({"data": {"language": "en"}}, saved)
+    if found == 2 and saved.get("method") == "voice":
+        for section, keys in _GUIDED_VOICE.items():
+            given = saved.get(section, {})
+            saved = saved | {section: {key: given[key] for key in given if key not in keys.split()}}
+        steps = max(2, saved["train"]["steps"])
+        saved = merge(
+            saved, {"model": {"plain": True}, "train": {"rollout_steps": 1, "steps": steps}}
+        )
     if found > 1:
         return saved
     decode = saved.get("decode", {})
@@ -119,7 +130,7 @@ def tensors(saved: Tensors, found: int) -> Tensors:
     A checkpoint's paths start with "params/" or "optimiser/". An export's start with a parameter
     group, and a judge's with a part of its model.
     """
-    for last_format, lift in [(1, _stack_layers), (2, _split_optimiser_by_stage), (2, _unstack)]:
+    for last_format, lift in [(1, _stack_layers), (2, _rename_experts), (2, _unstack)]:
         if found <= last_format:
             saved = lift(saved)
     return saved
@@ -146,18 +157,9 @@ def _stack_layers(saved: Tensors) -> Tensors:
     }
 
 
-def _split_optimiser_by_stage(saved: Tensors) -> Tensors:
-    """Gives each stage of `voice` its own adapters' moments, and a copy of what they shared."""
-    entries = {path.split("/")[2] for path in saved if path.startswith("params/model/")}
-    if not entries >= {"plain", "experts", "changes"}:
-        return saved
-    prefix = "optimiser/model/"
-    lifted = {path: array for path, array in saved.items() if not path.startswith(prefix)}
-    for path in saved.keys() - lifted.keys():
-        owners = [name for name, own in _VOICE_STAGES.items() if re.search(f"/({own})/", path)]
-        for stage in owners or _VOICE_STAGES:
-            lifted[path.replace(prefix, f"{prefix}{stage}/", 1)] = saved[path]
-    return lifted
+def _rename_experts(saved: Tensors) -> Tensors:
+    """A voice is the sum of two adapters, of which the first was its expert."""
+    return {re.sub(r"\bmodel/experts/", "model/rewriters/", path): saved[path] for path in saved}
 
 
 def _unstack(saved: Tensors) -> Tensors:

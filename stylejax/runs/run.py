@@ -16,6 +16,8 @@ from stylejax import trees
 from stylejax.config.files import listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
+from stylejax.data.text.documents import Rewrite, markup, restyle
+from stylejax.data.text.language import detect
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
 from stylejax.errors import UserError
@@ -83,13 +85,21 @@ class Run:
         with precision(self.config.decode.precision):
             return method.candidates(self._snapshot, self._prepare([context])[0], *settings)
 
-    def transfer(self, sentences: Iterable[str], seed: int = 0) -> list[str]:
-        """Rewrites each sentence in the style. The run must have trained on transfer pairs."""
-        seed = check_seed(seed)
-        if not (texts := self._texts("transfer", "sentence", sentences)):
-            return []
-        rewritten = self._write(require(protocols.Rewrites, self._method).transfer, texts, seed)
-        return [new if old else "" for old, new in zip(texts, rewritten, strict=True)]
+    def transfer(
+        self,
+        texts: Iterable[str],
+        seed: int = 0,
+        *,
+        strength: float | None = None,
+        voice: Voice = None,
+    ) -> list[str]:
+        """Rewrites each text in the style, sentence by sentence, and keeps its Markdown.
+
+        A sentence for which there is no faithful rewrite stays as it was, as all do at strength 0.
+        """
+        texts = _strings("transfer", "text", texts)
+        rewrite = functools.partial(self._rewrite, seed=seed, strength=strength, voice=voice)
+        return [text for text, _ in restyle(texts, rewrite, self._language(texts))]
 
     def encode(self, texts: Iterable[str]) -> Encoding:
         """Returns each text's latent, as `content` and `style`, or a transformer's mean state."""
@@ -133,16 +143,55 @@ class Run:
         """What each term with an `init` has learnt, by the term's name and then by path."""
         return jax.device_get(self._snapshot.terms or {})
 
+    def _stream(
+        self, context: Sequence[str], strength: float, seed: int, voice: Voice, show: protocols.Show
+    ) -> list[Candidate]:
+        """Returns what `candidates` does. A method that can, shows its reply as it writes."""
+        if not isinstance(method := self._in(voice), protocols.Streams):
+            return self.candidates(context, strength, seed, voice=voice)
+        with precision(self.config.decode.precision), if_out_of_memory(_SAVING_MEMORY):
+            given = self._snapshot, self._prepare([context])[0], strength, seed, show
+            return [Candidate(method.stream(*given))]
+
+    def _rewrite(
+        self, sentences: Sequence[str], seed: int, strength: float | None, voice: Voice = None
+    ) -> list[Rewrite]:
+        """Returns each sentence's rewrite, which has the same markup."""
+        method, seed, tidy = self._in(voice), check_seed(seed), list(map(self._tidy, sentences))
+        if isinstance(method, protocols.RewritesByStrength):
+            strength = self._strength(strength)
+            found = self._write(method.rewrite_sentences, tidy if strength else [], strength, seed)
+        elif strength in (None, 0, 1):
+            transfer = require(protocols.Rewrites, method).transfer
+            texts = self._write(transfer, tidy if tidy and strength != 0 else [""], seed)
+            found = list(map(Rewrite, tidy, texts)) * (strength != 0)
+        else:
+            raise UserError(f"{method.title} rewrites at strength 1 alone, and not {strength}.")
+        kept = {each.source: each for each in found if each.text not in ("", each.source)}
+        return [
+            kept[read]._replace(source=typed)
+            if read in kept and markup(kept[read].text) == markup(typed)
+            else Rewrite(typed, typed, 1.0)
+            for typed, read in zip(sentences, tidy, strict=True)
+        ]
+
+    def _language(self, texts: Sequence[str]) -> str:
+        return self.config.data.language or getattr(self._method, "language", "") or detect(texts)
+
+    def _tidy(self, text: str) -> str:
+        """Normalises a text. A chat model that writes lines also reads them."""
+        words = getattr(getattr(self._method.assets, "prompt", None), "words", None)
+        lines = text.strip().splitlines() if getattr(words, "multiline", False) else [text]
+        return "\n".join(normalise(line, self.config.data.lowercase) for line in lines)
+
     def _texts(self, caller: str, noun: str, given: Iterable[str]) -> list[str]:
-        texts = _several(caller, noun, given)
-        if not all(isinstance(text, str) for text in texts):
-            raise UserError(f"{caller} takes a list of strings, each a {noun}.")
+        texts = _strings(caller, noun, given)
         if long := next((text for text in texts if len(text) > MAX_CHARACTERS), None):
             raise UserError(f"{long[:40]!r}... is too long. Give it in shorter pieces.")
-        return [normalise(text, self.config.data.lowercase) for text in texts]
+        return list(map(self._tidy, texts))
 
-    def _write(self, write: Callable[..., list[str]], texts: list[Any], *given: Any) -> list[str]:
-        def work(params: Params, some: Sequence[Any]) -> list[str]:
+    def _write(self, write: Callable[..., list[Any]], texts: list[Any], *given: Any) -> list[Any]:
+        def work(params: Params, some: Sequence[Any]) -> list[Any]:
             with precision(self.config.decode.precision):
                 return write(self._snapshot._replace(params=params), some, *given)
 
@@ -161,7 +210,7 @@ class Run:
         return strength
 
     def _prepare(self, contexts: Iterable[str | Sequence[str]]) -> list[Context]:
-        tidy = functools.cache(lambda turn: normalise(turn, self.config.data.lowercase))
+        tidy = functools.cache(self._tidy)
         return [tuple(map(tidy, latest_turns(context))) for context in contexts]
 
     def _represent(self, texts: Mapping[str, Sequence[str]]) -> protocols.Representation | None:
@@ -230,6 +279,13 @@ def _several(caller: str, noun: str, given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise UserError(f"{caller} takes a list of {noun}s. For a single one, pass [{noun}].")
     return list(given)
+
+
+def _strings(caller: str, noun: str, given: Iterable[str]) -> list[str]:
+    texts = _several(caller, noun, given)
+    if not all(isinstance(text, str) for text in texts):
+        raise UserError(f"{caller} takes a list of strings, each a {noun}.")
+    return texts
 
 
 def saved_checkpoints(folder: RunFolder) -> Checkpoints:

@@ -94,12 +94,14 @@ class TrainingLoop:
             self.done, self._state = 0, trainer.init(start)
         self._saved = self.done > 0
 
-    def steps(self, recorder: Recorder, traces: Path) -> Generator[Report, None, None]:
-        """Trains until `train.steps`, the end of `train.patience`, or a signal.
+    def steps(
+        self, recorder: Recorder, traces: Path, last: int | None = None
+    ) -> Generator[Report, None, None]:
+        """Trains until the `last` step or `train.steps`, the end of `train.patience`, or a signal.
 
         A signal takes its usual course once the run is saved and everything is closed.
         """
-        train = self._train
+        train, last, first = self._train, last or self._train.steps, self.done + 1
         with (
             deferred_signals() as told_to_stop,
             contextlib.closing(recorder),
@@ -107,7 +109,7 @@ class TrainingLoop:
             contextlib.ExitStack() as profiler,
         ):
             traced = range(train.profile[0], train.profile[1] + 1) if train.profile else range(0)
-            for step in range(self.done + 1, train.steps + 1):
+            for step in range(first, last + 1):
                 if train.patience and (waited := self._validations_since_best()) >= train.patience:
                     log.info(
                         "Stopped at step %d, after %d validation%s with no gain. To go on, raise "
@@ -115,7 +117,7 @@ class TrainingLoop:
                         *(step - 1, waited, "s" * (waited > 1)),
                     )
                     return
-                if step in traced and step == max(traced.start, self.done + 1):
+                if step in traced and step == max(traced.start, first):
                     self._wait()
                     profiler.enter_context(jax.profiler.trace(traces))
                 self.take(step)
@@ -123,14 +125,15 @@ class TrainingLoop:
                     self._wait()
                     profiler.close()
                 saver.check()
-                due = step % train.checkpoint_every == 0 or step == train.steps
+                due = step % train.checkpoint_every == 0 or step == last
                 logged = due or step % train.log_every == 0
                 metrics = self.fetch() if logged else {}
                 report = Report(step, metrics, self.seconds())
                 if due:
-                    measured, forward = self.validate(step)
+                    measured, forward = self.validate(step, last)
                     metrics.update(measured)
                 recorder.stepped(report)
+                self.done = step
                 # Hosts can agree to stop only by waiting for each other.
                 stopping = (logged or jax.process_count() == 1) and told_to_stop()
                 if stopping or due:
@@ -172,15 +175,16 @@ class TrainingLoop:
         seconds, self._seconds = self._seconds, []
         return seconds
 
-    def validate(self, step: int) -> tuple[dict[str, float], Forward]:
+    def validate(self, step: int, last: int) -> tuple[dict[str, float], Forward]:
         """Returns the validation metrics, and the last batch's forward pass.
 
-        The batches, the noise and the terms' weights never change, so that losses compare.
+        The batches and the noise never change, and the terms have their weights at the `last` step,
+        so that losses compare.
         """
         release_freed_memory()
         trainer, params, per_batch = self._trainer, self._state.params, []
         batches = Batches(trainer, self._validation_loader, "validation")
-        weights = trainer.weights(self._train.steps)
+        weights = trainer.weights(last)
         for index in range(self._train.validation_batches):
             batch = batches.take(params, index, weights)
             measured, forward = trainer.validate(params, *batch, index, weights)

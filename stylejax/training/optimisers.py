@@ -19,10 +19,11 @@ KEY = "train.optimiser"
 Optimiser: TypeAlias = optax.GradientTransformationExtraArgs
 
 
-def learning_rate(peak: float, train: TrainConfig) -> optax.Schedule:
+def learning_rate(peak: float, train: TrainConfig, steps: int | None = None) -> optax.Schedule:
     """Returns a linear warm-up followed by the decay. No update gets a rate of zero."""
-    warmup = train.warmup_steps or min(int(train.warmup * train.steps), train.steps - 1)
-    rest = max(1, train.steps - warmup)
+    steps = steps or train.steps
+    warmup = train.warmup_steps or min(int(train.warmup * steps), steps - 1)
+    rest = max(1, steps - warmup)
     decay = {
         "constant": optax.constant_schedule(peak),
         "linear": optax.linear_schedule(peak, 0.0, rest),

@@ -327,10 +327,12 @@ class Trainer:
     def _optimiser(self, name: str, step: ScalarLike) -> optimisers.Optimiser:
         """Returns a group's optimiser at that step. Its `update` takes the loss as `value`."""
         train, group = self.config.train, self.groups[name]
-        schedule = optimisers.learning_rate(group.learning_rate, train)
+        # A stage has the whole schedule within its own steps.
+        steps = group.steps if group.parts else range(1, train.steps + 1)
+        schedule = optimisers.learning_rate(group.learning_rate, train, len(steps))
         make = optimisers.users if train.optimiser and group.key == MODEL else optimisers.adamw
         # Any other group may have been idle, so its count of updates is not the run's step.
-        return make(train, schedule if name == MODEL else lambda count: schedule(step - 1))
+        return make(train, schedule if name == MODEL else lambda count: schedule(step - steps[0]))
 
 
 def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: Any) -> Any:

@@ -14,10 +14,12 @@ import jax
 import numpy as np
 
 from stylejax.memory import if_out_of_memory, peak_resident_bytes
+from stylejax.precision import precision
 from stylejax.runs.folder import RunFolder
 from stylejax.training.devices import from_all_hosts
 from stylejax.training.loop import Report, TrainingLoop, typical_seconds
 from stylejax.training.step import Trainer
+from stylejax.workflows.examples import load_examples
 from stylejax.workflows.records import log as records_log
 from stylejax.workflows.train import Training, memory_advice
 
@@ -75,6 +77,9 @@ def _rehearse(training: Training, undo: contextlib.ExitStack) -> tuple[float, fl
     stepping, others = 0.0, time.perf_counter() - began
 
     for terms, steps in _phases(trainer, training.done):
+        for stage, last in training.stage_ends().items():
+            if last in steps and stage:
+                others += _time_writing(training, stage, loop)
         window = train.rollout_steps if trainer.reads(terms) & trainer.task.rolled_out else 1
         first, usual = _time_steps(loop, steps, window)
         log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), usual)
@@ -87,11 +92,35 @@ def _rehearse(training: Training, undo: contextlib.ExitStack) -> tuple[float, fl
     later = (train.steps - 1) // train.checkpoint_every - training.done // train.checkpoint_every
     for times in filter(None, [1, later]):
         began = time.perf_counter()
-        metrics, forward = loop.validate(train.steps)
+        metrics, forward = loop.validate(train.steps, train.steps)
         records.stepped(report := Report(train.steps, metrics, [0.0]))
         records.validated(report, loop.snapshot(records), forward)
         others += times * (time.perf_counter() - began)
     return stepping, others
+
+
+def _time_writing(training: Training, stage: str, loop: TrainingLoop) -> float:
+    """Returns the seconds that a stage's examples would take, by the middle chunk of them.
+
+    An untrained rewriter changes few sentences and so tries more often, which overstates that.
+    """
+    method, chunks, began = training.method, training.chunks[stage], time.perf_counter()
+    method.stage, slow = stage, [chunk for chunk in chunks if not chunk.ready]
+    found = [each for chunk in chunks if chunk.ready for each in chunk.items]
+    if not chunks:
+        found = load_examples(training.examples_file(stage))
+    elif slow:
+        with precision(training.config.train.precision):
+            found += method.example_writer(stage, training.params(loop))(slow[len(slow) // 2])
+    # Every voice is timed on the same examples.
+    kept, voices = (
+        [each for each in found if not isinstance(each, str)],
+        len(training.corpora.voices),
+    )
+    method.stage_examples = [each._replace(voice=1 + at) for each in kept for at in range(voices)]
+    seconds = (time.perf_counter() - began) * len(slow)
+    log.info("Writing the examples for %s: %.3g s.", stage, seconds)
+    return seconds
 
 
 def _phases(trainer: Trainer, done: int) -> list[tuple[list[str], range]]:

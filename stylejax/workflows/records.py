@@ -14,7 +14,7 @@ from stylejax import storage
 from stylejax.data.loader import Corpora
 from stylejax.errors import UserError
 from stylejax.methods.base import Method
-from stylejax.methods.protocols import Illustrates
+from stylejax.methods.protocols import Illustrates, WritesExamples
 from stylejax.precision import precision
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run
@@ -64,7 +64,9 @@ class Records(Recorder):
         seconds = typical_seconds(self._seconds, self._train.rollout_steps)
         self._folder.write_speed(seconds, jax.devices()[0].device_kind)
         log.info("Step %d: validation loss %.3f", report.step, report.metrics["validation/loss"])
-        if FROZEN in snapshot.params or not self._method.freezes:
+        # A method that writes its examples has shown some, and its replies would take minutes.
+        has_weights = FROZEN in snapshot.params or not self._method.freezes
+        if has_weights and not isinstance(self._method, WritesExamples):
             self._replies(Run(self._folder.path, report.step, self._method, snapshot))
             self._check_replies_vary(snapshot)
         shown = self._method.illustrate(forward) if isinstance(self._method, Illustrates) else []

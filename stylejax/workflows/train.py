@@ -3,7 +3,7 @@
 import contextlib
 import json
 import logging
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,18 @@ from stylejax.config.files import listed
 from stylejax.config.schema import Config
 from stylejax.data.loader import Corpora, load_cases
 from stylejax.errors import UserError
-from stylejax.memory import if_out_of_memory
+from stylejax.memory import if_out_of_memory, release_freed_memory
 from stylejax.methods import find_method
+from stylejax.methods.protocols import Example, WritesExamples
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
 from stylejax.runs.warm_start import WarmStart
 from stylejax.training.devices import Devices, from_all_hosts, is_first_host
 from stylejax.training.loop import Recorder, Report, TrainingLoop
 from stylejax.training.step import Trainer
-from stylejax.training.task import MODEL
+from stylejax.training.task import FROZEN, MODEL, Params
 from stylejax.training.terms import describe_terms, resolve_terms
+from stylejax.workflows import examples
 from stylejax.workflows.prepare import load_config, load_corpora
 from stylejax.workflows.records import Records, tensorboard_writer
 
@@ -60,6 +62,10 @@ class Training:
     ) -> None:
         loss, functions = describe_terms({} if terms is None else terms)
         given = [f"loss={json.dumps(loss, default=str, ensure_ascii=False)}"] if loss else []
+        # A method may write its own examples. These are each stage's chunks of that work, how many
+        # of them are written, and the name of the work that is under way.
+        self.chunks: dict[str, Sequence[Any]] = {}
+        self.written, self.doing = 0, ""
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
         self.config = load_config(config, [*listed(overrides), *given])
         kind: Any = find_method(self.config.method)
@@ -98,6 +104,9 @@ class Training:
         if self.done:
             self.folder.check_terms(self.trainer.digests)
         self._start = earlier.weights(self.trainer.shapes.params) if earlier else None
+        for stage in filter(None, self.stage_ends()):
+            is_new = not self.examples_file(stage).exists()
+            self.chunks[stage] = self.method.plan_examples(stage, self.corpora) if is_new else []
         if earlier:
             log.info("Starting from step %d of %s.", earlier.step, train.init_from)
 
@@ -118,12 +127,48 @@ class Training:
             from_all_hosts(0)
             self.done, self._start = loop.done, None
             self.announce()
-            records = self.recorder(self.folder, self.done)
-            steps = loop.steps(records, self.folder.path / "profile")
-            # The loop is closed here, so that the last checkpoint is whole before the lock goes.
-            for report in held.enter_context(contextlib.closing(steps)):
-                self.done = report.step
-                yield report
+            for stage, last in self.stage_ends().items():
+                if stage in self.chunks:
+                    yield from self._begin(stage, loop)
+                self.doing, records = stage, self.recorder(self.folder, self.done)
+                steps = loop.steps(records, self.folder.path / "profile", last)
+                # The loop is closed here, so the last checkpoint is whole before the lock goes.
+                for report in held.enter_context(contextlib.closing(steps)):
+                    self.done = report.step
+                    yield report
+                if self.done < last:
+                    return
+
+    def stage_ends(self) -> dict[str, int]:
+        """Returns the last step of each stage that is left. Most methods have one, with no name."""
+        if not isinstance(self.method, WritesExamples):
+            return {"": self.config.train.steps}
+        stages = self.trainer.task.stages().items()
+        return {name: stage.steps[-1] for name, stage in stages if stage.steps[-1] > self.done}
+
+    def examples_file(self, stage: str) -> Path:
+        return self.folder.path / f"examples-{stage}.jsonl"
+
+    def params(self, loop: TrainingLoop) -> Params:
+        """Returns the current parameters, with any frozen ones, for this host to write with."""
+        params = loop.snapshot(Recorder()).params
+        if self.method.freezes and FROZEN not in params:
+            params[FROZEN] = self.method.pretrained(trees.on_first_device)
+        return params
+
+    def _begin(self, stage: str, loop: TrainingLoop) -> Iterator[Report]:
+        """Gives the method a stage's examples. If they have yet to be written, that comes first."""
+        path, params, self.doing = self.examples_file(stage), self.params(loop), "writing examples"
+        if is_first_host() and not path.exists():
+            release_freed_memory()
+            kept: list[Example] = []
+            yield Report(self.done, {}, [])
+            for kept in examples.write_examples(self.method, stage, self.chunks[stage], params):  # noqa: B007
+                self.written += 1
+                yield Report(self.done, {}, [])
+            examples.save_lines(path, kept)
+        from_all_hosts(0)
+        self.method.stage, self.method.stage_examples = stage, examples.load_examples(path)
 
     def loop(self, folder: RunFolder) -> TrainingLoop:
         """Returns a loop from that folder's latest checkpoint, or else from the start."""

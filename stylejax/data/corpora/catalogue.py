@@ -5,6 +5,7 @@ from stylejax.data.records import Sentence, Splits
 
 STREAMS = {
     "sample": ("dialogue", "style", "transfer", "test"),
+    "everyday": ("dialogue",),
     "dailydialog": ("dialogue",),
     "holmes": ("style",),
     "dailydialog-multiref": ("test",),
@@ -17,6 +18,7 @@ STREAMS = {
 # A model card gives these terms for the corpora that were trained on.
 LICENCES = {
     "sample": "MIT, as part of stylejax",
+    "everyday": "MIT, as part of stylejax",
     "dailydialog": "CC BY-NC-SA 4.0 (Li et al. 2017), which is non-commercial and share-alike",
     "holmes": "Conan Doyle's text is in the public domain. Gao et al. 2019 state no licence",
     "shakespeare": "The plays are in the public domain. Their modern versions are not",
@@ -31,6 +33,8 @@ TEST_SETS = {"sample": "sample", "dailydialog": "dailydialog-multiref", "tcfc": 
 def load(name: str, stream: str) -> Splits:
     if name == "sample":
         return sample.load(stream)
+    if name == "everyday":
+        return sample.load_everyday()
     if name in licensed.AUTHORS and stream != "test":
         return licensed.load(stream)
     # TFDS is slow to import, and a machine that trains only on files need not have it.

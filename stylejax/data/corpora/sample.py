@@ -1,16 +1,19 @@
-"""The small model-written corpus that ships in the package.
+"""The two small model-written corpora that ship in the package.
 
-It is stored as scenes. Each has contexts for the three splits, and replies that fit all of them,
-in the plain voice and in several styled versions.
+`sample` is stored as scenes. Each has contexts for the three splits, and replies that fit all of
+them, in the plain voice and in several styled versions.
 """
 
 import functools
+import json
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from stylejax.data.records import SPLITS, Case, Dialogue, Sentence, Splits, Transfer
+
+_FOLDER = Path(__file__).parents[1] / "sample"
 
 
 def load(stream: str) -> Splits:
@@ -26,9 +29,16 @@ def load(stream: str) -> Splits:
     return {"train": train, "validation": records[::20], "test": records[10::20]}
 
 
+def load_everyday() -> Splits:
+    """Returns `everyday`, which is what people ask a chat model, each with a short plain reply."""
+    rows = map(json.loads, (_FOLDER / "everyday.jsonl").read_bytes().splitlines())
+    pairs = [Dialogue(tuple(row["context"]), row["response"]) for row in rows]
+    return {"train": pairs[128:], "validation": pairs[:64], "test": pairs[64:128]}
+
+
 @functools.cache
 def _scenes() -> list[dict[str, Any]]:
-    files = sorted((Path(__file__).parents[1] / "sample").glob("*.yaml"))
+    files = sorted(_FOLDER.glob("*.yaml"))
     return [scene for file in files for scene in YAML(typ="safe").load(file)]
 
 

@@ -107,6 +107,9 @@ def whole_sentences(text: str, language: str | None = "en") -> str:
 
     With no `language`, it is detected, since a chat model answers in that of its context.
     """
+    earlier, _, last = text.rpartition("\n")
+    if earlier and not regex.search(r"\p{L}.*\p{Sentence_Terminal}", last):
+        return earlier.rstrip()
     if _ENDED.search(text):
         return text
     ends = [start for start, _ in _gaps(text, language or detect([text]))]

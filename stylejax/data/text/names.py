@@ -1,7 +1,8 @@
 """The names in an English style text, and those that a reply brings up unasked."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -35,6 +36,21 @@ _COMMON = _CUES | _set(
     "april may june july august september october november december english french german spanish "
     "italian american british"
 )
+
+
+class Hashed(frozenset[str]):
+    """A set of words that is held as their hashes, so that a saved model lists no one's name."""
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> Self:
+        return cls(map(_hash, words))
+
+    def __contains__(self, word: object) -> bool:
+        return super().__contains__(_hash(str(word)))
+
+
+def _hash(word: str) -> str:
+    return hashlib.sha256(word.encode()).hexdigest()[:6]
 
 
 class Names(NamedTuple):

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from stylejax import storage
 from stylejax.data.cache import cached
 from stylejax.data.text.casing import capitalise
+from stylejax.data.text.controls import CONTROLS
 from stylejax.data.text.normalise import normalise
 
 _END = "<|endoftext|>"
@@ -30,6 +31,7 @@ class Subwords:
 
     SentencePiece takes each text for the start of a document, and puts a space before it. Texts
     that are `inline` go into the middle of a prompt, so `encoder` is then a copy that does not.
+    A chat model is `multiline`: it may write line breaks, and its text is not normalised.
     """
 
     def __init__(
@@ -38,7 +40,9 @@ class Subwords:
         end: int,
         capitals: Mapping[str, str] | None,
         inline: bool = False,
+        multiline: bool = False,
     ) -> None:
+        self.multiline = multiline
         self.tokeniser, self.end, self.capitals, self.inline = tokeniser, end, capitals, inline
         tokeniser.no_padding()
         tokeniser.no_truncation()
@@ -62,7 +66,7 @@ class Subwords:
     def save(self, folder: Path) -> None:
         with storage.replacing(folder / _TOKENISER) as draft:
             draft.write_text(self.tokeniser.to_str(), encoding="utf-8")
-        extras = {"end": self.end, "capitals": self.capitals, "inline": self.inline}
+        extras = {key: getattr(self, key) for key in ("end", "capitals", "inline", "multiline")}
         storage.write_json(folder / _EXTRAS, extras)
 
     def __len__(self) -> int:
@@ -73,14 +77,17 @@ class Subwords:
         return [row.ids for row in rows]
 
     def decode(self, ids: Sequence[int]) -> str:
-        """Ordinary text on one line. Bytes that make no character are left out."""
+        """Returns ordinary text. Bytes that make no character are left out."""
         text = self.tokeniser.decode([token for token in ids if token != self.end])
-        text = normalise(text.replace("\ufffd", ""))
+        text = text.replace("\ufffd", "")
+        text = CONTROLS.sub(" ", text).strip() if self.multiline else normalise(text)
         return text if self.capitals is None else capitalise(text, self.capitals)
 
     def unprintable(self, size: int) -> tuple[int, ...]:
         """Which of a model's `size` tokens are special, unused, or hold a control code."""
         texts = self.encoder.decode_batch([[token] for token in range(size)])
+        if self.multiline:
+            texts = [text.replace("\n", " ") for text in texts]
         return tuple(
             token
             for token, text in enumerate(texts)

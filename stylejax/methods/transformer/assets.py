@@ -100,6 +100,11 @@ class TransformerAssets(Assets):
         form, _ = prompts.template_format(chat, words.tokeniser, words.inline)
         return replace(self, prompt=replace(self.prompt, format=form, chat=chat))
 
+    def with_limits(self, source: int, reply: int) -> Self:
+        """Returns the assets for sources and replies of at most so many tokens."""
+        prompt, rules = replace(self.prompt, length=source), replace(self.rules, max_length=reply)
+        return replace(self, prompt=prompt, rules=rules)
+
     def without_context(self) -> Self:
         """Returns a chat model's assets for a user who said nothing, which is all one opening."""
         form = self.prompt.format
@@ -159,7 +164,7 @@ def fit_prompt(config: Any, corpora: Corpora) -> prompts.Prompt:
         form, end = prompts.template_format(chat, tokeniser)
     if end is None:
         raise UserError(f"model.pretrained: {model.pretrained}'s tokeniser has no end token.")
-    words = Subwords(tokeniser, end, corpora.capitals, inline=True)
+    words = Subwords(tokeniser, end, corpora.capitals, inline=True, multiline=bool(chat))
     form = form or prompts.plain_format(words, beginning[:1])
     return prompts.Prompt(words, form, model.context_turns, _lengths(config)[0], chat)
 

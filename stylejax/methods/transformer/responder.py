@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -16,12 +16,14 @@ from stylejax.methods.responder import Responder, rows_to_score
 from stylejax.methods.transformer.assets import TransformerAssets
 from stylejax.methods.transformer.batch import empty
 from stylejax.models.transformer import lora
+from stylejax.models.transformer.attention import Prefix
 from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, STYLED, Seq2Seq, in_domain
 from stylejax.trees import Tree
 
 # Each step reads all the weights, however few rows share them. So a chunk has this many rows,
-# unless their KV caches could take more than this many bytes.
-_MOST_ROWS, _CACHE_BYTES = 64, 2**30
+# unless their KV caches could take more than this many bytes. Weights that are held in bfloat16
+# leave them the memory that this saves as well.
+MOST_ROWS, _CACHE_BYTES = 64, 2**30
 
 # Sources are padded to this many tokens, doubled until they fit.
 _NARROWEST = 64
@@ -69,6 +71,19 @@ class TransformerResponder(Responder):
 
     assets: TransformerAssets
 
+    def with_cached_opening(self) -> Self:
+        """Returns a chat model's responder that has read its system prompt and any examples.
+
+        They then cost a row neither the time to read them nor room in its KV cache.
+        """
+        prompt, weights = self.assets.prompt, self.params
+        prefix = _read_opening(self.assets.module(), weights)
+        prompt = dataclasses.replace(prompt, format=prompt.format._replace(opening=()))
+        assets = dataclasses.replace(self.assets, prompt=prompt)
+        weights = weights._replace(backbone=weights.backbone | {"prefix": prefix})
+        changed: Any = {"assets": assets, "start": Decoder(assets.module()), "params": weights}
+        return dataclasses.replace(self, **changed)
+
     def _widths(self, sources: Sentences) -> Int[np.ndarray, " rows"]:
         doublings = np.ceil(np.log2(np.maximum((sources.lengths - 1) / _NARROWEST, 1))).astype(int)
         return np.minimum(1 + (_NARROWEST << doublings), sources.tokens.shape[1])
@@ -76,17 +91,26 @@ class TransformerResponder(Responder):
     def _chunk_rows(self, tokens: int) -> int:
         sizes, opening = self.assets.backbone.architecture, self.assets.prompt.format.opening
         per_token = 2 * 4 * sizes.layers * sizes.key_value_heads * sizes.head_width
-        fitting = _CACHE_BYTES // (per_token * (len(opening) + tokens))
-        return min(_MOST_ROWS, 1 << max(0, int(fitting).bit_length() - 1))
+        saved = sum(4 * leaf.size - leaf.nbytes for leaf in jax.tree.leaves(self.params.backbone))
+        fitting = (_CACHE_BYTES + saved) // (per_token * (len(opening) + tokens))
+        return min(MOST_ROWS, 1 << max(0, int(fitting).bit_length() - 1))
 
     def _hashes(self, sources: Sentences, trimmed: Sentences) -> np.ndarray:
         """A chat model's noise does not depend on `model.context_length` either."""
         return row_hashes(trimmed if self.assets.prompt.chat else sources)
 
 
-def chat_responder(assets: TransformerAssets, decode: Any, weights: Weights) -> Responder:
+def chat_responder(
+    assets: TransformerAssets, decode: Any, weights: Weights
+) -> TransformerResponder:
     """Returns a chat model's responder. Any strength is already in its prompt or its weights."""
     return TransformerResponder(assets, decode, Decoder(assets.module()), weights, strength=0)
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _read_opening(module: Seq2Seq, weights: Weights) -> list[Prefix]:
+    _, state = Decoder(module)(weights, empty(1), 0)
+    return jax.tree.map(lambda heads: heads[0, :, : len(module.opening)], state.kv_cache.layers)
 
 
 def pool(module: Seq2Seq, weights: Weights, sentences: Sentences) -> Encoding:

@@ -174,13 +174,9 @@ class Seq2SeqMethod(Method):
     def rewrite(
         self, snapshot: Snapshot, network: str, sentences: Sequence[str], seed: int
     ) -> list[str]:
-        """Has a network put plain sentences into the style. It refuses any that it would cut."""
+        """Has a network put plain sentences into the style. Any that it would cut stay the same."""
         prompt = self.assets.prompt
         sources = prompt.sentences(sentences)
-        for sentence, ids in zip(sentences, sources.unpadded(), strict=True):
-            if ids[-1] != prompt.end:
-                raise UserError(
-                    f"{sentence[:40]!r}... has more than this run's {prompt.length} tokens, "
-                    "and its end would be lost. Rewrite it in shorter pieces."
-                )
-        return prompt.texts(self.writer(snapshot, 1, network, PLAIN).write(sources, seed))
+        texts = prompt.texts(self.writer(snapshot, 1, network, PLAIN).write(sources, seed))
+        fits = [ids[-1] == prompt.end for ids in sources.unpadded()]
+        return [new if fit else old for old, new, fit in zip(sentences, texts, fits, strict=True)]

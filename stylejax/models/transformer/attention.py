@@ -1,5 +1,6 @@
 """Attention with grouped queries, its rotary position embedding, and the KV cache."""
 
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +15,10 @@ Heads = Float[Array, "rows heads time head_width"]
 
 # One layer's keys and values.
 KeyValue = tuple[Heads, Heads]
+
+# One layer's keys and values for tokens that come before every row's own, such as a long system
+# prompt. They are computed earlier, and held once however many rows there are.
+Prefix = tuple[Float[Array, "heads time head_width"], Float[Array, "heads time head_width"]]
 
 # Attention over more logits than this takes one row at a time, to bound its memory.
 _MOST_LOGITS = 2**26
@@ -65,20 +70,38 @@ def rope(
 
 
 def attend(
-    queries: Heads, keys: Heads, values: Heads, attention_mask: Bool[Array, "#rows queries keys"]
+    queries: Heads,
+    keys: Heads,
+    values: Heads,
+    attention_mask: Bool[Array, "#rows queries keys"],
+    prefix: Prefix | None = None,
 ) -> Heads:
-    """Attends with queries that are already scaled. Adjacent heads share their keys and values."""
+    """Attends with queries that are already scaled. Adjacent heads share their keys and values.
+
+    With a `prefix`, the mask's first columns are for its keys.
+    """
     rows, heads, time, _ = queries.shape
-    if rows > 1 and rows * heads * time * keys.shape[2] > _MOST_LOGITS:
+    if rows > 1 and rows * heads * time * attention_mask.shape[2] > _MOST_LOGITS:
         masks = jnp.broadcast_to(attention_mask, (rows, *attention_mask.shape[1:]))
         each = [part[:, None] for part in (queries, keys, values, masks)]
-        return jax.lax.map(jax.checkpoint(lambda row: attend(*row)[0]), each)
+        one_row = functools.partial(attend, prefix=prefix)
+        return jax.lax.map(jax.checkpoint(lambda row: one_row(*row)[0]), each)
     grouped = queries.reshape(rows, keys.shape[1], -1, queries.shape[-1])
-    logits = product("rhqd,rhkd->rhqk", grouped, keys).reshape(rows, heads, time, -1)
+    logits = product("rhqd,rhkd->rhqk", grouped, keys)
+    if prefix:
+        logits = jnp.concatenate([product("rhqd,hkd->rhqk", grouped, prefix[0]), logits], -1)
+    logits = logits.reshape(rows, heads, time, -1)
     # The mask is not -inf, since an empty row has no key to see.
     weights = jax.nn.softmax(jnp.where(attention_mask[:, None], logits, jnp.finfo("f").min))
-    weights = weights.reshape(*grouped.shape[:3], -1)
-    return product("rhqk,rhkd->rhqd", weights, values).reshape(queries.shape)
+    weights, shared = weights.reshape(*grouped.shape[:3], -1), prefix_length(prefix)
+    mixed = product("rhqk,rhkd->rhqd", weights[..., shared:], values)
+    if prefix:
+        mixed += product("rhqk,hkd->rhqd", weights[..., :shared], prefix[1])
+    return mixed.reshape(queries.shape)
+
+
+def prefix_length(prefix: Prefix | None) -> int:
+    return prefix[0].shape[1] if prefix else 0
 
 
 def attend_causally(
@@ -86,13 +109,14 @@ def attend_causally(
     keys: Heads,
     values: Heads,
     window: int | None,
+    prefix: Prefix | None = None,
     positions: Int[Array, " rows"] | None = None,
 ) -> Heads:
     """Attends to the keys up to each query's own position.
 
     The queries are of whole sequences, unless each row has a single one at its `positions`.
     """
-    if positions is None and _has_cudnn(queries.shape[-1]):
+    if positions is None and not prefix and _has_cudnn(queries.shape[-1]):
         outputs = jax.nn.dot_product_attention(
             *(part.swapaxes(1, 2).astype(jnp.bfloat16) for part in (queries, keys, values)),
             scale=1.0,
@@ -101,9 +125,11 @@ def attend_causally(
             implementation="cudnn",
         )
         return outputs.swapaxes(1, 2).astype(jnp.float32)
-    columns = jnp.arange(keys.shape[2])
-    distance = (columns[None] if positions is None else positions[:, None])[..., None] - columns
-    return attend(queries, keys, values, (distance >= 0) & (distance < (window or len(columns))))
+    columns = jnp.arange(-prefix_length(prefix), keys.shape[2])
+    own = jnp.arange(keys.shape[2])[None] if positions is None else positions[:, None]
+    distance = own[..., None] - columns
+    attention_mask = (distance >= 0) & (distance < (window or len(columns)))
+    return attend(queries, keys, values, attention_mask, prefix)
 
 
 def _has_cudnn(head_width: int) -> bool:

@@ -13,9 +13,11 @@ from stylejax.models.transformer.architecture import Architecture, LayerAttentio
 from stylejax.models.transformer.attention import (
     Heads,
     KeyValue,
+    Prefix,
     append,
     attend,
     attend_causally,
+    prefix_length,
     rope,
 )
 from stylejax.models.transformer.packing import PackedBatch
@@ -73,6 +75,7 @@ class LayerInputs(NamedTuple):
     source: Source | None
     gates: Gates
     dropout: Dropout | None
+    prefix: Prefix | None
 
 
 def block(
@@ -141,19 +144,20 @@ def norm(sizes: Architecture, params: Tree, inputs: Array) -> Array:
 def _self_attention(
     sizes: Architecture, attention: LayerAttention, params: Tree, inputs: Hidden, given: LayerInputs
 ) -> tuple[Hidden, KeyValue]:
-    batch, source = given.batch, given.source
+    batch, source, start = given.batch, given.source, prefix_length(given.prefix)
     unrotated, keys, values = _qkv(sizes, params, "", inputs, given.gates)
     time = given.kv_cache[0].shape[2] if given.kv_cache else batch.real().shape[1]
-    queries, keys = (rope(part, batch.positions, time, attention) for part in (unrotated, keys))
+    places = start + batch.positions, start + time
+    queries, keys = (rope(part, *places, attention) for part in (unrotated, keys))
     queries, keys, values = (_to_rows(part, batch) for part in (queries, keys, values))
     if given.kv_cache:
         keys = append(given.kv_cache[0], keys, batch.positions)
         values = append(given.kv_cache[1], values, batch.positions)
-        heads = attend_causally(queries, keys, values, attention.window, batch.positions)
-    elif sizes.encoder:
+    if sizes.encoder:
         heads = attend(queries, keys, values, batch.real()[:, None])
     else:
-        heads = attend_causally(queries, keys, values, attention.window)
+        positions = batch.positions if given.kv_cache else None
+        heads = attend_causally(queries, keys, values, attention.window, given.prefix, positions)
     mixed = _to_packed(heads, batch)
     if source is None or source.style is None:
         return linear(params["o_proj"], mixed, given.gates), (keys, values)

@@ -13,7 +13,7 @@ from jax.experimental.scheduling_groups import xla_metadata_call
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from stylejax.models.transformer.architecture import INITIAL_STD, Architecture, LayerAttention
-from stylejax.models.transformer.attention import KeyValue, KVCache
+from stylejax.models.transformer.attention import KeyValue, KVCache, prefix_length
 from stylejax.models.transformer.block import (
     SAVED,
     Dropout,
@@ -35,7 +35,8 @@ from stylejax.trees import Tree
 class Transformer:
     """A transformer with its parameters, which are laid out as `Architecture.shapes` says.
 
-    With `remat`, the backward pass keeps only each layer's input, and computes the rest again.
+    With `remat`, the backward pass keeps only each layer's input, and computes the rest again. If
+    the parameters have a `prefix`, a list of each layer's `Prefix`, every sequence follows that.
     """
 
     sizes: Architecture
@@ -59,8 +60,9 @@ class Transformer:
         turn dropout on.
         """
         sizes, hidden, dropout = self.sizes, embedded, None
+        prefix = self.params.get("prefix") or [None] * sizes.layers
         if "embed_positions" in self.params:
-            hidden += self._look_up("embed_positions", batch.positions)
+            hidden += self._look_up("embed_positions", prefix_length(prefix[0]) + batch.positions)
         if sizes.encoder:
             hidden = self.norm(hidden)
         if keys is not None and self.dropout:
@@ -71,7 +73,7 @@ class Transformer:
         for layer, attention in enumerate(sizes.attention or [LayerAttention()] * sizes.layers):
             cached = kv_cache.layers[layer] if kv_cache else None
             read = source._replace(layers=[source.layers[layer]]) if source else None
-            given = LayerInputs(layer, batch, cached, read, gates, dropout)
+            given = LayerInputs(layer, batch, cached, read, gates, dropout, prefix[layer])
             params = self.params["layers"][str(layer)]
             hidden, key_value = _layer(sizes, attention, self.remat, params, hidden, given)
             key_values.append(key_value)

@@ -3,11 +3,14 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from stylejax.config.files import Settings
+from stylejax.data.loader import Corpora
+from stylejax.data.records import Context
+from stylejax.errors import UserError
 from stylejax.methods.base import BaseMethod
-from stylejax.methods.protocols import Encoding, Export
+from stylejax.methods.protocols import Encoding, Export, Show
 from stylejax.methods.transformer.assets import TransformerAssets
 from stylejax.methods.transformer.export.chat import merged_model
 from stylejax.methods.transformer.responder import pool
@@ -24,6 +27,32 @@ class ChatMethod(BaseMethod):
     assets_type = TransformerAssets
     protocol = "mpdl"
     defaults: ClassVar[Settings] = {"decode": {"strength": 1}}
+
+    @classmethod
+    def fit(cls, config: Any, corpora: Corpora) -> Self:
+        method = super().fit(config, corpora)
+        for key in ("instruction", "style_instruction"):
+            text = getattr(config.model, key, None) or ""
+            if token := next(filter(text.count, method.special_tokens()), None):
+                raise UserError(
+                    f"model.{key} has {token}, which this model would read as one of its special "
+                    "tokens and not as text. Take it out."
+                )
+        return method
+
+    def special_tokens(self) -> list[str]:
+        """A chat template is text, so it cannot tell one of these from text that spells it."""
+        added = self.assets.prompt.words.tokeniser.get_added_tokens_decoder().values()
+        return [token.content for token in added if token.content.strip()]
+
+    def stream(
+        self, snapshot: Snapshot, context: Context, strength: float, seed: int, show: Show
+    ) -> str:
+        if strength and snapshot.statistics:
+            return self.respond(snapshot, [context], strength, seed)[0]
+        responder, texts = self.responder(snapshot, strength), self.assets.prompt.texts
+        watched = replace(responder, watch=lambda so_far: show(texts(so_far)[0]))
+        return watched.respond([context], seed)[0]
 
     def encode(self, snapshot: Snapshot, texts: Sequence[str]) -> Encoding:
         plain = self.responder(snapshot, 0)

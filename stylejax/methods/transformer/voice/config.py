@@ -8,24 +8,24 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stylejax.config.schema import Config, Count, Length, NonNegative, Source, TrainConfig
+from stylejax.config.schema import Config, Count, Fraction, Length, Section, Source, TrainConfig
 from stylejax.errors import UserError, suggest
-from stylejax.methods.strategies import SearchConfig, Temperature
+from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.config import BackboneConfig, LoraConfig
 
 
 @dataclass(frozen=True)
 class ChatModelConfig(BackboneConfig):
-    pretrained: Source | None = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    context_turns: Length = 7
-    context_length: Annotated[int, Field(ge=16, le=8192)] = 256
+    pretrained: Source | None = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    context_turns: Length = 15
+    context_length: Annotated[int, Field(ge=16, le=8192)] = 1024
 
 
 @dataclass(frozen=True)
 class ChatDecodeConfig(SearchConfig):
     # It is not compared, so that every voice shares the compiled searches.
     voice: Source | None = field(default=None, compare=False)
-    max_length: Length = 48
+    max_length: Length = 256
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,15 +49,27 @@ class ChatConfig(Config):
 
 
 @dataclass(frozen=True)
+class MeaningConfig(Section):
+    """The sentence encoder that checks pairs and rewrites, and the `least` cosine to pass."""
+
+    pretrained: Source | None = None
+    least: Fraction = 0.6
+
+
+@dataclass(frozen=True)
 class VoiceModelConfig(ChatModelConfig):
+    instruction: Source | None = None
     lora: LoraConfig = LoraConfig(8)
     remat: bool = False
-    length: Length = 28
-    training_context_length: Annotated[int, Field(ge=16, le=8192)] = 50
-    stages: tuple[Count, Count, Count] = (80, 80, 56)
-    guidance: NonNegative = 1.5
-    context_guidance: NonNegative = 0.75
-    rollout_temperature: Temperature = 0.9
+    pairs: Count = 1024
+    prompts: Count = 320
+    length: Length = 112
+    least_rewritten: Fraction = 0.5
+    exchanges: Fraction = 0.5
+    meaning: MeaningConfig = MeaningConfig()
+    stages: tuple[Count, Count] = (96, 48)
+    # A run with a `plain` adapter, which is on at every strength, has no rewriter and cannot train.
+    plain: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,11 +81,12 @@ class VoiceModelConfig(ChatModelConfig):
 class VoiceMethodConfig(ChatConfig):
     model: VoiceModelConfig = VoiceModelConfig()
 
-    @property
-    def stage_lengths(self) -> list[int]:
-        """The stages' steps, unless `train.steps` stretches them. Each voice adds to two."""
-        first, *others = self.model.stages
-        return [first, *(len(self.shares) * steps for steps in others)]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.data.transfer and len(self.shares) > 1:
+            raise ValueError("data.transfer has one voice's pairs, and data.voices has several.")
+        if self.train.steps < 2:
+            raise ValueError("train.steps must be 2 or more, since each stage takes a step.")
 
 
 @dataclass(frozen=True)

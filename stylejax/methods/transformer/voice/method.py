@@ -1,173 +1,230 @@
-"""`voice`: a plain adapter that learns to converse, and on top of it an adapter for each voice."""
+"""`voice`: the chat model decides what to say, and an adapter for each voice decides how.
+
+A voice's rewriter learns first. It then restyles the untouched model's answers, and the voice,
+which starts as that rewriter, learns to give those replies in one pass.
+"""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
+from stylejax import storage
 from stylejax.config.files import Settings
-from stylejax.data.batching.batches import HostShard, Sentences
+from stylejax.data.batching.batches import HostShard
 from stylejax.data.loader import Corpora
-from stylejax.decoding.sampling import sampler
-from stylejax.decoding.search import decode
+from stylejax.data.records import Context
+from stylejax.data.text.documents import Rewrite, Rewriting, restyle
+from stylejax.data.text.names import Hashed, Names
+from stylejax.errors import UserError
 from stylejax.keys import named_key
 from stylejax.methods.base import Batch, Method
-from stylejax.methods.protocols import Export
+from stylejax.methods.protocols import Example, Export
 from stylejax.methods.responder import Responder
-from stylejax.methods.transformer.assets import LAYER_PATHS
-from stylejax.methods.transformer.batch import empty
+from stylejax.methods.strategies import SearchConfig
+from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
 from stylejax.methods.transformer.export.chat import peft_adapter
 from stylejax.methods.transformer.responder import Weights, chat_responder
-from stylejax.methods.transformer.voice import batch as batches
-from stylejax.methods.transformer.voice import objective
+from stylejax.methods.transformer.voice import batch, examples, objective, rewriter
 from stylejax.methods.transformer.voice.base import ChatMethod
-from stylejax.methods.transformer.voice.batch import DIALOGUE, DISTILLATION, SPEECH, VoiceRows
+from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
+from stylejax.methods.transformer.voice.meaning import Meaning
+from stylejax.methods.transformer.voice.pairs import Paraphraser
+from stylejax.methods.transformer.voice.writing import Writer
 from stylejax.models.softmax import log_probability
 from stylejax.models.transformer import lora, seq2seq
 from stylejax.models.transformer.model import init
-from stylejax.models.transformer.packing import PackedBatch
-from stylejax.models.transformer.seq2seq import CONTEXT, PLAIN, Capacity, Seq2Seq, in_domain
-from stylejax.training.checkpoints import Snapshot
+from stylejax.training.checkpoints import Snapshot, Statistics
 from stylejax.training.task import FROZEN, MODEL, DataLoader, Params, Reads, TrainingStage
 from stylejax.trees import Tree
 
-# Each stage trains these. A voice is its expert plus its `changes`, so it starts as that expert.
-# Only a run with no pretrained model has a `backbone` of its own.
-_TRAINS = {DIALOGUE: ("plain",), SPEECH: ("experts",), DISTILLATION: ("changes",)}
+# Each stage trains these. A voice is its rewriter plus its `changes`, which start at zero.
+_TRAINS = {REWRITING: "rewriters", DISTILLATION: "changes"}
 
-_ROLLOUT_TOP_K = 20
+_STYLE = "style.json"
 
 
 class Voice(ChatMethod, Method):
     config: VoiceMethodConfig
     config_type = VoiceMethodConfig
+    optional_streams = ("transfer",)
     layer_paths = LAYER_PATHS
-    built_in = (objective.dialogue, objective.speech, objective.distillation)
-    optional = frozenset({"response_states", "divergence"})
-    rolled_out = frozenset({"divergence"})
-    # The teacher is still learning in the first two stages, so their losses do not compare.
+    built_in = (objective.rewriting, objective.distillation)
+    optional = frozenset({"response_states"})
+    # The two stages' losses do not compare, so the latest checkpoint is the best.
     selection = None
+
+    # These are the style text's language and the names that no rewrite may bring in.
+    language = "en"
+    names: Names | None = None
+    # Until the first examples are written, these stand in for their shapes.
+    stage, stage_examples = REWRITING, list[Example]()
 
     @classmethod
     def complete(cls, config: Any, given: Settings) -> Any:
         if "steps" in given.get("train", {}):
             return config
-        train = dataclasses.replace(config.train, steps=sum(config.stage_lengths))
-        return dataclasses.replace(config, train=train)
+        steps = sum(config.model.stages) * len(config.shares)
+        return dataclasses.replace(config, train=dataclasses.replace(config.train, steps=steps))
+
+    @classmethod
+    def fit(cls, config: Any, corpora: Corpora) -> Self:
+        return super().fit(config, corpora).refit(corpora)
+
+    def refit(self, corpora: Corpora) -> Self:
+        self.language = corpora.language
+        found = (
+            Names.find(corpora.only([name]).stylistic("train"), self.language)
+            for name in corpora.voices
+        )
+        if kinds := list(zip(*filter(None, found), strict=True)):
+            self.names = Names(*(Hashed.of(frozenset().union(*kind)) for kind in kinds))
+        return self
+
+    @classmethod
+    def load(cls, config: Any, folder: Path) -> Self:
+        method = super().load(config, folder)
+        if not config.model.plain:
+            with storage.parsing(folder / _STYLE) as content:
+                method.language, names = json.loads(content).values()
+                method.names = names and Names(*map(Hashed, names))
+        return method
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        names = self.names and list(map(sorted, self.names))
+        storage.write_json(folder / _STYLE, {"language": self.language, "names": names})
 
     def stages(self) -> dict[str, TrainingStage]:
-        trains = _TRAINS if self.freezes else _TRAINS | {DIALOGUE: ("plain", "backbone")}
-        return {
-            name: TrainingStage(steps, trains[name], (name,))
-            for name, steps in batches.stage_steps(self.config).items()
-        }
+        stages = batch.stage_steps(self.config).items()
+        return {name: TrainingStage(steps, (_TRAINS[name],), (name,)) for name, steps in stages}
+
+    def plan_examples(self, stage: str, corpora: Corpora) -> list[examples.Chunk]:
+        # A sentence encoder that cannot be had should say so before any long work.
+        Meaning(self.config.model.meaning, self.assets.prompt.words, self.language)
+        plan = examples.plan_pairs if stage == REWRITING else examples.plan_replies
+        return list(plan(self.assets, corpora))
+
+    def example_writer(self, stage: str, params: Params) -> Callable[[Any], list[Example | str]]:
+        untouched, greedy = Weights(self._backbone(params), {}), SearchConfig(strategy="greedy")
+        paraphrase = Paraphraser(self.assets, untouched, self.language)
+        limited = self._assets(DISTILLATION).with_limits(*[self.config.model.length] * 2)
+        answer = Writer(chat_responder(limited, greedy, untouched), cached=True)
+
+        @functools.cache
+        def rewriter_of(voice: int) -> Rewriting:
+            own = self.in_voice(self.config.data.voice_names[voice - 1])
+            return functools.partial(own._rewriter(params, 1, cached=True), seed=self.config.seed)
+
+        def write(chunk: examples.Chunk) -> list[Example | str]:
+            if chunk.ready:
+                return list(chunk.items)
+            if stage == REWRITING:
+                return examples.write_pairs(paraphrase, chunk)
+            options = self.language, self.config.model.least_rewritten
+            return examples.write_replies(answer, rewriter_of(chunk.voice), *options, chunk)
+
+        return write
 
     def feed(self, corpora: Corpora, split: str, shard: HostShard) -> DataLoader:
-        return batches.VoiceLoader(self.config, self.assets.prompt, corpora, split, shard)
+        if self.config.model.plain:
+            raise UserError("model.plain is for the runs of earlier versions, and cannot train.")
+        blanks = [Example(1 + voice, ("",), "") for voice in range(len(self.config.shares))]
+        assets = functools.cache(self._assets)
+        return batch.VoiceLoader(
+            lambda: (self.stage, assets(self.stage), self.stage_examples or blanks), split, shard
+        )
 
     def init(self, key: PRNGKeyArray) -> Params:
         sizes, rank = self.assets.backbone.architecture, self.config.model.lora.rank
-        experts = lora.init(named_key(key, "experts"), sizes, rank * len(self.config.shares))
-        own = {
-            "plain": lora.init(named_key(key, "plain"), sizes, rank),
-            "experts": experts,
-            "changes": jax.tree.map(jnp.zeros_like, experts),
-        }
-        if not self.freezes:
-            own["backbone"] = init(key, sizes)
-        return {MODEL: own}
-
-    def roll_out(self, name: str, params: Params, rows: VoiceRows, keys: PRNGKeyArray) -> Sentences:
-        model = self.config.model
-        bound = self._weights(params, DISTILLATION).bind(self.assets.module())
-        begun = bound.step, bound.start(in_domain(rows.context, CONTEXT), PLAIN + rows.voice)
-        first = jnp.full(len(keys), seq2seq.FIRST, jnp.int32)
-        rules = dataclasses.replace(self.assets.rules, max_length=model.length, min_length=1)
-        choose = sampler(keys, model.rollout_temperature, _ROLLOUT_TOP_K)
-        return decode(*begun, first, rules, choose).sentences.take(np.s_[:, None])
+        rewriters = lora.init(named_key(key, "rewriters"), sizes, rank * len(self.config.shares))
+        own = {"rewriters": rewriters, "changes": jax.tree.map(jnp.zeros_like, rewriters)}
+        own |= {"plain": lora.init(key, sizes, rank)} if self.config.model.plain else {}
+        # With no pretrained model, a random one stands in. No stage trains it.
+        return {MODEL: own if self.freezes else own | {"backbone": init(key, sizes)}}
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
     ) -> objective.VoiceForward:
-        rows, stage = batch.rows, batch.layout
-        teaching = stage.name == DISTILLATION and "divergence" in reads
-        if teaching:
-            rows = rows._replace(text=batch.rollouts["divergence"].take(np.s_[:, 0]))
-        model = self._model(params, stage.name)
-        states, packed = _hidden(model, rows, stage.name != SPEECH, stage.capacity)
-        logits = model.logits(states)
-        likelihood = packed.row_means(log_probability(logits, packed.pack(rows.text.tokens), 0))
-        divergence, hidden = jnp.zeros_like(likelihood), None
-        if teaching:
-            wanted = self._teacher(jax.lax.stop_gradient(params), rows, stage.capacity)
-            divergence = packed.row_means(objective.divergence(wanted, jax.nn.log_softmax(logits)))
-        if "response_states" in reads:
-            hidden = seq2seq.States.of(states, packed, rows.voice)
-        read = divergence if "divergence" in reads else None
-        return objective.VoiceForward(rows, likelihood, hidden, read)
+        rows, stage, voices = batch.rows, batch.layout, len(self.config.shares)
+        weights = self._weights(params, stage.name, np.eye(1 + voices)[:, 1:])
+        model = weights.bind(self._assets(stage.name).module(remat=self.config.model.remat))
+        source = seq2seq.in_domain(rows.context, seq2seq.CONTEXT)
+        target = seq2seq.Text(rows.text, seq2seq.PLAIN + rows.voice)
+        hidden, packed = model.hidden(source, target, capacity=stage.capacity)
+        each = log_probability(model.logits(hidden), packed.pack(rows.text.tokens), 0)
+        states = seq2seq.States.of(hidden, packed, rows.voice) if reads else None
+        return objective.VoiceForward(rows, packed.row_means(each), states)
+
+    def summarise(self, params: Params, corpora: Corpora) -> Statistics:
+        """A checkpoint of the first stage has only rewriters, and so replies in two passes."""
+        return {"two_passes": [1.0]} if self.stage == REWRITING else {}
 
     def responder(self, snapshot: Snapshot, strength: float) -> Responder:
-        shares = [1, *(strength * share for share in self.config.shares.values())]
-        gates = np.repeat(np.array([shares], np.float32), self.config.model.lora.rank, axis=1)
-        weights = self._weights(snapshot.params, DISTILLATION)._replace(gates=gates)
-        return chat_responder(self.assets, self.config.decode, weights)
+        if strength and snapshot.statistics:
+            raise UserError("this run has only its rewriter so far. Train it to the end first.")
+        weights = self._weights(snapshot.params, DISTILLATION, self._blend(strength))
+        return chat_responder(self._assets(DISTILLATION), self.config.decode, weights)
+
+    def respond(
+        self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
+    ) -> list[str]:
+        if not (strength and snapshot.statistics):
+            return super().respond(snapshot, contexts, strength, seed)
+        rewrite = functools.partial(self.rewrite_sentences, snapshot, strength=strength, seed=seed)
+        plain = super().respond(snapshot, contexts, 0, seed)
+        return [text for text, _ in restyle(plain, rewrite, self.language)]
+
+    def rewrite_sentences(
+        self, snapshot: Snapshot, sentences: Sequence[str], strength: float, seed: int
+    ) -> list[Rewrite]:
+        if self.config.model.plain:
+            raise UserError("this run was made before voices had rewriters. Train a new one.")
+        return self._rewriter(snapshot.params, strength)(sentences, seed)
 
     def export_adapter(self, snapshot: Snapshot, base: str) -> Export:
+        if not (self.config.decode.strength or self.config.model.plain):
+            raise UserError("at strength 0 the model is untouched, so there is no adapter.")
         return peft_adapter(self.responder(snapshot, self.config.decode.strength), base)
 
     def without_other_voices(self, params: Params) -> tuple[Self, Params]:
         other, own = super().without_other_voices(params)[0], params[MODEL]
         kept = np.repeat(np.array([*self.config.shares.values()]) > 0, self.config.model.lora.rank)
-        voices = {part: lora.select(own[part], kept) for part in ("experts", "changes")}
+        voices = {part: lora.select(own[part], kept) for part in _TRAINS.values()}
         return other, params | {MODEL: own | voices}
 
-    def _weights(self, params: Params, stage: str) -> Weights:
-        """Returns the adapters that a stage has, side by side, and each voice's gates."""
-        own, rank = params[MODEL], self.config.model.lora.rank
-        backbone = params[FROZEN] if self.freezes else own["backbone"]
-        if stage == DIALOGUE:
-            return Weights(backbone, own["plain"])
-        parts = [own["experts"], own["changes"]] if stage == DISTILLATION else [own["experts"]]
-        gates = np.eye(1 + len(self.config.shares), dtype=np.float32)
-        gates[:, 0] = 1
-        return Weights(backbone, _beside(own["plain"], parts), gates=np.repeat(gates, rank, axis=1))
-
-    def _model(self, params: Params, stage: str) -> Seq2Seq:
-        assets = self.assets.without_context() if stage == SPEECH else self.assets
-        return self._weights(params, stage).bind(assets.module(remat=self.config.model.remat))
-
-    def _teacher(self, params: Params, rows: VoiceRows, capacity: Capacity) -> Array:
-        """Returns the guided log-probabilities that the last stage learns."""
-        model, plain = self.config.model, rows._replace(voice=0 * rows.voice)
-        answering, packed = _hidden(self._model(params, DIALOGUE), plain, True, capacity)
-        # The experts' model reads each text twice with no context: plainly, and in its voice.
-        both = jax.tree.map(lambda *leaves: jnp.concatenate(leaves), plain, rows)
-        experts, tokens = self._model(params, SPEECH), 2 * capacity.targets
-        room = Capacity(0, tokens, tokens, model.length + 1, capacity.mappings + 1)
-        silent, doubled = _hidden(experts, both, False, room)
-        unasked, expert = map(packed.pack, jnp.split(doubled.unpack(silent), 2))
-        scale = objective.guidance_scale(
-            experts.logits(answering), rows.recalls[packed.segment_ids]
+    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> rewriter.Rewriter:
+        weights = self._weights(params, REWRITING, self._blend(strength))
+        return rewriter.Rewriter(
+            self._assets(REWRITING), weights, self.names, self.language, cached
         )
-        guided, natural = (
-            experts.logits(objective.guide(answering, unasked, expert, *weights))
-            for weights in ((scale * model.guidance, model.context_guidance), (scale, 0))
-        )
-        return objective.teach(guided, natural, rows, packed, self.assets.prompt.end)
 
+    def _assets(self, stage: str) -> TransformerAssets:
+        """Returns the assets with that stage's system message, if it has one."""
+        system = rewriter.INSTRUCTION if stage == REWRITING else self.config.model.instruction
+        return self.assets.with_preamble([("system", system)]) if system else self.assets
 
-def _hidden(
-    model: Seq2Seq, rows: VoiceRows, with_context: bool, capacity: Capacity
-) -> tuple[Float[Array, "tokens width"], PackedBatch]:
-    source = in_domain(rows.context if with_context else empty(len(rows.voice)), CONTEXT)
-    return model.hidden(source, seq2seq.Text(rows.text, PLAIN + rows.voice), capacity=capacity)
+    def _backbone(self, params: Params) -> Tree:
+        return params[FROZEN] if self.freezes else params[MODEL]["backbone"]
 
+    def _blend(self, strength: float) -> np.ndarray:
+        return strength * np.array([list(self.config.shares.values())])
 
-@jax.jit
-def _beside(plain: Tree, parts: Sequence[Tree]) -> Tree:
-    return lora.concatenate([plain, jax.tree.map(lambda *leaves: sum(leaves), *parts)])
+    def _weights(self, params: Params, stage: str, shares: np.ndarray) -> Weights:
+        """Returns a stage's adapters, side by side. Each row of `shares` has each voice's scale."""
+        own = params[MODEL]
+        adapter = own["rewriters"]
+        if stage == DISTILLATION:
+            adapter = jax.tree.map(jnp.add, adapter, own["changes"])
+        if "plain" in own:
+            adapter, shares = lora.concatenate([own["plain"], adapter]), np.insert(shares, 0, 1, 1)
+        gates = np.repeat(shares.astype(np.float32), self.config.model.lora.rank, axis=1)
+        return Weights(self._backbone(params), adapter, gates=gates)

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from stylejax import storage
 from stylejax.data.loader import Corpora
-from stylejax.errors import UserError
 from stylejax.methods.base import Dial
 from stylejax.methods.responder import Responder
 from stylejax.methods.transformer.responder import Weights, chat_responder
@@ -34,15 +33,7 @@ class Prompted(ChatMethod):
     @classmethod
     def fit(cls, config: Any, corpora: Corpora) -> Self:
         method, plain = super().fit(config, corpora), corpora.responses("train")
-        # A chat template is text, so it cannot tell a special token from text that spells one.
-        added = method.assets.prompt.words.tokeniser.get_added_tokens_decoder().values()
-        special = [token.content for token in added if token.content.strip()]
-        for key in ("instruction", "style_instruction"):
-            if token := next(filter(getattr(config.model, key).count, special), None):
-                raise UserError(
-                    f"model.{key} has {token}, which this model would read as one of its special "
-                    "tokens and not as text. Take it out."
-                )
+        special = method.special_tokens()
         method.examples = {}
         for name, splits in corpora.voices.items():
             lines = [text for (text,) in splits["train"] if not any(map(text.count, special))]

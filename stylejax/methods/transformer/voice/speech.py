@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from stylejax.data.text.clauses import CountTokens
 from stylejax.data.text.names import Names
 from stylejax.data.text.spacing import UNSPACED, words
 from stylejax.models.ngram import NgramModel, balance
@@ -16,8 +15,6 @@ _OPENING = regex.compile(r"^(?:[\w.']+ ){0,2}[\w']+, ")
 # This is a sentence that ends, and that no dash interrupts.
 _WHOLE = regex.compile(r"(?!.*(?:--|—)).*\p{Sentence_Terminal}")
 
-# An example has at least and at most so many words.
-_SHORTEST, _LONGEST = 6, 16
 _PLAIN_MOST = 20_000
 
 
@@ -43,33 +40,21 @@ def impersonal(sentences: Sequence[str], language: str = "en") -> list[str]:
     return kept or list(sentences)
 
 
-def joined(
-    sentences: Sequence[str], shortest: int, count: CountTokens, limit: int, language: str = "en"
-) -> list[str]:
-    """A sentence of under `shortest` words runs on into the next, if the two fit in `limit`.
-
-    Otherwise the model would learn that `Yes, sir.` is a whole reply.
-    """
-    texts: list[str] = []
-    space = "" if language in UNSPACED else " "
-    for sentence in sentences:
-        short = texts and _length(texts[-1], language) < shortest
-        if short and count([both := texts[-1] + space + sentence])[0] <= limit:
-            texts[-1] = both
-        else:
-            texts.append(sentence)
-    return [text for text in texts if _length(text, language) >= shortest] or texts
-
-
 def most_typical(
-    sentences: Sequence[str], plain: Sequence[str], count: int, language: str = "en"
+    sentences: Sequence[str],
+    plain: Sequence[str],
+    count: int,
+    language: str = "en",
+    lengths: tuple[int, int] = (6, 16),
 ) -> list[str]:
-    """Returns whole sentences of a usual length, whose words tell them best from plain replies."""
+    """Returns whole sentences of so many words, whose words tell them best from plain replies."""
     from sklearn.linear_model import LogisticRegression
 
     distinct = list(dict.fromkeys(sentences))
-    whole = filter(_WHOLE.fullmatch, distinct)
-    usual = [text for text in whole if _SHORTEST <= _length(text, language) <= _LONGEST] or distinct
+    usual = [text for text in distinct if lengths[0] <= _length(text, language) <= lengths[1]]
+    # People who write messages seldom end them with a mark.
+    whole = list(filter(_WHOLE.fullmatch, usual))
+    usual = whole if 2 * len(whole) > len(usual) else usual or distinct
     texts, styled = balance(plain, sentences, _PLAIN_MOST)
     model = NgramModel.fit(LogisticRegression(), [1], texts, styled, language)
     return [usual[index] for index in np.argsort(-model.scores(usual), kind="stable")[:count]]

@@ -1,0 +1,74 @@
+"""`stylejax rewrite` and `stylejax pairs`."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stylejax.cli import options, terminal
+from stylejax.data.text.documents import find_sentences, replace_sentences
+from stylejax.errors import UserError
+
+# The progress moves on after so many sentences.
+_AT_ONCE = 128
+
+log = logging.getLogger(__name__)
+
+
+@click.command(cls=terminal.Command)
+@click.argument("run")
+@click.argument("file", type=click.File("rb"), default="-")
+@options.encoding("Of FILE, and of what is printed.")
+@options.replying
+@options.as_json
+def rewrite(
+    file: Any, encoding: str, strength: float | None, seed: int, as_json: bool, **others: Any
+) -> None:
+    """Print a text or Markdown FILE, or stdin, in the run's voice."""
+    from stylejax.runs.run import load, with_voice
+
+    try:
+        document = file.read().decode(encoding)
+    except UnicodeError:
+        raise UserError(
+            f"that is not {encoding} text. Name its encoding with --encoding."
+        ) from None
+    run = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
+    run.transfer([], seed, strength=strength)
+    # In a plain text, an indented line begins a paragraph and is not code.
+    is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")
+    old = find_sentences(document, run._language([document]), indented_code=not is_plain)
+    texts, rewrites = sorted({sentence.text for sentence in old}, key=len), {}
+    groups = [texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE)]
+    for group in terminal.progress(groups, len(groups), "rewriting"):
+        rewrites |= {each.source: each for each in run._rewrite(group, seed, strength)}
+    new = [rewrites[sentence.text] for sentence in old]
+    if as_json:
+        for each in new:
+            terminal.show_json(each._asdict())
+    elif (
+        text := replace_sentences(document, old, [each.text for each in new])
+    ) and sys.stdout.isatty():
+        terminal.show("\n".join(text.expandtabs(4).splitlines()))
+    else:
+        click.echo(text.encode(encoding, "replace"), nl=False)
+    if strength != 0:
+        same = sum(each.source == each.text for each in new)
+        log.info(
+            "%d of %d sentences stay as they were, for want of a faithful rewrite.", same, len(new)
+        )
+
+
+@click.command(cls=terminal.Command)
+@click.argument("config")
+@options.overrides
+@click.option("--out", required=True, type=options.PATH, metavar="FILE", help="A new .jsonl file.")
+@options.as_json
+def pairs(config: str, overrides: tuple[str, ...], out: Path, as_json: bool) -> None:
+    """Write transfer pairs for CONFIG's style. Run it again to resume."""
+    from stylejax.workflows.pairs import write_pairs
+
+    count = write_pairs(config, overrides, out, terminal.progress)
+    terminal.show_result({"file": str(out), "pairs": count}, f"{out} has {count:,} pairs.", as_json)
