@@ -40,7 +40,7 @@ class Responder:
     start: Start
     params: Any
     strength: float
-    watch: Watch | None = None
+    watch: Watch | None = dataclasses.field(default=None, kw_only=True)
 
     @property
     def rules(self) -> Rules:
