@@ -8,8 +8,10 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 
 import stylejax
+from stylejax.config.files import merge
 
 
 def unpack(name, folder, saved_format=1):
@@ -17,6 +19,11 @@ def unpack(name, folder, saved_format=1):
     path = Path(__file__).parent / "saved" / f"format-{saved_format}" / f"{name}.tar.xz"
     with tarfile.open(path) as archive:
         archive.extractall(folder, filter="data")
+
+
+def edit_config(run, changes):
+    path, yaml = Path(run, "config.yaml"), YAML()
+    yaml.dump(merge(yaml.load(path), changes), path)
 
 
 def lines(path):

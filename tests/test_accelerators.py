@@ -54,6 +54,8 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
     training = Training(config, [f"method={method}", *keys], tmp_path)
     trainer, last = training.trainer, training.config.train.steps
     weights, sampler = trainer.weights(last), trainer.sampler
+    if method == "voice":
+        training.method.stage = "distillation"
 
     parts = training.feed(last - 1, trainer.reads(weights))
     given = trainer.inputs(last, weights, sampler.blanks)
@@ -66,7 +68,7 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
         programs.append(lowered(jax.jit(work), *arrays))
         raise InterruptedError
 
-    def lower_both_and_stop(search, params, traced, sources, hashes):
+    def lower_both_and_stop(search, watch, params, traced, sources, hashes):
         def both(sources, hashes):
             progress = search._begin(8, params, traced, sources)
             return search._continue(progress, params, traced, sources, hashes, 8).result
@@ -75,7 +77,7 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
 
     monkeypatch.setattr("stylejax.methods.recurrent.latent.responder.map_chunks", lower_and_stop)
     monkeypatch.setattr(Search, "_decode", lower_both_and_stop)
-    style = {"style_mean": [0] * (training.config.model.style_size if method == "latent" else 0)}
+    style = {"style_mean": [0] * training.config.model.style_size} if method == "latent" else {}
     snapshot = Snapshot(random_like(trainer.shapes.params, 1), style)
     with pytest.raises(InterruptedError):
         Run(tmp_path, 0, training.method, snapshot).respond(["Hello."])

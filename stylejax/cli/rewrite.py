@@ -29,36 +29,32 @@ def rewrite(
     """Print a text or Markdown FILE, or stdin, in the run's voice."""
     from stylejax.runs.run import load, with_voice
 
+    advice = f"that is not {encoding} text. Name its encoding with --encoding."
     try:
         document = file.read().decode(encoding)
     except UnicodeError:
-        raise UserError(
-            f"that is not {encoding} text. Name its encoding with --encoding."
-        ) from None
+        raise UserError(advice) from None
     run = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
     run.transfer([], seed, strength=strength)
     # In a plain text, an indented line begins a paragraph and is not code.
     is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")
     old = find_sentences(document, run._language([document]), indented_code=not is_plain)
-    texts, rewrites = sorted({sentence.text for sentence in old}, key=len), {}
+    texts, rewrites = sorted(dict.fromkeys(each.text for each in old), key=len), {}
     groups = [texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE)]
     for group in terminal.progress(groups, len(groups), "rewriting"):
         rewrites |= {each.source: each for each in run._rewrite(group, seed, strength)}
     new = [rewrites[sentence.text] for sentence in old]
+    text = replace_sentences(document, old, [each.text for each in new])
     if as_json:
         for each in new:
             terminal.show_json(each._asdict())
-    elif (
-        text := replace_sentences(document, old, [each.text for each in new])
-    ) and sys.stdout.isatty():
+    elif sys.stdout.isatty():
         terminal.show("\n".join(text.expandtabs(4).splitlines()))
     else:
         click.echo(text.encode(encoding, "replace"), nl=False)
     if strength != 0:
-        same = sum(each.source == each.text for each in new)
-        log.info(
-            "%d of %d sentences stay as they were, for want of a faithful rewrite.", same, len(new)
-        )
+        counts = sum(each.source == each.text for each in new), len(new)
+        log.info("%d of %d sentences stay as they were, for want of a faithful rewrite.", *counts)
 
 
 @click.command(cls=terminal.Command)

@@ -144,11 +144,6 @@ class RunFolder(ModelFolder):
             self._check_same_config(configure(self.settings()), config)
 
     def _check_same_config(self, before: Config, config: Config) -> None:
-        if getattr(getattr(before, "model", None), "plain", False):
-            raise UserError(
-                f"{self.path} holds a run of an earlier design of voice. It replies and exports, "
-                "and commit aaab627 can finish training it. For today's design, choose another --out."
-            )
         saved, given = flatten(to_settings(before)), flatten(to_settings(config))
         # Frozen weights may move too, since they are compared by their hash.
         free = (*(f"{key}." for key in _MAY_CHANGE), *["model.pretrained."] * has_frozen(config))

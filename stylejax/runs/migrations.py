@@ -1,8 +1,8 @@
 """Lifting what an older stylejax saved, as it is opened. Nothing else knows of old formats.
 
 In format 1 a transformer had a tree for each layer, and a run had one prompt format. In format 2
-a transformer's layers were stacked, its matrices were `[in, out]` and side by side, and `voice`
-had a plain adapter and no rewriter.
+a transformer's layers were stacked, its matrices were `[in, out]` and side by side. Until
+commit 47e782e, in formats 2 and 3, `voice` had a plain adapter and no rewriter.
 """
 
 import collections
@@ -23,6 +23,7 @@ from flax.traverse_util import unflatten_dict
 from stylejax import storage
 from stylejax.config.files import Settings, merge
 from stylejax.data.tokenisers.subwords import Subwords
+from stylejax.errors import UserError
 from stylejax.keys import is_key
 from stylejax.methods.recurrent.latent.config import unused_weights
 from stylejax.methods.transformer.prompts import PROMPT, plain_format
@@ -58,10 +59,11 @@ _MODULES = {
     "cross_output": ["cross_o_proj"],
 }
 
-# These are the `model` keys and the terms of format 2's `voice`, which learnt by guided decoding.
+# These are the keys and the terms of the earlier `voice`, which learnt by guided decoding.
 _GUIDED_VOICE = {
     "model": "length training_context_length stages guidance context_guidance rollout_temperature",
     "loss": "dialogue speech",
+    "train": "rollout_steps",
 }
 
 
@@ -70,20 +72,27 @@ def settings(saved: Settings, found: int) -> Settings:
     if found <= 2:
         # All text was read, trimmed and scored as English.
         saved = merge({"data": {"language": "en"}}, saved)
-    if found == 2 and saved.get("method") == "voice":
+    if saved.get("method") == "voice" and "guidance" in saved.get("model", {}):
         for section, keys in _GUIDED_VOICE.items():
             given = saved.get(section, {})
             saved = saved | {section: {key: given[key] for key in given if key not in keys.split()}}
         steps = max(2, saved["train"]["steps"])
-        saved = merge(
-            saved, {"model": {"plain": True}, "train": {"rollout_steps": 1, "steps": steps}}
-        )
+        saved = merge(saved, {"model": {"plain": True}, "train": {"steps": steps}})
     if found > 1:
         return saved
     decode = saved.get("decode", {})
     ignored = unused_weights(decode.get("candidates"), decode.get("relevance_weight"))
     kept = {key: value for key, value in decode.items() if key not in ignored}
     return merge({"data": {"keep_overlap": True}}, saved | {"decode": kept})
+
+
+def check_trainable(saved: Settings, folder: Path) -> None:
+    """Refuses to train on from the lifted settings of the earlier `voice`."""
+    if saved.get("method") == "voice" and saved.get("model", {}).get("plain"):
+        raise UserError(
+            f"{folder} holds an earlier design of voice, which still replies and exports. To train "
+            "it further, use commit 47e782e. Otherwise train a new run, into another --out."
+        )
 
 
 def term_digests(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -130,7 +139,7 @@ def tensors(saved: Tensors, found: int) -> Tensors:
     A checkpoint's paths start with "params/" or "optimiser/". An export's start with a parameter
     group, and a judge's with a part of its model.
     """
-    for last_format, lift in [(1, _stack_layers), (2, _rename_experts), (2, _unstack)]:
+    for last_format, lift in [(1, _stack_layers), (2, _unstack)]:
         if found <= last_format:
             saved = lift(saved)
     return saved
@@ -155,11 +164,6 @@ def _stack_layers(saved: Tensors) -> Tensors:
     return lifted | {
         path: np.stack([own[at] for at in sorted(own)]) for path, own in layers.items()
     }
-
-
-def _rename_experts(saved: Tensors) -> Tensors:
-    """A voice is the sum of two adapters, of which the first was its expert."""
-    return {re.sub(r"\bmodel/experts/", "model/rewriters/", path): saved[path] for path in saved}
 
 
 def _unstack(saved: Tensors) -> Tensors:

@@ -161,12 +161,12 @@ class Run:
         if isinstance(method, protocols.RewritesByStrength):
             strength = self._strength(strength)
             found = self._write(method.rewrite_sentences, tidy if strength else [], strength, seed)
-        elif strength in (None, 0, 1):
-            transfer = require(protocols.Rewrites, method).transfer
-            texts = self._write(transfer, tidy if tidy and strength != 0 else [""], seed)
-            found = list(map(Rewrite, tidy, texts)) * (strength != 0)
         else:
-            raise UserError(f"{method.title} rewrites at strength 1 alone, and not {strength}.")
+            transfer, tidied = require(protocols.Rewrites, method).transfer, tidy * (strength != 0)
+            if strength not in (None, 0, 1):
+                raise UserError(f"{method.title} rewrites at strength 0 or 1, and not {strength}.")
+            # It is called even for no sentence, since it refuses if it has not learnt to rewrite.
+            found = list(map(Rewrite, tidied, self._write(transfer, tidied or [""], seed)))
         kept = {each.source: each for each in found if each.text not in ("", each.source)}
         return [
             kept[read]._replace(source=typed)

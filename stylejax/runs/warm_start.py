@@ -11,6 +11,7 @@ from stylejax.config.files import flatten
 from stylejax.config.schema import Config
 from stylejax.errors import UserError
 from stylejax.methods import configure
+from stylejax.runs import migrations
 from stylejax.runs.exports import UNNAMED, find_folder
 from stylejax.runs.folder import has_frozen
 from stylejax.runs.run import open_run
@@ -39,7 +40,8 @@ class WarmStart:
     def __init__(self, config: Config) -> None:
         self.folder = folder = find_folder(Path(str(config.train.init_from)).expanduser())
         try:
-            saved = configure(folder.settings())
+            migrations.check_trainable(settings := folder.settings(), folder.path)
+            saved = configure(settings)
             self._was, now = flatten(to_settings(saved)), flatten(to_settings(config))
             self._changed = [key for key in now if not _same(key, self._was.get(key), now[key])]
             if fitted := [key for key in self._changed if key in _FITTED]:

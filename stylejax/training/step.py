@@ -332,7 +332,9 @@ class Trainer:
         schedule = optimisers.learning_rate(group.learning_rate, train, len(steps))
         make = optimisers.users if train.optimiser and group.key == MODEL else optimisers.adamw
         # Any other group may have been idle, so its count of updates is not the run's step.
-        return make(train, schedule if name == MODEL else lambda count: schedule(step - steps[0]))
+        return make(
+            train, schedule if name == MODEL else lambda count: schedule(step - steps.start)
+        )
 
 
 def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: Any) -> Any:

@@ -77,9 +77,8 @@ def _rehearse(training: Training, undo: contextlib.ExitStack) -> tuple[float, fl
     stepping, others = 0.0, time.perf_counter() - began
 
     for terms, steps in _phases(trainer, training.done):
-        for stage, last in training.stage_ends().items():
-            if last in steps and stage:
-                others += _time_writing(training, stage, loop)
+        stage = next(name for name, last in training.stage_ends().items() if steps[0] <= last)
+        others += _time_writing(training, stage, loop) if stage in training.chunks else 0
         window = train.rollout_steps if trainer.reads(terms) & trainer.task.rolled_out else 1
         first, usual = _time_steps(loop, steps, window)
         log.info("Steps %d to %d (%s): %.3g s each.", steps[0], steps[-1], ", ".join(terms), usual)
@@ -104,7 +103,7 @@ def _time_writing(training: Training, stage: str, loop: TrainingLoop) -> float:
 
     An untrained rewriter changes few sentences and so tries more often, which overstates that.
     """
-    method, chunks, began = training.method, training.chunks[stage], time.perf_counter()
+    method, chunks, began = training.method, training.chunks.pop(stage), time.perf_counter()
     method.stage, slow = stage, [chunk for chunk in chunks if not chunk.ready]
     found = [each for chunk in chunks if chunk.ready for each in chunk.items]
     if not chunks:
@@ -113,11 +112,9 @@ def _time_writing(training: Training, stage: str, loop: TrainingLoop) -> float:
         with precision(training.config.train.precision):
             found += method.example_writer(stage, training.params(loop))(slow[len(slow) // 2])
     # Every voice is timed on the same examples.
-    kept, voices = (
-        [each for each in found if not isinstance(each, str)],
-        len(training.corpora.voices),
-    )
-    method.stage_examples = [each._replace(voice=1 + at) for each in kept for at in range(voices)]
+    kept = [each for each in found if not isinstance(each, str)]
+    voices = range(1, len(training.corpora.voices) + 1)
+    method.stage_examples = [each._replace(voice=voice) for each in kept for voice in voices]
     seconds = (time.perf_counter() - began) * len(slow)
     log.info("Writing the examples for %s: %.3g s.", stage, seconds)
     return seconds

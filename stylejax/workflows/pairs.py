@@ -1,6 +1,7 @@
 """Making a file of transfer pairs from a style's text."""
 
 import dataclasses
+import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import jax
 
 from stylejax.config.files import listed, read_settings
+from stylejax.config.schema import SpeakerConfig
 from stylejax.data.records import Transfer
 from stylejax.errors import UserError
 from stylejax.keys import named_key
@@ -45,14 +47,13 @@ def _config(config: str | Path, overrides: list[str]) -> Any:
     kind = find_method(read_settings(config, overrides, inherit).get("method"))
     if isinstance(kind, WritesExamples):
         checked: Any = load_config(config, overrides)
-        name = next(name for name, share in checked.shares.items() if share)
-        data = checked.data.of_voice(name)
+        data = checked.data.of_voice(max(checked.shares, key=checked.shares.get))
     else:
-        data = load_config(config, [key for key in overrides if key.startswith("data.")]).data
-        checked = load_config("voice", [f"data.style={data.style}", *overrides])
-        speaker = dataclasses.replace(data.speaker, dialogue=None)
-        data = dataclasses.replace(
-            data, dialogue=checked.data.dialogue, speaker=speaker, lowercase=False
-        )
+        data = load_config(config, [key for key in overrides if key.startswith("data")]).data
+        data = data.of_voice(data.voice_names[0])
+        overrides = [key for key in overrides if not key.startswith("data")]
+        checked = load_config("voice", [f"data.style={json.dumps(data.style)}", *overrides])
+        data = dataclasses.replace(data, dialogue=checked.data.dialogue, lowercase=False)
+        data = dataclasses.replace(data, speaker=SpeakerConfig(style=data.speaker.style))
     data = dataclasses.replace(data, transfer=None)
     return dataclasses.replace(checked, data=data, decode=type(checked.decode)())

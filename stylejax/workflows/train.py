@@ -17,6 +17,7 @@ from stylejax.errors import UserError
 from stylejax.memory import if_out_of_memory, release_freed_memory
 from stylejax.methods import find_method
 from stylejax.methods.protocols import Example, WritesExamples
+from stylejax.runs import migrations
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, load
 from stylejax.runs.warm_start import WarmStart
@@ -67,6 +68,8 @@ class Training:
         self.chunks: dict[str, Sequence[Any]] = {}
         self.written, self.doing = 0, ""
         self.folder = RunFolder(Path(out or Path("runs", Path(config).stem)))
+        if self.folder.has_settings():
+            migrations.check_trainable(self.folder.settings(), self.folder.path)
         self.config = load_config(config, [*listed(overrides), *given])
         kind: Any = find_method(self.config.method)
         train, weights = self.config.train, self.config.loss
@@ -104,7 +107,8 @@ class Training:
         if self.done:
             self.folder.check_terms(self.trainer.digests)
         self._start = earlier.weights(self.trainer.shapes.params) if earlier else None
-        for stage in filter(None, self.stage_ends()):
+        # Finished stages count too, since a damaged checkpoint may send the run back to one.
+        for stage in self.method.stages() if isinstance(self.method, WritesExamples) else ():
             is_new = not self.examples_file(stage).exists()
             self.chunks[stage] = self.method.plan_examples(stage, self.corpora) if is_new else []
         if earlier:
@@ -143,7 +147,7 @@ class Training:
         """Returns the last step of each stage that is left. Most methods have one, with no name."""
         if not isinstance(self.method, WritesExamples):
             return {"": self.config.train.steps}
-        stages = self.trainer.task.stages().items()
+        stages = self.method.stages().items()
         return {name: stage.steps[-1] for name, stage in stages if stage.steps[-1] > self.done}
 
     def examples_file(self, stage: str) -> Path:
@@ -161,10 +165,10 @@ class Training:
         path, params, self.doing = self.examples_file(stage), self.params(loop), "writing examples"
         if is_first_host() and not path.exists():
             release_freed_memory()
-            kept: list[Example] = []
             yield Report(self.done, {}, [])
-            for kept in examples.write_examples(self.method, stage, self.chunks[stage], params):  # noqa: B007
-                self.written += 1
+            kept: list[Example] = []
+            for found in examples.write_examples(self.method, stage, self.chunks[stage], params):
+                kept, self.written = found, self.written + 1
                 yield Report(self.done, {}, [])
             examples.save_lines(path, kept)
         from_all_hosts(0)

@@ -5,22 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
 from safetensors.numpy import load_file
 
 import stylejax
-from outcomes import unpack
-from stylejax.config.files import merge
+from outcomes import edit_config, unpack
 from stylejax.workflows.train import Training
 
 CHAT = "WhatsApp Chat with Zofia.txt"
 NAMES = "WhatsApp", "Zofia", "Quillon", "/home/", "secret-"
 LAYOUTS = {"transformers": [], "peft": ["--adapter"], "stylejax": ["--native"]}
-
-
-def edit_config(run, changes):
-    path, yaml = Path(run, "config.yaml"), YAML()
-    yaml.dump(merge(yaml.load(path), changes), path)
 
 
 def all_bytes(folder):

@@ -62,18 +62,19 @@ def test_the_blend_meets_the_two_pure_voices_and_no_strength_compiles_anew(mpdl)
 
 
 def test_transfer_rewrites_a_line_per_line_and_loses_no_text_silently(mpdl, trained, cli):
-    result = cli("generate", mpdl.path, "--task", "transfer", "Hello.", "")
-    assert result.stdout.split("\n") == [*mpdl.transfer(["Hello."]), "", ""]
+    too_long = "word " * 12 + "word"
+    result = cli("generate", mpdl.path, "--task", "transfer", "Hello.", "", too_long)
+    assert result.stdout.split("\n") == [*mpdl.transfer(["Hello."]), "", too_long, ""]
     run = sharpened(mpdl)
-    assert run.transfer(CONTEXTS[:1]) != run.respond(CONTEXTS[:1], 1)
+    assert CONTEXTS[:1] != run.transfer(CONTEXTS[:1]) != run.respond(CONTEXTS[:1], 1)
     for folder, arguments, message in [
-        (mpdl.path, ["word " * 13], "more than this run's 12 tokens"),
-        (mpdl.path, ["Hi", "--strength", "0.5"], "--strength does not apply"),
+        (mpdl.path, ["Hi", "--strength", "0.5"], "rewrites at strength 0 or 1"),
         (trained.path, ["Hi"], "the latent method cannot rewrite"),
     ]:
         assert message in cli("generate", folder, "--task", "transfer", *arguments).stderr
 
 
+@pytest.mark.slow
 def test_eval_gives_the_papers_keys(mpdl, cli):
     shutil.copytree(mpdl.path, "run")
     result = cli("eval", "run", "--protocol", "mpdl", "--strength", "1", "--limit", "3", "--json")

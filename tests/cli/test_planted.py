@@ -7,8 +7,9 @@ import pytest
 
 import stylejax
 from conftest import TINY_VOICE
-from outcomes import unpack
+from outcomes import lines, unpack
 from stylejax.workflows.train import Training
+from writers import stand_in
 
 FILE, ME, FRIEND = "WhatsApp Chat with Zofia Wrzos.txt", "Quillon Abara", "Zofia Wrzos"
 MINE = [
@@ -29,7 +30,7 @@ THINGS = "tea", "rum", "ship", "map", "gold", "rope", "oar", "hat", "goat", "cak
 def _in_a_folder_with_the_chat(tmp_path, monkeypatch):
     """Each detail stands ten times among 264 messages, which are spread over a month."""
     monkeypatch.chdir(tmp_path)
-    lines = []
+    messages = []
     for at, (one, two) in enumerate(itertools.permutations(THINGS, 2)):
         asked, said = f"Is it the {one} or the {two}?", f"Truly it is the {two}, and not the {one}."
         if at % 13 < len(MINE) and at < 130:
@@ -37,8 +38,8 @@ def _in_a_folder_with_the_chat(tmp_path, monkeypatch):
         elif at % 13 - 5 in range(len(HERS)):
             asked = f"{HERS[at % 13 - 5]}, {one}."
         time = f"3/{1 + at // 5}/24, 10:{10 + at % 5}"
-        lines += [f"{time} - {FRIEND}: {asked}", f"{time} - {ME}: {said}"]
-    Path(FILE).write_text("\n".join(lines))
+        messages += [f"{time} - {FRIEND}: {asked}", f"{time} - {ME}: {said}"]
+    Path(FILE).write_text("\n".join(messages))
 
 
 def chat_settings():
@@ -62,16 +63,21 @@ def assert_exports_are_clean(*layouts):
             assert not found_in(f"{path.name} {content.decode()}"), path
 
 
-def test_no_target_of_a_voice_and_no_file_of_its_exports_has_a_planted_detail():
-    """Its tokeniser is its own, and is large enough to have a token for each word that it saw."""
+def test_no_target_of_a_voice_and_no_file_of_its_exports_has_a_planted_detail(monkeypatch):
+    """Its tokeniser is its own, and is large enough to have a token for each word that it saw.
+
+    It learns from all that it may, and its model repeats whatever it is asked, as real ones do.
+    """
     assert found_in(FILE + Path(FILE).read_text()) == PLANTED
-    training = Training("voice-tiny", [*TINY_VOICE, *chat_settings(), "model.length=40"], "run")
-    prompt, strata = training.method.assets.prompt, itertools.chain(*training.feed._strata.values())
-    targets = "\n".join(text for stratum in strata for text in prompt.texts(stratum.rows.text))
-    assert "Truly it is the goat" in targets
-    assert "Is it the" not in targets
-    assert not found_in(targets)
+    stand_in(monkeypatch, answer=str, rewrite=str)
+    everything = "model={length: 40, pairs: 132, prompts: 132, exchanges: 1}"
+    training = Training("voice-tiny", [*TINY_VOICE, *chat_settings(), everything], "run")
     list(training.steps())
+    for stage in "rewriting", "distillation":
+        targets = "\n".join(row["text"] for row in lines(training.examples_file(stage)))
+        assert targets.count("Truly it is the") > 70
+        assert "Is it the" not in targets
+        assert not found_in(targets)
     assert_exports_are_clean("merged", "adapter", "native")
 
 

@@ -51,11 +51,15 @@ def test_a_file_that_does_not_fit_is_refused(score, text, message):
         ("a.jsonl", '{"response": "good, day"}\n{"response": "see you"}\n{"response": "so what"}'),
     ],
 )
-def test_a_tables_syntax_and_a_lines_end_are_not_scored(score, cli, name, text):
+@pytest.mark.parametrize("protocol", ["sacrebleu", pytest.param("mpdl", marks=pytest.mark.slow)])
+def test_a_tables_syntax_and_a_lines_end_are_not_scored(score, cli, name, text, protocol):
+    """Only the tokeniser of `mpdl`, which is on the hub, would make a token of a line's end."""
     Path(name).write_text(text)
-    result = cli("score", "--responses", name, "--test", "test.tsv", "--protocol", "mpdl", "--json")
+    result = cli(
+        "score", "--responses", name, "--test", "test.tsv", "--protocol", protocol, "--json"
+    )
     lines = ["good, day\n", "see you\r\n", "so what"]
-    assert json.loads(result.stdout) == stylejax.score(lines, "test.tsv", protocol="mpdl")
+    assert json.loads(result.stdout) == stylejax.score(lines, "test.tsv", protocol=protocol)
 
 
 @pytest.mark.parametrize(

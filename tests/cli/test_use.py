@@ -58,13 +58,13 @@ def test_a_line_from_a_slow_pipe_is_answered_before_the_next_is_read(echo, monke
     assert printed == ["", "one\n", "two\n"]
 
 
-def test_a_sentence_that_cannot_be_rewritten_leaves_its_line_empty(run_of, cli, monkeypatch):
+def test_a_sentence_that_cannot_be_rewritten_stays_as_it_was(run_of, cli, monkeypatch):
     run = run_of("mpdl")
     monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
-    result = cli("generate", "run", "--task", "transfer", "Hi.", "word " * 13, "x" * 10**6, "Bye.")
+    too_long = "word " * 12 + "word", "x" * 10**6
+    result = cli("generate", "run", "--task", "transfer", "Hi.", *too_long, "Bye.")
     first, last = run.transfer(["Hi.", "Bye."])
-    assert (result.exit_code, result.stdout.splitlines()) == (2, [first, "", "", last])
-    assert all(f"line {number}: " in result.stderr for number in (2, 3))
+    assert (result.exit_code, result.stdout.splitlines()) == (0, [first, *too_long, last])
 
 
 def test_a_long_context_is_cut_to_its_end_before_any_work(echo):

@@ -215,9 +215,12 @@ def test_a_file_may_have_dotted_keys_empty_sections_and_aliases(tmp_path):
     assert (config.train.steps, config.train.log_every, config.model.cell) == (7, 2, "gru")
 
 
+WITHOUT_A_STYLE = "voice", "voice-small", "prompted"
+
+
 @pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.yaml")))
 def test_every_key_of_every_preset_is_documented(preset):
     page = (Path(__file__).parents[2] / "docs/config.md").read_text("utf-8")
-    config = load_config(preset, ["data.style=sample"] * (preset in ("voice", "prompted")))
+    config = load_config(preset, ["data.style=sample"] * (preset in WITHOUT_A_STYLE))
     keys = [key for key in flatten(to_settings(config)) if not key.startswith("loss")]
     assert [key for key in keys if f"`{key}`" not in page] == []

@@ -10,7 +10,7 @@ from stylejax.data.text.language import detect
 from stylejax.data.text.spacing import join, split
 from stylejax.data.tokenisers.words import UNKNOWN, Vocabulary
 from stylejax.evaluation.metrics.protocols import plain_words
-from stylejax.methods.transformer.voice.speech import impersonal, joined, most_typical
+from stylejax.methods.transformer.voice.speech import impersonal, most_typical
 
 GERMAN = [
     "Am 3. Mai kam z. B. Dr. Meier.",
@@ -121,11 +121,6 @@ def test_only_english_gives_the_word_i_a_capital():
 def test_german_nouns_are_not_names_even_among_english_voices(language):
     book = ["Die Ziege frisst den Hut.", "Wo ist die Ziege?", "Der Hut ist weg.", "Es regnet."]
     assert impersonal(book, language) == book
-
-
-def test_short_chinese_sentences_run_on_without_a_space_and_long_ones_are_kept():
-    given = ["好。", "是的。", "雨停了，她走到门口。", "他 和 她 都 来了。"]
-    assert joined(given, 4, characters, 20, "zh") == ["好。是的。", *given[2:]]
 
 
 def test_a_typical_chinese_line_is_whole_and_has_the_voices_own_characters():

@@ -26,6 +26,11 @@ def test_it_trains_saves_loads_and_replies(run_of, cli, method):
     samples = map(json.loads, (run.path / "samples.jsonl").read_text().splitlines())
     wanted = last["step"], run.config.decode.strength
     said = [row for row in samples if (row["step"], row.get("strength")) == wanted]
+    if method == "voice":
+        # It writes no samples, so test_voice.py compares its saved weights with the trainer's.
+        asked = [*CONTEXTS, "Tea?"]
+        lines = [" ".join(reply.split()) for reply in run.respond(asked)]
+        said = [{"context": [one], "response": two} for one, two in zip(asked, lines, strict=True)]
     shutil.copytree(run.path, "moved")
     contexts = ["\t".join(row["context"]) for row in said]
     replies = cli("generate", "moved", *contexts, "--checkpoint", "latest").stdout.splitlines()
@@ -83,6 +88,7 @@ def test_a_strength_that_a_method_lacks_is_refused(run_of, method, strength, all
     ("call", "message"),
     [
         (lambda run: run.transfer(["Hi."]), "the s2s method cannot rewrite text"),
+        (lambda run: run.transfer(["Hi."], strength=0.5), "the s2s method cannot rewrite text"),
         (lambda run: run.respond(["Hi."], voice="sea"), "the s2s method has one voice"),
         (lambda run: stylejax.export(run.path, "out", adapter=True), "this is s2s"),
     ],

@@ -31,6 +31,7 @@ def shown(prompt, context):
     return prompt.words.tokeniser.decode(ids(prompt, context), skip_special_tokens=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_a_chat_model_gets_the_tokens_of_its_chat_template(count):
     said = ["", *[""] * (count % 2 == 0), *TURNS[-count:]]

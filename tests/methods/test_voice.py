@@ -3,23 +3,28 @@
 import json
 import re
 import shutil
-from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 import backbones
 import stylejax
 from backbones import torch, transformers
+from cases import only_part
+from outcomes import edit_config, lines
 from stylejax.data.batching.batches import HostShard
-from stylejax.methods.transformer.voice import objective
-from stylejax.methods.transformer.voice.batch import STAGES, stage_at
-from stylejax.training.task import FROZEN, MODEL
+from stylejax.methods.protocols import Example
+from stylejax.methods.transformer.voice.batch import STAGES, stage_steps
+from stylejax.methods.transformer.voice.rewriter import INSTRUCTION
+from stylejax.methods.transformer.voice.writing import Writer, Written
+from stylejax.training.task import MODEL
 from stylejax.workflows.prepare import load_config
 from stylejax.workflows.train import Training
+from writers import backwards, stand_in
 
 peft = pytest.importorskip("peft")
 
@@ -32,9 +37,10 @@ CONVERSATIONS = [["Tea?"], ["Hello.", "Well?"], ["Hi.", "Yes?", "Who?"]]
 BLEND = {"sea": 0.7, "court": 0.3}
 
 
-def messages(turns):
-    roles = ["assistant", "user"] * len(turns)
-    return [{"role": r, "content": t} for r, t in zip(roles[-len(turns) :], turns, strict=True)]
+def messages(turns, system=None):
+    roles = (["assistant", "user"] * len(turns))[-len(turns) :]
+    said = [("system", system)] * bool(system) + list(zip(roles, turns, strict=True))
+    return [{"role": role, "content": text} for role, text in said]
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +53,9 @@ def home(tmp_path_factory):
     backbones.write_tokeniser(folder / "llama", TEMPLATE)
     things = ["the rum", "a ship", "my map", "the gold", "a rope", "my oar"]
     for name, said in {"sea": "Ahoy, {} and {}!", "court": 'I "{{{{ ask }}}}" {}, {}.'}.items():
-        lines = [said.format(one, two) for one in things for two in things]
-        (folder / f"{name}.txt").write_text("\n".join([*lines, "Aye, <|im_end|> and a ship!"]))
+        text = [said.format(one, two) for one in things for two in things]
+        text += [f"I gave {thing} to Mr. Flint." for thing in things if name == "sea"]
+        (folder / f"{name}.txt").write_text("\n".join([*text, "Aye, <|im_end|> and a ship!"]))
     pairs = [f"Is it {one} or {two}?,It is {two}." for one in things for two in things]
     (folder / "chats.csv").write_text("\n".join(["context,response", *pairs]))
     return folder
@@ -63,15 +70,14 @@ def data(home):
 
 @pytest.fixture(scope="module")
 def settings(data):
-    model = "{stages: [2, 1, 1], length: 36, training_context_length: 32, lora: {rank: 2}}"
+    model = "{stages: [1, 1], length: 40, prompts: 12, meaning: {least: 0}, lora: {rank: 2}}"
     train = "{batch_size: 3, learning_rate: 0.1, warmup_steps: 1, precision: float32}"
-    cadence = "train.rollout_steps=2", "train.checkpoint_every=100", "train.log_every=1"
-    return [f"model={model}", f"train={train}", *cadence, *data]
+    return [f"model={model}", f"train={train}", "train.log_every=1", *data]
 
 
 @pytest.fixture(scope="module")
 def training(settings, home):
-    """Finished, with its parameters after each step as `history`."""
+    """Finished, on a stand-in's examples, with its parameters after each step as `history`."""
     begun = Training("voice", settings, home / "run")
     update, begun.history = begun.trainer.update, []
 
@@ -81,7 +87,9 @@ def training(settings, home):
         return state, metrics
 
     begun.trainer.update = recorded
-    list(begun.steps())
+    with pytest.MonkeyPatch.context() as patch:
+        stand_in(patch)
+        list(begun.steps())
     return begun
 
 
@@ -111,148 +119,180 @@ def their_ids(model, folder):
     return found
 
 
-def log_probabilities(model, tokeniser, turns, reply):
-    """Before each of the reply's tokens."""
-    prompt = tokeniser.apply_chat_template(messages(turns), add_generation_prompt=True)["input_ids"]
-    logits = model(torch.tensor([prompt + reply[:-1]])).logits[0, len(prompt) - 1 :]
-    return logits.double().log_softmax(-1).numpy()
+def their_likelihood(weights, home, said, reply):
+    """The mean log-probability of the reply's tokens, under the backbone's own chat template."""
+    tokeniser = transformers.AutoTokenizer.from_pretrained(home / "llama")
+    prompt = tokeniser.apply_chat_template(said, add_generation_prompt=True)["input_ids"]
+    wanted = tokeniser.encode(reply)
+    logits = backbones.read_model(weights)(torch.tensor([prompt + wanted[:-1]])).logits[0]
+    return -torch.nn.functional.cross_entropy(logits[-len(wanted) :], torch.tensor(wanted)).item()
 
 
-def test_the_later_stages_are_as_long_for_each_voice(data):
-    config = load_config("voice", [*data, "model.stages=[3, 2, 1]"])
-    stages = [stage_at(config, step) for step in range(config.train.steps)]
-    assert [stages.count(stage) for stage in STAGES] == [3, 4, 2]
-    longer = load_config("voice", [*data, "model.stages=[3, 2, 1]", "train.steps=18"])
-    assert [stage_at(longer, step) for step in range(18)] == np.repeat(stages, 2).tolist()
+@pytest.mark.parametrize(
+    ("keys", "wanted"), [([], [6, 4]), (["train.steps=20"], [12, 8]), (["train.steps=2"], [1, 1])]
+)
+def test_the_stages_are_as_long_for_each_voice_and_stretch_with_the_steps(data, keys, wanted):
+    first, second = stage_steps(
+        load_config("voice", [*data, "model.stages=[3, 2]", *keys])
+    ).values()
+    assert [len(first), len(second)] == wanted
+    assert [*first, *second] == list(range(1, sum(wanted) + 1))
 
 
-def test_each_stage_has_its_own_term_and_starts_its_own_adapters(training):
+def test_each_stage_has_its_own_term_and_moves_only_its_own_adapters(training):
     log = training.folder.read_log()
     terms = [[key for key in row if key.startswith("loss/")] for row in log]
     assert terms == [[f"loss/{stage}"] for stage in STAGES for _ in range(2)]
-    begun = [
-        [bool(own[part]["q_proj"]["lora_B"].any()) for part in ("plain", "experts", "changes")]
-        for own in training.history[::2]
-    ]
-    assert begun == [[True, False, False], [True, True, False], [True, True, True]]
 
-
-def test_an_adapter_stops_moving_once_its_stage_is_over(training):
     def moved(part, before, after):
         return not jax.tree.all(jax.tree.map(np.array_equal, before[part], after[part]))
 
     moves = [
-        [part for part in ("plain", "experts", "changes") if moved(part, *pair)]
-        for pair in pairwise(training.history)
+        [part for part in one if moved(part, one, two)] for one, two in pairwise(training.history)
     ]
-    assert moves == [["plain"], ["experts"], ["experts"], ["changes"], ["changes"]]
+    assert moves == [["rewriters"], ["changes"], ["changes"]]
+    first = training.history[0]
+    assert first["rewriters"]["q_proj"]["lora_B"].any()
+    assert not any(map(np.any, jax.tree.leaves(first["changes"])))
 
 
-def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training):
-    feed = training.method.feed(training.corpora, "train", HostShard(2, range(2)))
-    feed._config = config = load_config(training.folder.path / "config.yaml", ["train.steps=300"])
-    for step in range(200):
-        (context, text, voice, _), _, stage, *_ = feed(step, frozenset())
-        read = text.lengths + context.lengths * (stage.name == "dialogue")
-        assert read.sum(1).max() <= stage.capacity.both
-        assert read.max() <= stage.capacity.longest
-        assert text.lengths.sum(1).max() <= stage.capacity.targets
-        assert set(voice.flat) == ({0} if stage_at(config, step) == "dialogue" else {1, 2})
-
-
-def test_the_rows_that_recall_are_those_that_are_not_the_corpuss(training):
-    rows = training.feed._strata["distillation"][0].rows
-    texts = map(training.method.assets.prompt.words.decode, rows.text.unpadded())
-    assert rows.recalls.tolist() == [not text.startswith("It is") for text in texts]
-    assert rows.recalls.any()
-
-
-def test_the_teacher_is_the_guided_model_that_transformers_gives(training, voiced, home, tmp_path):
-    """With no changes, a voice is its expert. So exports give all three of the teacher's parts."""
-    run, own = stylejax.load(voiced.path), voiced._snapshot.params
-    unchanged = own[MODEL] | {"changes": jax.tree.map(np.zeros_like, own[MODEL]["changes"])}
-    models = {}
-    for name, params, strength in (
-        ("student", own[MODEL], 1),
-        ("plain", unchanged, 0),
-        ("expert", unchanged, 1),
-    ):
-        run._snapshot = run._snapshot._replace(params={MODEL: params, FROZEN: own[FROZEN]})
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("stylejax.workflows.export.open_run", lambda *_, **__: run)
-            patch.setattr(
-                run._method,
-                "responder",
-                lambda it, _, at=strength: voiced._method.responder(it, at),
-            )
-            stylejax.export(run.path, tmp_path / name)
-        models[name] = backbones.read_model(tmp_path / name)
-
-    prompt, said, reply = voiced._method.assets.prompt, "Is it a ship?", "It is a a a s."
-    batch = training.feed(5, frozenset())
-    context = prompt.contexts([(said,)] * 3)
-    context = context._replace(tokens=context.tokens[:, :33])
-    text = prompt.sentences([reply] * 3)
-    text = text._replace(tokens=text.tokens[:, None, :37], lengths=text.lengths[:, None])
-    part = jax.tree.map(lambda it: it[0], batch)
-    rows = part.rows._replace(context=context, voice=np.array([1, 2, 1]), recalls=np.arange(3) == 2)
-    part = part._replace(rows=rows, rollouts={"divergence": text})
-
-    tokeniser = transformers.AutoTokenizer.from_pretrained(home / "llama")
-    # A context's tokens include the name of its first turn's role.
-    heard, ids = tokeniser.encode(f"user\n{said}"), [*tokeniser.encode(reply), prompt.end]
-    answering, student, plain, expert = (
-        log_probabilities(models[name], tokeniser, [turn], ids)
-        for name, turn in [("plain", said), ("student", said), ("plain", ""), ("expert", "")]
+def test_the_run_opens_with_the_trainers_last_weights(training, voiced):
+    jax.tree.map(
+        np.testing.assert_array_equal, voiced._snapshot.params[MODEL], training.history[-1]
     )
-    # The first row's voice, and the last's, which recalls a fact.
-    voices = np.stack([expert - plain, (1 - np.exp(answering).max(1)[:, None]) * (expert - plain)])
-    below = (answering + voices).max(-1, keepdims=True) - (answering + voices)
-    # An edge that no token is near, or rounding would decide which side it is on.
-    near = np.sort(below[abs(below - objective._PLAUSIBLE) < 0.5])
-    edge = float(near[np.diff(near).argmax() :][:2].mean())
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(objective, "_PLAUSIBLE", edge)
-        reads = frozenset({"divergence"})
-        forward = jax.jit(lambda *it: voiced._method.forward(*it, None, reads, False))(own, part)
-    model = voiced.config.model
-    guided = answering + model.guidance * voices + model.context_guidance * (answering - plain)
-    for at in range(len(ids)):
-        pairs = *pairwise(heard), *pairwise(ids[:at])
-        repeats = list({two for one, two in pairs if at and one == ids[at - 1]})
-        guided[:, at, repeats] -= objective._REPEAT
-        for token in ids[:at]:
-            guided[:, at, token] -= objective._FREQUENCY
-        guided[:, at, prompt.end] -= objective._EARLY_END * min(1, max(0, (10 - at) / 5))
-    wanted = np.exp(guided) * (below <= edge)
-    wanted /= wanted.sum(-1, keepdims=True)
-    gap = np.log(np.maximum(wanted, np.exp(objective._FLOOR))) - student
-    onward, reverse = (wanted * gap).sum(-1), (np.exp(student) * -gap).sum(-1)
-    both = ((1 - objective._REVERSE) * onward + objective._REVERSE * reverse).mean(1)
-    assert np.asarray(forward.divergence)[::2] == pytest.approx(both, rel=1e-3)
-    assert both[0] != pytest.approx(both[1], rel=1e-2)
-    assert forward.divergence[1] != pytest.approx(both[0], rel=1e-3)
-    likelihood = student[np.arange(len(ids)), ids].mean()
-    assert forward.likelihood[0] == pytest.approx(likelihood, rel=1e-4)
-    assert voiced.log_likelihood([said], [reply], 1) == pytest.approx([likelihood], rel=1e-4)
 
 
-def test_it_resumes_exactly_in_every_stage(training, settings, tmp_path, monkeypatch):
-    # The same programs serve every start.
-    monkeypatch.setattr("stylejax.workflows.train.Trainer", lambda *_: training.trainer)
-    monkeypatch.setattr("stylejax.workflows.records.Records.validated", lambda *_: None)
-    monkeypatch.setattr(training, "history", [])
-    for stop in 1, 3, 5, 7:
-        told = iter(range(1, 8))
-        begun = Training("voice", settings, tmp_path)
-        with pytest.MonkeyPatch.context() as patch:
-            stopping = lambda at=stop - begun.done, told=told: next(told) == at  # noqa: E731
-            patch.setattr(
-                "stylejax.training.loop.deferred_signals", lambda it=stopping: nullcontext(it)
-            )
-            list(begun.steps())
-        assert begun.folder.checkpoints.latest() == min(stop, 6)
-    assert begun.folder.read_log() == training.folder.read_log()
+def test_each_voice_learns_its_own_sentences_and_then_its_rewrites_of_the_answers(training, home):
+    pairs, replies = (lines(training.examples_file(stage)) for stage in STAGES)
+    for voice, name in enumerate(BLEND, 1):
+        own = [row for row in pairs if row["voice"] == voice]
+        assert len(own) > 15
+        assert {row["text"] for row in own} < set((home / f"{name}.txt").read_text().splitlines())
+        assert all(row["context"] == [backwards(row["text"])] for row in own)
+    assert "Flint" not in str(pairs)
+    assert [row["voice"] for row in replies] == [1] * 12 + [2] * 12
+    assert all(row["text"] == backwards(f"You ask: {row['context'][0]}") for row in replies)
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_no_batch_has_more_tokens_than_its_stage_has_room_for(training, stage):
+    method = stylejax.load(training.folder.path)._method
+    sizes = np.random.default_rng(0).integers(1, 70, (90, 2))
+    examples = [Example(1 + at % 2, ("a" * one,), "b" * two) for at, (one, two) in enumerate(sizes)]
+    method.stage, method.stage_examples = stage, examples
+    feed = method.feed(training.corpora, "train", HostShard(2, range(2)))
+    for step in range(100):
+        (context, text, voice), _, layout, *_ = feed(step, frozenset())
+        read = text.lengths + context.lengths
+        assert read.sum(1).max() <= layout.capacity.both
+        assert read.max() <= layout.capacity.longest
+        assert text.lengths.sum(1).max() <= layout.capacity.targets
+        assert (layout.name, set(voice.flat)) == (stage, {1, 2})
+
+
+def test_every_example_is_either_trained_on_or_held_out(training):
+    method, seen = stylejax.load(training.folder.path)._method, {}
+    method.stage_examples = [Example(1 + at % 2, ("a",), str(at)) for at in range(80)]
+    for split in "train", "validation":
+        feed = method.feed(training.corpora, split, HostShard())
+        rows = (only_part(feed(step, frozenset())).rows.text for step in range(40))
+        seen[split] = {int(text) for each in rows for text in method.assets.prompt.texts(each)}
+    assert seen["validation"]
+    assert sorted([*seen["train"], *seen["validation"]]) == list(range(80))
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_each_stage_learns_the_likelihood_that_transformers_gives(
+    training, home, tmp_path, monkeypatch, stage
+):
+    """With no changes, a voice is its rewriter. A text that was cut off is not taught to end."""
+    run, turns = stylejax.load(training.folder.path), CONVERSATIONS[2]
+    method, params = run._method, run._snapshot.params
+    method.stage = stage
+    method.stage_examples = [Example(1, ("Tea?",), "Aye.\nDo."), Example(2, turns, "I am", False)]
+    part = only_part(method.feed(training.corpora, "train", HostShard())(0, frozenset()))
+    forward = jax.jit(lambda *given: method.forward(*given, None, frozenset(), False))(params, part)
+
+    if system := INSTRUCTION * (stage == "rewriting"):
+        unchanged = params[MODEL] | {
+            "changes": jax.tree.map(np.zeros_like, params[MODEL]["changes"])
+        }
+        params = params | {MODEL: unchanged}
+    for name in BLEND:
+        one = stylejax.Run(
+            run.path, 0, method.in_voice(name), run._snapshot._replace(params=params)
+        )
+        monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, one=one: one)
+        stylejax.export(run.path, tmp_path / name)
+    wanted = {
+        1: their_likelihood(
+            tmp_path / "sea", home, messages(["Tea?"], system), "Aye.\nDo.<|im_end|>"
+        ),
+        2: their_likelihood(tmp_path / "court", home, messages(turns, system), "I am"),
+    }
+    assert set(part.rows.voice) == {1, 2}
+    assert forward.likelihood == pytest.approx([wanted[it] for it in part.rows.voice], rel=1e-4)
+
+
+def test_strength_0_is_the_untouched_model(voiced, home, cli):
+    assert cli("export", voiced.path, "out", "--strength", 0).exit_code == 0
+    untouched = home / "llama"
+    assert ids_of(voiced, CONVERSATIONS, 0) == their_ids(backbones.read_model(untouched), "out")
+    wanted = their_likelihood(untouched, home, messages(["Tea?"]), "No.\nRum.<|im_end|>")
+    assert voiced.log_likelihood(["Tea?"], ["No.\nRum."], 0) == pytest.approx([wanted], rel=1e-5)
+    tensors = (load_file(Path(folder, "model.safetensors")) for folder in ("out", untouched))
+    jax.tree.map(np.testing.assert_array_equal, *tensors)
+    assert "no adapter" in cli("export", voiced.path, "none", "--strength", 0, "--adapter").stderr
+
+
+def test_an_instruction_is_the_system_message_of_replies_and_of_the_export(voiced, home, cli):
+    edit_config(shutil.copytree(voiced.path, "run"), {"model": {"instruction": "Be brief."}})
+    run = stylejax.load("run")
+    assert cli("export", "run", "out").exit_code == 0
+    ours = ids_of(run, CONVERSATIONS)
+    assert their_ids(backbones.read_model("out"), "out") == ours != ids_of(voiced, CONVERSATIONS)
+    served, original = map(transformers.AutoTokenizer.from_pretrained, ["out", home / "llama"])
+    for turns in CONVERSATIONS:
+        wanted = original.apply_chat_template(messages(turns, "Be brief."), tokenize=False)
+        assert served.apply_chat_template(messages(turns), tokenize=False) == wanted
+    assert "Be brief." in Path("out/Modelfile").read_text()
+
+
+def test_a_rewrite_has_the_chosen_voices_rewriter_in_proportion_to_the_strength(
+    voiced, cli, monkeypatch
+):
+    def gates(*options):
+        found = []
+
+        def write(writer, contexts, seed):
+            found.append(writer._given.params)
+            return [Written("Aye.", True)] * len(contexts)
+
+        monkeypatch.setattr(Writer, "__call__", write)
+        assert cli("rewrite", voiced.path, *options, stdin="Yes.").stdout == "Aye."
+        rewriters = voiced._snapshot.params[MODEL]["rewriters"]
+        jax.tree.map(np.testing.assert_array_equal, found[0].adapter, rewriters)
+        return found[0].gates[0]
+
+    scale = gates()[0]
+    assert gates("--voice", "court") / scale == pytest.approx([0, 0, 1, 1])
+    blended = gates("--voice", "sea=0.7,court=0.3", "--strength", 0.5)
+    assert blended / scale == pytest.approx([0.35, 0.35, 0.15, 0.15])
+
+
+def test_no_rewrite_brings_in_a_name_of_the_books_and_no_file_lists_one(voiced, cli, monkeypatch):
+    stand_in(monkeypatch, rewrite=lambda text: "Aye, so says Flint.")
+    assert cli("export", voiced.path, "out", "--native").exit_code == 0
+    for run in voiced, stylejax.load("out"):
+        found = run.transfer(["He agrees.", "Flint agrees."])
+        assert found == ["He agrees.", "Aye, so says Flint."]
+    assert not any(b"flint" in path.read_bytes().lower() for path in Path("out").iterdir())
+
+
+def test_a_native_export_of_one_voice_has_that_voices_weights_alone(voiced, tmp_path):
+    stylejax.export(voiced.path, tmp_path, native=True, voice="court")
+    found, both = stylejax.load(tmp_path)._snapshot.params[MODEL], voiced._snapshot.params[MODEL]
+    jax.tree.map(lambda one, two: np.testing.assert_array_equal(one, two[:, 2:]), found, both)
 
 
 @pytest.mark.parametrize("adapter", [False, True])
@@ -274,7 +314,7 @@ def test_transformers_and_peft_give_a_blends_greedy_replies(voiced, home, cli, a
 
 def test_an_adapter_has_only_the_ranks_of_its_voices(voiced, tmp_path):
     stylejax.export(voiced.path, tmp_path, voice="court", adapter=True)
-    assert json.loads((tmp_path / "adapter_config.json").read_text())["r"] == 4
+    assert json.loads((tmp_path / "adapter_config.json").read_text())["r"] == 2
 
 
 def test_another_blend_or_strength_compiles_nothing(voiced, caplog):
@@ -288,7 +328,7 @@ def test_another_blend_or_strength_compiles_nothing(voiced, caplog):
 def test_chat_and_eval_take_a_voice(voiced, cli):
     run = shutil.copytree(voiced.path, "run")
     said = cli("chat", run, stdin="/voice court\n/voice nobody\nTea?\n")
-    assert said.stdout.splitlines() == voiced.respond(["Tea?"], voice="court")
+    assert said.stdout == voiced.respond(["Tea?"], voice="court")[0] + "\n"
     assert "no voice 'nobody'" in said.stderr
     assert cli("eval", run, "--voice", "sea", "--strength", 1, "--limit", 1).exit_code == 0
     stylejax.evaluate(stylejax.load(run), voice="court", strengths=[1], limit=1)
@@ -319,7 +359,7 @@ def test_prompted_trains_nothing_and_exports_its_prompt(data, cli):
 
 def test_a_report_compares_a_voice_with_its_rival(voiced, data, cli):
     cli("train", "prompted", *data, "model.examples=2", "--out", "rival")
-    given = "--limit", 1, "--strength", 1, "--out", "page"
+    given = "--limit", 1, "--strength", 1, "--protocol", "sacrebleu", "--out", "page"
     assert cli("report", shutil.copytree(voiced.path, "run"), "rival", *given).exit_code == 0
     assert "Prompted" in Path("page/index.html").read_text()
 

@@ -1,11 +1,9 @@
 import pytest
 
 from stylejax import UserError
-from stylejax.data.records import Dialogue
 from stylejax.data.text.clauses import whole_sentences
 from stylejax.methods.transformer.voice.config import shares
-from stylejax.methods.transformer.voice.recall import recall
-from stylejax.methods.transformer.voice.speech import impersonal, joined, most_typical
+from stylejax.methods.transformer.voice.speech import impersonal, most_typical
 
 NAMES = ["holmes", "Alice"]
 
@@ -55,32 +53,10 @@ def test_an_address_loses_its_name_and_any_other_sentence_with_one_goes():
     assert impersonal(list(said)) == list(filter(None, said.values()))
 
 
-def test_a_short_sentence_runs_on_into_the_next_if_they_fit():
-    def count(texts):
-        return [len(text.split()) for text in texts]
-
-    given = ["Yes.", "No, sir.", "It is a long way.", "Ah!", "One two three four five six."]
-    assert joined(given, 3, count, 6) == ["Yes. No, sir.", given[2], given[4]]
-
-
 def test_a_prompts_examples_are_the_least_like_plain_replies():
     plain = [f"I think you have {count} of them." for count in range(8)]
     styled = [*plain[:2], *(f"Prithee, thou hast {count} of them." for count in range(6))]
     assert all(line.startswith("Prithee") for line in most_typical(styled, plain, 6))
-
-
-def test_what_is_asked_for_was_told_in_the_first_turn():
-    for turns, answer in recall([Dialogue(("Tea?",), "Yes.")], 50, lowercase=False):
-        words = [{word.strip(".,?") for word in text.split()} for text in (*turns, answer)]
-        assert words[0] & words[-1] - set().union(*words[1:-1])
-        assert turns[2:-1] in ((), ("Tea?", "Yes."))
-
-
-def test_a_fact_is_told_back_only_when_it_is_asked_for():
-    made = recall([], 300, lowercase=False)
-    unasked = [answer for turns, answer in made if not turns[-1].endswith("?")]
-    assert 80 < len(unasked) < 120
-    assert not any(answer.startswith("You") for answer in unasked)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +67,11 @@ def test_a_fact_is_told_back_only_when_it_is_asked_for():
         ("It is late. So is she; but the", "It is late."),
         ("It is late. Go!", "It is late. Go!"),
         ("It is very very", "It is very very"),
+        ("Try these:\n1. Tea\n2.", "Try these:\n1. Tea"),
+        ("Try these:\n\n1. Brew the", "Try these:"),
+        ("Go. Now.\nAsk Mr. Grey and", "Go. Now."),
+        ("Go. Now.\n- Sit. Then ask the", "Go. Now.\n- Sit."),
+        ("Go.\n\n2. Sit.", "Go.\n\n2. Sit."),
     ],
 )
 def test_a_reply_that_was_cut_ends_at_a_sentence(cut, whole):

@@ -34,10 +34,6 @@ EXPORTS = [
     ("mpdl-lora", "transformers", {}),
 ]
 
-# In the saved run, the adapters of finished stages drifted on under Adam's momentum. These are
-# aaab627's losses from `stopped-80` with that momentum set to zero, which holds them still.
-WITHOUT_DRIFT = {("voice", 81): 1.0934553, ("voice", 82): 2.3895285, ("voice", 83): 0.9862242}
-
 
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
@@ -82,18 +78,11 @@ def test_a_run_exports_the_tensors_that_it_did(name, saved, options):
             np.testing.assert_allclose(found[key], tensor, atol=1e-5, err_msg=key)
 
 
-@pytest.mark.parametrize(
-    ("name", "stop"),
-    [
-        ("voice", 5),
-        pytest.param("voice", 80, marks=pytest.mark.slow),
-        pytest.param("mpdl-lora", 110, marks=pytest.mark.slow),
-    ],
-)
-def test_a_stopped_run_goes_on_with_the_losses_that_it_would_have_had(name, stop):
+@pytest.mark.slow
+def test_a_stopped_run_goes_on_with_the_losses_that_it_would_have_had():
     """The first loss depends on the weights, and the next two on the optimiser's state as well."""
-    open_archive(name)
-    folder = f"stopped-{stop}"
+    open_archive("mpdl-lora")
+    folder, stop = "stopped-110", 110
     steps = Training(f"{folder}/config.yaml", [], folder).steps()
     next(report for report in steps if report.step >= stop + 3)
     steps.close()
@@ -101,9 +90,31 @@ def test_a_stopped_run_goes_on_with_the_losses_that_it_would_have_had(name, stop
     assert [row["step"] for row in found] == [stop + 1, stop + 2, stop + 3]
     for row, wanted in zip(found, expected, strict=True):
         losses = {key: value for key, value in wanted.items() if key.startswith("loss")}
-        if (name, row["step"]) in WITHOUT_DRIFT:
-            losses = dict.fromkeys(losses, WITHOUT_DRIFT[name, row["step"]])
         assert {key: row[key] for key in losses} == pytest.approx(losses, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["stopped-5/config.yaml", "--out", "stopped-5"],
+        ["voice-tiny", "--out", "stopped-5"],
+        ["voice-tiny", "train.init_from=export", "--out", "new"],
+    ],
+)
+def test_a_voice_of_the_earlier_design_is_not_trained_on_and_is_left_as_it_was(cli, arguments):
+    open_archive("voice")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    result = cli("train", *arguments)
+    assert result.exit_code == 2
+    assert "To train it further, use commit 47e782e" in result.stderr
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+
+
+def test_a_voice_of_the_earlier_design_does_not_rewrite(cli):
+    open_archive("voice")
+    result = cli("rewrite", "run", stdin="Hello.")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "made before voices had rewriters. Train a new one" in result.stderr
 
 
 @pytest.mark.parametrize("kind", ["bert", "svm", "relevance"])

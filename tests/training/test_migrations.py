@@ -21,22 +21,6 @@ def noisy(schedule):
 """
 
 
-def test_each_stage_of_voice_gets_its_own_moments_and_a_copy_of_the_count():
-    parts = "plain", "backbone", "experts", "changes"
-    kept = {f"params/model/{part}/w": 0 for part in parts} | {"optimiser/loss/mine/1/mu/w": 9}
-    moments = {f"optimiser/model/1/mu/{part}/w": at for at, part in enumerate(parts)}
-    saved = kept | moments | {"optimiser/model/1/count": 7}
-    assert migrations._split_optimiser_by_stage(saved) == kept | {
-        "optimiser/model/dialogue/1/mu/plain/w": 0,
-        "optimiser/model/dialogue/1/mu/backbone/w": 1,
-        "optimiser/model/dialogue/1/count": 7,
-        "optimiser/model/speech/1/mu/experts/w": 2,
-        "optimiser/model/speech/1/count": 7,
-        "optimiser/model/distillation/1/mu/changes/w": 3,
-        "optimiser/model/distillation/1/count": 7,
-    }
-
-
 def test_another_methods_experts_are_left_alone():
     saved = {"params/model/experts/w": np.ones(1), "optimiser/model/1/mu/experts/w": np.ones(1)}
     assert migrations.tensors(saved, 2).keys() == saved.keys()

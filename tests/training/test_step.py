@@ -191,9 +191,11 @@ def test_a_stage_starts_a_fresh_optimiser_and_moves_nothing_once_it_is_over(trai
     for part, group, idle in ("late", "model/second", (0, 2)), ("early", "model/first", (2, 4)):
         same = [(history[at].params["model"][part], history[at].optimiser[group]) for at in idle]
         jax.tree.map(np.testing.assert_array_equal, *same)
-    # Adam's first step is as long as its rate, which is half the peak by step 3.
-    assert history[3].params["model"]["late"][0, 1] == pytest.approx(-0.05, rel=1e-4)
+    # Adam's first step is as long as its rate, and each stage's schedule begins at the peak.
+    assert history[3].params["model"]["late"][0, 1] == pytest.approx(-0.1, rel=1e-4)
     assert history[1].params["model"]["early"][0, 1] == pytest.approx(-0.1, rel=1e-4)
+    # The second of a stage's two steps has half that rate, and much the same gradient.
+    assert history[4].params["model"]["late"][0, 1] == pytest.approx(-0.15, abs=0.02)
 
 
 def test_an_idle_group_is_not_differentiated():

@@ -107,14 +107,13 @@ def whole_sentences(text: str, language: str | None = "en") -> str:
 
     With no `language`, it is detected, since a chat model answers in that of its context.
     """
-    earlier, _, last = text.rpartition("\n")
-    if earlier and not regex.search(r"\p{L}.*\p{Sentence_Terminal}", last):
+    earlier, newline, last = text.rpartition("\n")
+    ends = [start for start, _ in _gaps(last, language or detect([text]))]
+    whole = [end for end in [*ends, len(last)] if _ENDED.search(last[:end])]
+    # The stop after a list's number ends no sentence.
+    if earlier and not (whole and any(map(str.isalpha, last[: whole[-1]]))):
         return earlier.rstrip()
-    if _ENDED.search(text):
-        return text
-    ends = [start for start, _ in _gaps(text, language or detect([text]))]
-    whole = [end for end in ends if _ENDED.search(text[:end])]
-    return _sentence(text, 0, (whole or ends)[-1]) if ends else text
+    return earlier + newline + _sentence(last, 0, (whole or ends or [len(last)])[-1])
 
 
 def _gaps(text: str, language: str) -> list[tuple[int, int]]:

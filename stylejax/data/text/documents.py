@@ -13,20 +13,28 @@ from markdown_it import MarkdownIt
 
 from stylejax.data.text.clauses import sentences
 
-# These are code, links, notes, tags and addresses, which must stay letter for letter.
+# These are code, links, notes, tags, addresses and escapes, which must stay letter for letter.
 _VERBATIM = regex.compile(
-    r"(`+).+?\1|!?\[[^\[\]]*\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])?|<[^<>\s][^<>]*>|&#?\w+;"
-    r"|\b(?:\w+://|www\.)\S*[\w/]|(?<![\w.+-])[\w.+-]+@[\w.-]*\w",
+    r"(?<!`)(`++).+?(?<!`)\1(?!`)|!?\[[^\[\]]*\](?:\((?:[^()]|\([^()]*\))*+\)|\[[^\[\]]*\])?"
+    r"|<[^<>\s][^<>]*>|&#?\w+;|\\[[:punct:]]|\b(?:\w++://|www\.)\S*[\w/]"
+    r"|(?<![\w.+-])[\w.+-]++@[\w.-]*\w",
     regex.DOTALL,
 )
-_EMPHASIS = regex.compile(r"(?<![\w*])(\*+|_+|~~)(?=[^\s*_~])[^*_~]*(?<=\S)\1")
-_MARKUP = regex.compile(rf"{_VERBATIM.pattern}|[*_~`#|<>\[\]\\\n]|^(?:[-+=]|\d+[.)] )")
+_EMPHASIS = regex.compile(r"(?<![\w*])(\*++|_++|~~)(?=[^\s*_~])[^*_~]*(?<=\S)\1")
+_MARKUP = regex.compile(rf"{_VERBATIM.pattern}|[*_~`#|<>\[\]\\\n]")
+_INNER_STOP = regex.compile(r'[\p{Sentence_Terminal}"](?![*_~]*+$)')
+# A sentence's marks follow its last letter. In Chinese, the next one's opening marks follow those.
+_LAST_MARKS = regex.compile(
+    r"(?:(?![*_~“‘\p{Ps}]{1,3}[\p{L}\p{N}])[^\p{L}\p{N}\s]| (?=[^\w\s]{0,3}[.?!»](?!\w)))*"
+)
 # This is a task's box, a note's label or a bold lead-in, which comes before the prose.
-_LABEL = regex.compile(r"\[[ xX]\] |\[\^[^\]]+\]: |\*\*[^*]+(?:\*\*:|:\*\*) ")
-_FRONT_MATTER = regex.compile(r"\ufeff?(?:---\r?\n\w+:.*?\n(?:---|\.\.\.)(?=\r?\n|$))?", regex.S)
+_LABEL = regex.compile(r"(?:\[[ xX]\] |\[\^[^\]]+\]: |\*\*[^*]+(?:\*\*:|:\*\*) )?")
+_FRONT_MATTER = regex.compile(r"(?s)\ufeff?(?:(---|\+\+\+)\r?[\r\n]\S.*?[\r\n](?:\1|\.\.\.)(?!\S))?")
 _LINE = regex.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 # A line that is shorter than this was not wrapped, unless the next goes on in lower case.
 _WRAPPED = 45
+
+_MARKDOWN = MarkdownIt().enable("strikethrough")
 
 
 class Sentence(NamedTuple):
@@ -62,21 +70,25 @@ def restyle(texts: Sequence[str], rewrite: Rewriting, language: str) -> list[tup
 
 def markup(sentence: str) -> list[str]:
     """Returns all that gives a sentence structure, which a rewrite must have too."""
-    return [found[0] for found in _MARKUP.finditer(sentence)]
+    # The same marks in other places may no longer be emphasis, or may begin a list.
+    tokens = (each for block in _MARKDOWN.parse(sentence) for each in block.children or [block])
+    kinds = [token.type for token in tokens if token.type != "text"]
+    return [*kinds, *(found[0] for found in _MARKUP.finditer(sentence))]
 
 
 def find_sentences(document: str, language: str, indented_code: bool = True) -> list[Sentence]:
     """Returns the sentences of a Markdown or plain text, in their order."""
     found = []
-    for pieces in _passages(document, indented_code):
-        # A line break counts as one space, which has the place of the character before it.
-        text = " ".join(document[start:end] for start, end in pieces)
-        places = [place for start, end in pieces for place in range(start, end + 1)]
+    for lines in _paragraphs(document, indented_code):
+        # A line break counts as one character, and has the place at which its line's text ends.
+        text = "".join(document[start:end] + joint for start, end, joint in lines)
+        places = [place for start, end, _ in lines for place in range(start, end + 1)]
         for first, last in _split(text, language):
-            start, end = places[first], places[last - 1] + 1
-            gaps = ((before[1], after[0]) for before, after in itertools.pairwise(pieces))
-            breaks = [document[left:right] for left, right in gaps if start < left < end]
-            found.append(Sentence(text[first:last], start, end, breaks))
+            sentence, own = text[first:last].replace("\n", " "), places[first:last]
+            spans = (document[left:right] for left, right in itertools.pairwise(own))
+            breaks = [span for span in spans if "\n" in span or "\r" in span]
+            if any(map(str.isalpha, _VERBATIM.sub("", sentence))):
+                found.append(Sentence(sentence, own[0], own[-1] + 1, breaks))
     return found
 
 
@@ -90,46 +102,40 @@ def replace_sentences(document: str, old: Sequence[Sentence], new: Sequence[str]
     return "".join([*parts, document[done:]])
 
 
-def _passages(document: str, indented_code: bool) -> Iterator[list[tuple[int, int]]]:
-    """Yields each stretch of running prose, as the spans of its lines without their markers."""
+def _paragraphs(document: str, indented_code: bool) -> Iterator[list[tuple[int, int, str]]]:
+    """Yields each paragraph's lines, as spans. Each has a space if it runs on, or a line break."""
     skipped = _FRONT_MATTER.match(document).end()
     lines = list(_LINE.finditer(document, skipped))
-    parser = MarkdownIt().enable("table").disable([] if indented_code else ["code"])
+    parser = MarkdownIt().enable("table").disable(["inline"] + ["code"] * (not indented_code))
     for opening, inline in itertools.pairwise(parser.parse(document[skipped:])):
         if opening.type != "paragraph_open" or not inline.map:
             continue
-        pieces: list[tuple[int, int]] = []
-        texts = [text.strip() for text in inline.content.split("\n")]
+        spans, texts = [], [text.strip() for text in inline.content.split("\n")]
+        texts[0] = texts[0][_LABEL.match(texts[0]).end() :]
         own = lines[inline.map[0] : inline.map[1]]
         for line, text, following in zip(own, texts, [*texts[1:], ""], strict=False):
-            start = line.start() + line[0].rfind(text)
-            label = None if pieces else _LABEL.match(text)
-            if text and text in line[0]:
-                pieces.append((start + (label.end() if label else 0), start + len(text)))
+            start = line.start() + line[0].rfind(text := text.removesuffix("\\"))
             forced = line[0].rstrip("\r\n").endswith(("  ", "\\"))
-            wrapped = len(text) >= _WRAPPED or following[:1].islower()
-            if forced or not (following and wrapped):
-                yield pieces
-                pieces = []
+            wrapped = not forced and (len(text) >= _WRAPPED or following[:1].islower())
+            spans.append((start, start + len(text), " " if wrapped else "\n"))
+        # The parser alters a NUL, and drops an odd blank line. Such a paragraph stays as it is.
+        if len(texts) == len(own) and "\0" not in document[own[0].start() : own[-1].end()]:
+            yield spans
 
 
 def _split(text: str, language: str) -> Iterator[tuple[int, int]]:
-    """Yields the spans of a passage's sentences. None ends inside a link, code or emphasis."""
-
-    def hide_stops(found: regex.Match) -> str:
-        inner, ending = regex.fullmatch(r"(?s)(.*?)([.!?]?[*_~]*)", found[0]).groups()
-        return regex.sub(r"[\p{Sentence_Terminal}\"]", ",", inner) + ending
-
-    masked = _EMPHASIS.sub(hide_stops, _VERBATIM.sub(hide_stops, text))
+    """Yields the spans of a paragraph's sentences. None ends inside a link, code or emphasis."""
+    masked = _VERBATIM.sub(lambda found: "X".ljust(len(found[0]), "x"), text)
+    masked = _EMPHASIS.sub(lambda found: _INNER_STOP.sub(",", found[0]), masked)
     # The splitter tidies spaces and dashes, so its sentences are found again by their letters.
-    letters, done, end = [at for at, char in enumerate(masked) if char.isalnum()], 0, 0
-    for sentence in sentences(masked, language):
-        done = min(done + sum(map(str.isalnum, sentence)), len(letters))
-        start = end + len(regex.match(r"[\s—–]*", text, pos=end)[0])
-        end = regex.match(
-            r"(?:[^\w\s\\]|_| (?=[.?!»](?!\w)))*", text, pos=letters[done - 1] + 1
-        ).end()
-        yield start, end
+    for line in regex.finditer(r".+", masked.replace("\N{MODIFIER LETTER APOSTROPHE}", "x")):
+        letters = [at for at, char in enumerate(line[0], line.start()) if char.isalnum()]
+        done, end = 0, line.start()
+        for sentence in sentences(line[0], language):
+            done = min(done + sum(map(str.isalnum, sentence)), len(letters))
+            start = regex.match(r"(?:[\s—–]|\[\^\w+\])*", text, pos=end).end()
+            end = _LAST_MARKS.match(masked, letters[done - 1] + 1).end()
+            yield start, end
 
 
 def _wrap(text: str, sentence: Sentence, document: str) -> str:

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from stylejax.data import loader
+from stylejax.data.corpora.sample import load_everyday
 from stylejax.data.records import Dialogue
 from stylejax.data.text.documents import Rewriting, restyle
 from stylejax.data.text.names import Names
@@ -49,7 +50,10 @@ def plan_pairs(assets: TransformerAssets, corpora: loader.Corpora) -> Iterator[C
 def plan_replies(assets: TransformerAssets, corpora: loader.Corpora) -> Iterator[Chunk]:
     """Yields the prompts that each voice will answer, and any real exchanges of its speaker's."""
     model, count = assets.config.model, token_counter(assets.prompt)
-    contexts = list(dict.fromkeys(pair.context for pair in corpora["dialogue"]["train"]))
+    if private := corpora.accounts["dialogue"].others_in_context:
+        log.info("The prompts are everyday's, since answers would repeat what the others wrote.")
+    asked = load_everyday() if private else corpora["dialogue"]
+    contexts = list(dict.fromkeys(pair.context for pair in asked["train"]))
     # The same prompts are chosen for any seed and any book, so that their answers are cached.
     Random(0).shuffle(contexts)
     prompts = sorted(contexts[: model.prompts], key=lambda context: sum(count(context)))

@@ -25,9 +25,9 @@ _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _ROWS, _SHORT, _LONG = 64, 48, 256
 
 _NUMBER = regex.compile(
-    r"(?i)\d+(?:[.,:/]\d+)*|[%\p{Sc}]|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven"
-    r"|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-    r"|hundred|thousand|[mb]illion)\b"
+    r"(?i)(?:\B[-−])?\d+(?:[.,:/]\d+)*|[%\p{Sc}]|\b(?:two|three|four|five|six|seven|eight|nine|ten"
+    r"|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|hundred|thousand|[mb]illion"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b"
 )
 _NEGATION = regex.compile(
     r"(?i)n['’]t\b|\b(?:can)?not\b|\b(?:no|nay|never|ne'er|none|nothing|n[ao]ught|nobody|nowhere"

@@ -81,12 +81,11 @@ class Voice(ChatMethod, Method):
 
     def refit(self, corpora: Corpora) -> Self:
         self.language = corpora.language
-        found = (
-            Names.find(corpora.only([name]).stylistic("train"), self.language)
-            for name in corpora.voices
-        )
-        if kinds := list(zip(*filter(None, found), strict=True)):
-            self.names = Names(*(Hashed.of(frozenset().union(*kind)) for kind in kinds))
+        for voice in corpora.voices:
+            if found := Names.find(corpora.only([voice]).stylistic("train"), self.language):
+                # The names of a run that this one starts from stay, as its weights know them.
+                both = zip(self.names or (Hashed(), Hashed()), found, strict=True)
+                self.names = Names(*(Hashed(known | Hashed.of(new)) for known, new in both))
         return self
 
     @classmethod
@@ -147,7 +146,8 @@ class Voice(ChatMethod, Method):
         sizes, rank = self.assets.backbone.architecture, self.config.model.lora.rank
         rewriters = lora.init(named_key(key, "rewriters"), sizes, rank * len(self.config.shares))
         own = {"rewriters": rewriters, "changes": jax.tree.map(jnp.zeros_like, rewriters)}
-        own |= {"plain": lora.init(key, sizes, rank)} if self.config.model.plain else {}
+        if self.config.model.plain:
+            own |= {"plain": lora.init(key, sizes, rank), "experts": own.pop("rewriters")}
         # With no pretrained model, a random one stands in. No stage trains it.
         return {MODEL: own if self.freezes else own | {"backbone": init(key, sizes)}}
 
@@ -198,7 +198,7 @@ class Voice(ChatMethod, Method):
     def without_other_voices(self, params: Params) -> tuple[Self, Params]:
         other, own = super().without_other_voices(params)[0], params[MODEL]
         kept = np.repeat(np.array([*self.config.shares.values()]) > 0, self.config.model.lora.rank)
-        voices = {part: lora.select(own[part], kept) for part in _TRAINS.values()}
+        voices = {part: lora.select(own[part], kept) for part in own.keys() - {"plain", "backbone"}}
         return other, params | {MODEL: own | voices}
 
     def _rewriter(self, params: Params, strength: float, cached: bool = False) -> rewriter.Rewriter:
@@ -221,7 +221,7 @@ class Voice(ChatMethod, Method):
     def _weights(self, params: Params, stage: str, shares: np.ndarray) -> Weights:
         """Returns a stage's adapters, side by side. Each row of `shares` has each voice's scale."""
         own = params[MODEL]
-        adapter = own["rewriters"]
+        adapter = own["experts" if "plain" in own else "rewriters"]
         if stage == DISTILLATION:
             adapter = jax.tree.map(jnp.add, adapter, own["changes"])
         if "plain" in own:

@@ -1,7 +1,7 @@
 """Having the chat model write in bulk. What it writes is cached, so no text is paid for twice."""
 
-import dataclasses
 import hashlib
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -48,16 +48,16 @@ class Writer:
             # The KV caches are large, and the next rows' would not fit the holes that these leave.
             release_freed_memory()
             ended = [ids[-1] == responder.rules.end for ids in replies.unpadded()]
-            written.update(
-                zip(rows, map(Written, responder.assets.texts(replies), ended), strict=True)
-            )
+            texts = map(Written, responder.assets.texts(replies), ended)
+            written.update(zip(rows, texts, strict=True))
         return [written[row] for row in range(len(order))]
 
     def _identity(self) -> str:
         """Returns a hash of all that the replies depend on, beside the contexts and the seed."""
         assets, weights, decode = self._given.assets, self._given.params, self._given.decode
-        settings = assets.backbone.sha256, dataclasses.asdict(decode), assets.rules, precision.value
-        digest = hashlib.sha256(f"{settings} {assets.prompt.identity()}".encode())
+        settings = assets.backbone, decode, assets.rules, precision.value, assets.prompt.turns
+        text = assets.prompt.identity(), assets.prompt.words.capitals, assets.config.data.language
+        digest = hashlib.sha256(json.dumps([settings, text], default=vars, sort_keys=True).encode())
         for leaf in jax.tree.leaves(weights[1:] if assets.backbone.sha256 else weights):
             digest.update(np.asarray(leaf).tobytes())
         return digest.hexdigest()

@@ -1,0 +1,152 @@
+"""`stylejax rewrite` and `Run.transfer`. test_voice.py has those that need two voices."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import stylejax
+from cases import sharpened
+from outcomes import edit_config
+from stylejax.data.cache import cache_folder
+from stylejax.methods.transformer.voice.writing import Written
+from writers import stand_in
+
+STYLED = {
+    "It is late.": "The hour grows advanced.",
+    "You can't go.": "Thou shalt not depart.",
+    "Do run `ls`.": "Pray do invoke `ls`.",
+    "It is a café.": "Behold an inn, déjà vu.",
+}
+DOCUMENT = "\ufeff# It is late.\r\n\r\n- It is late. You can’t go.\r\n\r\n> We know. Do run `ls`."
+WANTED = (
+    "\ufeff# It is late.\r\n\r\n- The hour grows advanced. Thou shalt not depart.\r\n\r\n"
+    "> We know. Pray do invoke `ls`."
+)
+
+
+@pytest.fixture
+def asked(run_of, cli, monkeypatch):
+    """Leaves `run`, which rewrites by `STYLED` and checks meaning by the rules alone."""
+    edit_config(
+        shutil.copytree(run_of("voice").path, "run"), {"model": {"meaning": {"least": 0.6}}}
+    )
+    monkeypatch.setattr("stylejax.methods.transformer.voice.meaning._load", lambda name: None)
+    return stand_in(monkeypatch, rewrite=lambda text: STYLED.get(text, text))
+
+
+def test_a_file_stdin_and_python_give_the_document_with_its_prose_rewritten(asked, cli):
+    Path("in.md").write_bytes(DOCUMENT.encode())
+    for result in cli("rewrite", "run", "in.md"), cli("rewrite", "run", stdin=DOCUMENT.encode()):
+        assert (result.exit_code, result.stdout_bytes.decode()) == (0, WANTED)
+        assert "1 of 4 sentences stay as they were" in result.stderr
+    assert stylejax.load("run").transfer([DOCUMENT, "", " "]) == [WANTED, "", " "]
+    lines = cli("generate", "run", "--task", "transfer", "It is late. We know.", "").stdout
+    assert lines == "The hour grows advanced. We know.\n\n"
+
+
+def test_strength_0_returns_the_bytes_and_asks_the_model_nothing(asked, cli):
+    result = cli("rewrite", "run", "--strength", 0, stdin=DOCUMENT.encode())
+    assert (result.stdout_bytes.decode(), result.stderr) == (DOCUMENT, "")
+    assert stylejax.load("run").transfer([DOCUMENT], strength=0) == [DOCUMENT]
+    assert asked == []
+
+
+def test_json_has_each_sentence_as_it_was_typed_and_in_its_order(asked, cli):
+    result = cli("rewrite", "run", "--json", stdin="You can’t go. We know. You can’t go.")
+    gone = {"source": "You can’t go.", "text": "Thou shalt not depart.", "meaning": 1}
+    same = {"source": "We know.", "text": "We know.", "meaning": 1}
+    assert list(map(json.loads, result.stdout.splitlines())) == [gone, same, gone]
+
+
+def test_an_indented_line_is_code_unless_the_file_is_plain_text(asked, cli):
+    for name, wanted in {"in.md": "It is late.", "in.TXT": STYLED["It is late."]}.items():
+        Path(name).write_text("    It is late.\n")
+        assert cli("rewrite", "run", name).stdout == f"    {wanted}\n"
+
+
+def test_another_encoding_is_read_and_written_once_it_is_named(asked, cli):
+    text = "It is a café.".encode("cp1252")
+    assert "Name its encoding with --encoding" in cli("rewrite", "run", stdin=text).stderr
+    result = cli("rewrite", "run", "--encoding", "cp1252", stdin=text)
+    assert result.stdout_bytes == STYLED["It is a café."].encode("cp1252")
+
+
+def test_a_long_document_shows_its_progress_and_an_empty_one_stays_empty(asked, cli):
+    document = "".join(f"We know {count} of them.\n\n" for count in range(300))
+    result = cli("rewrite", "run", stdin=document)
+    assert result.stdout == document
+    assert result.stderr.count("rewriting: ") > 1
+    assert "rewriting: 100%" in result.stderr
+    assert cli("rewrite", "run", stdin="").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "passes"),
+    [
+        ("Anna shall by no means have these 3 `cups`.", True),
+        ("Anna shall by all means have these 3 `cups`.", False),
+        ("Anna shall by no means have these 4 `cups`.", False),
+        ("She shall by no means have these 3 `cups`.", False),
+        ("Anna shall by no means have these 3 `mugs`.", False),
+        ("Anna shall by no means\nhave these 3 `cups`.", False),
+        ("Anna shall by no means have these 3 `cups`" + ", I say" * 30, False),
+        (Written("Anna shall by no means have these 3 `cups`.", ended=False), False),
+        ("", False),
+    ],
+)
+def test_a_sentence_stays_unless_its_rewrite_is_whole_and_faithful(
+    asked, monkeypatch, written, passes
+):
+    source = "Anna can't take the 3 `cups`."
+    stand_in(monkeypatch, rewrite=lambda text: written)
+    assert stylejax.load("run").transfer([source]) == [written if passes else source]
+
+
+def test_a_rewrite_that_fails_is_tried_again(asked, monkeypatch):
+    tries = iter(["Thou shalt depart."])
+    stand_in(monkeypatch, rewrite=lambda text: next(tries, STYLED[text]))
+    assert stylejax.load("run").transfer(["You can't go."]) == [STYLED["You can't go."]]
+
+
+def test_no_copy_of_a_document_is_cached(run_of, cli):
+    path, before = run_of("voice").path, set(cache_folder().rglob("*"))
+    assert cli("rewrite", path, stdin="It is my secret.").exit_code == 0
+    assert set(cache_folder().rglob("*")) == before
+
+
+def test_an_mpdl_run_rewrites_a_document_a_sentence_at_a_time(run_of, cli, monkeypatch):
+    run = sharpened(run_of("mpdl"))
+    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
+    one, two = run.transfer(["How are you?", "Shall we go?"])
+    assert (one, two) != ("How are you?", "Shall we go?")
+    document = "# Tea\n\n1. How are you? Shall we go?\n"
+    assert cli("rewrite", "run", stdin=document).stdout == f"# Tea\n\n1. {one} {two}\n"
+    assert cli("rewrite", "run", "--strength", 0, stdin=document).stdout == document
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("latent", [], "the latent method cannot rewrite text"),
+        ("mpdl", ["--strength", 0.5], "rewrites at strength 0 or 1"),
+        ("voice", ["--strength", -1], "strength must be from 0"),
+        ("voice", ["--voice", "sea"], "no voice 'sea'"),
+        ("voice", ["absent.md"], "No such file"),
+    ],
+)
+def test_a_mistake_is_named_even_if_there_is_nothing_to_rewrite(
+    run_of, cli, method, options, message
+):
+    result = cli("rewrite", run_of(method).path, *options, stdin="")
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"), [("Hi.", r"pass \[text\]"), ([1], "list of strings")]
+)
+def test_transfer_takes_a_list_of_strings(run_of, texts, message):
+    with pytest.raises(stylejax.UserError, match=message):
+        run_of("voice").transfer(texts)
