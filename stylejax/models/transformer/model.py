@@ -37,7 +37,6 @@ class Transformer:
 
     With `remat`, the backward pass keeps only each layer's input, and computes the rest again. If
     the parameters have a `prefix`, a list of each layer's `Prefix`, every sequence follows that.
-    Any `logit_bias` is added to the logits.
     """
 
     sizes: Architecture
@@ -93,8 +92,7 @@ class Transformer:
 
     def logits(self, hidden: Hidden) -> Float[Array, "tokens vocabulary"]:
         head = self.params["embed_tokens" if self.sizes.tied else "lm_head"]
-        logits = project(hidden, head["weight"])
-        return logits + self.params["logit_bias"] if "logit_bias" in self.params else logits
+        return project(hidden, head["weight"])
 
     def source_layers(self, states: Hidden, batch: PackedBatch, normalise: bool) -> list[KeyValue]:
         """Returns the keys and values through which each layer will read an encoded text."""
