@@ -21,9 +21,9 @@ _TIMED = re.compile(r"^.{0,50}\b\d\d?:\d\d\b")
 # Kinds of file that people have and stylejax does not read, with what to do instead.
 _UNREAD_SUFFIXES = {
     ".xlsx .xls .ods .numbers": "a spreadsheet. Save it as CSV",
-    ".docx .doc .odt .rtf .pages .pdf .epub .mobi .fdx": "a document. Save it as plain text",
-    ".zip .gz .tgz .tar .bz2 .xz .7z .rar": "an archive. Unpack it, and give the file or folder",
-    ".html .htm": "a web page. Export the chat as JSON, or save the page as plain text",
+    ".doc .odt .rtf .pages .mobi .azw .azw3 .fdx": "a document. Save it as DOCX, EPUB or text",
+    ".pdf": "a PDF. Give the same book as EPUB, or make text of it with `pdftotext -layout`",
+    ".gz .tgz .tar .bz2 .xz .7z .rar": "an archive. Unpack it, and give the file or folder",
     ".mbox .eml .msg .pst": "e-mail. Save your own messages as plain text, or as a table",
     ".ass .ssa .sub": "subtitles of a kind that is not read. Save them as .srt",
 }
@@ -40,7 +40,7 @@ _UNREAD_OPENINGS = {
         "e-mail, with its headers. Save your own messages as plain text, or as a table"
     ),
     r'\A(?:"[\w.]+" )+"[\w.]+"\s*\n"': "a table from R's write.table. Save it with write.csv",
-    r"(?i)\A<(?:!doctype html|html|\?xml)": "HTML or XML. Export it as JSON, or as plain text",
+    r"(?i)\A<(?:!doctype html|html|\?xml)": "HTML or XML. Name a page .html, or save it as text",
 }
 
 
@@ -80,9 +80,11 @@ def detect_format(path: Path, text: str, reading: Reading) -> str:
         return "table"
     if script := scripts.is_script(typed, reading):
         return "script"
-    if header or not style_text:
+    # A novel is a dialogue too, once it is said whose replies are wanted.
+    if header or is_table or not (style_text or (reading.speakers and is_prose(text))):
         return "table"
-    name = "prose" if data.quoted_speech is True or is_prose(text) else "lines"
+    said_to_be = data.quoted_speech is True or (data.prose and reading.chosen)
+    name = "prose" if said_to_be or is_prose(text) else "lines"
     key = f"data.format.{reading.stream}"
     if _share(_TIMED, text) > 0.25:
         raise UserError(

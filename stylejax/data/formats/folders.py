@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from stylejax.data.formats import json_items
+from stylejax.data.formats import archives, books, json_items
 from stylejax.data.formats.aligned import aligned_files, read_aligned
 from stylejax.data.formats.contents import kind_of_values
 from stylejax.data.formats.detect import check_suffix, detect_format
@@ -30,6 +30,9 @@ _TITLE_WORDS = {"the", "a", "an", "and", "to", "in", "on", "with", "from"}
 
 def read_files(path: Path, reading: Reading) -> Splits:
     """Reads a file or a folder. Files that are named for a split fill it, and others train."""
+    if path.suffix.lower() == ".zip" and not path.is_dir():
+        with archives.unpacked(path, reading.account) as folder:
+            return read_files(folder, dataclasses.replace(reading, path=path.resolve()))
     found = list_files(path)
     aligned = aligned_files(path, found) if reading.kind == "transfer" else {}
     used = list(aligned) or _usable(path, found, reading)
@@ -43,7 +46,9 @@ def read_files(path: Path, reading: Reading) -> Splits:
         split = "train" if source != file else _split_of(name, found)
         if split != "train":
             reading.account.note(f"{name} is named for the {split} split")
-        own = dataclasses.replace(reading, path=file.resolve(), scored=split == "test")
+        own = dataclasses.replace(
+            reading, path=reading.path or file.resolve(), scored=split == "test"
+        )
         spoken = reading.account.speakers.total()
         if other := aligned.get(file):
             reading.account.formats.append("aligned lines")
@@ -143,11 +148,14 @@ def _usable(path: Path, found: list[Path], reading: Reading) -> list[Path]:
     if reading.kind != "style" and path.is_dir() and not structured:
         # DailyDialog's folders have files of labels beside the dialogues.
         plain = [file for file in plain if _has_turns(file, reading)]
-    if not (files := (plain or structured) if reading.kind == "style" else (structured or plain)):
+    # Beside a chat's export, a document is likely to be an attachment, which anyone may have sent.
+    documents = [file for file in found if file.suffix.lower() in books.SUFFIXES]
+    first, second = (plain, structured) if reading.kind == "style" else (structured, plain)
+    if not (files := first or second or documents):
         hint = " Or give a folder with train.source and train.target."
         raise UserError(
-            f"{reading.key}: {path} must be a {', '.join(STRUCTURED)} or .txt file, or a folder "
-            f"of them.{hint * (reading.kind == 'transfer')}"
+            f"{reading.key}: {path} must be a {', '.join(STRUCTURED)}, .epub, .docx, .html or .txt "
+            f"file, or a folder of them.{hint * (reading.kind == 'transfer')}"
         )
     return files
 

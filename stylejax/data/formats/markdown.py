@@ -6,11 +6,12 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from stylejax.data.formats.options import Account
+from stylejax.data.formats.options import Reading
 
 
-def without_markup(path: Path, text: str, account: Account) -> str:
+def without_markup(path: Path, reading: Reading) -> str:
     """Returns each paragraph on its own lines, and lists all else as left out."""
+    text, account = reading.text(path), reading.account
     given = text.split("\n")
     lines = [""] * len(given)
     text = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), text)

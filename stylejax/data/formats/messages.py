@@ -98,7 +98,8 @@ def _sentences(messages: list[Message], reading: Reading) -> list[Any]:
     records = []
     for message in (each for chat in _conversations(messages) for each in chat if each.text):
         if not message.learnt:
-            reading.account.skip(message.place, "not the chosen speaker's", message.text)
+            reason = "not the chosen speaker's" if message.speaker else "its speaker is unsure"
+            reading.account.skip(message.place, reason, message.text)
             continue
         for line in [message.text] if reading.data.prose is False else _lines(message):
             records += prose.read_speech(message.place, line, reading)
@@ -171,8 +172,8 @@ def check_speaker(source: str, reading: Reading) -> None:
     for name in reading.chosen:
         if not account.speakers:
             raise UserError(
-                f"{start} names no speakers, so {name} cannot be chosen. That takes a play, a "
-                "transcript, a chat, or a table with a speaker column (data.columns.speaker)."
+                f"{start} names no speakers, so {name} cannot be chosen. That takes an English "
+                "novel, a script, a chat, or a table with a speaker column (data.columns.speaker)."
             )
         if not account.chosen_ids:
             key, known = speaker_key(name), {speaker_key(n): n for n in count_speakers(account)}

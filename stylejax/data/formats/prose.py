@@ -6,7 +6,7 @@ from pathlib import Path
 import regex
 
 from stylejax.data.formats.options import Reading, check_length
-from stylejax.data.formats.paragraphs import body, paragraphs
+from stylejax.data.formats.paragraphs import body
 from stylejax.data.formats.unspoken import SONG_PART, spoken
 from stylejax.data.records import Sentence
 from stylejax.data.text import quotes
@@ -35,10 +35,7 @@ def read_lines(path: Path, text: str, reading: Reading) -> list[Sentence]:
     return records
 
 
-def read_prose(path: Path, text: str, reading: Reading) -> list[Sentence]:
-    found = []
-    for at, paragraph in paragraphs(text, reading.account.skipper(path)):
-        found.append((place := f"{path}, line {at}", spoken(place, paragraph, "prose", reading)))
+def read_paragraphs(path: Path, found: list[Paragraph], reading: Reading) -> list[Sentence]:
     only_speech = reading.data.quoted_speech
     if only_speech == "prefer":
         only_speech = _is_story(path, [text for _, text in found], reading)

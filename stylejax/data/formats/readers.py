@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylejax.data.formats import chats, delimited, json_items, prose, sheets, tables
+from stylejax.data.formats import books, chats, delimited, json_items, novels, prose, sheets, tables
 from stylejax.data.formats.detect import END_OF_UTTERANCE, as_typed, detect_format
 from stylejax.data.formats.logs import read_log
 from stylejax.data.formats.markdown import without_markup
@@ -60,7 +60,7 @@ def _read_turns(path: Path, text: str, reading: Reading) -> list[Any]:
 
 READERS = {
     "lines": Reader(prose.read_lines, ("style",)),
-    "prose": Reader(prose.read_prose, ("style",)),
+    "prose": Reader(novels.read_prose, ("style", "dialogue")),
     "script": _by_messages(read_script),
     "chat": _by_messages(read_log),
     "subtitles": _by_messages(read_subtitles),
@@ -70,24 +70,23 @@ READERS = {
     "parquet": Reader(lambda path, _, reading: read_objects(path, _parquet_rows(path), reading)),
 }
 # By suffix, what turns a document into the plain text that it shows, before a reader is chosen.
-DOCUMENTS = {".md": without_markup}
-TEXT = (".txt", ".text", ".srt", ".vtt", ".fountain", ".log", "", *DOCUMENTS)
+DOCUMENTS = {".md": without_markup} | dict.fromkeys(books.SUFFIXES, books.read_book)
+TEXT = (".txt", ".text", ".md", ".srt", ".vtt", ".fountain", ".log", "")
 
 
 def read_file(path: Path, reading: Reading) -> list[Any]:
     """Returns a file's records, by the reader that `data.format` names or that is detected."""
     suffix = path.suffix.lower()
     name = reading.setting(reading.data.format, path) or ("parquet" if suffix == PARQUET else None)
-    text = "" if name == "parquet" else reading.text(path)
+    document = DOCUMENTS.get(suffix)
+    text = "" if name == "parquet" else document(path, reading) if document else reading.text(path)
     if reading.stream == "test" and (found := split_references(path, text, reading)):
         return read_objects(path, found, reading)
-    if suffix in DOCUMENTS:
-        text = DOCUMENTS[suffix](path, text, reading.account)
     name = name or detect_format(path, text, reading)
     if reading.kind not in READERS[name].kinds:
         raise UserError(f"{reading.key} cannot be read as {name}, which data.format names.")
     reading.account.formats.append(name)
-    if reading.kind == "style" and name not in ("json", "parquet"):
+    if name == "prose" or (reading.kind == "style" and name not in ("json", "parquet")):
         # The times and names before a chat's messages say nothing of its language.
         reading = reading.in_language_of([re.sub(r"(?m)^.{0,40}\d[:h ]+\d\d[^:\n]*: ", "", text)])
     return READERS[name].read(path, text, reading)

@@ -77,7 +77,7 @@ def split_speech(paragraph: str, language: str) -> Split:
     """Separates speech from narration, and joins the halves of `"I think," said he, "that"`."""
     spoken: list[str] = []
     narration, end, opens = [], 0, False
-    for start, stop in _spans(paragraph, language):
+    for start, stop in speech_spans(paragraph, language):
         before, said = paragraph[end:start], paragraph[start:stop].strip()
         if not said:
             continue
@@ -96,7 +96,7 @@ def split_speech(paragraph: str, language: str) -> Split:
     return Split(speech, rest if any(map(str.isalnum, rest)) else "", opens)
 
 
-def _spans(paragraph: str, language: str) -> Iterator[tuple[int, int]]:
+def speech_spans(paragraph: str, language: str) -> Iterator[tuple[int, int]]:
     """Yields where each stretch of speech starts and stops."""
     if dash := _OPENING_DASH.match(paragraph):
         closing = paragraph.rfind("»") if paragraph.count("»", 1) > paragraph.count("«", 1) else -1
