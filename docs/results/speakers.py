@@ -9,6 +9,7 @@ import json
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 from tabulate import tabulate
@@ -45,7 +46,7 @@ def score(kept: list[str], labelled: list[str]) -> tuple[int, float, float]:
     return given, right / given, right / wanted
 
 
-def main(folder: Path) -> None:
+def measure(folder: Path) -> list[list[Any]]:
     rows = []
     for novel, speakers in SPEAKERS.items():
         lines = (folder / f"{novel}.jsonl").read_text("utf-8").splitlines()
@@ -55,9 +56,9 @@ def main(folder: Path) -> None:
             kept = [text for (text,) in locate.read(str(folder / f"{novel}.txt"), reading)["train"]]
             labelled = [each["text"] for each in quotations if each["speaker"] == label]
             rows.append([novel, name, *score(kept, labelled)])
-    names = ["Novel", "Speaker", "Words kept", "Precision", "Recall"]
-    click.echo(tabulate(rows, names, "github", intfmt=",", floatfmt=".2f"))
+    return rows
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    names = ["Novel", "Speaker", "Words kept", "Precision", "Recall"]
+    click.echo(tabulate(measure(Path(sys.argv[1])), names, "github", intfmt=",", floatfmt=".2f"))

@@ -113,6 +113,21 @@ def markdown(writer):
     return writer.fill("---\ntitle: {}\n---\n") + "\n\n".join(writer.mixed([*forms, "[a]: /{}"]))
 
 
+def novel(writer):
+    forms = [f"“TEXT” said {name}. “TEXT”" for name in NAMES * 2]
+    forms += ["“TEXT”", "“TEXT", "TEXT", "“{},” he said, “{}.”", "Chapter 2. Zq{}", "—{} {}. TEXT"]
+    return licensed(
+        writer, "\n\n".join(["“Well?” said Orla.", "“No,” said Bram.", *writer.mixed(forms)])
+    )
+
+
+def page(writer):
+    forms = ["<p>TEXT</p>", "<div>{}. <i>TEXT</i><br>TEXT</div>", "TEXT<sup>1</sup> {}."] * 3
+    forms += ["<h2>{}</h2>", "<h2>Notes</h2>TEXT<hr>", "<nav>{}<b>{}</b></nav>", "<p>© {}</p>"]
+    forms += ["<table><tr><td>{}<td>{}</table>", "<p><a href='b'>{}</a></p>", "</html>{}."]
+    return "\n".join(writer.mixed(forms, 60)).replace("<zq", "&lt;zq")
+
+
 def script(writer):
     mark = writer.random.choice([": ", ". ", "\n"])
     forms = [f"{name.upper()}{mark}TEXT" for name in NAMES * 3]
@@ -214,6 +229,8 @@ FILES = [
     (lines, "lines", ".txt", STYLE[:1]),
     (prose, "prose", ".txt", QUOTED),
     (markdown, "prose", ".md", STYLE[:1]),
+    (novel, "prose", ".txt", SPEAKERS),
+    (page, "prose", ".html", STYLE[:1]),
     (script, "script", ".txt", SPEAKERS),
     (chat, "chat", ".txt", SPEAKERS),
     (subtitles, "subtitles", ".vtt", SPEAKERS),

@@ -21,7 +21,7 @@ _APART = re.compile(
     r"|acknowledge?ments|pg-boilerplate|comment-\d+)"
 )
 _MATTER = re.compile(
-    r"(?im)\s*(?:(?:table of )?contents|copyright|dedication|acknowledge?ments?|index|glossary"
+    r"(?im)\s*(?:(?:table of )?contents|copyright|dedication|foreword|acknowledge?ments?|index"
     r"|(?:foot|end)?notes|about the (?:author|publisher)|(?:also by|praise for) .*)[.: ]*(?:$|\v)"
 )
 _NOTICE = re.compile(r"(?im)^.{0,200}(?:©|all rights reserved|\bISBN\W+\d).*")
@@ -44,7 +44,9 @@ def shown_text(path: Path, pages: list[str], account: Account) -> str:
         if heading:
             account.skip(path, "a heading", heading)
         kept.append(account.cut(str(path), _NOT_THE_BOOK, _NOTICE, text).strip())
-    return re.sub(r" *\n(?: *(\n))?\s*", r"\n\1", "\n\n* * *\n\n".join(filter(None, kept)))
+    text = re.sub(r"(?<! ) *\n(?: *(\n))?\s*", r"\n\1", "\n\n* * *\n\n".join(filter(None, kept)))
+    # In verse, a sentence goes on over a line break.
+    return re.sub(r"(?<=[,;])\n(?!\n)", " ", text)
 
 
 def _parse(path: Path, page: str) -> html.HtmlElement:
@@ -63,7 +65,7 @@ def _pieces(path: Path, root: html.HtmlElement, half: float, account: Account) -
         opening, closing = _EDGES.get(element.tag, ("", ""))
         if event == "end":
             yield closing + re.sub(r"\s+", " ", element.tail or "")
-        elif _is_apart(element) and len(element.text_content()) < half:
+        elif opening != "\f" and _is_apart(element) and 0 < len(element.text_content()) < half:
             account.skip(path, _NOT_THE_BOOK, " ".join(element.itertext()))
             walk.skip_subtree()
             yield opening

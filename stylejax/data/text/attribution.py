@@ -26,7 +26,7 @@ _WHO = (
 _TAG = regex.compile(rf"^\W*(?:{_VERB} {_WHO}|{_WHO} (?:\p{{Ll}}+ )?{_VERB})")
 _SUBJECT = regex.compile(
     r"(?:^\W*|(?<!\b(?:Mrs?|Dr|St))[.?!;,][ —-]+)(?!(?:To|With|For|At|Of|By|On|From) )"
-    rf"(?:(?i:and|but|then|so|now|here|as|when) )?{_WHO},? "
+    rf"(?:(?i:and|but|then|so|now|here|as|when|that) )?{_WHO},? "
 )
 
 _PRONOUNS, _SOMEONE, _DASHES = {"he", "she"}, "someone", ("-", "—")
@@ -106,12 +106,14 @@ def _turns(paragraphs: list[list[str]], cast: Cast) -> Iterator[Turn]:
 def _cue(narration: list[str], before: list[str], cast: Cast) -> str:
     """Returns who the narrator says is speaking, in a paragraph or in one that leads into it."""
     if not (found := _find(_TAG, narration[1:], cast)):
-        around = [text for text in before[-1:] if text.endswith((",", ":", *_DASHES))] + narration
-        found = {
-            who for who in _find(_SUBJECT, around, cast) if cast.gender(who) or not who.islower()
-        }
+        lead = [text for text in before[-1:] if text.endswith((",", ":", *_DASHES))]
+        found = _find(_SUBJECT, lead + narration, cast)
+        # A paragraph that opens with one person may well lead into another's speech.
+        found |= _find(MENTIONED, lead, cast)
+        found = {who for who in found if cast.gender(who) or not who.islower()}
         # The narrator is always doing something, whoever speaks.
-        if sum(map(len, around)) > (_GESTURE // 3 if NARRATOR in found else _GESTURE):
+        most = _GESTURE // 3 if NARRATOR in found else _GESTURE
+        if sum(map(len, lead + narration)) > most or (lead and not found):
             return _SOMEONE
     return _only(found - set(map(cast.gender, found - _PRONOUNS)).intersection(_PRONOUNS))
 
