@@ -1,7 +1,10 @@
 """EPUB, DOCX, HTML and ZIP files, which are put together here as their standards describe."""
 
 import json
+import shutil
+import subprocess
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -159,3 +162,14 @@ def test_a_speaker_that_another_stream_chose_holds_inside_an_archive():
     zipped("a.zip", {"messages/inbox/bo/message_1.json": json.dumps({"messages": messages})})
     data = DataConfig(dialogue="a.zip", style="a.zip", speaker=SpeakerConfig(dialogue="Bo"))
     assert locate.read("a.zip", Reading("style", data))["train"] == [("Yes.",)]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed")
+@pytest.mark.parametrize("name", ["a.epub", "a.docx", "a.html"])
+def test_a_real_novel_that_pandoc_converts_gives_the_sentences_of_its_text(real_data, name):
+    text = str(real_data / "gutenberg" / "2852-0.txt")
+    options = "--from=markdown-smart", "--standalone", "--toc", "--metadata=title:The Hound"
+    subprocess.run(["pandoc", *options, text, "-o", name], check=True)
+    expected, found = Counter(read(text)[0]), Counter(read(name)[0])
+    assert ((expected - found) + (found - expected)).total() <= 0.01 * expected.total()

@@ -52,7 +52,7 @@ def find_cast(paragraphs: list[list[str]]) -> Cast:
     speeches = (speech for parts in paragraphs for speech in parts[1::2])
     called = Counter(people.get(name) for speech in speeches for name in ADDRESSED.findall(speech))
     untold = (who for who, n in called.most_common(4) if who and n > 10 * uses[who] + 5)
-    if regex.search(r"”\W*(?:said I|I said)\b", narration):
+    if regex.search(r"”\W{0,5}(?:said I|I said)\b", narration):
         narrator = next((who for who in untold if who.lower() not in _GENDERS), None)
         people |= {name: NARRATOR for name, who in people.items() if who == narrator}
     genders = _genders(narration, people) | _PRONOUNS | {NARRATOR: NARRATOR}
