@@ -35,13 +35,12 @@ from stylejax.workflows.train import Training
 DUALS = "loss.dual_style.weight=1 loss.dual_context.weight=1"
 
 # Each takes `STEPS` steps. Among MPDL's 20 likeliest tokens, rounding would change some rollouts,
-# and so `voice`'s are all but greedy. It takes two steps of each stage, on a frozen `BACKBONE`.
+# so those are greedy. `voice` takes steps of both of its stages, on a frozen `BACKBONE`.
 BACKBONE = "backbone"
 CHECKED = {
     "quickstart": "model.dropout=0.1",
     "mpdl-tiny": f"model.dropout=0.1 model.conditioning=cross model.rollout_top_k=1 {DUALS}",
-    "voice-tiny": f"model.pretrained={BACKBONE} model.stages=[2,2,2] "
-    "model.rollout_temperature=0.01",
+    "voice-tiny": f"model.pretrained={BACKBONE} model.stages=[4,2]",
 }
 SCHEDULE = "train.log_every=2 train.checkpoint_every=4 train.validation_batches=1"
 STEPS, UNLOGGED, SAVED = 6, 3, 4
@@ -63,6 +62,13 @@ TIMED = {
 Losses = dict[tuple[int, str], float]
 
 
+class SameExamples(Training):
+    """A `voice` learns from what the backbone's run wrote, since rounding would change its own."""
+
+    def examples_file(self, stage: str) -> Path:
+        return Path("pretraining", super().examples_file(stage).name)
+
+
 def train(folder: str, presets: Iterable[str], steps: int, *keys: str, die: bool = False) -> None:
     """Up to that step. With `die`, the process is then killed."""
     # Such short runs would be warned that their replies are all alike.
@@ -72,7 +78,7 @@ def train(folder: str, presets: Iterable[str], steps: int, *keys: str, die: bool
     with contextlib.ExitStack() as held:
         for preset in presets:
             given = [*SCHEDULE.split(), *CHECKED[preset].split(), *keys]
-            training = Training(preset, given, Path(folder, preset))
+            training = SameExamples(preset, given, Path(folder, preset))
             reports = held.enter_context(contextlib.closing(training.steps()))
             for step in range(training.done + 1, steps + 1):
                 guard = "disallow_explicit" if step == UNLOGGED else "allow"
@@ -100,8 +106,7 @@ def largest_difference(found: Losses, expected: Losses) -> float:
 def write_backbone() -> None:
     """Trains a small chat model and exports it, to stand for a pretrained one."""
     logging.disable(logging.WARNING)
-    keys = ["model.stages=[200,1,1]", "train.validation_batches=1"]
-    stylejax.export(stylejax.train("voice-tiny", keys, out="pretraining").path, BACKBONE)
+    stylejax.export(stylejax.train("voice-tiny", out="pretraining").path, BACKBONE)
 
 
 def use(name: str, precision: str) -> tuple[list[str], Losses, dict[str, np.ndarray]]:

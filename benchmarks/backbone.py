@@ -1,7 +1,8 @@
 """The time and memory of one backbone: `python -m benchmarks.backbone [KEY=VALUE]...`.
 
-It times a LoRA step of the `voice` preset's first stage, and 16 greedy replies of `prompted` at
-strength 0, in float32. Each row has a process of its own, and its first call is not timed.
+It times a LoRA step of the `voice` preset's first stage, on Shakespeare's pairs, and 16 greedy
+replies of `prompted` at strength 0, in float32. The default backbone is SmolLM2-135M-Instruct. Each
+row has a process of its own, and its first call is not timed.
 """
 
 import contextlib
@@ -24,8 +25,18 @@ from stylejax.models.transformer.packing import PackedBatch
 from stylejax.models.transformer.seq2seq import Capacity, Seq2Seq
 from stylejax.workflows.train import Training
 
-_TRAINING = "data.style=holmes", "train.precision=float32", "train.log_every=1"
-_REPLYING = "data.style=holmes", "decode.strategy=greedy"
+_DEFAULT = "model.pretrained=HuggingFaceTB/SmolLM2-135M-Instruct"
+# With pairs given, and no meaning to check, the model writes nothing before its first steps.
+_TRAINING = (
+    "data={style: shakespeare, transfer: shakespeare}",
+    "model.meaning.least=0",
+    "train={precision: float32, log_every: 1}",
+)
+_REPLYING = (
+    "data={dialogue: dailydialog, style: holmes}",
+    "model.context_length=256",
+    "decode={strategy: greedy, max_length: 48}",
+)
 _FAR_LIMITS = "model.context_length=2048", "decode.max_length=256"
 
 
@@ -54,7 +65,8 @@ def step(keys: list[str], trick: str = "") -> tuple[float, float]:
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch, without(trick):
         training = Training("voice", [*_TRAINING, *keys], scratch)
-        with contextlib.closing(training.steps()) as steps:
+        with contextlib.closing(training.steps()) as reports:
+            steps = (report for report in reports if report.step)
             seconds = [timed(lambda: next(steps)).seconds for _ in range(3)]
     return min(seconds[1:]), machine.peak_gib()
 
@@ -74,7 +86,7 @@ def replies(keys: list[str]) -> tuple[float, float]:
 @click.argument("overrides", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--variants", is_flag=True, help="Also time them without each trick, and far limits.")
 def main(overrides: tuple[str, ...], variants: bool) -> None:
-    keys = list(overrides)
+    keys = [_DEFAULT, *overrides]
     jobs: dict[str, Any] = {"A step": (step, keys), "16 replies": (replies, keys)}
     if variants:
         jobs |= {

@@ -11,9 +11,9 @@ from unittest import mock
 
 import click
 import jax
-import numpy as np
 from tabulate import tabulate
 
+from stylejax.methods.protocols import Example
 from stylejax.methods.transformer.voice.method import Voice
 from stylejax.models.transformer.backbone import Backbone
 from stylejax.models.transformer.families import llama
@@ -34,7 +34,7 @@ SIZES = {
     "vocab_size": 152064,
     "tie_word_embeddings": False,
 }
-KEYS = "data.dialogue=sample", "data.style=sample", "model.pretrained=null"
+KEYS = "data.dialogue=sample", "data.style=sample", "model={pretrained: null, meaning: {least: 0}}"
 
 
 class Unallocated(Voice):
@@ -50,7 +50,7 @@ class Unallocated(Voice):
 
 
 def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The compiler's memory analysis of each of `voice`'s programs, by name."""
+    """The compiler's memory analysis of the update of each of `voice`'s stages, by name."""
     with (
         mock.patch("jax.default_backend", return_value="gpu"),
         tempfile.TemporaryDirectory() as scratch,
@@ -61,16 +61,16 @@ def programs(overrides: list[str], sizes: dict[str, Any]) -> Iterator[tuple[str,
         method.freezes = True
         trainer = Trainer(method, resolve_terms(method.terms(config), config.loss), small.feed)
         click.echo(f"{count(trainer.frozen):,} frozen parameters.", err=True)
-        sampler, place = trainer.sampler, trainer.devices.place
-        for name, step in zip(trainer.terms, np.cumsum(config.stage_lengths).tolist(), strict=True):
-            weights = trainer.weights(step)
-            parts = place(small.feed(step - 1, reads := trainer.reads(weights)))
-            rollouts = {field: sampler.blanks[field] for field in reads & method.rolled_out}
-            given: Any = trainer.shapes, parts, trainer.inputs(step, weights, rollouts)
-            yield name, trainer.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
-        window = range(config.train.rollout_steps)
-        given = trainer.shapes.params, *sampler.arguments(method.rolled_out, small.feed, window, "")
-        yield "rollouts", sampler.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
+        # Every example is as long as one may be.
+        long = "word " * 2 * config.model.length
+        small.method.stage_examples = [
+            Example(1 + voice, (long,), long) for voice in range(len(config.shares))
+        ]
+        for stage, step in small.stage_ends().items():
+            small.method.stage, weights = stage, trainer.weights(step)
+            parts = trainer.devices.place(small.feed(step - 1, trainer.reads(weights)))
+            given: Any = trainer.shapes, parts, trainer.inputs(step, weights, {})
+            yield stage, trainer.compiled.lower(*given).compile().memory_analysis()  # type: ignore[attr-defined]
 
 
 @click.command(help=__doc__)
@@ -84,7 +84,7 @@ def main(overrides: tuple[str, ...], devices: int) -> None:
         held = found.argument_size_in_bytes + found.output_size_in_bytes - found.alias_size_in_bytes
         sizes = held, found.temp_size_in_bytes, held + found.temp_size_in_bytes
         rows.append([name, *(size / 2**30 for size in sizes)])
-    click.echo(tabulate(rows, ["Program", "Held, GiB", "Working", "In all"], floatfmt=".1f"))
+    click.echo(tabulate(rows, ["Stage", "Held, GiB", "Working", "In all"], floatfmt=".1f"))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,10 @@ SUPERVISED_STEPS = 30
 # The peer of `lora-train` sorts the examples of so many steps by length.
 SORTED_STEPS = 8
 
+_SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# `first-reply` needs only a finished run, and not a good one.
+_QUICK_VOICE = "model.prompts=4 model.stages=[12,4] decode.strategy=greedy"
+
 
 class Size(NamedTuple):
     """With no `backbone` to adapt, the small GPT-2 of `prefix_pretraining` stands in."""
@@ -72,8 +76,13 @@ SIZES = {
             "data.dialogue=dailydialog data.style=shakespeare data.transfer=shakespeare",
             "model.pretrained=distilbert/distilgpt2",
         ),
-        voice=_recipe("voice", "data.style=holmes model.stages=[12,4,1] decode.strategy=greedy"),
-        backbone="HuggingFaceTB/SmolLM2-135M-Instruct",
+        voice=_recipe(
+            "voice",
+            f"data.style=shakespeare data.transfer=shakespeare model.pretrained={_SMALLEST}",
+            "model.meaning.least=0 model.least_rewritten=0",
+            _QUICK_VOICE,
+        ),
+        backbone=_SMALLEST,
         long_backbone="HuggingFaceTB/SmolLM2-360M-Instruct",
         long_tokens=128,
         supervised_rate=2.25e-4,
@@ -92,7 +101,7 @@ SIZES = {
             "model.pretrained=null model.vocabulary_size=400 model.length=48",
             "model.width=16 model.layers=1 model.discriminator_width=8",
         ),
-        voice=_recipe("voice-tiny", "model.stages=[12,4,1] decode.strategy=greedy"),
+        voice=_recipe("voice-tiny", _QUICK_VOICE),
         backbone=None,
         long_backbone=None,
         long_tokens=40,

@@ -14,4 +14,5 @@ if __name__ == "__main__":
         messages, add_generation_prompt=True, return_tensors="pt"
     )
     reply = model.generate(**prompt)[0, prompt["input_ids"].shape[1] :]
-    sys.stdout.write(tokeniser.decode(reply, skip_special_tokens=True))
+    # `stylejax generate` prints a reply on one line too.
+    sys.stdout.write(" ".join(tokeniser.decode(reply, skip_special_tokens=True).split()))

@@ -22,7 +22,7 @@ OF_A_STYLE = ("data.transfer", "data.test")
 # As an argument, these take a name or a path, in which YAML would find a comment or a number.
 TEXT_KEYS = re.compile(
     r"data\.(dialogue|style|transfer|test|(columns|speaker|voices)\..+|encoding(\..+)?)"
-    r"|\w+\.(pretrained|plain|init_from|voice|(style_)?instruction)"
+    r"|\w+\.((meaning\.)?pretrained|plain|init_from|voice|(style_)?instruction)"
 )
 
 _VOICE = re.compile(r"data\.(style$|voices\.[^.]+(\.source)?$)")

@@ -85,6 +85,7 @@ def test_no_line_that_a_prompt_quotes_has_a_planted_detail():
     """It quotes as many lines as the chat has, so no detail is missed by luck."""
     unpack("prompted", "saved", saved_format=2)
     given = *chat_settings(), "model.pretrained=saved/llama", "model.examples=256"
+    given += "model.context_length=256", "decode.max_length=48"
     run = stylejax.train("prompted", given, out="run")
     assert len(run._method.quoted(native=True)) > 50
     assert_exports_are_clean("merged", "native")
@@ -96,7 +97,10 @@ def test_a_method_that_would_learn_to_write_the_other_persons_turns_is_refused(m
         Training("mpdl-tiny", [f"method={method}", *chat_settings()], "run")
 
 
-def test_a_judge_needs_a_speaker_too(cli):
-    result = cli("judge", "quickstart", f"data.style={FILE}", "--out", "judge")
+@pytest.mark.parametrize("kind", ["svm", pytest.param("bert", marks=pytest.mark.slow)])
+def test_a_judge_needs_a_speaker_too(cli, kind):
+    result = cli(
+        "judge", "quickstart", f"data.style={FILE}", f"judge.kind={kind}", "--out", "judge"
+    )
     assert result.exit_code == 2
     assert FRIEND in result.stderr

@@ -76,6 +76,7 @@ def fit_voice(folder):
 
 def train_prompted(folder, *overrides):
     given = "data={dialogue: sample, style: sample}", "model.examples=2", "decode.max_length=8"
+    given += ("model.context_length=256",)
     return stylejax.train("prompted", [*given, f"model.pretrained={folder}", *overrides], out="run")
 
 

@@ -14,7 +14,6 @@ import stylejax
 from conftest import TINY_VOICE
 from outcomes import assert_identical, checkpoints, lines
 from stylejax.data.cache import cache_folder
-from stylejax.data.corpora import catalogue
 from stylejax.methods.responder import Responder
 from stylejax.methods.transformer.voice.batch import STAGES, VoiceLoader
 from stylejax.methods.transformer.voice.writing import Written
@@ -75,6 +74,12 @@ def test_it_resumes_exactly_in_each_stage_and_between_two_chunks_of_writing(tmp_
     shutil.rmtree(damaged / "params")
     start()
     assert_identical(tmp_path / "run", tmp_path / "whole")
+
+
+def test_each_stage_has_varied_examples_and_a_gradient(voice):
+    for stage in STAGES:
+        assert len({row["text"] for row in lines(voice.path / f"examples-{stage}.jsonl")}) > 8
+    assert all(row["gradient_norm"] > 0 for row in lines(voice.path / "metrics.jsonl"))
 
 
 def test_a_finished_run_writes_nothing_again(voice, cli, monkeypatch):
@@ -146,12 +151,12 @@ def test_a_speakers_own_replies_are_learnt_beside_the_rewritten_answers(cli, mon
 def test_a_users_pairs_are_learnt_as_they_are_and_a_plain_answer_is_not(cli, monkeypatch):
     answers = itertools.cycle(["Yes. Go.", "Go. Sit. Yes.", Written("Yes. Yes.", False), "Go."])
     stand_in(monkeypatch, None, lambda turn: next(answers), lambda text: text.replace("Yes", "Aye"))
-    keys = "data.transfer=sample", "model.least_rewritten=0.5"
+    given = {(f"Get the {one}.", f"Fetch the {one} ere the {two}.") for one, two in TWO_THINGS}
+    Path("pairs.tsv").write_text("".join(f"{one}\t{two}\n" for one, two in sorted(given)))
+    keys = "data.transfer=pairs.tsv", "model.least_rewritten=0.5"
     training = Training("voice-tiny", [*TINY_VOICE, *keys], "run")
     pairs = {(*example.context, example.text) for example in examples_of(training, "rewriting")}
-    given = set(catalogue.load("sample", "transfer")["train"])
-    assert pairs <= given
-    assert len(pairs) > 0.9 * len(given)
+    assert given > pairs == set(training.corpora["transfer"]["train"])
     found = [it if isinstance(it, str) else it[2:] for it in examples_of(training, "distillation")]
     assert found == [("Aye. Go.", True), "stayed plain", ("Aye. Aye.", False), "stayed plain"] * 4
 

@@ -29,7 +29,9 @@ _LAST_MARKS = regex.compile(
 )
 # This is a task's box, a note's label or a bold lead-in, which comes before the prose.
 _LABEL = regex.compile(r"(?:\[[ xX]\] |\[\^[^\]]+\]: |\*\*[^*]+(?:\*\*:|:\*\*) )?")
-_FRONT_MATTER = regex.compile(r"(?s)\ufeff?(?:(---|\+\+\+)\r?[\r\n]\S.*?[\r\n](?:\1|\.\.\.)(?!\S))?")
+_FRONT_MATTER = regex.compile(
+    r"(?s)\ufeff?(?:(---|\+\+\+)\r?[\r\n]\S.*?[\r\n](?:\1|\.\.\.)(?!\S))?"
+)
 _LINE = regex.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 # A line that is shorter than this was not wrapped, unless the next goes on in lower case.
 _WRAPPED = 45

@@ -84,7 +84,7 @@ def write_replies(
     answers = answer(chunk.items)
     restyled = restyle([text for text, _ in answers], rewrite, language)
     return [
-        Example(chunk.voice, context, text, ended) if share >= least else STAYED_PLAIN
+        Example(chunk.voice, context, text, ended) if text and share >= least else STAYED_PLAIN
         for context, (_, ended), (text, share) in zip(chunk.items, answers, restyled, strict=True)
     ]
 

@@ -148,8 +148,11 @@ class Voice(ChatMethod, Method):
         own = {"rewriters": rewriters, "changes": jax.tree.map(jnp.zeros_like, rewriters)}
         if self.config.model.plain:
             own |= {"plain": lora.init(key, sizes, rank), "experts": own.pop("rewriters")}
-        # With no pretrained model, a random one stands in. No stage trains it.
-        return {MODEL: own if self.freezes else own | {"backbone": init(key, sizes)}}
+        if not self.freezes:
+            # A random model stands in, and no stage trains it. At the usual small scale, it would
+            # only repeat its last token, and no adapter could make it sure of another.
+            own["backbone"] = jax.tree.map(lambda x: 8 * x if x.ndim == 2 else x, init(key, sizes))
+        return {MODEL: own}
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
