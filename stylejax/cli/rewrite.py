@@ -39,10 +39,10 @@ def rewrite(
     # In a plain text, an indented line begins a paragraph and is not code.
     is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")
     old = find_sentences(document, run._language([document]), indented_code=not is_plain)
-    texts, rewrites = sorted(dict.fromkeys(each.text for each in old), key=len), {}
+    texts = sorted(dict.fromkeys(each.text for each in old), key=len)
     groups = [texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE)]
-    for group in terminal.progress(groups, len(groups), "rewriting"):
-        rewrites |= {each.source: each for each in run._rewrite(group, seed, strength)}
+    shown = terminal.progress(groups, len(groups), "rewriting")
+    rewrites = {each.source: each for some in shown for each in run._rewrite(some, seed, strength)}
     new = [rewrites[sentence.text] for sentence in old]
     text = replace_sentences(document, old, [each.text for each in new])
     if as_json:

@@ -30,9 +30,7 @@ def write_examples(
         dropped.update(each for each in found if isinstance(each, str))
         yield kept
     reasons = " and ".join(f"{count:,} that {reason}" for reason, count in dropped.items())
-    log.info(
-        "Kept %s examples for %s.%s", f"{len(kept):,}", stage, reasons and f" Dropped {reasons}."
-    )
+    log.info("Kept %d examples for %s.%s", len(kept), stage, reasons and f" Dropped {reasons}.")
     for example in kept[:: 1 + len(kept) // _SHOWN]:
         log.info("  > %s\n    %s", example.context[-1], " ".join(example.text.split()))
     if {chunk.voice for chunk in chunks} - {example.voice for example in kept} or not kept:

@@ -1,8 +1,8 @@
 """Making a file of transfer pairs from a style's text."""
 
-import dataclasses
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,6 @@ def _config(config: str | Path, overrides: list[str]) -> Any:
         data = data.of_voice(data.voice_names[0])
         overrides = [key for key in overrides if not key.startswith("data")]
         checked = load_config("voice", [f"data.style={json.dumps(data.style)}", *overrides])
-        data = dataclasses.replace(data, dialogue=checked.data.dialogue, lowercase=False)
-        data = dataclasses.replace(data, speaker=SpeakerConfig(style=data.speaker.style))
-    data = dataclasses.replace(data, transfer=None)
-    return dataclasses.replace(checked, data=data, decode=type(checked.decode)())
+        speaker = SpeakerConfig(style=data.speaker.style)
+        data = replace(data, dialogue=checked.data.dialogue, speaker=speaker, lowercase=False)
+    return replace(checked, data=replace(data, transfer=None), decode=type(checked.decode)())

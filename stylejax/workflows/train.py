@@ -108,7 +108,7 @@ class Training:
             self.folder.check_terms(self.trainer.digests)
         self._start = earlier.weights(self.trainer.shapes.params) if earlier else None
         # Finished stages count too, since a damaged checkpoint may send the run back to one.
-        for stage in self.method.stages() if isinstance(self.method, WritesExamples) else ():
+        for stage in self.trainer.task.stages() if isinstance(self.method, WritesExamples) else ():
             is_new = not self.examples_file(stage).exists()
             self.chunks[stage] = self.method.plan_examples(stage, self.corpora) if is_new else []
         if earlier:
@@ -147,7 +147,7 @@ class Training:
         """Returns the last step of each stage that is left. Most methods have one, with no name."""
         if not isinstance(self.method, WritesExamples):
             return {"": self.config.train.steps}
-        stages = self.method.stages().items()
+        stages = self.trainer.task.stages().items()
         return {name: stage.steps[-1] for name, stage in stages if stage.steps[-1] > self.done}
 
     def examples_file(self, stage: str) -> Path:

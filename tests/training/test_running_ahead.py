@@ -88,9 +88,9 @@ def test_a_dry_run_weighs_each_phase_by_its_length_and_writes_nothing(cli, monke
         take(self, step)
         now[0] += 3 if step > 600 else 1
 
-    def validating(self, step):
+    def validating(self, *steps):
         now[0] += 7
-        return validate(self, step)
+        return validate(self, *steps)
 
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(TrainingLoop, "take", taking)

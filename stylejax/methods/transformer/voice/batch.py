@@ -1,7 +1,7 @@
 """The two stages of `voice`, and their batches."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -23,7 +23,7 @@ _HELD_OUT = 32
 
 
 @jax.tree_util.register_static
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Stage:
     """A stage's name, and a `capacity` that holds any part of its batches."""
 
@@ -38,11 +38,6 @@ def stage_steps(config: Any) -> dict[str, range]:
     return {REWRITING: range(1, last + 1), DISTILLATION: range(last + 1, steps + 1)}
 
 
-def training_assets(assets: TransformerAssets) -> TransformerAssets:
-    """Returns the assets for examples, whose contexts may be as long as their replies."""
-    return assets.with_limits(assets.config.model.length, assets.config.model.length * 3 // 2)
-
-
 class _Strata:
     """A voice's examples by length, in a stratum for each place in a batch.
 
@@ -50,8 +45,10 @@ class _Strata:
     """
 
     def __init__(self, assets: TransformerAssets, examples: Sequence[Example], count: int) -> None:
-        context = assets.contexts([example.context for example in examples])
-        writer = dataclasses.replace(assets.prompt, length=assets.rules.max_length)
+        # A context may be as long as the model's own answers, and a rewrite of one may be longer.
+        length = assets.config.model.length
+        reader, writer = (replace(assets.prompt, length=n) for n in (length, length * 3 // 2))
+        context = reader.contexts(example.context for example in examples)
         tokens, lengths = writer.sentences(example.text for example in examples)
         # A text that was cut off has no end token, so the model does not learn to stop there.
         ends = tokens[np.arange(len(tokens)), lengths - 1] == writer.end
@@ -93,7 +90,7 @@ class VoiceLoader:
         voices, places = len(config.shares), np.arange(size)
         if examples is not self._examples:
             own = (self._of_voice(examples, voice + 1) for voice in range(voices))
-            self._strata = [_Strata(training_assets(assets), some, size) for some in own]
+            self._strata = [_Strata(assets, some, size) for some in own]
             self._examples = examples
         visit = max(0, step + 1 - stage_steps(config)[stage].start) if self._training else step
         drawn = [
@@ -108,6 +105,5 @@ class VoiceLoader:
 
     def _of_voice(self, examples: Sequence[Example], voice: int) -> list[Example]:
         own = [example for example in examples if example.voice == voice]
-        return [
-            each for at, each in enumerate(own) if bool(at % _HELD_OUT) == self._training
-        ] or own
+        split = [each for at, each in enumerate(own) if bool(at % _HELD_OUT) == self._training]
+        return split or own

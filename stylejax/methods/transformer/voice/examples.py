@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
+from stylejax.config.schema import SpeakerConfig
 from stylejax.data import loader
 from stylejax.data.corpora.sample import load_everyday
 from stylejax.data.records import Dialogue
@@ -104,10 +105,7 @@ def _exchanges(data: Any) -> list[Dialogue]:
     """Returns the replies of the style's chosen speaker, if its source has conversations."""
     if not (speaker := data.speaker_of("style")):
         return []
-    reading = {
-        "dialogue": data.style,
-        "speaker": dataclasses.replace(data.speaker, dialogue=speaker),
-    }
+    reading = {"dialogue": data.style, "speaker": SpeakerConfig(speaker, speaker)}
     for key in ("encoding", "format"):
         if isinstance(by_stream := getattr(data, key), dict):
             own = {name: value for name, value in by_stream.items() if name != "dialogue"}

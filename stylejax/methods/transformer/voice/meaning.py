@@ -55,7 +55,7 @@ class Meaning:
 
     def __call__(self, sources: Sequence[str], rewrites: Sequence[str]) -> Float[np.ndarray, " n"]:
         scores = np.array(list(map(self.keeps_details, sources, rewrites)), float)
-        if self._encoder and len(places := np.flatnonzero(scores)):
+        if self._encoder and (places := np.flatnonzero(scores).tolist()):
             vectors = self._embed([texts[at] for texts in (sources, rewrites) for at in places])
             scores[places] = np.prod(np.split(vectors, 2), axis=0).sum(-1).clip(0, 1)
         return scores

@@ -32,12 +32,13 @@ from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
 from stylejax.methods.transformer.export.chat import peft_adapter
 from stylejax.methods.transformer.responder import Weights, chat_responder
-from stylejax.methods.transformer.voice import batch, examples, objective, rewriter
+from stylejax.methods.transformer.voice import batch, examples, objective
 from stylejax.methods.transformer.voice.base import ChatMethod
 from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
 from stylejax.methods.transformer.voice.meaning import Meaning
 from stylejax.methods.transformer.voice.pairs import Paraphraser
+from stylejax.methods.transformer.voice.rewriter import INSTRUCTION, Rewriter
 from stylejax.methods.transformer.voice.writing import Writer
 from stylejax.models.softmax import log_probability
 from stylejax.models.transformer import lora, seq2seq
@@ -204,15 +205,13 @@ class Voice(ChatMethod, Method):
         voices = {part: lora.select(own[part], kept) for part in own.keys() - {"plain", "backbone"}}
         return other, params | {MODEL: own | voices}
 
-    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> rewriter.Rewriter:
+    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> Rewriter:
         weights = self._weights(params, REWRITING, self._blend(strength))
-        return rewriter.Rewriter(
-            self._assets(REWRITING), weights, self.names, self.language, cached
-        )
+        return Rewriter(self._assets(REWRITING), weights, self.names, self.language, cached)
 
     def _assets(self, stage: str) -> TransformerAssets:
         """Returns the assets with that stage's system message, if it has one."""
-        system = rewriter.INSTRUCTION if stage == REWRITING else self.config.model.instruction
+        system = INSTRUCTION if stage == REWRITING else self.config.model.instruction
         return self.assets.with_preamble([("system", system)]) if system else self.assets
 
     def _backbone(self, params: Params) -> Tree:

@@ -41,7 +41,7 @@ class Writer:
 
     def _write(self, contexts: Sequence[Context], seed: int) -> list[Written]:
         responder = self._ready = self._ready or self._given.with_cached_opening()
-        sources, written = responder.assets.contexts(contexts), {}
+        sources, written = responder.assets.contexts(contexts), dict[int, Written]()
         order = np.argsort(-sources.lengths, kind="stable")
         for rows in np.split(order, range(MOST_ROWS, len(order), MOST_ROWS)):
             replies = responder.write(sources.take(rows), seed)
