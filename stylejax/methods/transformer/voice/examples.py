@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
+from stylejax.config.schema import SpeakerConfig
 from stylejax.data import loader
 from stylejax.data.corpora.sample import load_everyday
 from stylejax.data.records import Dialogue
@@ -84,7 +85,7 @@ def write_replies(
     answers = answer(chunk.items)
     restyled = restyle([text for text, _ in answers], rewrite, language)
     return [
-        Example(chunk.voice, context, text, ended) if share >= least else STAYED_PLAIN
+        Example(chunk.voice, context, text, ended) if text and share >= least else STAYED_PLAIN
         for context, (_, ended), (text, share) in zip(chunk.items, answers, restyled, strict=True)
     ]
 
@@ -104,10 +105,7 @@ def _exchanges(data: Any) -> list[Dialogue]:
     """Returns the replies of the style's chosen speaker, if its source has conversations."""
     if not (speaker := data.speaker_of("style")):
         return []
-    reading = {
-        "dialogue": data.style,
-        "speaker": dataclasses.replace(data.speaker, dialogue=speaker),
-    }
+    reading = {"dialogue": data.style, "speaker": SpeakerConfig(speaker, speaker)}
     for key in ("encoding", "format"):
         if isinstance(by_stream := getattr(data, key), dict):
             own = {name: value for name, value in by_stream.items() if name != "dialogue"}

@@ -32,12 +32,13 @@ from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
 from stylejax.methods.transformer.export.chat import peft_adapter
 from stylejax.methods.transformer.responder import Weights, chat_responder
-from stylejax.methods.transformer.voice import batch, examples, objective, rewriter
+from stylejax.methods.transformer.voice import batch, examples, objective
 from stylejax.methods.transformer.voice.base import ChatMethod
 from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
 from stylejax.methods.transformer.voice.meaning import Meaning
 from stylejax.methods.transformer.voice.pairs import Paraphraser
+from stylejax.methods.transformer.voice.rewriter import INSTRUCTION, Rewriter
 from stylejax.methods.transformer.voice.writing import Writer
 from stylejax.models.softmax import log_probability
 from stylejax.models.transformer import lora, seq2seq
@@ -148,8 +149,11 @@ class Voice(ChatMethod, Method):
         own = {"rewriters": rewriters, "changes": jax.tree.map(jnp.zeros_like, rewriters)}
         if self.config.model.plain:
             own |= {"plain": lora.init(key, sizes, rank), "experts": own.pop("rewriters")}
-        # With no pretrained model, a random one stands in. No stage trains it.
-        return {MODEL: own if self.freezes else own | {"backbone": init(key, sizes)}}
+        if not self.freezes:
+            # A random model stands in, and no stage trains it. At the usual small scale, it would
+            # only repeat its last token, and no adapter could make it sure of another.
+            own["backbone"] = jax.tree.map(lambda x: 8 * x if x.ndim == 2 else x, init(key, sizes))
+        return {MODEL: own}
 
     def forward(
         self, params: Params, batch: Batch, key: PRNGKeyArray, reads: Reads, training: bool
@@ -201,15 +205,13 @@ class Voice(ChatMethod, Method):
         voices = {part: lora.select(own[part], kept) for part in own.keys() - {"plain", "backbone"}}
         return other, params | {MODEL: own | voices}
 
-    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> rewriter.Rewriter:
+    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> Rewriter:
         weights = self._weights(params, REWRITING, self._blend(strength))
-        return rewriter.Rewriter(
-            self._assets(REWRITING), weights, self.names, self.language, cached
-        )
+        return Rewriter(self._assets(REWRITING), weights, self.names, self.language, cached)
 
     def _assets(self, stage: str) -> TransformerAssets:
         """Returns the assets with that stage's system message, if it has one."""
-        system = rewriter.INSTRUCTION if stage == REWRITING else self.config.model.instruction
+        system = INSTRUCTION if stage == REWRITING else self.config.model.instruction
         return self.assets.with_preamble([("system", system)]) if system else self.assets
 
     def _backbone(self, params: Params) -> Tree:
