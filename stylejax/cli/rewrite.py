@@ -39,11 +39,11 @@ def rewrite(
     # In a plain text, an indented line begins a paragraph and is not code.
     is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")
     old = find_sentences(document, run._language([document]), indented_code=not is_plain)
-    texts = sorted(dict.fromkeys(each.text for each in old), key=len)
-    groups = [texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE)]
-    shown = terminal.progress(groups, len(groups), "rewriting")
-    rewrites = {each.source: each for some in shown for each in run._rewrite(some, seed, strength)}
-    new = [rewrites[sentence.text] for sentence in old]
+    by_length, rewrites = sorted(old, key=lambda sentence: len(sentence.text)), {}
+    groups = [by_length[start : start + _AT_ONCE] for start in range(0, len(old), _AT_ONCE)]
+    for group in terminal.progress(groups, len(groups), "rewriting"):
+        rewrites.update(zip(group, run._rewrite(group, seed, strength), strict=True))
+    new = [rewrites[sentence] for sentence in old]
     text = replace_sentences(document, old, [each.text for each in new])
     if as_json:
         for each in new:

@@ -8,7 +8,7 @@ from jaxtyping import Float
 
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.text.documents import Rewrite
+from stylejax.data.text.documents import Rewrite, Sentence
 from stylejax.errors import UserError
 from stylejax.training.checkpoints import Snapshot
 from stylejax.training.task import Forward, Params
@@ -108,7 +108,7 @@ class Rewrites(Protocol):
 @runtime_checkable
 class RewritesByStrength(Protocol):
     def rewrite_sentences(
-        self, snapshot: Snapshot, sentences: Sequence[str], strength: float, seed: int
+        self, snapshot: Snapshot, sentences: Sequence[Sentence], strength: float, seed: int
     ) -> list[Rewrite]:
         """Returns each normalised sentence's rewrite, which has been checked for its meaning."""
 

@@ -91,7 +91,7 @@ def check_trainable(saved: Settings, folder: Path) -> None:
     if saved.get("method") == "voice" and saved.get("model", {}).get("plain"):
         raise UserError(
             f"{folder} holds an earlier design of voice, which still replies and exports. To train "
-            "it further, use commit 47e782e. Otherwise train a new run, into another --out."
+            "it further, use commit aaab627. Otherwise train a new run, into another --out."
         )
 
 

@@ -16,7 +16,7 @@ from stylejax import trees
 from stylejax.config.files import listed
 from stylejax.config.schema import MAX_SEED, Config
 from stylejax.data.records import Context
-from stylejax.data.text.documents import Rewrite, markup, restyle
+from stylejax.data.text.documents import Rewrite, Sentence, markup, restyle
 from stylejax.data.text.language import detect
 from stylejax.data.text.normalise import normalise
 from stylejax.decoding.devices import map_devices
@@ -154,25 +154,26 @@ class Run:
             return [Candidate(method.stream(*given))]
 
     def _rewrite(
-        self, sentences: Sequence[str], seed: int, strength: float | None, voice: Voice = None
+        self, sentences: Sequence[Sentence], seed: int, strength: float | None, voice: Voice = None
     ) -> list[Rewrite]:
         """Returns each sentence's rewrite, which has the same markup."""
-        method, seed, tidy = self._in(voice), check_seed(seed), list(map(self._tidy, sentences))
+        method, seed = self._in(voice), check_seed(seed)
+        tidy = [sentence._replace(text=self._tidy(sentence.text)) for sentence in sentences]
         if isinstance(method, protocols.RewritesByStrength):
             strength = self._strength(strength)
             found = self._write(method.rewrite_sentences, tidy if strength else [], strength, seed)
         else:
-            transfer, tidied = require(protocols.Rewrites, method).transfer, tidy * (strength != 0)
+            transfer = require(protocols.Rewrites, method).transfer
+            texts = [sentence.text for sentence in tidy if strength != 0]
             if strength not in (None, 0, 1):
                 raise UserError(f"{method.title} rewrites at strength 0 or 1, and not {strength}.")
             # It is called even for no sentence, since it refuses if it has not learnt to rewrite.
-            found = list(map(Rewrite, tidied, self._write(transfer, tidied or [""], seed)))
-        kept = {each.source: each for each in found if each.text not in ("", each.source)}
+            found = list(map(Rewrite, texts, self._write(transfer, texts or [""], seed)))
         return [
-            kept[read]._replace(source=typed)
-            if read in kept and markup(kept[read].text) == markup(typed)
+            new._replace(source=typed)
+            if new and new.text not in ("", new.source) and markup(new.text) == markup(typed)
             else Rewrite(typed, typed, 1.0)
-            for typed, read in zip(sentences, tidy, strict=True)
+            for (typed, *_), new in zip(sentences, found or [None] * len(tidy), strict=True)
         ]
 
     def _language(self, texts: Sequence[str]) -> str:

@@ -109,7 +109,7 @@ def test_a_voice_of_the_earlier_design_is_not_trained_on_and_is_left_as_it_was(c
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     result = cli("train", *arguments)
     assert result.exit_code == 2
-    assert "To train it further, use commit 47e782e" in result.stderr
+    assert "To train it further, use commit aaab627" in result.stderr
     assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
 
 

@@ -6,7 +6,7 @@ stay as they are.
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 from markdown_it import MarkdownIt
@@ -40,12 +40,16 @@ _MARKDOWN = MarkdownIt().enable("strikethrough")
 
 
 class Sentence(NamedTuple):
-    """A sentence on one line, its place in the document, and the line breaks that it had there."""
+    """A sentence on one line, its place in the document, and the line breaks that it had there.
+
+    It `leads` if it opens a paragraph that is in no list, or if the two before it do not lead.
+    """
 
     text: str
     start: int
     end: int
-    breaks: list[str]
+    breaks: tuple[str, ...]
+    leads: bool
 
 
 class Rewrite(NamedTuple):
@@ -56,13 +60,13 @@ class Rewrite(NamedTuple):
     meaning: float | None = None
 
 
-Rewriting = Callable[[Sequence[str]], list[Rewrite]]
+Rewriting = Callable[[Sequence[Sentence]], list[Rewrite]]
 
 
 def restyle(texts: Sequence[str], rewrite: Rewriting, language: str) -> list[tuple[str, float]]:
     """Returns each text with its sentences rewritten, and the share of them that changed."""
     found, restyled = [find_sentences(text, language) for text in texts], []
-    rewrites = iter(rewrite([sentence.text for some in found for sentence in some]))
+    rewrites = iter(rewrite([sentence for some in found for sentence in some]))
     for text, old in zip(texts, found, strict=True):
         new = [next(rewrites).text for _ in old]
         changed = sum(before.text != after for before, after in zip(old, new, strict=True))
@@ -80,17 +84,18 @@ def markup(sentence: str) -> list[str]:
 
 def find_sentences(document: str, language: str, indented_code: bool = True) -> list[Sentence]:
     """Returns the sentences of a Markdown or plain text, in their order."""
-    found = []
-    for lines in _paragraphs(document, indented_code):
+    found: list[Sentence] = []
+    for lines, opens in _paragraphs(document, indented_code):
         # A line break counts as one character, and has the place at which its line's text ends.
         text = "".join(document[start:end] + joint for start, end, joint in lines)
         places = [place for start, end, _ in lines for place in range(start, end + 1)]
         for first, last in _split(text, language):
             sentence, own = text[first:last].replace("\n", " "), places[first:last]
             spans = (document[left:right] for left, right in itertools.pairwise(own))
-            breaks = [span for span in spans if "\n" in span or "\r" in span]
+            breaks = tuple(span for span in spans if "\n" in span or "\r" in span)
             if any(map(str.isalpha, _VERBATIM.sub("", sentence))):
-                found.append(Sentence(sentence, own[0], own[-1] + 1, breaks))
+                leads, opens = opens or not any(each.leads for each in found[-2:]), False
+                found.append(Sentence(sentence, own[0], own[-1] + 1, breaks, leads))
     return found
 
 
@@ -104,8 +109,11 @@ def replace_sentences(document: str, old: Sequence[Sentence], new: Sequence[str]
     return "".join([*parts, document[done:]])
 
 
-def _paragraphs(document: str, indented_code: bool) -> Iterator[list[tuple[int, int, str]]]:
-    """Yields each paragraph's lines, as spans. Each has a space if it runs on, or a line break."""
+def _paragraphs(document: str, indented_code: bool) -> Iterator[tuple[list[Any], bool]]:
+    """Yields each paragraph's lines, and whether it stands in no list or quotation.
+
+    A line is its span, and then a space if it runs on, or else a line break.
+    """
     skipped = _FRONT_MATTER.match(document).end()
     lines = list(_LINE.finditer(document, skipped))
     parser = MarkdownIt().enable("table").disable(["inline"] + ["code"] * (not indented_code))
@@ -122,7 +130,7 @@ def _paragraphs(document: str, indented_code: bool) -> Iterator[list[tuple[int, 
             spans.append((start, start + len(text), " " if wrapped else "\n"))
         # The parser alters a NUL, and drops an odd blank line. Such a paragraph stays as it is.
         if len(texts) == len(own) and "\0" not in document[own[0].start() : own[-1].end()]:
-            yield spans
+            yield spans, not opening.level
 
 
 def _split(text: str, language: str) -> Iterator[tuple[int, int]]:

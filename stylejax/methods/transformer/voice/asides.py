@@ -10,6 +10,8 @@ from random import Random
 
 import regex
 
+from stylejax.data.text.names import Names
+
 # An aside is a form of address, an oath or a comment, which commas or a sentence's ends set off.
 _ASIDE = regex.compile(
     r"""(?:^|(?<=,\ ))(
@@ -30,13 +32,13 @@ _RECURRING, _MOST = 3, 16
 Asides = Mapping[str, float]
 
 
-def find_asides(sentences: Sequence[str]) -> dict[str, int]:
-    """Returns the most frequent asides, which hold no name since they are in lower case."""
+def find_asides(sentences: Sequence[str], names: Names) -> dict[str, int]:
+    """Returns the most frequent asides, but for any that has one of the text's names."""
     uses, opening = Counter[str](), Counter[str]()
     for sentence in dict.fromkeys(sentences):
         for found in _ASIDE.finditer(sentence):
             phrase = found[0] if found[0].startswith("I ") else found[0].lower()
-            uses[phrase] += 1
+            uses[phrase] += not names.strays(found[0], ())
             opening[phrase] += not found.start()
     frequent = [(phrase, n) for phrase, n in uses.most_common(_MOST) if n >= _RECURRING]
     return {phrase + "," * (2 * opening[phrase] > n): n for phrase, n in frequent}

@@ -67,10 +67,10 @@ class Meaning:
             negations = len(_NEGATION.findall(_IDIOM.sub("", text))) * self._english
             return markup(text), Counter(_NUMBER.findall(text.lower())), negations
 
-        lost = self._names(source) - set(_WORD.findall(rewrite.lower()))
+        lost = self.names(source) - set(_WORD.findall(rewrite.lower()))
         return details(source) == details(rewrite) and not (self._english and lost)
 
-    def _names(self, text: str) -> set[str]:
+    def names(self, text: str) -> set[str]:
         """Returns the capitalised words, but for a first one that the model knows in lower case."""
         words = _WORD.findall(text)
         if words and len(self._words.encode([f" {words[0].lower()}"])[0]) == 1:

@@ -7,8 +7,10 @@ which starts as that rewriter, learns to give those replies in one pass.
 import dataclasses
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 import jax
@@ -21,7 +23,7 @@ from stylejax.config.files import Settings
 from stylejax.data.batching.batches import HostShard
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.text.documents import Rewrite, Rewriting, restyle
+from stylejax.data.text.documents import Rewrite, Rewriting, Sentence, restyle
 from stylejax.data.text.names import Hashed, Names
 from stylejax.errors import UserError
 from stylejax.keys import named_key
@@ -33,6 +35,7 @@ from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
 from stylejax.methods.transformer.export.chat import peft_adapter
 from stylejax.methods.transformer.responder import Weights, chat_responder
 from stylejax.methods.transformer.voice import batch, examples, objective
+from stylejax.methods.transformer.voice.asides import Asides, find_asides
 from stylejax.methods.transformer.voice.base import ChatMethod
 from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
@@ -50,6 +53,9 @@ from stylejax.trees import Tree
 # Each stage trains these. A voice is its rewriter plus its `changes`, which start at zero.
 _TRAINS = {REWRITING: "rewriters", DISTILLATION: "changes"}
 
+# A rewriter learns from pairs that differ only a little, so strength 1 scales its adapter by this.
+_PUSH = 1.2
+
 _STYLE = "style.json"
 
 
@@ -63,9 +69,11 @@ class Voice(ChatMethod, Method):
     # The two stages' losses do not compare, so the latest checkpoint is the best.
     selection = None
 
-    # These are the style text's language and the names that no rewrite may bring in.
+    # These are the style text's language, the names that no rewrite may bring in, and each
+    # voice's asides.
     language = "en"
     names: Names | None = None
+    asides: Mapping[str, Asides] = MappingProxyType({})
     # Until the first examples are written, these stand in for their shapes.
     stage, stage_examples = REWRITING, list[Example]()
 
@@ -81,9 +89,10 @@ class Voice(ChatMethod, Method):
         return super().fit(config, corpora).refit(corpora)
 
     def refit(self, corpora: Corpora) -> Self:
-        self.language = corpora.language
+        self.language, self.asides = corpora.language, {}
         for voice in corpora.voices:
-            if found := Names.find(corpora.only([voice]).stylistic("train"), self.language):
+            if found := Names.find(text := corpora.only([voice]).stylistic("train"), self.language):
+                self.asides[voice] = find_asides(text, found)
                 # The names of a run that this one starts from stay, as its weights know them.
                 both = zip(self.names or (Hashed(), Hashed()), found, strict=True)
                 self.names = Names(*(Hashed(known | Hashed.of(new)) for known, new in both))
@@ -94,14 +103,15 @@ class Voice(ChatMethod, Method):
         method = super().load(config, folder)
         if not config.model.plain:
             with storage.parsing(folder / _STYLE) as content:
-                method.language, names = json.loads(content).values()
+                method.language, method.asides, names = json.loads(content).values()
                 method.names = names and Names(*map(Hashed, names))
         return method
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         names = self.names and list(map(sorted, self.names))
-        storage.write_json(folder / _STYLE, {"language": self.language, "names": names})
+        style = {"language": self.language, "asides": dict(self.asides), "names": names}
+        storage.write_json(folder / _STYLE, style)
 
     def stages(self) -> dict[str, TrainingStage]:
         stages = batch.stage_steps(self.config).items()
@@ -188,7 +198,7 @@ class Voice(ChatMethod, Method):
         return [text for text, _ in restyle(plain, rewrite, self.language)]
 
     def rewrite_sentences(
-        self, snapshot: Snapshot, sentences: Sequence[str], strength: float, seed: int
+        self, snapshot: Snapshot, sentences: Sequence[Sentence], strength: float, seed: int
     ) -> list[Rewrite]:
         if self.config.model.plain:
             raise UserError("this run was made before voices had rewriters. Train a new one.")
@@ -203,11 +213,26 @@ class Voice(ChatMethod, Method):
         other, own = super().without_other_voices(params)[0], params[MODEL]
         kept = np.repeat(np.array([*self.config.shares.values()]) > 0, self.config.model.lora.rank)
         voices = {part: lora.select(own[part], kept) for part in own.keys() - {"plain", "backbone"}}
+        other.asides = {
+            name: self.asides[name] for name in self.asides if name in other.config.shares
+        }
         return other, params | {MODEL: own | voices}
 
+    def quoted(self, native: bool) -> list[str]:
+        return [aside for asides in self.asides.values() for aside in asides if native]
+
     def _rewriter(self, params: Params, strength: float, cached: bool = False) -> Rewriter:
-        weights = self._weights(params, REWRITING, self._blend(strength))
-        return Rewriter(self._assets(REWRITING), weights, self.names, self.language, cached)
+        weights, shares = (
+            self._weights(params, REWRITING, self._blend(_PUSH * strength)),
+            self.config.shares,
+        )
+        asides = Counter[str]()
+        for name, own in self.asides.items():
+            asides.update(
+                {aside: shares[name] * uses / sum(own.values()) for aside, uses in own.items()}
+            )
+        style = self.language, self.names, +asides, strength * sum(shares.values())
+        return Rewriter(self._assets(REWRITING), weights, *style, cached)
 
     def _assets(self, stage: str) -> TransformerAssets:
         """Returns the assets with that stage's system message, if it has one."""

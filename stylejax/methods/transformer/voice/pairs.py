@@ -12,6 +12,7 @@ from typing import Any
 from stylejax.data.records import Transfer
 from stylejax.data.text import spacing
 from stylejax.data.tokenisers.arrays import token_counter
+from stylejax.errors import UserError
 from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.assets import TransformerAssets
 from stylejax.methods.transformer.responder import Weights, chat_responder
@@ -56,6 +57,8 @@ def choose_sentences(
     count, sentences = token_counter(assets.prompt), impersonal(sentences, language)
     sizes = dict(zip(sentences, count(sentences), strict=True))
     fitting = [sentence for sentence in sentences if sizes[sentence] <= LONGEST - 4]
+    if not fitting:
+        raise UserError(f"the style has no sentence of under {LONGEST - 4} tokens to learn from.")
     chosen = most_typical(fitting, plain, assets.config.model.pairs, language, (4, LONGEST))
     return sorted(chosen, key=sizes.__getitem__)
 
@@ -82,18 +85,21 @@ class Paraphraser:
 
     def __call__(self, sentences: Sequence[str]) -> list[Transfer | str]:
         written = self._write([(sentence,) for sentence in sentences])
-        plain = [text.partition("\n")[0].strip() for text, _ in written]
+        # Some tokenisers join a line break to the mark before it, and the model then writes on.
+        lines = [
+            (text + "\n" * (ended or not self._least)).partition("\n") for text, ended in written
+        ]
+        plain = [line.strip() * bool(line_break) for line, line_break, _ in lines]
         pairs = map(Transfer, plain, sentences)
         return list(map(self._check, pairs, self._meaning(plain, sentences)))
 
     def _check(self, pair: Transfer, meaning: float) -> Transfer | str:
         if meaning < self._least or not pair.source:
             return LOST_MEANING
-        return UNCHANGED if shared_words(*pair, self._language) > _MOST_SHARED else pair
+        plain, styled = (_words(text, self._language) for text in pair)
+        shared = difflib.SequenceMatcher(None, plain, styled, autojunk=False).ratio()
+        return UNCHANGED if shared > _MOST_SHARED else pair
 
 
-def shared_words(first: str, second: str, language: str) -> float:
-    """Returns the share of two texts' words that they have in common, in the same order."""
-    words = (spacing.words(text.lower(), language) for text in (first, second))
-    one, other = (list(filter(lambda word: word[0].isalnum(), some)) for some in words)
-    return difflib.SequenceMatcher(None, one, other, autojunk=False).ratio()
+def _words(text: str, language: str) -> list[str]:
+    return [word for word in spacing.words(text.lower(), language) if word[0].isalnum()]

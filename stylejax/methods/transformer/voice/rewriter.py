@@ -53,7 +53,9 @@ class Rewriter:
         self._least = math.sqrt(options.least)
         self._asides, self._chance, self._count = asides, chance, token_counter(assets.prompt)
         limited = (assets.with_limits(limit, limit * 7 // 5) for limit in _LIMITS)
-        self._writers = [Writer(chat_responder(each, _SAMPLING, weights), cached) for each in limited]
+        self._writers = [
+            Writer(chat_responder(each, _SAMPLING, weights), cached) for each in limited
+        ]
 
     def __call__(self, sentences: Sequence[Sentence], seed: int) -> list[Rewrite]:
         sources = [self._prepare(sentence, seed) for sentence in sentences]
@@ -86,6 +88,7 @@ class Rewriter:
             for rewrite in found
             if 0 < len(rewrite.text) <= _MOST_GROWTH * len(rewrite.source) + _FEW_WORDS
             and (rewrite.meaning or 0) >= self._least
+            and ("?" in rewrite.text) == ("?" in rewrite.source)
             and not (self._names and self._names.strays(rewrite.text, [rewrite.source]))
         ]
 
