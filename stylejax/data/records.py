@@ -1,6 +1,7 @@
 """What a corpus holds, as text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 SPLITS = ("train", "validation", "test")
@@ -26,11 +27,15 @@ class Transfer(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A test context, with its reference replies in the plain voice and, if any, in the style."""
+    """A test context, with any reference replies in the plain voice and in the style.
+
+    If it is a question with `answers`, a right reply holds one of those.
+    """
 
     context: Context
-    references: tuple[str, ...]
+    references: tuple[str, ...] = ()
     styled_references: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
 
 
 # Split name -> records of one of the kinds above.
@@ -45,17 +50,21 @@ def pairs(turns: Sequence[str]) -> list[Dialogue]:
     ]
 
 
-def cases(dialogues: list[Dialogue]) -> list[Case]:
-    """Returns a case for each distinct context, with each of its responses as a reference."""
-    references: dict[Context, dict[str, None]] = {}
-    for context, response in dialogues:
-        references.setdefault(context, {})[response] = None
-    return [Case(context, tuple(replies)) for context, replies in references.items()]
+def cases(records: Iterable[Dialogue | Case]) -> list[Case]:
+    """Returns a case for each distinct context. Each of its responses is a reference."""
+    groups: dict[Context, list[Any]] = {}
+    for record in records:
+        case = record if isinstance(record, Case) else Case(record.context, (record.response,))
+        groups.setdefault(case.context, []).append(case[1:])
+    return [
+        Case(context, *(tuple(dict.fromkeys(chain(*field))) for field in zip(*group, strict=True)))
+        for context, group in groups.items()
+    ]
 
 
 def texts(record: Any) -> tuple[str, ...]:
-    """Returns a training record's fields, with a context as its last turn."""
-    return tuple(field if isinstance(field, str) else field[-1] for field in record)
+    """Returns a record's first two fields, with a context as its last turn."""
+    return tuple(field if isinstance(field, str) else "".join(field[-1:]) for field in record[:2])
 
 
 def map_text(change: Callable[[str], str], splits: Splits) -> Splits:

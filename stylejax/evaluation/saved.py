@@ -23,8 +23,8 @@ REFERENCES = "the references"
 class Evaluation:
     """A saved evaluation, whose `scores` and `replies` are by strength.
 
-    `baselines` has the rows that need no model, and then the first references as a system. `fit`
-    names the best metric at hand of whether replies answer their contexts.
+    `baselines` has the rows that need no model, and then any first references as a system. `fit`
+    names the best metric at hand of whether replies answer their contexts, or else their length.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -32,11 +32,12 @@ class Evaluation:
         self.folder, self.settings = folder, saved["settings"]
         self.scores: dict[float, Scores] = {row["strength"]: row for row in saved["scores"]}
         self.signatures = list(dict.fromkeys(row["signature"] for row in saved["scores"]))
-        self.baselines: dict[str, Scores] = saved["model_free"] | {REFERENCES: saved["references"]}
+        rows = saved["model_free"] | {REFERENCES: saved["references"]}
+        self.baselines: dict[str, Scores] = {name: row for name, row in rows.items() if row}
         self.contexts = _read_lines(folder / _CONTEXTS)
         self.replies = {key: _read_lines(_replies_path(folder, key)) for key in self.scores}
-        judged = "relevance" in self.settings["judges"]
-        self.fit = "relevance" if judged else find_protocol(self.settings["protocol"]).bleu
+        fits = "relevance", "answer_accuracy", find_protocol(self.settings["protocol"]).bleu
+        self.fit = next((key for key in fits if key in saved["scores"][0]), "length")
 
     def resampled(self, strength: float, metric: str) -> Resampled:
         with np.load(self.folder / _RESAMPLES) as arrays:

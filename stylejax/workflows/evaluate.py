@@ -16,6 +16,7 @@ from stylejax.config.files import flatten, listed, override
 from stylejax.config.judge import JudgeConfig
 from stylejax.config.schema import VOICES, Config
 from stylejax.data import loader, overlap
+from stylejax.data.text.controls import one_line
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge, sort_judges
 from stylejax.evaluation.judges.base import Judge, is_judge, label
@@ -162,7 +163,9 @@ class Evaluator:
                 return earlier.replies[strength]
         count = len(self.cases)
         log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
-        return self.run.respond([case.context for case in self.cases], strength, self.options.seed)
+        contexts = [case.context for case in self.cases]
+        # They are scored as they are saved, so that the file gives the same scores again.
+        return list(map(one_line, self.run.respond(contexts, strength, self.options.seed)))
 
     def _generation(self) -> dict[str, Any]:
         """Returns all that decides the replies at a given strength."""
@@ -170,7 +173,7 @@ class Evaluator:
             "version": VERSION,
             "test": self.test,
             "n": len(self.cases),
-            "cases": digest(self.cases),
+            "cases": digest([case if case.answers else case[:3] for case in self.cases]),
             "step": self.run.step,
             "seed": self.options.seed,
             "decode": to_settings(self.run.config)["decode"],
@@ -204,7 +207,7 @@ class Evaluator:
         """Scores the model-free replies, and the references by the metrics that ignore them."""
         scorer, free = self._scorer(style), model_free_replies(self.cases, self.corpora)
         rows = {name: scorer(replies, baselines=False).scores for name, replies in free.items()}
-        own = scorer(scorer.first_references, baselines=False).scores
+        own = scorer(scorer.first_references, False).scores if all(scorer.references) else {}
         left_out = "bleu", "chrf", "mean", "intervals", "unseen"
         kept = [key for key in own if not (key.startswith(left_out) or key in self.options.metrics)]
         return {"model_free": rows, "references": {key: own[key] for key in kept}}

@@ -61,8 +61,10 @@ class Benchmark(Scoring):
         if path := self.style_corpus:
             data = DataConfig(style=str(path), encoding=self.encoding, language=self.language)
             corpus = loader.load_corpora(data, ["style"]).stylistic("train")
-        # The references decide, so that all systems on one test set are scored alike.
-        expected = (text for case in self.cases for text in references(case, self.style))
+        # The references decide, or else the contexts, so that all systems on one test set are scored alike.
+        expected = (
+            text for case in self.cases for text in references(case, self.style) or case.context
+        )
         given = self.cases, self.protocol, self.style, self.judges, corpus, self.metrics
         return Scorer(*given, language=self.language or detect(expected))
 

@@ -58,13 +58,18 @@ def _read_two_styles(path: Path) -> list[Sequence[Any]]:
     return found
 
 
+def _read_questions(path: Path) -> list[Sequence[Any]]:
+    return [[[row["qText"]], [], [], row["answers"]] for row in json.loads(path.read_bytes())]
+
+
 LAYOUTS = {
     "dailydialog": Layout("*.zip", _read_dialogues, ["turns"], Dialogue),
     "holmes": Layout("bias_nonc_*.txt", _read_sentences, Sentence._fields, Sentence),
     "dailydialog-multiref": Layout("multiref*", _read_references, Case._fields[:2], Case),
     "shakespeare": Layout("*.nltktok", read_aligned, Transfer._fields, Transfer),
-    "sdgc": Layout("SDGC_*.txt", _read_two_styles, Case._fields, Case),
-    "tcfc": Layout("formal_test.txt", _read_two_styles, Case._fields, Case),
+    "sdgc": Layout("SDGC_*.txt", _read_two_styles, Case._fields[:3], Case),
+    "tcfc": Layout("formal_test.txt", _read_two_styles, Case._fields[:3], Case),
+    "webquestions": Layout("[tv]*.json", _read_questions, Case._fields, Case),
 }
 
 

@@ -13,6 +13,8 @@ STREAMS = {
     "sdgc": ("test",),
     "tcfc": ("dialogue", "style", "test"),
     "gyafc": ("transfer",),
+    "webquestions": ("test",),
+    "webquestions-validation": ("test",),
 }
 
 # A model card gives these terms for the corpora that were trained on.
@@ -35,6 +37,8 @@ def load(name: str, stream: str) -> Splits:
         return sample.load(stream)
     if name == "everyday":
         return sample.load_everyday()
+    if name == "webquestions-validation":
+        return {"test": load("webquestions", stream)["validation"]}
     if name in licensed.AUTHORS and stream != "test":
         return licensed.load(stream)
     # TFDS is slow to import, and a machine that trains only on files need not have it.

@@ -21,6 +21,9 @@ ORIGINS = {
     ),
     "sdgc": "CodebaseLi/MPDL/aaaa229e665c463fde1513d3ec9bc0bf25d3821a/SDGC",
     "tcfc": "ZekaiGalaxy/KASDG/776b50e681a57d54e60e72b88867dd18ce4fa7dc/data",
+    "webquestions": (
+        "brmson/dataset-factoid-webquestions/668890853388010fe6ae9a5eb035a7917b88933b/main"
+    ),
 }
 # The SHA-256 of each published file.
 CHECKSUMS = {
@@ -39,6 +42,8 @@ CHECKSUMS = {
     "valid.original.nltktok": "45b9e26c70f885bc43aa21c1a5b4d1698a3e13d44a5747c53dcdfd89ebaefee4",
     "SDGC_1000_test.txt": "9e8836d2f766683883c13e0cdb457d2ad296a56148fadc3a562b2b27bb1b6c8a",
     "formal_test.txt": "c5065a2e399450f2dc5cfcdf94f146f03a8e14b09a50608a26b710676bb7d9fb",
+    "test.json": "de320953700cd08300b9bcd2e60399da43b458a1be02db3f93c40344729fed39",
+    "val.json": "eece8cddb324972d55bae4ac05eb06d728bc6e4111585509391efcff5c29e063",
 }
 
 

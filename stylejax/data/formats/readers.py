@@ -12,7 +12,7 @@ from stylejax.data.formats.markdown import without_markup
 from stylejax.data.formats.messages import Message, make_records
 from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Item, Reading, read_bytes
-from stylejax.data.formats.references import split_references
+from stylejax.data.formats.references import read_test_rows
 from stylejax.data.formats.scripts import read_script
 from stylejax.data.formats.subtitles import read_subtitles
 from stylejax.errors import UserError
@@ -80,8 +80,8 @@ def read_file(path: Path, reading: Reading) -> list[Any]:
     name = reading.setting(reading.data.format, path) or ("parquet" if suffix == PARQUET else None)
     document = DOCUMENTS.get(suffix)
     text = "" if name == "parquet" else document(path, reading) if document else reading.text(path)
-    if reading.stream == "test" and (found := split_references(path, text, reading)):
-        return read_objects(path, found, reading)
+    if reading.stream == "test" and (found := read_test_rows(path, text, reading)):
+        return found
     name = name or detect_format(path, text, reading)
     if reading.kind not in READERS[name].kinds:
         raise UserError(f"{reading.key} cannot be read as {name}, which data.format names.")

@@ -11,6 +11,7 @@ from stylejax.data.formats.objects import read_objects
 from stylejax.data.formats.options import Reading
 from stylejax.data.formats.pairs import make_record, without_marks
 from stylejax.data.formats.tables import ABOVE_HEADER, Header, usual_separator
+from stylejax.data.records import Case
 from stylejax.errors import UserError
 
 _LABEL = re.compile(r"\s*(?:[\w#:()-]+(?:[ ./][\w#()-]+){0,2})?\s*")
@@ -36,6 +37,8 @@ def read_table(path: Path, text: str, reading: Reading) -> list[Any]:
             f"{_ADVICE['style']} If each line is one text, set data.format.{reading.stream}=lines."
         )
     if not is_table and "\t" not in text and text.strip():
+        if reading.stream == "test":
+            return [Case((line,)) for line in map(str.strip, delimited.lines(text)) if line]
         others = ", a speaker's name before each turn, or __eou__ after it"
         raise UserError(
             f"{reading.key}: {path} must be a .tsv, .csv, .jsonl or .json file, or else have tabs "

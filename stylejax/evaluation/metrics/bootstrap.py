@@ -9,6 +9,7 @@ from jaxtyping import Float
 RESAMPLES = 1000
 
 Resampled = Float[np.ndarray, " resamples"]
+Score = Callable[[np.ndarray], dict[str, float]]
 
 
 class Tally(NamedTuple):
@@ -18,14 +19,27 @@ class Tally(NamedTuple):
     """
 
     counts: Float[np.ndarray, "contexts columns"]
-    score: Callable[[np.ndarray], dict[str, float]]
-    alone: Callable[[np.ndarray], dict[str, float]] | None = None
+    score: Score
+    alone: Score | None = None
 
     def whole(self) -> dict[str, float]:
         return self.score(self.counts.sum(0))
 
     def of(self, context: int) -> dict[str, float]:
         return (self.alone or self.score)(self.counts[context])
+
+    def among(self, chosen: Sequence[object]) -> "Tally":
+        """Counts only the chosen contexts. A test set or a resample that has none has no score."""
+
+        def if_any(score: Score) -> Score:
+            return lambda sums: score(sums) if sums.any() else {}
+
+        counts = self.counts * np.array([[bool(each)] for each in chosen])
+        return Tally(counts, if_any(self.score), if_any(self.alone or self.score))
+
+    def only(self, key: str, name: str) -> "Tally":
+        """Returns one of its scores, under another name."""
+        return Tally(self.counts, lambda sums: {name: self.score(sums)[key]})
 
 
 def ratio(name: str, above: Sequence[float] | np.ndarray, below: Sequence[float] = ()) -> Tally:

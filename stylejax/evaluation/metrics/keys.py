@@ -2,6 +2,7 @@
 
 # Each metric's decimal places, in the order that they are shown.
 DIGITS = {
+    "answer_accuracy": 1,
     "style_intensity": 1,
     "style_accuracy": 1,
     "relevance": 1,

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 import sacrebleu
 
 from stylejax.data.records import Case
@@ -70,15 +71,14 @@ class Scorer:
         """Scores the replies. `baselines` adds the shuffled ones' and the references' relevance."""
         order = np.random.default_rng(0).permutation(len(replies))
         chance = self._overlaps[0](self._tokenise([replies[at] for at in order]))
-        tallies = [
-            *self._tallies(replies),
-            Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
-        ]
+        tallies = self._tallies(replies)
+        tallies.append(chance.only(self._rules.bleu, "bleu_shuffled").among(self.references))
         if baselines:
             # Replies are passed round a ring, so that even in a small test set all of them move.
             passed_on = [replies[at] for at in np.roll(order, 1)[np.argsort(order)]]
             tallies += self._relevance_of("relevance_shuffled", passed_on)
-            tallies += self._relevance_of("relevance_references", self.first_references)
+            of_people = self._relevance_of("relevance_references", self.first_references)
+            tallies += [tally.among(self.references) for tally in of_people]
         scores, resampled = self._summarise(tallies, replies)
         if part := list(self.unseen):
             some = [tally._replace(counts=tally.counts[part]) for tally in tallies]
@@ -95,7 +95,7 @@ class Scorer:
         """Counts what each reply earns alone. A user's metrics come first, since they may fail."""
         given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
         tallies = [custom.measure(name, fn, *given) for name, fn in self.metrics.items()]
-        tallies += [overlap(tokenised) for overlap in self._overlaps]
+        tallies += [overlap(tokenised).among(self.references) for overlap in self._overlaps]
         tallies += self._rates(replies)
         for name, judge in self._judges.items():
             styled = judge.probability(replies)
@@ -125,7 +125,9 @@ class Scorer:
         words = [text.split() for text in texts]
         pairs = zip(words, self._context_bigrams, strict=True)
         echoes = [[bigram in said for bigram in pairwise(reply)] for reply, said in pairs]
+        answers = [self._plain(case.answers) for case in self.cases]
         rates = [
+            ratio("answer_accuracy", 100 * np.array([*map(_holds, texts, answers)])).among(answers),
             ratio("echo_rate", list(map(sum, echoes)), list(map(len, echoes))),
             ratio("empty_rate", [not some for some in words]),
             ratio("length", list(map(len, words))),
@@ -147,7 +149,7 @@ class Scorer:
             return scores
         first = next(iter(self._judges))
         plain = {key: scores[f"{key}/{first}"] for key in ("style_intensity", "style_accuracy")}
-        if self.protocol == "latent":
+        if self.protocol == "latent" and all(self.references):
             style, bleu = plain["style_intensity"] / 100, scores["bleu_4"]
             plain["mean"] = 2 * style * bleu / np.maximum(style + bleu, np.finfo(float).tiny)
         return scores | plain
@@ -156,6 +158,17 @@ class Scorer:
 def references(case: Case, style: int) -> list[str]:
     chosen = (style and case.styled_references) or case.references
     return [reference for reference in chosen if reference.strip()]
+
+
+def _holds(reply: str, answers: Sequence[str]) -> bool:
+    """Says whether a reply has an answer as whole words. Both are given as plain words.
+
+    In those, a stop or a comma touches only the digits of one number, so 3.5 does not hold 3.
+    """
+    patterns = (
+        rf"(?<![\w.,]){regex.escape(answer)}(?![\w.,]|'t\b)" for answer in answers if answer
+    )
+    return any(regex.search(pattern, reply) for pattern in patterns)
 
 
 def _merge(parts: Iterable[dict[str, float]]) -> Scores:

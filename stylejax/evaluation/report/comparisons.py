@@ -39,12 +39,13 @@ def _results(comparison: Comparison, style: int) -> Table | None:
             label = f"{system.label}, {strength:g}" if strength or strengths[1:] else system.label
             rows.append({"system": label} | _scores(comparison, system.seeds, strength, [style]))
     writers = "Model-written" if comparison.settings["test"] == "sample" else "Human"
-    references = _numbers([comparison.evaluations[style].baselines[REFERENCES]], comparison.metrics)
-    own: Section = "The test set's replies", [{"system": writers} | references]
+    others = [_model_free(comparison, [style])]
+    if references := comparison.evaluations[style].baselines.get(REFERENCES):
+        own: Row = {"system": writers} | _numbers([references], comparison.metrics)
+        others.append(("The test set's replies", [own]))
     voice = "styled" if style else "plain"
     title = f"Results for the {voice} voice" if both else "Results"
     note = f"A number after a system's name is its strength. {_SPREADS}"
-    others = _model_free(comparison, [style]), own
     return _table(comparison, f"results-{voice}", title, note, rows, *others)
 
 
@@ -164,7 +165,7 @@ def _scores(comparison: Comparison, seeds: list[Trial], strength: float, styles:
     """Returns a system's cells in a table of results."""
     row: Row = {}
     for metric in comparison.metrics:
-        # A metric may not apply, as `stray_name_rate` does only to an English style.
+        # A metric may not apply, as BLEU needs references and `stray_name_rate` an English style.
         if all(metric in trial.evaluations[1].scores[trial.strength] for trial in seeds):
             values, resampled = sample(seeds, metric, strength, styles)
             ends = interval(resampled) if metric in comparison.headlines else None

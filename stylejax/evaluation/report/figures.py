@@ -42,13 +42,14 @@ def plots(comparison: Comparison) -> list[Plot]:
 
 @matplotlib.rc_context(_STYLE)
 def plot_evaluation(evaluation: Evaluation) -> bytes:
-    """Draws one run's style against its relevance or BLEU, with a point for each strength."""
+    """Draws one run's style against its `fit`, with a point for each strength."""
     figure, (axes,) = _panels(1, 1, height=4.2)
     rows, fit = [row for _, row in sorted(evaluation.scores.items())], evaluation.fit
-    chance = "relevance_shuffled" if fit == "relevance" else "bleu_shuffled"
+    chance = "bleu_shuffled" if fit.startswith("bleu") else f"{fit}_shuffled"
     style = [row["style_intensity"] for row in rows]
     axes.plot(style, [row[fit] for row in rows], "o-", label="the model, by strength")
-    axes.plot(style, [row[chance] for row in rows], ".--", c="grey", label="its replies, shuffled")
+    if shuffled := [row[chance] for row in rows if chance in row]:
+        axes.plot(style, shuffled, ".--", c="grey", label="its replies, shuffled")
     for row in rows:
         point = row["style_intensity"], row[fit]
         axes.annotate(f"{row['strength']:g}", point, xytext=(5, 5), textcoords="offset points")
@@ -81,10 +82,10 @@ def _trade_off(comparison: Comparison) -> Plot:
     by_fit.set(xlabel="strength", ylabel=fit, ylim=(0, None))
     overlap = "overlap with the references (the styled ones, where there are both)"
     note = (
-        f"Style by the first judge, and {fit if comparison.has_relevance else overlap}. Each "
+        f"Style by the first judge, and {overlap if fit.startswith('bleu') else fit}. Each "
         "method's strength has its own scale, so compare them in the last panel."
     )
-    title = f"Style against {'relevance' if comparison.has_relevance else 'BLEU'}"
+    title = f"Style against {'BLEU' if fit.startswith('bleu') else fit}"
     return Plot("trade-off", title, note, _png(figure, both))
 
 
@@ -124,8 +125,9 @@ def _maps(maps: dict[str, Map], name: str, title: str, note: str) -> Plot | None
 def _data_size(comparison: Comparison) -> Plot | None:
     if not comparison.curves:
         return None
-    metrics = [key for key in comparison.protocol.columns if key.startswith("bleu")]
-    metrics += ["relevance"] * comparison.has_relevance
+    bleus = [key for key in comparison.protocol.columns if key.startswith("bleu")]
+    has_bleu = comparison.protocol.bleu in comparison.headlines
+    metrics = list(dict.fromkeys([*bleus * has_bleu, comparison.evaluations[1].fit]))
     figure, panels = _panels(len(metrics), 3, height=3.6)
     for axes, metric in zip(panels, metrics, strict=True):
         for system, marker in zip(comparison.curves, itertools.cycle(_MARKERS)):

@@ -13,6 +13,8 @@ from stylejax.evaluation.saved import Evaluation
 
 MAIN, ABLATION = "main", "ablation"
 
+# These stand first, where the test set and the judges give them.
+_FITS = "answer_accuracy", "relevance"
 # These stand after the protocol's own columns, to show what those are worth.
 _CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 
@@ -89,10 +91,12 @@ class Comparison:
         self.evaluations = systems[0].seeds[0].evaluations
         self.settings = self.evaluations[1].settings
         self.protocol = protocol = find_protocol(self.settings["protocol"])
-        self.has_relevance = "relevance" in (judges := self.settings["judges"])
+        judges, scored = self.settings["judges"], next(iter(self.evaluations[1].scores.values()))
         styles = [f"{protocol.style}/{name}" for name in judges if name != "relevance"]
-        self.metrics = ["relevance", "relevance_shuffled"] * self.has_relevance
+        self.metrics = [*_FITS, "relevance_shuffled"]
         for name in (*protocol.columns, *_CHECKS):
             self.metrics += styles if name == protocol.style else [name]
         distinct = "distinct" if "distinct" in protocol.columns else "dist_2"
-        self.headlines = ["relevance"] * self.has_relevance + [protocol.bleu, *styles, distinct]
+        self.headlines = [
+            key for key in (*_FITS, protocol.bleu, *styles, distinct) if key in scored
+        ]
