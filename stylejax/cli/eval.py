@@ -12,6 +12,8 @@ from stylejax.errors import UserError
 
 @click.command("eval", cls=terminal.Command)
 @click.argument("run")
+@click.option("--task", type=click.Choice(["respond", "transfer"]), default="respond")
+@click.option("--meaning", metavar="MODEL|none", help="The entailment model for --task transfer.")
 @options.voice
 @options.evaluating
 @options.style(help="The references and target voice.  [default: 1, but 0 at strength 0]")
@@ -20,13 +22,14 @@ from stylejax.errors import UserError
 def evaluate(run: str, as_json: bool, **others: Any) -> None:
     """Reply to the test set at several strengths, score the replies, and save both in RUN.
 
-    Given no --judge of style, it fits a linear SVM on first use and keeps it as RUN/judge.
+    With --task transfer it rewrites sentences instead, by default at decode.strength alone. Given
+    no --judge of style, it fits one on first use and keeps it as RUN/judge.
     """
     from stylejax.evaluation.display import table
     from stylejax.workflows.evaluate import Options, evaluate_and_plot
 
     result = evaluate_and_plot(run, Options(**others))
-    terminal.show_result(list(result.scores.values()), table(result), as_json)
+    terminal.show_result(result.rows, table(result), as_json)
 
 
 @click.command(cls=terminal.Command)

@@ -6,6 +6,8 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from stylejax.data import locate, serialise
 from stylejax.data.cache import cached_json
 from stylejax.data.corpora import catalogue
 from stylejax.data.formats.options import Account, Reading, Skipped
+from stylejax.data.formats.readers import TEXT
 from stylejax.data.overlap import LeftOut, find_overlap
 from stylejax.data.records import Case, Splits, cases, map_text, texts
 from stylejax.data.splits import fill_splits
@@ -114,7 +117,7 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
     A user's references stay exactly as they are in their file.
     """
     if split == "test" and (name := _test_set(data)):
-        found = _read_cases(name, data)
+        found = _read_test(name, Reading("test", data))["test"]
         if not data.test and data.style != name:
             # A dialogue corpus's own test set has replies in that corpus's style alone.
             found = [case._replace(styled_references=()) for case in found]
@@ -125,16 +128,47 @@ def load_cases(data: DataConfig, corpora: Corpora, split: str) -> tuple[str, lis
 
 
 def load_test_set(source: str, encoding: str) -> list[Case]:
-    return _read_cases(source, DataConfig(encoding=encoding), "--test")
+    return _read_test(source, Reading("test", DataConfig(encoding=encoding)), "--test")["test"]
+
+
+def load_sources(
+    data: DataConfig, corpora: Corpora, split: str, of_test: bool
+) -> tuple[str, list[Case]]:
+    """Returns the name and cases of the sentences to rewrite, with any targets as references.
+
+    They are `data.test`'s if that is asked for, or else the transfer pairs', or else the replies.
+    """
+    if test := of_test and data.test:
+        rows = _read_sources(test, data, split)
+    else:
+        rows = corpora["transfer"][split] if data.transfer else [*zip(corpora.responses(split))]
+    # Neighbouring pairs with one source are one case, so that a limit still counts from the top.
+    groups = groupby(([*map(normalise, row)] for row in rows), lambda row: row[0])
+    found = [Case((text,), tuple(row[1] for row in own if row[1:])) for text, own in groups if text]
+    name = f"{test or data.transfer or data.dialogue}[{split}, to rewrite]"
+    if not found:
+        raise UserError(f"{name} has no sentences.")
+    return name, found
+
+
+def _read_sources(source: str, data: DataConfig, split: str) -> list[Any]:
+    """Returns pairs, or a text file's lines. A source that has only one split is taken whole."""
+    reading = Reading("transfer", dataclasses.replace(data, keep_private=True))
+    path = Path(locate.locate(source, reading, "data.test"))
+    is_text = path.is_absolute() and path.is_file() and path.suffix.lower() in TEXT
+    if is_text and "\t" not in (text := Reading("test", data).text(path).strip()):
+        return [*zip(text.split("\n"))]
+    splits = _read_test(source, reading, "data.test")
+    first, *others = filter(None, splits.values())
+    return splits[split] if others else first
 
 
 def _test_set(data: DataConfig) -> str | None:
     return data.test or catalogue.TEST_SETS.get(str(data.dialogue))
 
 
-def _read_cases(source: str, data: DataConfig, key: str | None = None) -> list[Case]:
-    reading = Reading("test", data)
-    found = locate.read(source, reading, key)["test"]
+def _read_test(source: str, reading: Reading, key: str | None = None) -> Splits:
+    found = locate.read(source, reading, key)
     _warn("test", reading.account)
     if skipped := reading.account.skipped:
         more = f" and {len(skipped) - 1:,} more" * (len(skipped) > 1)

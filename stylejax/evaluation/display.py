@@ -11,13 +11,19 @@ from stylejax.evaluation.saved import Evaluation
 
 
 def table(evaluation: Evaluation) -> str:
-    """Returns a row for each strength and baseline, and a column for each metric."""
+    """Returns a row for each strength and baseline, and a column for each metric.
+
+    Rewrites have few strengths, and so get a column for each, with room for the intervals.
+    """
     rows = {f"strength {strength:g}": row for strength, row in evaluation.scores.items()}
-    # The references have a row instead.
-    keys = [key for key in _keys(next(iter(rows.values()))) if key != "relevance_references"]
     rows |= {f"{name}, unseen": row["unseen"] for name, row in rows.items() if "unseen" in row}
+    rows |= evaluation.baselines
+    if "task" in evaluation.settings:
+        return side_by_side([row | {"system": name} for name, row in rows.items()])
+    # The references have a row instead.
+    keys = [key for key in _keys(evaluation.rows[0]) if key != "relevance_references"]
     text = tabulate(
-        [[name, *map(row.get, keys)] for name, row in (rows | evaluation.baselines).items()],
+        [[name, *map(row.get, keys)] for name, row in rows.items()],
         ["", *(key if len(key) < 9 else re.sub("[_/]", "\n", key) for key in keys)],
         floatfmt=["", *(f".{digits(key)}f" for key in keys)],
     )
@@ -32,7 +38,9 @@ def side_by_side(systems: Sequence[Scores]) -> str:
         p_value = f" p={scores['p'][key]:.3f}" if scores.get("p") else ""
         return f"{value} ({' to '.join(ends)}){p_value}"
 
-    rows = [[key, *(cell(scores, key) for scores in systems)] for key in _keys(systems[0])]
+    rows = [
+        [key, *(cell(it, key) if key in it else "" for it in systems)] for key in _keys(systems[0])
+    ]
     names = [scores.get("system", "score (95% interval)") for scores in systems]
     text = tabulate(rows, ["metric", *names], disable_numparse=True)
     return _signed(text, systems[0]["n"], systems[0]["signature"])

@@ -9,12 +9,13 @@ from stylejax.data.loader import Corpora
 from stylejax.data.records import Case
 
 
-def model_free_replies(cases: Sequence[Case], corpora: Corpora) -> dict[str, list[str]]:
+def model_free_replies(
+    cases: Sequence[Case], corpora: Corpora, rewrites: bool = False
+) -> dict[str, list[str]]:
     sentences = corpora.stylistic("train")
     drawn = np.random.default_rng(0).integers(len(sentences), size=len(cases))
     commonest = Counter(corpora.responses("train")).most_common(1)[0][0]
     return {
-        "echo the context": [case.context[-1] for case in cases],
+        "copy the input" if rewrites else "echo the context": [case.context[-1] for case in cases],
         "random style sentence": [sentences[at] for at in drawn],
-        "commonest reply": [commonest] * len(cases),
-    }
+    } | ({} if rewrites else {"commonest reply": [commonest] * len(cases)})

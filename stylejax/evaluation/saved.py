@@ -18,6 +18,8 @@ from stylejax.evaluation.metrics.scorer import VERSION, Scorer, Scores
 
 _SCORES, _RESAMPLES, _CONTEXTS = "scores.json", "resamples.npz", "contexts.txt"
 REFERENCES = "the references"
+# These say whether replies suit their contexts, and are preferred to BLEU in this order.
+FITS = "meaning", "answer_accuracy", "relevance"
 
 
 class Evaluation:
@@ -25,6 +27,7 @@ class Evaluation:
 
     `baselines` has the rows that need no model, and then any first references as a system. `fit`
     names the best metric at hand of whether replies answer their contexts, or else their length.
+    `rows` are the scores as a caller gets them, where those of rewrites have the baselines too.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -36,8 +39,10 @@ class Evaluation:
         self.baselines: dict[str, Scores] = {name: row for name, row in rows.items() if row}
         self.contexts = _read_lines(folder / _CONTEXTS)
         self.replies = {key: _read_lines(_replies_path(folder, key)) for key in self.scores}
-        fits = "relevance", "answer_accuracy", find_protocol(self.settings["protocol"]).bleu
+        fits = *FITS, find_protocol(self.settings["protocol"]).bleu
         self.fit = next((key for key in fits if key in saved["scores"][0]), "length")
+        beside = {"baselines": self.baselines} if "task" in self.settings else {}
+        self.rows = [row | beside for row in saved["scores"]]
 
     def resampled(self, strength: float, metric: str) -> Resampled:
         with np.load(self.folder / _RESAMPLES) as arrays:

@@ -21,6 +21,7 @@ from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge, sort_judges
 from stylejax.evaluation.judges.base import Judge, is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
+from stylejax.evaluation.metrics.meaning import ENGLISH, NONE, Meaning
 from stylejax.evaluation.metrics.scorer import VERSION, Scorer, Scores
 from stylejax.evaluation.model_free import model_free_replies
 from stylejax.evaluation.report.figures import plot_evaluation
@@ -34,6 +35,7 @@ from stylejax.workflows.score import Scoring
 _SOURCE_KEYS = (*(f"data.{key}=" for key in loader.TRAINING_STREAMS), "data.voices.")
 _READING_KEYS = ("data.test=", "data.encoding", "data.columns", "data.format", "data.language=")
 
+_CHOICES = {"split": ("test", "validation"), "task": ("respond", "transfer")}
 _LEAST_ACCURACY = 0.6
 
 log = logging.getLogger(__name__)
@@ -50,6 +52,8 @@ class Options(Scoring):
     seed: int = 0
     checkpoint: str = "best"
     overrides: Sequence[str] = ()
+    task: str = "respond"
+    meaning: str | Path | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,19 +63,25 @@ class Options(Scoring):
         self.overrides, self.voice = with_voice(self.overrides, self.voice), None
         if self.limit is not None and not (isinstance(self.limit, int) and self.limit > 0):
             raise UserError(f"limit must be a whole number above 0, not {self.limit!r}.")
-        if self.split not in ("test", "validation"):
-            raise UserError(f"split must be test or validation, not {self.split!r}.")
-        if self.split != "test" and any(each.startswith("data.test=") for each in self.overrides):
+        for key, known in _CHOICES.items():
+            if (value := getattr(self, key)) not in known:
+                raise UserError(f"{key} must be {' or '.join(known)}, not {value!r}.")
+        self.rewrites = self.task == "transfer"
+        self.names_test = any(each.startswith("data.test=") for each in self.overrides)
+        if self.meaning and not self.rewrites:
+            raise UserError("--meaning is for --task transfer.")
+        if self.split != "test" and self.names_test and not self.rewrites:
             raise UserError("--split validation is the dialogue corpus's, and ignores data.test.")
 
 
 def evaluate(run: str | Path | Run, **options: Any) -> list[Scores]:
     """Replies to the test set and scores that, as `stylejax eval`. Each strength has a row.
 
-    The options are `strengths`, `voice`, `style`, `protocol`, `judges`, `metrics`, `limit`,
-    `split`, `seed`, `checkpoint` and `overrides`. docs/python.md has their defaults.
+    The options are `task`, `strengths`, `voice`, `style`, `protocol`, `judges`, `metrics`,
+    `meaning`, `limit`, `split`, `seed`, `checkpoint` and `overrides`. docs/python.md has their
+    defaults.
     """
-    return list(evaluate_and_plot(run, Options(**options)).scores.values())
+    return evaluate_and_plot(run, Options(**options)).rows
 
 
 def evaluate_and_plot(run: str | Path | Run, options: Options) -> Evaluation:
@@ -101,7 +111,11 @@ class Evaluator:
             log.warning("%s is no longer the text that the run trained on%s.", changed, doubt)
         # This says whether the run has a judge of its own, or the text to fit one.
         self.can_judge = is_judge(self._judge) or is_old or not changed
-        self.test, cases = loader.load_cases(self.run.config.data, self.corpora, options.split)
+        given = self.run.config.data, self.corpora, options.split
+        if options.rewrites:
+            self.test, cases = loader.load_sources(*given, options.names_test)
+        else:
+            self.test, cases = loader.load_cases(*given)
         self.cases = cases[: options.limit]
         self.has_both_styles = all(case.styled_references for case in self.cases)
         self._scorer = functools.cache(self._make_scorer)
@@ -131,9 +145,10 @@ class Evaluator:
         self, strengths: Sequence[float], style: int | None, reuse: bool = False
     ) -> Evaluation:
         """Replies, scores and saves. With `reuse`, what is already saved is not made again."""
-        for strength in strengths:
-            self.run.respond([], strength)
-        strengths = list(dict.fromkeys(map(float, strengths or self.method.dial.sweep)))
+        usual = [self.run.config.decode.strength] * self.options.rewrites or self.method.dial.sweep
+        for strength in strengths or usual:
+            self._write([], strength)
+        strengths = list(dict.fromkeys(map(float, strengths or usual)))
         styles, relevance = sort_judges(self.judges)
         judges = {
             name: {"signature": judge.signature, "accuracy": judge.accuracy}
@@ -145,6 +160,8 @@ class Evaluator:
         scoring["corpora"] = digest(self._checksums)
         if self.corpora.language != "en":
             scoring["language"] = self.corpora.language
+        if self.options.rewrites:
+            scoring |= {"task": "transfer", "meaning": self._meaning and self._meaning.signature}
         settings = self._generation() | {"strengths": strengths} | scoring
         # Named for the settings, so that a quick look never overwrites a full evaluation.
         folder = self.folder.evaluations / f"{self.options.split}-{digest(settings)}"
@@ -161,11 +178,20 @@ class Evaluator:
         for earlier in filter(None, map(find_reusable, folders if reuse else ())):
             if wanted <= earlier.settings.items() and strength in earlier.replies:
                 return earlier.replies[strength]
-        count = len(self.cases)
-        log.info("Replying to %d contexts of %s at strength %g.", count, self.test, strength)
-        contexts = [case.context for case in self.cases]
+        doing = "Rewriting %d sentences" if self.options.rewrites else "Replying to %d contexts"
+        log.info(f"{doing} of %s at strength %g.", len(self.cases), self.test, strength)
         # They are scored as they are saved, so that the file gives the same scores again.
-        return list(map(one_line, self.run.respond(contexts, strength, self.options.seed)))
+        return list(map(one_line, self._write([case.context for case in self.cases], strength)))
+
+    def _write(self, contexts: Sequence[Sequence[str]], strength: float) -> list[str]:
+        if not self.options.rewrites:
+            return self.run.respond(contexts, strength, self.options.seed)
+        return self.run.transfer(map("".join, contexts), self.options.seed, strength=strength)
+
+    @functools.cached_property
+    def _meaning(self) -> Meaning | None:
+        name = str(self.options.meaning or (ENGLISH if self.corpora.language == "en" else NONE))
+        return Meaning(name) if self.options.rewrites and name != NONE else None
 
     def _generation(self) -> dict[str, Any]:
         """Returns all that decides the replies at a given strength."""
@@ -182,7 +208,8 @@ class Evaluator:
     @functools.cached_property
     def _unseen(self) -> list[int]:
         """The places of the cases that the run did not train on, if it trained on any."""
-        fresh = overlap.unseen(self.cases, self.corpora["dialogue"]["train"])
+        learnt = self.corpora.streams.get("transfer" if self.options.rewrites else "dialogue")
+        fresh = overlap.unseen(self.cases, learnt["train"] if learnt else ())
         if seen := fresh.count(False):
             others = " The others are also scored apart, as unseen." * any(fresh)
             log.warning("the run trained on %d of these %d test pairs.%s", seen, len(fresh), others)
@@ -199,17 +226,18 @@ class Evaluator:
         return corpora.stylistic("train")
 
     def _make_scorer(self, style: int) -> Scorer:
-        protocol, metrics = self.options.protocol, self.options.metrics
-        text, unseen, language = self._style_text, self._unseen, self.corpora.language
-        return Scorer(self.cases, protocol, style, self.judges, text, metrics, unseen, language)
+        options, language = self.options, self.corpora.language
+        given = self.cases, options.protocol, style, self.judges, self._style_text, options.metrics
+        return Scorer(*given, self._unseen, language, options.rewrites, self._meaning)
 
     def _score_baselines(self, style: int) -> dict[str, Scores]:
         """Scores the model-free replies, and the references by the metrics that ignore them."""
-        scorer, free = self._scorer(style), model_free_replies(self.cases, self.corpora)
+        scorer = self._scorer(style)
+        free = model_free_replies(self.cases, self.corpora, self.options.rewrites)
         rows = {name: scorer(replies, baselines=False).scores for name, replies in free.items()}
         own = scorer(scorer.first_references, False).scores if all(scorer.references) else {}
-        left_out = "bleu", "chrf", "mean", "intervals", "unseen"
-        kept = [key for key in own if not (key.startswith(left_out) or key in self.options.metrics)]
+        left_out = "chrf", "mean", "unseen", *self.options.metrics
+        kept = [key for key in own if not (key.startswith("bleu") or key in left_out)]
         return {"model_free": rows, "references": {key: own[key] for key in kept}}
 
     def _fit_judge(self) -> Judge:

@@ -61,10 +61,8 @@ class Benchmark(Scoring):
         if path := self.style_corpus:
             data = DataConfig(style=str(path), encoding=self.encoding, language=self.language)
             corpus = loader.load_corpora(data, ["style"]).stylistic("train")
-        # The references decide, or else the contexts, so that all systems on one test set are scored alike.
-        expected = (
-            text for case in self.cases for text in references(case, self.style) or case.context
-        )
+        # The test set decides, so that all systems on it are scored alike.
+        expected = (text for it in self.cases for text in references(it, self.style) or it.context)
         given = self.cases, self.protocol, self.style, self.judges, corpus, self.metrics
         return Scorer(*given, language=self.language or detect(expected))
 

@@ -51,13 +51,13 @@ def read_replies(path: Path, encoding: str, contexts: Sequence[Context]) -> list
 
 def _items(path: Path, text: str, contexts: Sequence[Context]) -> Iterator[Item]:
     """Yields a table's rows or a text's lines as JSON would have them. A blank line is `{}`."""
-    known, is_table = set(map(_letters, contexts)), path.suffix.lower() in tables.SUFFIXES
+    known, is_table = set(map(letters, contexts)), path.suffix.lower() in tables.SUFFIXES
     header = tables.find_header(path, text, _RESPONSE)
     if header and (is_table or _is_header(header, text, len(contexts))):
         return _with_gaps(path, text, header)
     for separator in delimited.SEPARATORS if is_table else "\t":
         opening = delimited.opening(text, separator, 20)
-        if opening and all(row[1:] and _letters(row[:-1]) in known for _, row in opening):
+        if opening and all(row[1:] and letters(row[:-1]) in known for _, row in opening):
             return (
                 (f"{path}, line {at}", {"context": row[:-1], "response": row[-1]})
                 for at, row in delimited.rows(path, text, separator)
@@ -100,9 +100,9 @@ def _row(place: str, item: Any) -> _Row:
 
 def _with_found_contexts(rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
     """Takes a column that mostly holds the test set's contexts for theirs, whatever its name."""
-    known = set(map(_letters, contexts)) - {""}
+    known = set(map(letters, contexts)) - {""}
     cells = (cell for row in rows for cell in row.fields.items() if isinstance(cell[1], str))
-    matches = Counter(name for name, text in cells if _letters([text]) in known)
+    matches = Counter(name for name, text in cells if letters([text]) in known)
     for name, count in matches.most_common(1):
         if 2 * count > len(rows):
             return [row._replace(context=turns(row.place, row.fields.get(name))) for row in rows]
@@ -127,16 +127,16 @@ def _by_position(rows: list[_Row], count: int) -> list[_Row]:
 
 def _by_context(path: Path, rows: list[_Row], contexts: Sequence[Context]) -> list[_Row]:
     """Matches by the strictest likeness under which every context has a row."""
-    for key in (_words, _letters, lambda context: _letters(context[-1:])):
+    for key in (_words, letters, lambda context: letters(context[-1:])):
         if set(map(key, contexts)) <= {key(row.context) for row in rows}:
             return _match(rows, list(map(key, contexts)), key)
     # A prompt may wrap its context in instructions.
-    given = [_letters(row.context) for row in rows]
-    last = [_letters(context[-1:]) for context in contexts]
+    given = [letters(row.context) for row in rows]
+    last = [letters(context[-1:]) for context in contexts]
     if len(given) == len(last) and all(map(str.__contains__, given, last)):
         return rows
     answered = set(given)
-    absent = [context for context in contexts if _letters(context) not in answered]
+    absent = [context for context in contexts if letters(context) not in answered]
     raise UserError(
         f"{path} has no reply to {len(absent):,} of the test set's {len(contexts):,} contexts, "
         f"such as {excerpt(' / '.join(absent[0]))!r}. Is it for another test set? To match its "
@@ -168,6 +168,7 @@ def _words(context: Sequence[str]) -> str:
     return " ".join(" ".join(context).split())
 
 
-def _letters(context: Sequence[str]) -> str:
+def letters(context: Sequence[str]) -> str:
+    """Returns what is left of some texts without their case, spacing and punctuation."""
     text = unicodedata.normalize("NFKC", " ".join(context).replace("__eou__", ""))
     return re.sub(r"\W+", "", text.casefold())

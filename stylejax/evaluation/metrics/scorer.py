@@ -9,12 +9,15 @@ import numpy as np
 import regex
 import sacrebleu
 
+from stylejax.data.formats.replies import letters
 from stylejax.data.records import Case
 from stylejax.data.text.names import Names
 from stylejax.evaluation.judges import sort_judges
 from stylejax.evaluation.judges.base import Judge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
+from stylejax.evaluation.metrics.meaning import Meaning
+from stylejax.evaluation.metrics.ngrams import corpus_bleu
 from stylejax.evaluation.metrics.protocols import find_protocol, find_tokeniser, plain_words
 
 Scores = dict[str, Any]
@@ -32,7 +35,8 @@ class Scored(NamedTuple):
 class Scorer:
     """Scores any system's replies to one test set. `style` is the voice that they aim for.
 
-    If `unseen` lists some of the cases, by their places, those are also scored apart.
+    If `unseen` lists some of the cases, by their places, those are also scored apart. Replies that
+    are `rewrites` are also set against their sources, which are the cases' contexts.
     """
 
     cases: Sequence[Case]
@@ -43,6 +47,8 @@ class Scorer:
     metrics: Mapping[str, custom.Metric] = dataclasses.field(default_factory=dict)
     unseen: Sequence[int] = ()
     language: str = "en"
+    rewrites: bool = False
+    meaning: Meaning | None = None
 
     def __post_init__(self) -> None:
         self._judges, self._relevance = sort_judges(self.judges)
@@ -59,7 +65,7 @@ class Scorer:
         ]
         self._corpus = None if corpus is None else set(self._plain(corpus))
         self._names = None if corpus is None else Names.find(corpus, self.language)
-        judges = filter(None, [*self._judges.values(), self._relevance])
+        judges = filter(None, [*self._judges.values(), self._relevance, self.meaning])
         language = "" if self.language == "en" else f"|lang:{self.language}"
         self.signature = (
             f"protocol:{self.protocol}{language}|tok:{tokeniser}|style:{self.style}"
@@ -96,7 +102,7 @@ class Scorer:
         given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
         tallies = [custom.measure(name, fn, *given) for name, fn in self.metrics.items()]
         tallies += [overlap(tokenised).among(self.references) for overlap in self._overlaps]
-        tallies += self._rates(replies)
+        tallies += self._rates(replies) + (self._changes(replies) if self.rewrites else [])
         for name, judge in self._judges.items():
             styled = judge.probability(replies)
             tallies.append(ratio(f"style_intensity/{name}", 100 * styled))
@@ -138,6 +144,15 @@ class Scorer:
             strays = map(self._names.strays, replies, self.contexts)
             rates.append(ratio("stray_name_rate", list(map(bool, strays))))
         return rates
+
+    def _changes(self, replies: Sequence[str]) -> list[Tally]:
+        overlap = corpus_bleu(list(map(self._plain, self.contexts)))(self._plain(replies))
+        same = np.equal(list(map(letters, self.contexts)), [letters([text]) for text in replies])
+        tallies = [overlap.only("bleu", "source_bleu"), ratio("unchanged_rate", same)]
+        if self.meaning:
+            sources = [source for (source,) in self.contexts]
+            tallies.append(ratio("meaning", self.meaning.score(sources, replies)))
+        return tallies
 
     def _relevance_of(self, name: str, replies: Sequence[str]) -> list[Tally]:
         judge = self._relevance

@@ -9,12 +9,10 @@ import numpy as np
 from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.significance import Sample
-from stylejax.evaluation.saved import Evaluation
+from stylejax.evaluation.saved import FITS, Evaluation
 
 MAIN, ABLATION = "main", "ablation"
 
-# These stand first, where the test set and the judges give them.
-_FITS = "answer_accuracy", "relevance"
 # These stand after the protocol's own columns, to show what those are worth.
 _CHECKS = "bleu_shuffled", "echo_rate", "copy_rate", "stray_name_rate", "empty_rate", "length"
 
@@ -93,10 +91,8 @@ class Comparison:
         self.protocol = protocol = find_protocol(self.settings["protocol"])
         judges, scored = self.settings["judges"], next(iter(self.evaluations[1].scores.values()))
         styles = [f"{protocol.style}/{name}" for name in judges if name != "relevance"]
-        self.metrics = [*_FITS, "relevance_shuffled"]
+        self.metrics = [*FITS, "relevance_shuffled"]
         for name in (*protocol.columns, *_CHECKS):
             self.metrics += styles if name == protocol.style else [name]
         distinct = "distinct" if "distinct" in protocol.columns else "dist_2"
-        self.headlines = [
-            key for key in (*_FITS, protocol.bleu, *styles, distinct) if key in scored
-        ]
+        self.headlines = [key for key in (*FITS, protocol.bleu, *styles, distinct) if key in scored]

@@ -59,6 +59,8 @@ class Architecture:
     # An encoder attends in both directions, and normalises after each residual sum.
     encoder: bool = False
     token_types: int = 0
+    # So many rows of the learnt position embeddings come before the first token's.
+    position_offset: int = 0
 
     def matrices(self) -> dict[str, tuple[int, int]]:
         """Returns the `[out, in]` shape of each of a layer's matrices, by name."""
@@ -90,7 +92,7 @@ class Architecture:
         layer |= norms(["q_norm", "k_norm"] * self.qk_norm, self.head_width)
         tables = {
             "embed_tokens": self.vocabulary_size,
-            "embed_positions": 0 if self.attention else self.positions,
+            "embed_positions": 0 if self.attention else self.position_offset + self.positions,
             "embed_token_types": self.token_types,
             "lm_head": 0 if self.tied else self.vocabulary_size,
         }

@@ -62,31 +62,33 @@ class StoredTensor:
 class Pretrained:
     """A model on the hub or in a folder.
 
-    `key` is the config key that names it, and `kinds` are the model types that will do.
+    `key` is the config key that names it, and `kinds` are the model types that will do. An
+    error suggests what to try `instead`, which by default is some model of those kinds.
     """
 
     name: str
     key: str = "model.pretrained"
     kinds: tuple[str, ...] = DECODERS
     revision: str | None = None
+    instead: str | None = None
 
     @functools.cached_property
     def config(self) -> HubConfig:
         """Its config.json, with transformers' defaults filled in."""
         from transformers import AutoConfig
 
+        instead = self.instead or _EXAMPLES[self.kinds]
         if not (path := self.file("config.json")):
             raise self._error(
                 "is neither a folder with a config.json nor a model that the hub would give. "
-                f"Check the name and the connection, or try {_EXAMPLES[self.kinds]}"
+                f"Check the name and the connection, or try {instead}"
             )
         with storage.parsing(path) as content:
             given = json.loads(content)
             kind = given["model_type"]
         if kind not in self.kinds:
             raise self._error(
-                f"is a {kind}, and stylejax has {', '.join(self.kinds)}. "
-                f"Try {_EXAMPLES[self.kinds]}"
+                f"is a {kind}, and stylejax has {', '.join(self.kinds)}. Try {instead}"
             )
         try:
             for option, value in {**FAMILIES[kind].fixed, **_FIXED_FOR_ALL}.items():

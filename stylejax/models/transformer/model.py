@@ -62,7 +62,8 @@ class Transformer:
         sizes, hidden, dropout = self.sizes, embedded, None
         prefix = self.params.get("prefix") or [None] * sizes.layers
         if "embed_positions" in self.params:
-            hidden += self._look_up("embed_positions", prefix_length(prefix[0]) + batch.positions)
+            first = sizes.position_offset + prefix_length(prefix[0])
+            hidden += self._look_up("embed_positions", first + batch.positions)
         if sizes.encoder:
             hidden = self.norm(hidden)
         if keys is not None and self.dropout:

@@ -12,4 +12,4 @@ DECODERS = {
     "mistral": mistral.MISTRAL,
     "smollm3": smollm3.SMOLLM3,
 }
-ENCODERS = {"bert": bert.BERT}
+ENCODERS = {"bert": bert.BERT, "roberta": bert.ROBERTA, "xlm-roberta": bert.ROBERTA}

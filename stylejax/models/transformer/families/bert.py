@@ -1,4 +1,4 @@
-"""BERT (Devlin et al. 2019), and so MiniLM."""
+"""BERT (Devlin et al. 2019), and so MiniLM, and RoBERTa (Liu et al. 2019)."""
 
 from stylejax.models.transformer.architecture import Architecture
 from stylejax.models.transformer.families.base import Family, HubConfig
@@ -6,9 +6,12 @@ from stylejax.models.transformer.families.base import Family, HubConfig
 
 def architecture(config: HubConfig) -> Architecture:
     width, heads = config["hidden_size"], config["num_attention_heads"]
+    # RoBERTa counts its positions on from the padding token's id.
+    offset = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
     return Architecture(
         vocabulary_size=config["vocab_size"],
-        positions=config["max_position_embeddings"],
+        positions=config["max_position_embeddings"] - offset,
+        position_offset=offset,
         width=width,
         inner_width=config["intermediate_size"],
         layers=config["num_hidden_layers"],
@@ -44,3 +47,4 @@ BERT = Family(
     },
     prefix="bert.",
 )
+ROBERTA = BERT._replace(prefix="roberta.")
