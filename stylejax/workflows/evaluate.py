@@ -21,6 +21,7 @@ from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judge, sort_judges
 from stylejax.evaluation.judges.base import Judge, is_judge, label
 from stylejax.evaluation.judges.svm import SvmJudge
+from stylejax.evaluation.judges.voice import VoiceJudge
 from stylejax.evaluation.metrics.meaning import ENGLISH, NONE, Meaning
 from stylejax.evaluation.metrics.scorer import VERSION, Scorer, Scores
 from stylejax.evaluation.model_free import model_free_replies
@@ -29,6 +30,7 @@ from stylejax.evaluation.saved import Evaluation, find_reusable, score_and_save
 from stylejax.methods import configure, find_method
 from stylejax.runs.folder import RunFolder
 from stylejax.runs.run import Run, Voice, check_seed, load, saved_checkpoints, with_voice
+from stylejax.workflows.examples import load_examples
 from stylejax.workflows.prepare import read_corpora
 from stylejax.workflows.score import Scoring
 
@@ -109,8 +111,9 @@ class Evaluator:
         if changed := " and ".join(self._changed):
             doubt = ", or is read differently since the run was made" * is_old
             log.warning("%s is no longer the text that the run trained on%s.", changed, doubt)
-        # This says whether the run has a judge of its own, or the text to fit one.
-        self.can_judge = is_judge(self._judge) or is_old or not changed
+        self._pairs = self.folder.path / "examples-rewriting.jsonl"
+        # This says whether the run has a judge of its own, or the pairs or the text to fit one.
+        self.can_judge = is_judge(self._judge) or self._pairs.is_file() or is_old or not changed
         given = self.run.config.data, self.corpora, options.split
         if options.rewrites:
             self.test, cases = loader.load_sources(*given, options.names_test)
@@ -123,7 +126,7 @@ class Evaluator:
 
     @functools.cached_property
     def judges(self) -> list[Judge]:
-        """The judges that were given, after the run's own SVM if none of them judges style."""
+        """The judges that were given, after the run's own if none of them judges style."""
         if sort_judges(self.options.judges)[0]:
             return self.options.judges
         if not self.can_judge:
@@ -241,8 +244,13 @@ class Evaluator:
         return {"model_free": rows, "references": {key: own[key] for key in kept}}
 
     def _fit_judge(self) -> Judge:
-        log.info("Fitting a linear SVM judge.")
-        judge = SvmJudge.fit(JudgeConfig(data=self.run.config.data), label(self.corpora))
+        log.info("Fitting the run's own judge.")
+        data = self.run.config.data
+        pairs = load_examples(self._pairs) if self._pairs.is_file() else []
+        if own := [pair for pair in pairs if data.voice_names[pair.voice - 1] in self._voices]:
+            judge: Judge = VoiceJudge.fit(own, self.corpora.language, data.lowercase)
+        else:
+            judge = SvmJudge.fit(JudgeConfig(data=data), label(self.corpora))
         # Text that was named just now, and does not match, may not be the run's at all.
         named = any(setting.startswith(_SOURCE_KEYS) for setting in self.options.overrides)
         if not (named and self._changed):

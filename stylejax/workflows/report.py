@@ -63,7 +63,7 @@ def report(title: str, entries: Sequence[Entry], options: Options, out: Path) ->
     """Writes a report and returns the names of its files. Saved evaluations are reused."""
     check_folder(out)
     if not sort_judges(options.judges)[0]:
-        # All share the SVM of the first run that has one, or that still has the text to fit one.
+        # All share the judge of the first run that has one, or that still has the text to fit one.
         for run in [run for entry in entries for run in entry.runs]:
             if (evaluator := Evaluator(run, options)).can_judge:
                 break

@@ -13,6 +13,7 @@ from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.data.corpora import sample
 from stylejax.data.records import Case
+from stylejax.evaluation.judges import load_judge
 from tiny_bert import write_bert
 
 TRANSFER = "--task", "transfer", "--meaning", "none"
@@ -29,7 +30,7 @@ def copy(run_of, cli):
 
 
 class Shorter:
-    """Stands in for a model of entailment, and takes a point off for each character of a rewrite."""
+    """Stands in for a model of entailment, and takes a point off for each character."""
 
     signature = "nli-shorter"
 
@@ -130,3 +131,16 @@ def test_a_mistake_is_named_before_anything_is_rewritten(copy, cli, method, argu
     result = cli("eval", copy(method), *arguments.split())
     assert (result.exit_code, Path("run/eval").exists()) == (2, False)
     assert message in result.stderr
+
+
+def test_a_voices_judge_learns_from_its_pairs_unless_it_has_one_already(copy, cli):
+    run = copy("voice")
+    pair = {"voice": 1, "context": ["Look, a ship."], "text": "Lo, a ship."}
+    (run / "examples-rewriting.jsonl").write_text(f"{json.dumps(pair)}\n" * 5)
+    options = {"task": "transfer", "meaning": "none", "strengths": [0], "limit": 1}
+    assert "judge:voice-" in stylejax.evaluate(run, **options)[0]["signature"]
+    lo, look = load_judge(run / "judge").probability(["Lo, a bus.", "Look, a ship."])
+    assert lo > 0.5 > look
+    shutil.rmtree(run / "judge")
+    cli("judge", "quickstart", "judge.kind=svm", "--out", run / "judge")
+    assert "judge:svm-" in stylejax.evaluate(run, **options)[0]["signature"]

@@ -16,8 +16,9 @@ from stylejax.evaluation.judges.base import MANIFEST, Judge, StyleJudge
 from stylejax.evaluation.judges.bert import BertJudge
 from stylejax.evaluation.judges.relevance import RelevanceJudge
 from stylejax.evaluation.judges.svm import SvmJudge
+from stylejax.evaluation.judges.voice import VoiceJudge
 
-JUDGES: dict[str, Any] = {judge.kind: judge for judge in (BertJudge, SvmJudge, RelevanceJudge)}
+JUDGES: dict[str, Any] = {it.kind: it for it in (BertJudge, SvmJudge, VoiceJudge, RelevanceJudge)}
 
 
 def load_judge(folder: str | Path) -> Any:
