@@ -9,6 +9,7 @@ from typing import Any
 from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.data.formats.replies import read_replies
+from stylejax.data.records import Case
 from stylejax.data.text.language import detect
 from stylejax.errors import UserError
 from stylejax.evaluation.judges import load_judges
@@ -57,27 +58,33 @@ class Benchmark(Scoring):
         self.cases = loader.load_test_set(str(self.test), self.encoding)
 
     def scorer(self) -> Scorer:
-        corpus = None
-        if path := self.style_corpus:
-            data = DataConfig(style=str(path), encoding=self.encoding, language=self.language)
-            corpus = loader.load_corpora(data, ["style"]).stylistic("train")
+        corpora = read_style(self.style_corpus, self.encoding, self.language)
+        corpus = corpora.stylistic("train") if corpora else None
         # The test set decides, so that all systems on it are scored alike.
         expected = (text for it in self.cases for text in references(it, self.style) or it.context)
         given = self.cases, self.protocol, self.style, self.judges, corpus, self.metrics
         return Scorer(*given, language=self.language or detect(expected))
 
     def replies(self, given: Path | Sequence[str]) -> list[str]:
-        """Returns a file's or a list's replies, having checked that each context has one."""
-        place = f"{given}: " if isinstance(given, Path) else ""
-        if isinstance(given, Path):
-            given = read_replies(given, self.encoding, [case.context for case in self.cases])
-        if len(given) != len(self.cases):
-            raise UserError(
-                f"{place}there are {len(given)} responses, and {self.test} has {len(self.cases)} "
-                "contexts. Give one for each, in order. `stylejax score --test TEST --contexts` "
-                "lists them."
-            )
-        return [reply.strip() for reply in given]
+        return match(given, self.cases, str(self.test), self.encoding)
+
+
+def read_style(path: Any, encoding: str, language: str | None = None) -> loader.Corpora | None:
+    data = DataConfig(style=str(path), encoding=encoding, language=language)
+    return loader.load_corpora(data, ["style"]) if path else None
+
+
+def match(given: Path | Sequence[str], cases: list[Case], test: str, encoding: str) -> list[str]:
+    """Returns a file's or a list's replies, having checked that each case of `test` has one."""
+    place = f"{given}: " if isinstance(given, Path) else ""
+    if isinstance(given, Path):
+        given = read_replies(given, encoding, [case.context for case in cases])
+    if len(given) != len(cases):
+        raise UserError(
+            f"{place}there are {len(given)} responses, and {test} has {len(cases)} contexts. Give "
+            "one for each, in order. `stylejax score --test TEST --contexts` lists them."
+        )
+    return [reply.strip() for reply in given]
 
 
 def score(responses: Sequence[str], test: str | Path, **options: Any) -> Scores:

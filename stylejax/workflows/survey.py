@@ -1,4 +1,4 @@
-"""A human evaluation: from runs to sheets, and from filled-in sheets to a summary."""
+"""A human evaluation: from replies to sheets, and from filled-in sheets to a summary."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from stylejax import storage
+from stylejax.data import loader
 from stylejax.data.text.casing import capitalise, learn_capitals
 from stylejax.data.text.normalise import normalise
 from stylejax.errors import UserError
@@ -14,47 +15,66 @@ from stylejax.evaluation.metrics.scorer import references
 from stylejax.evaluation.survey import sheets, summary
 from stylejax.evaluation.survey.answers import read_answers, read_key
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
+from stylejax.workflows.score import match, read_style
 
-# Each paper's number of contexts and of raters.
-_SIZES = {"pairwise": (200, 5), "ratings": (100, 3)}
 _EXAMPLES = 10
 _WORKBOOKS = ".xlsx", ".ods"
 _REFERENCES = "the test set's replies"
 
 
 def export(
-    runs: Sequence[Path],
+    systems: Sequence[Path],
     design: str,
     contexts: int | None,
     raters: int | None,
     strength: float | None,
     out: Path,
+    test: str | None,
+    style_corpus: str | None,
+    encoding: str,
     **evaluating: Any,
 ) -> None:
-    """Writes the sheets. A run with no dial replies in the one voice that it has."""
-    options = Options(**evaluating)
-    runs = list(check_comparable(runs, options))
-    if design == "pairwise" and len(runs) < 2:
-        raise UserError("a pairwise survey needs two different runs or more.")
+    """Writes the sheets for runs and files of replies. A run with no dial has just one voice."""
+    options, usual = Options(**evaluating), sheets.DESIGNS[design]
+    options.overrides = [*options.overrides, *[f"data.test={test}"] * bool(test)]
+    systems = list({path.resolve(): path for path in systems}.values())
+    runs = list(check_comparable([path for path in systems if path.is_dir()], options))
+    if design == "pairwise" and len(systems) < 2:
+        raise UserError("a pairwise survey needs two different runs or files, or more.")
     storage.check_empty(out)
-    random, replies = np.random.default_rng(options.seed), {}
-    first = Evaluator(runs[0], options)
-    drawn = random.permutation(len(first.cases))[: contexts or _SIZES[design][0]]
-    cases = [first.cases[at] for at in drawn]
-    for path in runs:
+    corpora = read_style(style_corpus, encoding)
+    if runs:
+        first = Evaluator(runs[0], options)
+        test, every, corpora = first.test, first.cases, corpora or first.corpora
+    elif test and corpora:
+        every = loader.load_test_set(test, encoding)[: options.limit]
+    else:
+        raise UserError("with no run, give --test, and --style-corpus for examples of the style.")
+    random, style = np.random.default_rng(options.seed), int(strength != 0)
+    drawn = random.permutation(len(every))[: contexts or usual.contexts]
+    cases, replies = [every[at] for at in drawn], {}
+    # The files are read first, since a run may be slow.
+    saved = {path: match(path, every, test, encoding) for path in systems if path not in runs}
+    for path in systems:
+        if path in saved:
+            replies[str(path)] = [saved[path][at] for at in drawn]
+            continue
         each = first if path == runs[0] else Evaluator(path, options)
         own = None if each.method.dial.sweep == (0,) else strength
         replies[str(path)] = each.run.respond([case.context for case in cases], own, options.seed)
-    style = int(strength != 0)
-    if design == "ratings" and first.has_both_styles:
+    if design == "ratings" and all(case.styled_references for case in every):
         replies[_REFERENCES] = [references(case, style)[0] for case in cases]
-    voice = first.corpora.stylistic("train") if style else first.corpora.responses("train")
+    voice = corpora.stylistic("train") if style or style_corpus else corpora.responses("train")
     shown = [text for some in replies.values() for text in some]
-    capitals = first.corpora.capitals or learn_capitals([*voice, *shown], first.corpora.language)
+    capitals = corpora.capitals or learn_capitals([*voice, *shown], corpora.language)
 
     def disguise(text: str) -> str:
-        """Neither its case nor its spacing may tell who wrote a reply."""
-        return capitalise(normalise(text, lowercase=True), capitals)
+        """Neither its case nor its spacing may tell who wrote a reply.
+
+        Whether a reply is acceptable depends on its case too, so there it keeps that.
+        """
+        keeps_case = design == "acceptance"
+        return normalise(text) if keeps_case else capitalise(normalise(text, True), capitals)
 
     sheets.write_sheets(
         out,
@@ -62,7 +82,7 @@ def export(
         [" / ".join(map(normalise, case.context)) for case in cases],
         {system: list(map(disguise, some)) for system, some in replies.items()},
         [disguise(voice[at]) for at in random.permutation(len(voice))[:_EXAMPLES]],
-        raters or _SIZES[design][1],
+        raters or usual.raters,
         random,
     )
 

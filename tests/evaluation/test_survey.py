@@ -107,6 +107,7 @@ def test_a_sheet_is_not_counted_twice(tmp_path):
         ("ratings", {}, "no sheet has any answers"),
         ("ratings", {"style": "4"}, "line 2: style must be a number from 0 to 1, not '4'"),
         ("pairwise", {"style": "C"}, "line 2: style must be A, B or tie, not 'C'"),
+        ("acceptance", {"voice": "1"}, "line 2: voice must be yes or no, not '1'"),
         ("pairwise", {"style": "A", "A": "Other."}, "line 2: this is not the text of r1q1"),
         ("pairwise", {"style": "A", "item": "7"}, "'7' is not an item"),
     ],
@@ -115,3 +116,17 @@ def test_a_bad_answer_is_named(tmp_path, design, cells, message):
     survey(tmp_path, design, lambda *_: cells)
     with pytest.raises(UserError, match=message):
         summarise(tmp_path, [], "utf-8")
+
+
+def test_acceptance_is_in_per_cent_and_both_needs_one_raters_two_yeses(tmp_path):
+    def answer(rater, context, row):
+        if row["reply"].startswith("why"):
+            return {"answers": "yes" if rater else "no", "voice": ["Y", "n", ""][rater]}
+        return {"answers": "Yes" if context < 8 else "no", "voice": "yes" if context > 4 else "NO"}
+
+    survey(tmp_path, "acceptance", answer)
+    found = {(it["system"], it["aspect"]): it for it in summarise(tmp_path, [], "utf-8")}
+    assert list(found) == [(name, it) for name in "xy" for it in ("answers", "voice", "both")]
+    assert [row["percent"] for row in found.values()] == pytest.approx([80, 50, 30, 200 / 3, 50, 0])
+    assert found["x", "both"]["error"] == pytest.approx(stats.sem([100] * 3 + [0] * 7))
+    assert found["y", "both"]["answers"] == 20

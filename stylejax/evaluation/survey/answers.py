@@ -12,10 +12,14 @@ from stylejax.data.formats.tables import read_columns
 from stylejax.errors import UserError
 from stylejax.evaluation.survey.sheets import DESIGNS, KEY, Item, Key, fingerprint
 
+# In a survey of acceptance, this aspect is a yes where one rater gave a reply two.
+BOTH = "both"
+
 _CHOICES = {"a": 1.0, "b": -1.0, "tie": 0.0}
+_VERDICTS = {"yes": 100.0, "y": 100.0, "no": 0.0, "n": 0.0}
 
 # The raters' answers for each context. An answer is a rating of a system, or how the first system
-# did against it: 1 for a win, 0 for a tie and -1 for a loss.
+# did against it: 1 for a win, 0 for a tie and -1 for a loss. A yes is a rating of 100.
 Answers = dict[int, list[float]]
 
 log = logging.getLogger(__name__)
@@ -29,8 +33,8 @@ def read_key(folder: Path) -> Key:
 
 def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> dict[tuple[str, str], Answers]:
     """Returns the answers by system and aspect. Rows may be in any order and in any file."""
-    shown, aspects, _ = DESIGNS[key.design]
-    answers, places = dict[tuple[str, str], Answers](), dict[tuple[str, str], str]()
+    shown, aspects, *_ = DESIGNS[key.design]
+    values, places = dict[tuple[str, str], float](), dict[tuple[str, str], str]()
     for sheet in sheets:
         columns = ["item", "context", *shown, *aspects]
         for line, (given, *row) in read_columns(sheet, encoding, columns):
@@ -47,23 +51,31 @@ def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> dict[tuple[
                     continue
                 if (earlier := places.setdefault((name, aspect), place)) is not place:
                     raise UserError(f"{place}: {name} was already answered in {earlier}. Keep one.")
-                system, value = _parse(key, item, cell, f"{place}: {aspect}")
-                answers.setdefault((system, aspect), {}).setdefault(item.context, []).append(value)
-    if not answers:
+                values[name, aspect] = _parse(key, item, cell, f"{place}: {aspect}")
+                both = [values[name, each] for each in aspects if (name, each) in values]
+                if key.design == "acceptance" and both[1:]:
+                    values[name, BOTH] = min(both)
+    if not values:
         raise UserError("no sheet has any answers yet. Fill them in, and save them as CSV.")
     if missing := len(key.items) * len(aspects) - len(places):
         log.warning("%d answers are missing. The summary is of the other %d.", missing, len(places))
+    answers = dict[tuple[str, str], Answers]()
+    for (name, aspect), value in values.items():
+        # An answer is about the item's one system, or else about the first system's rival.
+        system = max(key.items[name].systems, key=key.systems.index)
+        answers.setdefault((system, aspect), {}).setdefault(key.items[name].context, []).append(
+            value
+        )
     return answers
 
 
-def _parse(key: Key, item: Item, cell: str, place: str) -> tuple[str, float]:
-    """Returns the system that a cell is about, and its answer."""
-    if len(item.systems) == 1:
+def _parse(key: Key, item: Item, cell: str, place: str) -> float:
+    if key.design == "ratings":
         with contextlib.suppress(ValueError):
             if 0 <= (rating := float(cell.replace(",", "."))) <= 1:
-                return item.systems[0], rating
+                return rating
         raise UserError(f"{place} must be a number from 0 to 1, not {cell!r}.")
-    if cell.lower() not in _CHOICES:
-        raise UserError(f"{place} must be A, B or tie, not {cell!r}.")
-    first_is_a = item.systems[0] == key.systems[0]
-    return item.systems[first_is_a], _CHOICES[cell.lower()] * (1 if first_is_a else -1)
+    known, words = (_CHOICES, "A, B or tie") if item.systems[1:] else (_VERDICTS, "yes or no")
+    if cell.lower() not in known:
+        raise UserError(f"{place} must be {words}, not {cell!r}.")
+    return known[cell.lower()] * (-1 if key.systems[0] in item.systems[1:] else 1)

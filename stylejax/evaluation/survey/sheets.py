@@ -17,6 +17,9 @@ _ASPECTS = {
     "fluency": "reads as well-formed language",
     "relevance": "fits the context",
     "style": "sounds like the examples below",
+    "answers": "would be accepted by whoever asked: it responds, its facts are right, its advice "
+    "is usable, and it has no nonsense",
+    "voice": "has wording that clearly leans to the style of the examples, whatever its subject",
 }
 
 # These are a to z, and the letters and vowel marks of every script but Latin.
@@ -24,11 +27,16 @@ _LETTERS = regex.compile(r"[a-z]|(?![\p{Latin}\p{Common}\p{Inherited}])[\p{L}\p{
 
 
 class Design(NamedTuple):
-    """A kind of survey. `shown` are its columns of replies, and raters fill in the `aspects`."""
+    """A kind of survey. `shown` are its columns of replies, and raters fill in the `aspects`.
+
+    By default it has so many `contexts` and `raters`.
+    """
 
     shown: tuple[str, ...]
     aspects: tuple[str, ...]
     task: str
+    contexts: int = 100
+    raters: int = 3
 
 
 DESIGNS = {
@@ -37,12 +45,19 @@ DESIGNS = {
         ("relevance", "style"),
         "Each row has a context and two replies. In each empty column, write A, B or tie for "
         "the reply that better",
+        contexts=200,
+        raters=5,
     ),
     "ratings": Design(
         ("reply",),
         ("fluency", "relevance", "style"),
         "Each row has a context and a reply. In each empty column, write a number from 0 (not at "
         "all) to 1 (fully) for how well the reply",
+    ),
+    "acceptance": Design(
+        ("reply",),
+        ("answers", "voice"),
+        "Each row has a context and a reply. In each empty column, write yes or no for whether it",
     ),
 }
 
@@ -77,7 +92,7 @@ def write_sheets(
 
     A pairwise sheet sets the first system against each of the others.
     """
-    (shown, aspects, task), (first, *others) = DESIGNS[design], replies
+    (shown, aspects, task, *_), (first, *others) = DESIGNS[design], replies
     groups = [[first, other] for other in others] if shown[1:] else [[name] for name in replies]
     questions = [(context, group) for context in range(len(contexts)) for group in groups]
     (folder / SHEETS).mkdir(parents=True)

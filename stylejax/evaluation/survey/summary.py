@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from stylejax.evaluation.survey.answers import Answers
+from stylejax.evaluation.survey.answers import BOTH, Answers
 from stylejax.evaluation.survey.sheets import DESIGNS, Key
 
 
 def summarise(key: Key, answers: Mapping[tuple[str, str], Answers]) -> list[dict[str, Any]]:
     """Returns a row for each system and aspect that has answers. What they cannot tell is None."""
     rows, first = [], key.systems[0]
-    for system, aspect in itertools.product(key.systems, DESIGNS[key.design].aspects):
+    for system, aspect in itertools.product(key.systems, (*DESIGNS[key.design].aspects, BOTH)):
         if not (own := answers.get((system, aspect))):
             continue
         if key.design == "pairwise":
             row = {"system": first, "against": system, "aspect": aspect} | _preferences(own)
         else:
             baseline = {} if system == first else answers.get((first, aspect), {})
-            row = {"system": system, "aspect": aspect} | _ratings(own, baseline)
+            row = {"system": system, "aspect": aspect} | _ratings(own, baseline, key.design)
         rows.append(row | {"contexts": len(own), "answers": sum(map(len, own.values()))})
     return rows
 
@@ -62,11 +62,11 @@ def _preferences(answers: Answers) -> dict[str, Any]:
     }
 
 
-def _ratings(answers: Answers, baseline: Answers) -> dict[str, Any]:
+def _ratings(answers: Answers, baseline: Answers, design: str) -> dict[str, Any]:
     means = {context: np.mean(some) for context, some in answers.items()}
     differences = [mean - np.mean(baseline[at]) for at, mean in means.items() if at in baseline]
     return {
-        "mean": float(np.mean(list(means.values()))),
+        "mean" if design == "ratings" else "percent": float(np.mean(list(means.values()))),
         "error": float(stats.sem(list(means.values()))) if len(means) > 1 else None,
         "p": _p_value(differences),
         "alpha": alpha(answers.values(), nominal=False),
