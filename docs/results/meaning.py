@@ -98,7 +98,7 @@ def trials(split: str, count: int) -> dict[str, list[tuple[str, str, str]]]:
 
 def main(split: str = "test") -> None:
     meaning, rows = Meaning(ENGLISH), []
-    scorers = {"meaning": meaning.score}
+    scorers: dict[str, Callable] = {"meaning": meaning.score}
     for name, formula in FORMULAS.items() if split == "validation" else ():
 
         def score(*sides: list[str], formula: Callable = formula) -> np.ndarray:

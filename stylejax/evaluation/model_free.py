@@ -14,8 +14,7 @@ def model_free_replies(
 ) -> dict[str, list[str]]:
     sentences = corpora.stylistic("train")
     drawn = np.random.default_rng(0).integers(len(sentences), size=len(cases))
+    rows = {"copy the input" if rewrites else "echo the context": [it.context[-1] for it in cases]}
+    rows["random style sentence"] = [sentences[at] for at in drawn]
     commonest = Counter(corpora.responses("train")).most_common(1)[0][0]
-    return {
-        "copy the input" if rewrites else "echo the context": [case.context[-1] for case in cases],
-        "random style sentence": [sentences[at] for at in drawn],
-    } | ({} if rewrites else {"commonest reply": [commonest] * len(cases)})
+    return rows if rewrites else rows | {"commonest reply": [commonest] * len(cases)}

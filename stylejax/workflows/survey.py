@@ -17,6 +17,8 @@ from stylejax.evaluation.survey.answers import read_answers, read_key
 from stylejax.workflows.evaluate import Evaluator, Options, check_comparable
 from stylejax.workflows.score import match, read_style
 
+# These are the usual numbers of contexts and of raters. The first two are the papers'.
+_SIZES = {"pairwise": (200, 5), "ratings": (100, 3), "acceptance": (100, 3)}
 _EXAMPLES = 10
 _WORKBOOKS = ".xlsx", ".ods"
 _REFERENCES = "the test set's replies"
@@ -35,7 +37,7 @@ def export(
     **evaluating: Any,
 ) -> None:
     """Writes the sheets for runs and files of replies. A run with no dial has just one voice."""
-    options, usual = Options(**evaluating), sheets.DESIGNS[design]
+    options = Options(**evaluating)
     options.overrides = [*options.overrides, *[f"data.test={test}"] * bool(test)]
     systems = list({path.resolve(): path for path in systems}.values())
     runs = list(check_comparable([path for path in systems if path.is_dir()], options))
@@ -51,14 +53,12 @@ def export(
     else:
         raise UserError("with no run, give --test, and --style-corpus for examples of the style.")
     random, style = np.random.default_rng(options.seed), int(strength != 0)
-    drawn = random.permutation(len(every))[: contexts or usual.contexts]
-    cases, replies = [every[at] for at in drawn], {}
+    drawn = random.permutation(len(every))[: contexts or _SIZES[design][0]]
+    cases, replies = [every[at] for at in drawn], {str(path): list[str]() for path in systems}
     # The files are read first, since a run may be slow.
-    saved = {path: match(path, every, test, encoding) for path in systems if path not in runs}
-    for path in systems:
-        if path in saved:
-            replies[str(path)] = [saved[path][at] for at in drawn]
-            continue
+    for path in (path for path in systems if path not in runs):
+        replies[str(path)] = list(map(match(path, every, test, encoding).__getitem__, drawn))
+    for path in runs:
         each = first if path == runs[0] else Evaluator(path, options)
         own = None if each.method.dial.sweep == (0,) else strength
         replies[str(path)] = each.run.respond([case.context for case in cases], own, options.seed)
@@ -76,15 +76,10 @@ def export(
         keeps_case = design == "acceptance"
         return normalise(text) if keeps_case else capitalise(normalise(text, True), capitals)
 
-    sheets.write_sheets(
-        out,
-        design,
-        [" / ".join(map(normalise, case.context)) for case in cases],
-        {system: list(map(disguise, some)) for system, some in replies.items()},
-        [disguise(voice[at]) for at in random.permutation(len(voice))[:_EXAMPLES]],
-        raters or usual.raters,
-        random,
-    )
+    asked = [" / ".join(map(normalise, case.context)) for case in cases]
+    replies = {system: list(map(disguise, some)) for system, some in replies.items()}
+    examples = [disguise(voice[at]) for at in random.permutation(len(voice))[:_EXAMPLES]]
+    sheets.write_sheets(out, design, asked, replies, examples, raters or _SIZES[design][1], random)
 
 
 def summarise(folder: Path, files: Sequence[Path], encoding: str) -> list[dict[str, Any]]:

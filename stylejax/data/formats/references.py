@@ -47,9 +47,8 @@ def _items(path: Path, text: str, reading: Reading) -> Iterable[Item]:
     header = tables.find_header(path, text, columns(reading, ["context"]))
     if not header or reading.data.header is False:
         return []
-    return (
-        tables.items(path, text, header) if header.line == 1 or _find(header.names, reading) else []
-    )
+    is_sure = header.line == 1 or _find(header.names, reading)
+    return tables.items(path, text, header) if is_sure else []
 
 
 def _has_only_contexts(sample: Sample, reading: Reading) -> bool:

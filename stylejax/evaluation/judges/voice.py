@@ -6,6 +6,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -42,12 +43,10 @@ class VoiceJudge(StyleJudge):
     @classmethod
     def fit(cls, pairs: Sequence[Example], language: str, lowercase: bool) -> Self:
         """Fits on all the pairs. The accuracy is on every fifth, by a judge of the others."""
-        blank, held_out = (
-            cls({}, language, lowercase),
-            [(*it.context, it.text) for it in pairs[::5]],
-        )
+        blank = cls({}, language, lowercase)
         trial = blank._fitted([pair for at, pair in enumerate(pairs) if at % 5])
-        right = [(trial.probability(pair) > 0.5) == (False, True) for pair in held_out]
+        held_out = [(pair.context[0], pair.text) for pair in pairs[::5]]
+        right = [(trial.probability(texts) > 0.5) == (False, True) for texts in held_out]
         return dataclasses.replace(blank._fitted(pairs), accuracy=float(np.mean(right)))
 
     def probability(self, texts: Sequence[str]) -> Float[np.ndarray, " texts"]:
@@ -63,9 +62,7 @@ class VoiceJudge(StyleJudge):
         """
         replies = [pair.response for pair in load_everyday()["train"]]
         sides = [pair.context[0] for pair in pairs], [pair.text for pair in pairs], replies
-        plain, styled, usual = (
-            Counter(g for text in it for g in self._grams(text)) for it in sides
-        )
+        plain, styled, usual = (Counter(chain(*map(self._grams, texts))) for texts in sides)
         # Counts are scaled as if all three had the paraphrases' length.
         scales = [plain.total() / max(1, counts.total()) for counts in (styled, usual)]
         weights = {}

@@ -180,10 +180,8 @@ def _holds(reply: str, answers: Sequence[str]) -> bool:
 
     In those, a stop or a comma touches only the digits of one number, so 3.5 does not hold 3.
     """
-    patterns = (
-        rf"(?<![\w.,]){regex.escape(answer)}(?![\w.,]|'t\b)" for answer in answers if answer
-    )
-    return any(regex.search(pattern, reply) for pattern in patterns)
+    escaped = map(regex.escape, filter(None, answers))
+    return any(regex.search(rf"(?<![\w.,]){each}(?![\w.,]|'t\b)", reply) for each in escaped)
 
 
 def _merge(parts: Iterable[dict[str, float]]) -> Scores:

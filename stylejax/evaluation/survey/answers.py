@@ -33,7 +33,7 @@ def read_key(folder: Path) -> Key:
 
 def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> dict[tuple[str, str], Answers]:
     """Returns the answers by system and aspect. Rows may be in any order and in any file."""
-    shown, aspects, *_ = DESIGNS[key.design]
+    shown, aspects, _ = DESIGNS[key.design]
     values, places = dict[tuple[str, str], float](), dict[tuple[str, str], str]()
     for sheet in sheets:
         columns = ["item", "context", *shown, *aspects]
@@ -62,10 +62,8 @@ def read_answers(key: Key, sheets: Sequence[Path], encoding: str) -> dict[tuple[
     answers = dict[tuple[str, str], Answers]()
     for (name, aspect), value in values.items():
         # An answer is about the item's one system, or else about the first system's rival.
-        system = max(key.items[name].systems, key=key.systems.index)
-        answers.setdefault((system, aspect), {}).setdefault(key.items[name].context, []).append(
-            value
-        )
+        system = max((item := key.items[name]).systems, key=key.systems.index)
+        answers.setdefault((system, aspect), {}).setdefault(item.context, []).append(value)
     return answers
 
 

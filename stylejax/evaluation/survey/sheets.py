@@ -27,16 +27,11 @@ _LETTERS = regex.compile(r"[a-z]|(?![\p{Latin}\p{Common}\p{Inherited}])[\p{L}\p{
 
 
 class Design(NamedTuple):
-    """A kind of survey. `shown` are its columns of replies, and raters fill in the `aspects`.
-
-    By default it has so many `contexts` and `raters`.
-    """
+    """A kind of survey. `shown` are its columns of replies, and raters fill in the `aspects`."""
 
     shown: tuple[str, ...]
     aspects: tuple[str, ...]
     task: str
-    contexts: int = 100
-    raters: int = 3
 
 
 DESIGNS = {
@@ -45,8 +40,6 @@ DESIGNS = {
         ("relevance", "style"),
         "Each row has a context and two replies. In each empty column, write A, B or tie for "
         "the reply that better",
-        contexts=200,
-        raters=5,
     ),
     "ratings": Design(
         ("reply",),
@@ -92,7 +85,7 @@ def write_sheets(
 
     A pairwise sheet sets the first system against each of the others.
     """
-    (shown, aspects, task, *_), (first, *others) = DESIGNS[design], replies
+    (shown, aspects, task), (first, *others) = DESIGNS[design], replies
     groups = [[first, other] for other in others] if shown[1:] else [[name] for name in replies]
     questions = [(context, group) for context in range(len(contexts)) for group in groups]
     (folder / SHEETS).mkdir(parents=True)

@@ -53,7 +53,9 @@ class Rewriter:
         self._least = math.sqrt(options.least)
         self._asides, self._chance, self._count = asides, chance, token_counter(assets.prompt)
         limited = (assets.with_limits(limit, limit * 7 // 5) for limit in _LIMITS)
-        self._writers = [Writer(chat_responder(each, _SAMPLING, weights), cached) for each in limited]
+        self._writers = [
+            Writer(chat_responder(each, _SAMPLING, weights), cached) for each in limited
+        ]
 
     def __call__(self, sentences: Sequence[Sentence], seed: int) -> list[Rewrite]:
         sources = [self._prepare(sentence, seed) for sentence in sentences]
