@@ -2,8 +2,11 @@
 
 # Each metric's decimal places, in the order that they are shown.
 DIGITS = {
+    "answer_accuracy": 1,
     "style_intensity": 1,
     "style_accuracy": 1,
+    "meaning": 1,
+    "unchanged_rate": 3,
     "relevance": 1,
     "relevance_shuffled": 1,
     "relevance_references": 1,
@@ -13,6 +16,7 @@ DIGITS = {
     "bleu_3": 3,
     "bleu_4": 3,
     "bleu_shuffled": 3,
+    "source_bleu": 2,
     "mean": 3,
     "chrf": 2,
     "dist_1": 4,

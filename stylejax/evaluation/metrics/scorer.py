@@ -6,14 +6,18 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 import sacrebleu
 
+from stylejax.data.formats.replies import letters
 from stylejax.data.records import Case
 from stylejax.data.text.names import Names
 from stylejax.evaluation.judges import sort_judges
 from stylejax.evaluation.judges.base import Judge
 from stylejax.evaluation.metrics import custom
 from stylejax.evaluation.metrics.bootstrap import Resampled, Tally, interval, ratio, resample
+from stylejax.evaluation.metrics.meaning import Meaning
+from stylejax.evaluation.metrics.ngrams import corpus_bleu
 from stylejax.evaluation.metrics.protocols import find_protocol, find_tokeniser, plain_words
 
 Scores = dict[str, Any]
@@ -31,7 +35,8 @@ class Scored(NamedTuple):
 class Scorer:
     """Scores any system's replies to one test set. `style` is the voice that they aim for.
 
-    If `unseen` lists some of the cases, by their places, those are also scored apart.
+    If `unseen` lists some of the cases, by their places, those are also scored apart. Replies that
+    are `rewrites` are also set against their sources, which are the cases' contexts.
     """
 
     cases: Sequence[Case]
@@ -42,6 +47,8 @@ class Scorer:
     metrics: Mapping[str, custom.Metric] = dataclasses.field(default_factory=dict)
     unseen: Sequence[int] = ()
     language: str = "en"
+    rewrites: bool = False
+    meaning: Meaning | None = None
 
     def __post_init__(self) -> None:
         self._judges, self._relevance = sort_judges(self.judges)
@@ -58,7 +65,7 @@ class Scorer:
         ]
         self._corpus = None if corpus is None else set(self._plain(corpus))
         self._names = None if corpus is None else Names.find(corpus, self.language)
-        judges = filter(None, [*self._judges.values(), self._relevance])
+        judges = filter(None, [*self._judges.values(), self._relevance, self.meaning])
         language = "" if self.language == "en" else f"|lang:{self.language}"
         self.signature = (
             f"protocol:{self.protocol}{language}|tok:{tokeniser}|style:{self.style}"
@@ -70,15 +77,14 @@ class Scorer:
         """Scores the replies. `baselines` adds the shuffled ones' and the references' relevance."""
         order = np.random.default_rng(0).permutation(len(replies))
         chance = self._overlaps[0](self._tokenise([replies[at] for at in order]))
-        tallies = [
-            *self._tallies(replies),
-            Tally(chance.counts, lambda s: {"bleu_shuffled": chance.score(s)[self._rules.bleu]}),
-        ]
+        tallies = self._tallies(replies)
+        tallies.append(chance.only(self._rules.bleu, "bleu_shuffled").among(self.references))
         if baselines:
             # Replies are passed round a ring, so that even in a small test set all of them move.
             passed_on = [replies[at] for at in np.roll(order, 1)[np.argsort(order)]]
             tallies += self._relevance_of("relevance_shuffled", passed_on)
-            tallies += self._relevance_of("relevance_references", self.first_references)
+            of_people = self._relevance_of("relevance_references", self.first_references)
+            tallies += [tally.among(self.references) for tally in of_people]
         scores, resampled = self._summarise(tallies, replies)
         if part := list(self.unseen):
             some = [tally._replace(counts=tally.counts[part]) for tally in tallies]
@@ -95,8 +101,8 @@ class Scorer:
         """Counts what each reply earns alone. A user's metrics come first, since they may fail."""
         given, tokenised = (self.contexts, replies, self.references), self._tokenise(replies)
         tallies = [custom.measure(name, fn, *given) for name, fn in self.metrics.items()]
-        tallies += [overlap(tokenised) for overlap in self._overlaps]
-        tallies += self._rates(replies)
+        tallies += [overlap(tokenised).among(self.references) for overlap in self._overlaps]
+        tallies += self._rates(replies) + (self._changes(replies) if self.rewrites else [])
         for name, judge in self._judges.items():
             styled = judge.probability(replies)
             tallies.append(ratio(f"style_intensity/{name}", 100 * styled))
@@ -125,7 +131,9 @@ class Scorer:
         words = [text.split() for text in texts]
         pairs = zip(words, self._context_bigrams, strict=True)
         echoes = [[bigram in said for bigram in pairwise(reply)] for reply, said in pairs]
+        answers = [self._plain(case.answers) for case in self.cases]
         rates = [
+            ratio("answer_accuracy", 100 * np.array([*map(_holds, texts, answers)])).among(answers),
             ratio("echo_rate", list(map(sum, echoes)), list(map(len, echoes))),
             ratio("empty_rate", [not some for some in words]),
             ratio("length", list(map(len, words))),
@@ -137,6 +145,15 @@ class Scorer:
             rates.append(ratio("stray_name_rate", list(map(bool, strays))))
         return rates
 
+    def _changes(self, replies: Sequence[str]) -> list[Tally]:
+        overlap = corpus_bleu(list(map(self._plain, self.contexts)))(self._plain(replies))
+        same = np.equal(list(map(letters, self.contexts)), [letters([text]) for text in replies])
+        tallies = [overlap.only("bleu", "source_bleu"), ratio("unchanged_rate", same)]
+        if self.meaning:
+            sources = [source for (source,) in self.contexts]
+            tallies.append(ratio("meaning", self.meaning.score(sources, replies)))
+        return tallies
+
     def _relevance_of(self, name: str, replies: Sequence[str]) -> list[Tally]:
         judge = self._relevance
         return [ratio(name, 100 * judge.probability(self.contexts, replies))] if judge else []
@@ -147,7 +164,7 @@ class Scorer:
             return scores
         first = next(iter(self._judges))
         plain = {key: scores[f"{key}/{first}"] for key in ("style_intensity", "style_accuracy")}
-        if self.protocol == "latent":
+        if self.protocol == "latent" and all(self.references):
             style, bleu = plain["style_intensity"] / 100, scores["bleu_4"]
             plain["mean"] = 2 * style * bleu / np.maximum(style + bleu, np.finfo(float).tiny)
         return scores | plain
@@ -156,6 +173,15 @@ class Scorer:
 def references(case: Case, style: int) -> list[str]:
     chosen = (style and case.styled_references) or case.references
     return [reference for reference in chosen if reference.strip()]
+
+
+def _holds(reply: str, answers: Sequence[str]) -> bool:
+    """Says whether a reply has an answer as whole words. Both are given as plain words.
+
+    In those, a stop or a comma touches only the digits of one number, so 3.5 does not hold 3.
+    """
+    escaped = map(regex.escape, filter(None, answers))
+    return any(regex.search(rf"(?<![\w.,]){each}(?![\w.,]|'t\b)", reply) for each in escaped)
 
 
 def _merge(parts: Iterable[dict[str, float]]) -> Scores:

@@ -9,7 +9,7 @@ import numpy as np
 from stylejax.evaluation.metrics.protocols import find_protocol
 from stylejax.evaluation.metrics.scorer import Scores
 from stylejax.evaluation.report.significance import Sample
-from stylejax.evaluation.saved import Evaluation
+from stylejax.evaluation.saved import FITS, Evaluation
 
 MAIN, ABLATION = "main", "ablation"
 
@@ -89,10 +89,10 @@ class Comparison:
         self.evaluations = systems[0].seeds[0].evaluations
         self.settings = self.evaluations[1].settings
         self.protocol = protocol = find_protocol(self.settings["protocol"])
-        self.has_relevance = "relevance" in (judges := self.settings["judges"])
+        judges, scored = self.settings["judges"], next(iter(self.evaluations[1].scores.values()))
         styles = [f"{protocol.style}/{name}" for name in judges if name != "relevance"]
-        self.metrics = ["relevance", "relevance_shuffled"] * self.has_relevance
+        self.metrics = [*FITS, "relevance_shuffled"]
         for name in (*protocol.columns, *_CHECKS):
             self.metrics += styles if name == protocol.style else [name]
         distinct = "distinct" if "distinct" in protocol.columns else "dist_2"
-        self.headlines = ["relevance"] * self.has_relevance + [protocol.bleu, *styles, distinct]
+        self.headlines = [key for key in (*FITS, protocol.bleu, *styles, distinct) if key in scored]

@@ -17,6 +17,9 @@ _ASPECTS = {
     "fluency": "reads as well-formed language",
     "relevance": "fits the context",
     "style": "sounds like the examples below",
+    "answers": "would be accepted by whoever asked: it responds, its facts are right, its advice "
+    "is usable, and it has no nonsense",
+    "voice": "has wording that clearly leans to the style of the examples, whatever its subject",
 }
 
 # These are a to z, and the letters and vowel marks of every script but Latin.
@@ -43,6 +46,11 @@ DESIGNS = {
         ("fluency", "relevance", "style"),
         "Each row has a context and a reply. In each empty column, write a number from 0 (not at "
         "all) to 1 (fully) for how well the reply",
+    ),
+    "acceptance": Design(
+        ("reply",),
+        ("answers", "voice"),
+        "Each row has a context and a reply. In each empty column, write yes or no for whether it",
     ),
 }
 
