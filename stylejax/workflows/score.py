@@ -58,7 +58,7 @@ class Benchmark(Scoring):
         self.cases = loader.load_test_set(str(self.test), self.encoding)
 
     def scorer(self) -> Scorer:
-        corpora = read_style(self.style_corpus, self.encoding, self.language)
+        corpora = read_style(self.style_corpus, encoding=self.encoding, language=self.language)
         corpus = corpora.stylistic("train") if corpora else None
         # The test set decides, so that all systems on it are scored alike.
         expected = (text for it in self.cases for text in references(it, self.style) or it.context)
@@ -69,9 +69,8 @@ class Benchmark(Scoring):
         return match(given, self.cases, str(self.test), self.encoding)
 
 
-def read_style(path: Any, encoding: str, language: str | None = None) -> loader.Corpora | None:
-    data = DataConfig(style=str(path), encoding=encoding, language=language)
-    return loader.load_corpora(data, ["style"]) if path else None
+def read_style(path: str | Path | None, **data: Any) -> loader.Corpora | None:
+    return loader.load_corpora(DataConfig(style=str(path), **data), ["style"]) if path else None
 
 
 def match(given: Path | Sequence[str], cases: list[Case], test: str, encoding: str) -> list[str]:

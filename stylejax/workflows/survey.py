@@ -44,7 +44,7 @@ def export(
     if design == "pairwise" and len(systems) < 2:
         raise UserError("a pairwise survey needs two different runs or files, or more.")
     storage.check_empty(out)
-    corpora = read_style(style_corpus, encoding)
+    corpora = read_style(style_corpus, encoding=encoding, quoted_speech="prefer")
     if runs:
         first = Evaluator(runs[0], options)
         test, every, corpora = first.test, first.cases, corpora or first.corpora
