@@ -50,7 +50,8 @@ DESIGNS = {
     "acceptance": Design(
         ("reply",),
         ("answers", "voice"),
-        "Each row has a context and a reply. In each empty column, write yes or no for whether it",
+        "Each row has a context and a reply. Write yes or no in each empty column, for whether "
+        "the reply",
     ),
 }
 
