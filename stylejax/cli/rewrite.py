@@ -39,7 +39,7 @@ def rewrite(
     # In a plain text, an indented line begins a paragraph and is not code.
     is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")
     old = find_sentences(document, run._language([document]), indented_code=not is_plain)
-    by_length, rewrites = sorted(old, key=lambda sentence: len(sentence.text)), {}
+    by_length, rewrites = sorted(old, key=lambda sentence: len(sentence.text)), dict[Any, Any]()
     groups = [by_length[start : start + _AT_ONCE] for start in range(0, len(old), _AT_ONCE)]
     for group in terminal.progress(groups, len(groups), "rewriting"):
         rewrites.update(zip(group, run._rewrite(group, seed, strength), strict=True))

@@ -26,12 +26,18 @@ WANTED = (
 )
 
 
+def set_asides(asides):
+    saved = json.loads((path := Path("run/style.json")).read_text())
+    path.write_text(json.dumps(saved | {"asides": {"style": asides}}))
+
+
 @pytest.fixture
 def asked(run_of, cli, monkeypatch):
     """Leaves `run`, which rewrites by `STYLED` and checks meaning by the rules alone."""
     edit_config(
         shutil.copytree(run_of("voice").path, "run"), {"model": {"meaning": {"least": 0.6}}}
     )
+    set_asides({})
     monkeypatch.setattr("stylejax.methods.transformer.voice.meaning._load", lambda name: None)
     return stand_in(monkeypatch, rewrite=lambda text: STYLED.get(text, text))
 
@@ -93,6 +99,7 @@ def test_a_long_document_shows_its_progress_and_an_empty_one_stays_empty(asked, 
         ("Anna shall by no means\nhave these 3 `cups`.", False),
         ("Anna shall by no means have these 3 `cups`" + ", I say" * 30, False),
         (Written("Anna shall by no means have these 3 `cups`.", ended=False), False),
+        ("Anna shall by no means have these 3 `cups`?", False),
         ("", False),
     ],
 )
@@ -102,6 +109,14 @@ def test_a_sentence_stays_unless_its_rewrite_is_whole_and_faithful(
     source = "Anna can't take the 3 `cups`."
     stand_in(monkeypatch, rewrite=lambda text: written)
     assert stylejax.load("run").transfer([source]) == [written if passes else source]
+
+
+def test_leading_sentences_get_an_aside_as_often_as_the_strength_says(asked):
+    set_asides({"by the powers,": 4})
+    run, texts = stylejax.load("run"), [f"We know {count}. We see." for count in range(200)]
+    assert run.transfer(texts[:1])[0].lower() == "by the powers, we know 0. we see."
+    shares = [sum("powers" in text for text in run.transfer(texts, strength=at)) for at in (0.3, 1)]
+    assert (40 < shares[0] < 80, shares[1]) == (True, 200)
 
 
 def test_a_rewrite_that_fails_is_tried_again(asked, monkeypatch):

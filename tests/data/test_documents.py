@@ -79,7 +79,7 @@ PARSER = MarkdownIt().enable(["table", "strikethrough"])
 
 def rewritten(document, change, language="en"):
     def rewrite(sentences):
-        return [Rewrite(sentence, change(sentence)) for sentence in sentences]
+        return [Rewrite(text, change(text)) for text, *_ in sentences]
 
     return restyle([document], rewrite, language)[0]
 
@@ -174,9 +174,15 @@ def test_an_indented_line_of_plain_text_is_prose():
     assert texts("    It was late.", indented_code=False) == ["It was late."]
 
 
+def test_a_paragraphs_first_sentence_leads_and_then_every_third():
+    document = "One. Two. Three. Four. Five.\n\nSix.\n\n- Seven.\n- Eight.\n- Nine.\n"
+    leading = [each.text for each in find_sentences(document, "en") if each.leads]
+    assert leading == ["One.", "Four.", "Six.", "Nine."]
+
+
 def test_the_share_counts_each_texts_changed_sentences():
     def rewrite(sentences):
-        return [Rewrite(it, it.replace("Yes", "Aye")) for it in sentences]
+        return [Rewrite(it, it.replace("Yes", "Aye")) for it, *_ in sentences]
 
     found = restyle(["Yes. Go. Sit. Eat.", "", "Yes!"], rewrite, "en")
     assert found == [("Aye. Go. Sit. Eat.", 0.25), ("", 0), ("Aye!", 1)]

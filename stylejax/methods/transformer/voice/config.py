@@ -62,12 +62,12 @@ class VoiceModelConfig(ChatModelConfig):
     lora: LoraConfig = LoraConfig(8)
     remat: bool = False
     pairs: Count = 1024
-    prompts: Count = 320
+    prompts: Count = 256
     length: Length = 112
     least_rewritten: Fraction = 0.5
     exchanges: Fraction = 0.5
     meaning: MeaningConfig = MeaningConfig()
-    stages: tuple[Count, Count] = (96, 48)
+    stages: tuple[Count, Count] = (96, 40)
     # A run with a `plain` adapter, which is on at every strength, has no rewriter and cannot train.
     plain: bool = False
 
