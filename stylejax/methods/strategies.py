@@ -16,12 +16,16 @@ from stylejax.data.batching.batches import Sentences, map_chunks, pad
 from stylejax.decoding import search
 from stylejax.decoding.beam import beam_search
 from stylejax.decoding.sampling import sampler
+from stylejax.memory import release_freed_memory
 from stylejax.models.transformer.attention import reserve
 
 _COLDEST = 0.01
 
 # A KV cache first has room for this many tokens of a reply.
 _FIRST_ROOM = 64
+# Each stretch's buffers would not fit the holes that the last one's left. So beyond this size of KV
+# cache, freed memory is handed back between them.
+_LARGE_BYTES = 2**30
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
@@ -110,7 +114,11 @@ class Search:
         rows, width = np.arange(len(hashes)), self.rules.max_length + 1
         replies, room = pad([[]] * len(rows), width), width if watch else min(width, _FIRST_ROOM)
         position, progress = 0, self._begin(room, params, traced, sources)
+        is_large = sum(part.nbytes for part in jax.tree.leaves(progress)) > _LARGE_BYTES
         while True:
+            if is_large and not watch:
+                jax.block_until_ready(progress)
+                release_freed_memory()
             given = sources.take(rows), hashes[rows], int(position) + 1 if watch else room
             progress = self._continue(progress, params, traced, *given)
             position, (written, finished) = jax.device_get((progress.position, progress.result))

@@ -119,6 +119,12 @@ def test_leading_sentences_get_an_aside_as_often_as_the_strength_says(asked):
     assert (40 < shares[0] < 80, shares[1]) == (True, 200)
 
 
+def test_a_statement_that_ends_in_an_aside_keeps_its_stop(asked, monkeypatch):
+    stand_in(monkeypatch, rewrite=lambda text: "The hour is late, I presume?")
+    found = stylejax.load("run").transfer(["It is late, I presume.", "It is late."])
+    assert found == ["The hour is late, I presume.", "It is late."]
+
+
 def test_a_rewrite_that_fails_is_tried_again(asked, monkeypatch):
     tries = iter(["Thou shalt depart."])
     stand_in(monkeypatch, rewrite=lambda text: next(tries, STYLED[text]))

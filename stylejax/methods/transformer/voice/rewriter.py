@@ -82,6 +82,7 @@ class Rewriter:
     def _sample(self, write: Writer, sources: Sequence[str], seed: int) -> list[Rewrite]:
         """Returns a rewrite of each source, but only those that keep the meaning."""
         texts = [text * ended for text, ended in write([(text,) for text in sources], seed)]
+        texts = list(map(_keep_stop, sources, texts))
         found = map(Rewrite, sources, texts, self._meaning(sources, texts).tolist())
         return [
             rewrite
@@ -91,6 +92,12 @@ class Rewriter:
             and ("?" in rewrite.text) == ("?" in rewrite.source)
             and not (self._names and self._names.strays(rewrite.text, [rewrite.source]))
         ]
+
+
+def _keep_stop(source: str, rewrite: str) -> str:
+    """Books often end an aside with a question mark, which a statement's rewrite must not get."""
+    last = source.removesuffix(".").rpartition(", ")[2]
+    return rewrite[:-1] + "." if rewrite.endswith(f", {last}?") else rewrite
 
 
 def _merit(rewrite: Rewrite | None) -> float:
