@@ -29,7 +29,7 @@ def rewrite(
     """Print a text or Markdown FILE, or stdin, in the run's voice."""
     from stylejax.runs.run import load, with_voice
 
-    advice = f"that is not {encoding} text. Name its encoding with --encoding."
+    advice = f"the input is not {encoding} text. Name its encoding with --encoding, such as cp1252."
     try:
         document = file.read().decode(encoding)
     except UnicodeError:
@@ -54,7 +54,7 @@ def rewrite(
         click.echo(text.encode(encoding, "replace"), nl=False)
     if strength != 0:
         counts = sum(each.source == each.text for each in new), len(new)
-        log.info("%d of %d sentences stay as they were, for want of a faithful rewrite.", *counts)
+        log.info("%d of %d sentences stay as they were: no faithful rewrite differed.", *counts)
 
 
 @click.command(cls=terminal.Command)
@@ -63,7 +63,7 @@ def rewrite(
 @click.option("--out", required=True, type=options.PATH, metavar="FILE", help="A new .jsonl file.")
 @options.as_json
 def pairs(config: str, overrides: tuple[str, ...], out: Path, as_json: bool) -> None:
-    """Write transfer pairs for CONFIG's style. Run it again to resume."""
+    """Write transfer pairs for CONFIG's style. If it is stopped, run it again."""
     from stylejax.workflows.pairs import write_pairs
 
     count = write_pairs(config, overrides, out, terminal.progress)
