@@ -34,6 +34,7 @@ def test_an_aside_recurs_is_set_off_by_commas_and_names_no_one():
         ("Is the tea cold?", "I reckon", None),
         ("Drink the tea.", "I reckon", None),
         ("My dear, it is cold.", "sir", None),
+        ("Stay Warm: Drink the tea.", "by thunder,", None),
         ("Run `ls`.", "sir", None),
         ("Here are the steps:", "sir", None),
     ],

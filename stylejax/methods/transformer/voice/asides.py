@@ -48,6 +48,9 @@ def add_aside(sentence: str, asides: Asides, random: Random, opens_with_name: bo
     """Returns the sentence with an aside that suits it, if it has none and there is one."""
     is_statement = _STATEMENT.fullmatch(sentence)
     suited = [aside for aside in asides if is_statement or not _COMMENT.match(aside)]
+    if ": " in sentence:
+        # It may begin with a label, as a list's item does.
+        suited = [aside for aside in suited if not aside.endswith(",")]
     if not (suited and regex.fullmatch(r"\p{L}.*\w[.?!]", sentence)) or _ASIDE.search(sentence):
         return sentence
     # By their uses alone, a bare `sir` would crowd out the longer and more telling ones.
