@@ -156,6 +156,9 @@ class TrainingLoop:
             self._wait()
             release_freed_memory()
             self._active = active
+        if trainer.frozen and jax.default_backend() == "cpu":
+            # A step's buffers are most of an adapter's memory, and a waiting step has its own.
+            self._wait()
         if not self._running:
             self._since = time.perf_counter()
         with jax.profiler.StepTraceAnnotation("train", step_num=step):
