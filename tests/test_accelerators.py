@@ -41,6 +41,7 @@ def products(exported):
     return [line for line in exported.mlir_module().splitlines() if "stablehlo.dot_general" in line]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [name for name, it in METHODS.items() if it.trains])
 def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
     tiny, tiny_gpt2, tmp_path, monkeypatch, method
@@ -78,6 +79,7 @@ def test_its_step_rollouts_and_decoder_lower_for_cuda_and_tpu(
     monkeypatch.setattr("stylejax.methods.recurrent.latent.responder.map_chunks", lower_and_stop)
     monkeypatch.setattr(Search, "_decode", lower_both_and_stop)
     style = {"style_mean": [0] * training.config.model.style_size} if method == "latent" else {}
+    style = {"style_mean": []} if method == "stylefusion" else style
     snapshot = Snapshot(random_like(trainer.shapes.params, 1), style)
     with pytest.raises(InterruptedError):
         Run(tmp_path, 0, training.method, snapshot).respond(["Hello."])

@@ -88,13 +88,14 @@ def test_replies_or_answers_that_cannot_be_read_are_not_passed_over(cli, item, m
         load_test_set(write("test.jsonl", [item, item]), "utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("items", [MIXED, MIXED[2:3]])
 def test_eval_and_report_take_such_sets_and_replies_of_several_lines(
     run_of, cli, monkeypatch, items
 ):
     reply = "Try these:\n\n1. Tokyo\r\n2. tea\twith milk"
-    monkeypatch.setattr("stylejax.Run.respond", lambda _, some, *__: [reply] * len(some))
     run, test = shutil.copytree(run_of("s2s").path, Path("run")), write("test.jsonl", items)
+    monkeypatch.setattr("stylejax.Run.respond", lambda _, some, *__: [reply] * len(some))
     options = "--set", f"data.test={test}", "--protocol", "sacrebleu"
     (row,) = json.loads(cli("eval", run, *options, "--style", "1", "--json").stdout)
     assert row.get("answer_accuracy") == (50 if items[1:] else None)

@@ -77,7 +77,7 @@ def test_a_different_run_is_never_overwritten(run, tiny, cli, override, message)
         (["train", "quickstart", "data.style=absent.txt"], "no file or folder absent.txt"),
         (["train", "quickstart", "data.style=empty.txt"], "empty.txt is empty"),
         (["train", "quickstart", "data.style=one.txt"], "one.txt is too small to train on"),
-        (["train", "quickstart", "data.test=one.txt"], "must be a .tsv"),
+        (["train", "quickstart", "data.test=empty.txt"], "empty.txt is empty"),
         (["train", "quickstart", "model.widht=8"], "unknown key model.widht"),
         (["train", "quickstart", "model.width=wide"], "model.width should be a valid integer"),
         (["train", "quickstart", "model.width=8"], "must be less than model.width"),

@@ -394,7 +394,7 @@ def test_a_list_that_pandas_wrote_into_a_cell_is_a_list(cell):
 
 def test_a_test_set_keeps_its_instruction():
     name = save("a.json", [{"instruction": "Count.", "input": "One goat.", "output": "One."}])
-    assert load(name, "test")[0]["test"] == [(("Count. One goat.",), ("One.",), ())]
+    assert load(name, "test")[0]["test"] == [(("Count. One goat.",), ("One.",), (), ())]
 
 
 def test_alpacas_mark_for_no_input_is_no_text():

@@ -86,7 +86,7 @@ def training(settings, home):
         begun.history.append(jax.tree.map(np.array, state.params[MODEL]))
         return state, metrics
 
-    begun.trainer.update = recorded
+    begun.trainer.update, begun.method.asides = recorded, {}
     with pytest.MonkeyPatch.context() as patch:
         stand_in(patch)
         list(begun.steps())

@@ -155,6 +155,7 @@ def test_a_users_pairs_are_learnt_as_they_are_and_a_plain_answer_is_not(cli, mon
     Path("pairs.tsv").write_text("".join(f"{one}\t{two}\n" for one, two in sorted(given)))
     keys = "data.transfer=pairs.tsv", "model.least_rewritten=0.5"
     training = Training("voice-tiny", [*TINY_VOICE, *keys], "run")
+    training.method.asides = {}
     pairs = {(*example.context, example.text) for example in examples_of(training, "rewriting")}
     assert given > pairs == set(training.corpora["transfer"]["train"])
     found = [it if isinstance(it, str) else it[2:] for it in examples_of(training, "distillation")]

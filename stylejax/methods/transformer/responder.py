@@ -91,7 +91,7 @@ class TransformerResponder(Responder):
     def _chunk_rows(self, tokens: int) -> int:
         sizes, opening = self.assets.backbone.architecture, self.assets.prompt.format.opening
         per_token = 2 * 4 * sizes.layers * sizes.key_value_heads * sizes.head_width
-        saved = sum(4 * leaf.size - leaf.nbytes for leaf in jax.tree.leaves(self.params.backbone))
+        saved = sum(4 * leaf.size - leaf.nbytes for leaf in jax.tree.leaves(self.params))
         fitting = (_CACHE_BYTES + saved // 2) // (per_token * (len(opening) + tokens))
         return min(MOST_ROWS, 1 << max(0, int(fitting).bit_length() - 1))
 
