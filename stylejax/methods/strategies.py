@@ -94,6 +94,8 @@ class Search:
         """Decodes so many `rows` at a time. A row's noise comes from the seed and its hash."""
         by_beams = self.config.strategy == "beam"
         chunk = max(1, rows // self.config.beams) if by_beams else rows
+        # The chunk is filled up with copies, so it is halved if half would hold all the rows.
+        chunk //= 2 if chunk // 4 < len(hashes) <= chunk // 2 else 1
         decode: Any = self._beams if by_beams else functools.partial(self._decode, watch)
         work = functools.partial(decode, params, traced)
         return map_chunks(work, chunk, sources.lengths, sources, hashes)

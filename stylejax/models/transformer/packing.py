@@ -104,7 +104,8 @@ def map_packs(
     `width` tokens, of which the first `shared` are a prefix that others may have too.
     """
     count, own = len(jax.tree.leaves(rows)[0]), max(1, width - shared)
-    capacity = max(own, PACK_TOKENS)
+    # Rows of just over half a pack would leave the rest of it empty, so a pack holds two of those.
+    capacity = max(2 * own, PACK_TOKENS) if own < PACK_TOKENS else own
     if count * own <= capacity:
         return read(rows, None)[0]
     offsets = jnp.arange(min(count, _PACK_ROWS, 4 * capacity // own))
