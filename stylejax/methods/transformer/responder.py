@@ -22,7 +22,7 @@ from stylejax.trees import Tree
 
 # Each step reads all the weights, however few rows share them. So a chunk has this many rows,
 # unless their KV caches could take more than this many bytes. Weights that are held in bfloat16
-# leave them half of the memory that this saves as well, since a cache is copied as it grows.
+# leave them a quarter of what this saves as well, since a cache is copied as it grows.
 MOST_ROWS, _CACHE_BYTES = 64, 2**30
 
 # Sources are padded to this many tokens, doubled until they fit.
@@ -92,7 +92,7 @@ class TransformerResponder(Responder):
         sizes, opening = self.assets.backbone.architecture, self.assets.prompt.format.opening
         per_token = 2 * 4 * sizes.layers * sizes.key_value_heads * sizes.head_width
         saved = sum(4 * leaf.size - leaf.nbytes for leaf in jax.tree.leaves(self.params))
-        fitting = (_CACHE_BYTES + saved // 2) // (per_token * (len(opening) + tokens))
+        fitting = (_CACHE_BYTES + saved // 4) // (per_token * (len(opening) + tokens))
         return min(MOST_ROWS, 1 << max(0, int(fitting).bit_length() - 1))
 
     def _hashes(self, sources: Sentences, trimmed: Sentences) -> np.ndarray:
