@@ -25,7 +25,7 @@ _COLDEST = 0.01
 _FIRST_ROOM = 64
 # Each stretch's buffers would not fit the holes that the last one's left. So beyond this size of KV
 # cache, freed memory is handed back between them.
-_LARGE_BYTES = 2**30
+_LARGE_BYTES = 2**29
 
 TopK = Annotated[int, Field(ge=1, le=10**6)]
 Temperature = Annotated[float, Field(ge=_COLDEST)]
