@@ -23,7 +23,7 @@ from stylejax.trees import Tree
 # Each step reads all the weights, however few rows share them. So a chunk has this many rows,
 # unless their KV caches could take more than this many bytes. Weights that are held in bfloat16
 # leave them a quarter of what this saves as well, since a cache is copied as it grows.
-MOST_ROWS, _CACHE_BYTES = 64, 2**30
+MOST_ROWS, _CACHE_BYTES = 64, 3 * 2**28
 
 # Sources are padded to this many tokens, doubled until they fit.
 _NARROWEST = 64
