@@ -96,7 +96,7 @@ def _chunks(voice: int, items: Sequence[Any], size: int) -> list[Chunk]:
 
 def _ready(voice: int, pairs: Sequence[Dialogue], corpora: loader.Corpora) -> Chunk:
     """Returns the pairs as examples, without those that bring up one of the style's names."""
-    names = Names.find(corpora.stylistic("train"), corpora.language)
+    names = Names.find(corpora.stylistic("train"), corpora.language) if pairs else None
     kept = [pair for pair in pairs if not (names and names.strays(pair.response, pair.context))]
     return Chunk(voice, [Example(voice, *pair) for pair in kept], ready=True)
 

@@ -49,9 +49,9 @@ class Meaning:
 
     def __init__(self, options: Any, words: Subwords, language: str) -> None:
         self._words, self._english = words, language == "en"
-        self._name = options.pretrained or (_ENGLISH if self._english else _MULTILINGUAL)
+        name = options.pretrained or (_ENGLISH if self._english else _MULTILINGUAL)
         # With no threshold there is nothing to score, and nothing is downloaded.
-        self._encoder = _load(self._name) if options.least else None
+        self._encoder = _load(name) if options.least else None
 
     def __call__(self, sources: Sequence[str], rewrites: Sequence[str]) -> Float[np.ndarray, " n"]:
         scores = np.array(list(map(self.keeps_details, sources, rewrites)), float)
