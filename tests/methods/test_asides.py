@@ -37,6 +37,11 @@ def test_one_use_of_a_comment_is_enough():
     assert found == {"I am bound to confess that": 1, "in truth": 1}
 
 
+def test_a_call_for_attention_opens_a_sentence():
+    found = find_asides(["Now, look here, it is late."], Names(frozenset(), frozenset()))
+    assert found == {"look here,": 1}
+
+
 def test_each_voice_of_a_blend_has_its_share_however_many_asides_it_has():
     voices = {"sea": {"mate": 16, "by thunder,": 1}, "court": {"sir": 900}, "off": {"lad": 5}}
     found = blend_asides(voices, {"sea": 0.6, "court": 0.4, "off": 0})
@@ -69,6 +74,8 @@ def test_each_voice_of_a_blend_has_its_share_however_many_asides_it_has():
         ("The bus took us home.", "I presume that", None),
         ("My knee is better.", "I fancy", None),
         ("I left at six.", "I am quite sure that", None),
+        ("That is a blow.", "I confess that", None),
+        ("That is a blow.", "by thunder,", "By thunder, that is a blow."),
         ("Is the tea cold?", "by thunder,", None),
         ("Drink the tea.", "shiver my timbers", None),
         ("Yes, it is cold.", "by thunder,", None),

@@ -81,7 +81,9 @@ def find_asides(sentences: Sequence[str], names: Names) -> dict[str, int]:
         for found in _ASIDE.finditer(sentence):
             phrase = _in_mid_sentence(found[0])
             uses[phrase] += not names.strays(found[0], ())
-            opening[phrase] += not found.start() and not phrase.endswith(" that")
+            # `Look here` calls for attention, so it comes first wherever the text has it.
+            first = not found.start() or phrase.endswith(" here")
+            opening[phrase] += first and not phrase.endswith(" that")
     kept = {
         phrase + "," * (2 * opening[phrase] > count): count
         for phrase, count in uses.items()
@@ -100,9 +102,13 @@ def blend_asides(voices: Mapping[str, Asides], shares: Mapping[str, float]) -> A
     return +blended
 
 
+def has_aside(sentence: str) -> bool:
+    return bool(_ASIDE.search(sentence))
+
+
 def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     """Returns the asides that the sentence could take. One that has its own takes none."""
-    if _ASIDE.search(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
+    if has_aside(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
         return []
     if not _STATEMENT.fullmatch(sentence):
         asides = filter(_IS_ADDRESS.fullmatch, asides)
@@ -114,6 +120,8 @@ def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     # Nothing goes before words such as `All right`, or before a label such as a list's item has.
     if regex.match(r"\w+(?: \w+)?[,!]|.*: ", sentence) or not _FUNCTION_WORD.match(sentence):
         asides = itertools.filterfalse(_opens, asides)
+    if regex.match(r"That\b", sentence):
+        asides = (aside for aside in asides if not (_opens(aside) and aside.endswith(" that")))
     return list(asides)
 
 

@@ -6,23 +6,34 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from stylejax.config.schema import SpeakerConfig
 from stylejax.data import loader
 from stylejax.data.corpora.sample import load_everyday
 from stylejax.data.records import Dialogue
-from stylejax.data.text.documents import Rewriting, restyle
+from stylejax.data.text.documents import Rewriting, find_sentences, restyle
 from stylejax.data.text.names import Names
 from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.errors import UserError
 from stylejax.methods.protocols import Example
 from stylejax.methods.transformer.assets import TransformerAssets
-from stylejax.methods.transformer.voice.pairs import LONGEST, Paraphraser, choose_sentences
+from stylejax.methods.transformer.voice.asides import has_aside
+from stylejax.methods.transformer.voice.pairs import (
+    LONGEST,
+    Paraphraser,
+    choose_sentences,
+    shared_words,
+)
+from stylejax.methods.transformer.voice.rewriter import PLAIN
 from stylejax.methods.transformer.voice.writing import Writer
 
 # The model writes about so many sentences, or answers so many prompts, between two saves.
 _SENTENCES, _PROMPTS = 128, 64
 
 STAYED_PLAIN = "stayed plain"
+# However mild a style is, this share of a chunk's answers counts as styled enough.
+_LEAST_KEPT = 2 / 3
 
 # Left to itself, a chat model answers in long lists, which nobody speaks in.
 MANNER = (
@@ -86,16 +97,26 @@ def write_replies(
 ) -> list[Example | str]:
     """Has the untouched model answer the prompts, and the rewriter put that into the voice.
 
-    An answer is kept if at `least` that share of its sentences were rewritten.
+    An answer is kept if at `least` that share of its sentences were rewritten, and it is not one
+    of the plainest. A voice that learnt from those would often reply in no voice at all.
     """
-    answers = answer(chunk.items)
-    restyled = restyle([text for text, _ in answers], rewrite, language)
+    answers, endings = zip(*answer(chunk.items), strict=True)
+    texts, shares = zip(*restyle(answers, rewrite, language), strict=True)
+    plainness = [_plainness(*pair, language) for pair in zip(answers, texts, strict=True)]
+    plainest = max(PLAIN, np.quantile(plainness, _LEAST_KEPT))
     kept = [
-        Example(chunk.voice, context, text, ended)
-        for context, (_, ended), (text, share) in zip(chunk.items, answers, restyled, strict=True)
-        if text and share >= least
+        Example(chunk.voice, context, texts[at], endings[at])
+        for at, context in enumerate(chunk.items)
+        if texts[at] and shares[at] >= least and plainness[at] <= plainest
     ]
     return [*with_history(kept), *[STAYED_PLAIN] * (len(answers) - len(kept))]
+
+
+def _plainness(answer: str, text: str, language: str) -> float:
+    """Returns the share of the answer's words that the text keeps, or 0 if it has an aside."""
+    if any(has_aside(sentence.text) for sentence in find_sentences(text, language)):
+        return 0
+    return shared_words(answer, text, language)
 
 
 def with_history(examples: Sequence[Example]) -> list[Example]:

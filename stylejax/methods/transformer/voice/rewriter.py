@@ -38,7 +38,7 @@ _FLOOR, _CEILING = 2 / 3, 0.95
 # Otherwise it says less than its source, or more.
 _SHORTEST, _LONGEST = (0.6, -5), (1.3, 20)
 # A rewrite is still too plain if it shares more than this of its source's words.
-_PLAIN = 0.65
+PLAIN = 0.65
 
 
 @dataclasses.dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Rewriter:
         """Adds an aside to the rewrite of a leading sentence, if that is still plain."""
         source, text, _ = rewrite
         random = Random(f"{seed} {source}")
-        is_plain = shared_words(source, text, self._language) > _PLAIN
+        is_plain = shared_words(source, text, self._language) > PLAIN
         if not (leads and is_plain and random.random() < self._strength):
             return rewrite
         # A request stays one, even if its rewrite has the form of a statement.
