@@ -38,14 +38,12 @@ log = logging.getLogger(__name__)
 @click.argument("run")
 @click.option("--candidates", is_flag=True, help="Show the ranked candidates after every reply.")
 @options.replying
-def chat(
-    run: str, strength: float | None, voice: str | None, candidates: bool, seed: int, **others: Any
-) -> None:
+def chat(strength: float | None, candidates: bool, seed: int, **others: Any) -> None:
     """Talk to a model, a message a line. /help lists the chat's commands."""
-    from stylejax.runs.run import load, with_voice
+    from stylejax.runs.run import load_to_reply
 
-    others["overrides"] = with_voice(others["overrides"], voice)
-    conversation = _Conversation(load(run, **others), strength, seed, candidates)
+    run = load_to_reply(strength=strength, **others)
+    conversation = _Conversation(run, strength, seed, candidates)
     if at_terminal := sys.stdin.isatty():
         log.info("The strength is %g. /help lists the commands.", conversation.strength)
         if conversation.run.voices[1:]:

@@ -39,12 +39,12 @@ def generate(
 ) -> None:
     """Print one reply per context, as the contexts arrive."""
     from stylejax.data.formats.contexts import read_contexts
-    from stylejax.runs.run import load, with_voice
+    from stylejax.runs.run import load_to_reply
 
     strength, seed, rewrite = others.pop("strength"), others.pop("seed"), task == "transfer"
     if settings := [text for text in texts if re.match(r"(decode\.\w+|model\.pretrained)=", text)]:
         raise UserError(f"{settings[0]} is a setting. Give it as --set {settings[0]}.")
-    model = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
+    model = load_to_reply(strength=strength, **others)
     if not texts and file is None:
         raise UserError("there is nothing to reply to. Give some TEXT, or --input FILE.")
     # What is wrong whatever the input is must not wait for a line, nor be blamed on one.

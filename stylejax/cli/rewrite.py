@@ -28,10 +28,10 @@ def rewrite(
     file: Any, encoding: str, strength: float | None, seed: int, as_json: bool, **others: Any
 ) -> None:
     """Print a text or Markdown FILE, or stdin, in the run's voice."""
-    from stylejax.runs.run import load, with_voice
+    from stylejax.runs.run import load_to_reply
 
     document, encoding = _decode(file.read(), encoding)
-    run = load(overrides=with_voice(others.pop("overrides"), others.pop("voice")), **others)
+    run = load_to_reply(strength=strength, **others)
     run.transfer([], seed, strength=strength)
     # In a plain text, an indented line begins a paragraph and is not code.
     is_plain = str(getattr(file, "name", "")).lower().endswith(".txt")

@@ -231,7 +231,19 @@ class Run:
 
 def load(run: str | Path, *, checkpoint: str = "best", overrides: Iterable[str] = ()) -> Run:
     """Opens a run or an export. `overrides` change decoding, as in `["decode.candidates=1"]`."""
-    opened = open_run(run, checkpoint, overrides)
+    return _with_frozen_weights(open_run(run, checkpoint, overrides))
+
+
+def load_to_reply(
+    run: str, strength: float | None, voice: Voice, checkpoint: str, overrides: Iterable[str]
+) -> Run:
+    """Loads a run in that voice, and refuses a bad strength before it reads a large model."""
+    opened = open_run(run, checkpoint, with_voice(overrides, voice))
+    opened._strength(strength)
+    return _with_frozen_weights(opened)
+
+
+def _with_frozen_weights(opened: Run) -> Run:
     params, dtype = opened._snapshot.params, opened.config.decode.precision
     with if_out_of_memory("Set decode.precision=bfloat16."):
         if frozen := params.get(FROZEN):

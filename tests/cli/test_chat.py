@@ -8,7 +8,7 @@ from stylejax.runs.run import MAX_CHARACTERS
 @pytest.fixture
 def chat(cli, monkeypatch):
     def talk(run, *lines, options=()):
-        monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
+        monkeypatch.setattr("stylejax.runs.run.load_to_reply", lambda *_, **__: run)
         result = cli("chat", "run", *options, stdin="\n".join(lines))
         assert result.exit_code == 0
         return result

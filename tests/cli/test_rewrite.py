@@ -189,7 +189,7 @@ def test_no_copy_of_a_document_is_cached(run_of, cli):
 
 def test_an_mpdl_run_rewrites_a_document_a_sentence_at_a_time(run_of, cli, monkeypatch):
     run = sharpened(run_of("mpdl"))
-    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.runs.run.load_to_reply", lambda *_, **__: run)
     one, two = run.transfer(["How are you?", "Shall we go?"])
     assert (one, two) != ("How are you?", "Shall we go?")
     document = "# Tea\n\n1. How are you? Shall we go?\n"
@@ -213,6 +213,13 @@ def test_a_mistake_is_named_even_if_there_is_nothing_to_rewrite(
     result = cli("rewrite", run_of(method).path, *options, stdin="")
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("command", ["rewrite", "generate", "chat"])
+def test_a_bad_strength_is_refused_before_the_weights_are_read(run_of, cli, monkeypatch, command):
+    path = run_of("voice").path
+    monkeypatch.setattr("stylejax.runs.run._with_frozen_weights", pytest.fail)
+    assert "strength must be from 0" in cli(command, path, "--strength", -1, stdin="").stderr
 
 
 @pytest.mark.parametrize(

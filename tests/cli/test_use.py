@@ -19,7 +19,7 @@ def echo(trained, monkeypatch):
         return ["|".join(context) for context in contexts]
 
     monkeypatch.setattr(trained._method, "respond", respond)
-    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: trained)
+    monkeypatch.setattr("stylejax.runs.run.load_to_reply", lambda *_, **__: trained)
     return trained
 
 
@@ -60,7 +60,7 @@ def test_a_line_from_a_slow_pipe_is_answered_before_the_next_is_read(echo, monke
 
 def test_a_sentence_that_cannot_be_rewritten_stays_as_it_was(run_of, cli, monkeypatch):
     run = run_of("mpdl")
-    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: run)
+    monkeypatch.setattr("stylejax.runs.run.load_to_reply", lambda *_, **__: run)
     too_long = "word " * 12 + "word", "x" * 10**6
     result = cli("generate", "run", "--task", "transfer", "Hi.", *too_long, "Bye.")
     first, last = run.transfer(["Hi.", "Bye."])

@@ -122,7 +122,7 @@ def test_a_pipe_gets_no_line_that_the_reply_then_loses(voice, cli, monkeypatch):
         return "Try:\n\n1. Tea."
 
     heard = []
-    monkeypatch.setattr("stylejax.runs.run.load", lambda *_, **__: voice)
+    monkeypatch.setattr("stylejax.runs.run.load_to_reply", lambda *_, **__: voice)
     monkeypatch.setattr(voice._method, "stream", stream)
     assert cli("chat", "run", stdin="A?\nB?\n").stdout == "Try:\n\n1. Tea.\n" * 2
     assert heard == [("A?",), ("A?", "Try:\n\n1. Tea.", "B?")]
