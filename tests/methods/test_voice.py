@@ -224,7 +224,8 @@ def test_each_stage_learns_the_likelihood_that_transformers_gives(
             run.path, 0, method.in_voice(name), run._snapshot._replace(params=params)
         )
         monkeypatch.setattr("stylejax.workflows.export.open_run", lambda *_, one=one: one)
-        stylejax.export(run.path, tmp_path / name)
+        # Strength 1 scales a voice's adapter by 1.15, and training does not.
+        stylejax.export(run.path, tmp_path / name, strength=1 / 1.15)
     wanted = {
         1: their_likelihood(
             tmp_path / "sea", home, messages(["Tea?"], system), "Aye.\nDo.<|im_end|>"
