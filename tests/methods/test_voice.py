@@ -207,9 +207,8 @@ def test_each_stage_learns_the_likelihood_that_transformers_gives(
     training, home, tmp_path, monkeypatch, stage
 ):
     """With no changes, a voice is its rewriter. A text that was cut off is not taught to end."""
-    # Strength 1 scales a voice's adapter by 1.15, and training does not.
-    run = stylejax.load(training.folder.path, overrides=[f"decode.strength={1 / 1.15}"])
-    method, params, turns = run._method, run._snapshot.params, CONVERSATIONS[2]
+    run, turns = stylejax.load(training.folder.path), CONVERSATIONS[2]
+    method, params = run._method, run._snapshot.params
     method.stage = stage
     method.stage_examples = [Example(1, ("Tea?",), "Aye.\nDo."), Example(2, turns, "I am", False)]
     part = only_part(method.feed(training.corpora, "train", HostShard())(0, frozenset()))

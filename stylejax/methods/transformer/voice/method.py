@@ -52,9 +52,8 @@ from stylejax.trees import Tree
 # Each stage trains these. A voice is its rewriter plus its `changes`, which start at zero.
 _TRAINS = {REWRITING: "rewriters", DISTILLATION: "changes"}
 
-# An adapter writes more plainly than the examples that it learnt from, so strength 1 scales it by
-# this. A little more begins to cost a voice its facts.
-_PUSH = {REWRITING: 1.2, DISTILLATION: 1.15}
+# A rewriter learns from pairs that differ only a little, so strength 1 scales its adapter by this.
+_PUSH = 1.2
 
 _STYLE = "style.json"
 
@@ -187,7 +186,7 @@ class Voice(ChatMethod, Method):
     def responder(self, snapshot: Snapshot, strength: float) -> Responder:
         if self.needs_two_passes(snapshot, strength):
             raise UserError("this run has only its rewriter so far. Train it to the end first.")
-        weights = self._weights(snapshot.params, DISTILLATION, self._blend(DISTILLATION, strength))
+        weights = self._weights(snapshot.params, DISTILLATION, self._blend(strength))
         return chat_responder(self._assets(DISTILLATION), self.config.decode, weights)
 
     def respond(
@@ -225,7 +224,7 @@ class Voice(ChatMethod, Method):
 
     def _rewriter(self, params: Params, strength: float, cached: bool = False) -> Rewriter:
         shares = self.config.shares
-        weights = self._weights(params, REWRITING, self._blend(REWRITING, strength))
+        weights = self._weights(params, REWRITING, self._blend(_PUSH * strength))
         asides = blend_asides(self.asides, shares)
         style = self.language, self.names, asides, strength * sum(shares.values())
         return Rewriter(self._assets(REWRITING), weights, *style, cached)
@@ -238,9 +237,8 @@ class Voice(ChatMethod, Method):
     def _backbone(self, params: Params) -> Tree:
         return params[FROZEN] if self.freezes else params[MODEL]["backbone"]
 
-    def _blend(self, stage: str, strength: float) -> np.ndarray:
-        push = 1 if self.config.model.plain else _PUSH[stage]
-        return push * strength * np.array([list(self.config.shares.values())])
+    def _blend(self, strength: float) -> np.ndarray:
+        return strength * np.array([list(self.config.shares.values())])
 
     def _weights(self, params: Params, stage: str, shares: np.ndarray) -> Weights:
         """Returns a stage's adapters, side by side. Each row of `shares` has each voice's scale."""
