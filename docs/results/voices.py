@@ -3,11 +3,12 @@
 Replies are in bfloat16, but for `export`, which compares float32 ones token by token.
 """
 
+import itertools
 import json
 import subprocess
 import tempfile
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from stylejax.workflows.evaluate import training_corpora
 TEXTS = Path(__file__).parent / "texts"
 PROMPTS = [json.loads(line) for line in (TEXTS / "prompts.jsonl").read_text("utf-8").splitlines()]
 CONTEXTS = [prompt["context"] for prompt in PROMPTS]
+SCRIPTS = [part.splitlines() for part in (TEXTS / "talks.txt").read_text("utf-8").split("\n\n")]
 QUICK = "decode.precision=bfloat16", "decode.max_length=112"
 
 
@@ -88,14 +90,7 @@ def exchanges(folder: str, voice: str) -> None:
 @click.argument("folder")
 def conversations(folder: str) -> None:
     """Print five conversations, in which the user's ten turns are fixed and model-written."""
-    run = stylejax.load(folder, overrides=QUICK)
-    scripts = [part.splitlines() for part in (TEXTS / "talks.txt").read_text("utf-8").split("\n\n")]
-    talks: list[list[str]] = [[] for _ in scripts]
-    for said in zip(*scripts, strict=True):
-        talks = [[*talk, turn] for talk, turn in zip(talks, said, strict=True)]
-        talks = [[*talk, reply] for talk, reply in zip(talks, run.respond(talks), strict=True)]
-    for talk in talks:
-        click.echo("".join(f"{'  ' if at % 2 else '> '}{turn}\n" for at, turn in enumerate(talk)))
+    converse(SCRIPTS, stylejax.load(folder, overrides=QUICK).respond)
 
 
 @main.command()
@@ -133,21 +128,39 @@ def export(folder: str) -> None:
 @click.argument("folder")
 @click.option("--port", default=11434, help="Of an `ollama serve` on this machine.")
 def ollama(folder: str, port: int) -> None:
-    """Print Ollama's replies to the first ten questions, and count the right ones."""
+    """Print Ollama's replies to the first ten questions, and then the five conversations."""
     with tempfile.TemporaryDirectory() as out:
         stylejax.export(folder, out)
         subprocess.run(["ollama", "create", "voice"], cwd=out, check=True, capture_output=True)
-    questions, right = [prompt for prompt in PROMPTS if "answers" in prompt][:10], 0
-    for question in questions:
-        messages = [{"role": "user", "content": question["context"]}]
-        options = {"seed": 0, "num_predict": 64, "num_thread": 1}
+
+    def reply_to(talk: list[str]) -> str:
+        roles = itertools.cycle(["user", "assistant"])
+        messages = [{"role": next(roles), "content": turn} for turn in talk]
+        options = {"seed": len(talk), "num_predict": 112, "num_thread": 1}
         body = {"model": "voice", "messages": messages, "stream": False, "options": options}
         address = f"http://127.0.0.1:{port}/api/chat"
         with urllib.request.urlopen(address, json.dumps(body).encode()) as answer:
-            reply = json.load(answer)["message"]["content"]
+            return json.load(answer)["message"]["content"]
+
+    questions, right = [prompt for prompt in PROMPTS if "answers" in prompt][:10], 0
+    for question in questions:
+        reply = reply_to([question["context"]])
         right += any(wanted.lower() in reply.lower() for wanted in question["answers"])
         click.echo(f"> {question['context']}\n  {reply}")
-    click.echo(f"{right} of {len(questions)} hold the answer.")
+    click.echo(f"{right} of {len(questions)} hold the answer.\n")
+    # Ollama keeps the KV cache of its last conversation, so they are held one at a time.
+    for script in SCRIPTS:
+        converse([script], lambda talks: list(map(reply_to, talks)))
+
+
+def converse(scripts: list[list[str]], respond: Callable[[list[list[str]]], list[str]]) -> None:
+    """Holds the conversations side by side, and prints them."""
+    talks: list[list[str]] = [[] for _ in scripts]
+    for said in zip(*scripts, strict=True):
+        talks = [[*talk, turn] for talk, turn in zip(talks, said, strict=True)]
+        talks = [[*talk, reply] for talk, reply in zip(talks, respond(talks), strict=True)]
+    for talk in talks:
+        click.echo("".join(f"{'  ' if at % 2 else '> '}{turn}\n" for at, turn in enumerate(talk)))
 
 
 def median_words(texts: Sequence[str]) -> float:
