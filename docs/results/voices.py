@@ -8,6 +8,7 @@ import json
 import subprocess
 import tempfile
 import urllib.request
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -136,7 +137,8 @@ def ollama(folder: str, port: int) -> None:
     def reply_to(talk: list[str]) -> str:
         roles = itertools.cycle(["user", "assistant"])
         messages = [{"role": next(roles), "content": turn} for turn in talk]
-        options = {"seed": len(talk), "num_predict": 112, "num_thread": 1}
+        # With one seed, every reply would open with an equally likely or unlikely word.
+        options = {"seed": zlib.crc32(talk[-1].encode()) // 2, "num_predict": 112, "num_thread": 1}
         body = {"model": "voice", "messages": messages, "stream": False, "options": options}
         address = f"http://127.0.0.1:{port}/api/chat"
         with urllib.request.urlopen(address, json.dumps(body).encode()) as answer:
