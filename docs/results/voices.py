@@ -5,6 +5,7 @@ Replies are in bfloat16, but for `export`, which compares float32 ones token by 
 
 import itertools
 import json
+import re
 import subprocess
 import tempfile
 import urllib.request
@@ -147,7 +148,7 @@ def ollama(folder: str, port: int) -> None:
     questions, right = [prompt for prompt in PROMPTS if "answers" in prompt][:10], 0
     for question in questions:
         reply = reply_to([question["context"]])
-        right += any(wanted.lower() in reply.lower() for wanted in question["answers"])
+        right += any(re.search(rf"(?i)\b{re.escape(it)}\b", reply) for it in question["answers"])
         click.echo(f"> {question['context']}\n  {reply}")
     click.echo(f"{right} of {len(questions)} hold the answer.\n")
     # Ollama keeps the KV cache of its last conversation, so they are held one at a time.
