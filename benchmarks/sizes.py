@@ -16,7 +16,7 @@ _QUICK_VOICE = "model.prompts=4 model.stages=[12,4] decode.strategy=greedy"
 
 
 class Size(NamedTuple):
-    """With no `backbone` to adapt, the small GPT-2 of `prefix_pretraining` stands in."""
+    """With no `backbone` to adapt, the export of the `voice` run stands in."""
 
     latent: Recipe
     mpdl: Recipe

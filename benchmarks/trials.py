@@ -88,7 +88,7 @@ class Trial:
     def lora(self) -> Recipe:
         backbone = self.size.backbone or str(self.kept / "backbone")
         if not (self.size.backbone or Path(backbone).exists()):
-            self.pretrain(self.size.prefix_pretraining, "prefix")
+            dataclasses.replace(self, checkout=None).pretrain(self.size.voice, "voice")
             self.export.rename(backbone)
         return self.size.lora(backbone)
 
