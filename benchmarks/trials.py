@@ -78,6 +78,10 @@ class Trial:
                 worker.pretrain(recipe, folder, self.weights, self.export)
         return folder
 
+    def pretrain_voice(self) -> Path:
+        """Returns a finished `voice` run of this commit, whichever other is raced."""
+        return dataclasses.replace(self, checkout=None).pretrain(self.size.voice, "voice")
+
     def generators(self, folder: Path) -> tuple[Worker, Worker, Worker | None]:
         """Returns our side, the peer and any earlier commit, each with that run open."""
         ours, keys = self.ours("Generator"), [key for key in self.overrides if "decode." in key]
@@ -88,7 +92,7 @@ class Trial:
     def lora(self) -> Recipe:
         backbone = self.size.backbone or str(self.kept / "backbone")
         if not (self.size.backbone or Path(backbone).exists()):
-            dataclasses.replace(self, checkout=None).pretrain(self.size.voice, "voice")
+            self.pretrain_voice()
             self.export.rename(backbone)
         return self.size.lora(backbone)
 
@@ -167,8 +171,7 @@ def llama_generate_long(trial: Trial) -> Results:
 
 def first_reply(trial: Trial) -> Results:
     """The warm-up fills our compile cache, and the disk's for both."""
-    alone, python = dataclasses.replace(trial, checkout=None), Path(sys.executable)
-    run = alone.pretrain(trial.size.voice, "voice").resolve()
+    run, python = trial.pretrain_voice().resolve(), Path(sys.executable)
     ours = Command(python.with_name("stylejax"), "generate", run)
     peer = Command(python, "-m", "benchmarks.peer.first_reply", trial.export.resolve())
     record = race(ours, {"peer": peer}, itertools.cycle(_GREETINGS), 3 * trial.repeats)

@@ -5,7 +5,6 @@ Replies are in bfloat16, but for `export`, which compares float32 ones token by 
 
 import itertools
 import json
-import re
 import subprocess
 import tempfile
 import urllib.request
@@ -145,12 +144,12 @@ def ollama(folder: str, port: int) -> None:
         with urllib.request.urlopen(address, json.dumps(body).encode()) as answer:
             return json.load(answer)["message"]["content"]
 
-    questions, right = [prompt for prompt in PROMPTS if "answers" in prompt][:10], 0
-    for question in questions:
-        reply = reply_to([question["context"]])
-        right += any(re.search(rf"(?i)\b{re.escape(it)}\b", reply) for it in question["answers"])
+    questions = [prompt for prompt in PROMPTS if "answers" in prompt][:10]
+    replies = [reply_to([question["context"]]) for question in questions]
+    for question, reply in zip(questions, replies, strict=True):
         click.echo(f"> {question['context']}\n  {reply}")
-    click.echo(f"{right} of {len(questions)} hold the answer.\n")
+    right = stylejax.score(replies, questions)["answer_accuracy"] * len(questions) / 100
+    click.echo(f"{right:.0f} of {len(questions)} hold the answer.\n")
     # Ollama keeps the KV cache of its last conversation, so they are held one at a time.
     for script in SCRIPTS:
         converse([script], lambda talks: list(map(reply_to, talks)))
