@@ -36,7 +36,15 @@ sizes:
       stylefusion: {set: {decode.radius: 8}}
   small:
     config: latent-small
-    judges: {bert: {}, relevance: {judge.kind: relevance}}
+    judges:
+      # BERT-base would take hours of a CPU to read this study's replies.
+      bert:
+        judge.pretrained: sentence-transformers/all-MiniLM-L6-v2
+        judge.examples: 1000000
+        judge.length: 32
+        judge.batch_size: 64
+        judge.learning_rate: 2e-4
+      relevance: {judge.kind: relevance}
     runs:
       latent:
         set: {decode.candidates: 10}
@@ -57,6 +65,7 @@ sizes:
       stylefusion:
         set: {decode.candidates: 10}
         seeds: [0, 1, 2]
+        strengths: [0, 0.5, 1.5]
         choose:
           - {decode.radius: [2, 4, 6, 8, 12], decode.min_length: [1], decode.no_repeat_ngram: [0]}
           - {decode.radius: [2, 4, 6, 8, 12]}

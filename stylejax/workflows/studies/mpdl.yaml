@@ -39,6 +39,8 @@ sizes:
     config: [mpdl-small, model.conditioning=cross]
     note: The dialogues are dailydialog, a substitute for the paper's licensed ones.
     judges: {bert: {}, relevance: {judge.kind: relevance}}
+    # Training is too short to overfit.
+    checkpoint: latest
     # A lower temperature buys relevance with dull replies.
     choice: {floors: {distinct: 30}}
     runs:
@@ -65,6 +67,8 @@ sizes:
       s2s-bt: {choose: *temperatures}
       mpdl-prefix:
         {name: MPDL with a prefix, config: mpdl-small, strengths: [0], choose: *temperatures}
+      mpdl-chat:
+        {name: MPDL on a chat model, config: mpdl-chat, strengths: [0], choose: *temperatures}
       mpdl-no-discriminators: {choose: *temperatures}
       mpdl-no-multi-pass: {choose: *temperatures}
       mpdl-no-pretraining:
