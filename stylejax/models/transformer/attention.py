@@ -117,14 +117,17 @@ def attend_causally(
     The queries are of whole sequences, unless each row has a single one at its `positions`.
     """
     if positions is None and not prefix and _has_cudnn(queries.shape[-1]):
+        # cuDNN has no gradient at an odd length. No real query sees a key that is added at the end.
+        even = (0, 0), (0, 0), (0, keys.shape[2] % 2), (0, 0)
+        parts = (jnp.pad(part, even) for part in (queries, keys, values))
         outputs = jax.nn.dot_product_attention(
-            *(part.swapaxes(1, 2).astype(jnp.bfloat16) for part in (queries, keys, values)),
+            *(part.swapaxes(1, 2).astype(jnp.bfloat16) for part in parts),
             scale=1.0,
             is_causal=True,
             local_window_size=(window - 1, 0) if window and window < keys.shape[2] else None,
             implementation="cudnn",
         )
-        return outputs.swapaxes(1, 2).astype(jnp.float32)
+        return outputs[:, : keys.shape[2]].swapaxes(1, 2).astype(jnp.float32)
     columns = jnp.arange(-prefix_length(prefix), keys.shape[2])
     own = jnp.arange(keys.shape[2])[None] if positions is None else positions[:, None]
     distance = own[..., None] - columns
