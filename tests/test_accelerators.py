@@ -119,6 +119,8 @@ def test_cudnn_attention_and_frozen_bfloat16_give_a_cpus_likelihoods(monkeypatch
 
     def cudnn(*arrays, implementation, **options):
         calls.append((implementation, arrays[0].dtype))
+        # On an H100, cuDNN refused to train at an odd length.
+        assert all(array.shape[1] % 2 == 0 for array in arrays)
         return reference(*(array.astype("f") for array in arrays), **options)
 
     monkeypatch.setattr(jax.nn, "dot_product_attention", cudnn)

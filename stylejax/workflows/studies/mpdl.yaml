@@ -61,12 +61,10 @@ sizes:
       stylefusion: {config: *small, choose: [{decode.radius: [1, 2, 4, 6, 8]}]}
       s2s-bt-unsupervised:
         set:
-          train: {steps: 16480, log_every: 50, checkpoint_every: 1000}
-          model.unsupervised.stages: [480, 4000, 12000]
+          train: {steps: 9480, log_every: 50, checkpoint_every: 1000}
+          model.unsupervised: {stages: [480, 3000, 6000], vocabulary_size: 6000, width: 256}
         choose: *temperatures
       s2s-bt: {choose: *temperatures}
-      mpdl-prefix:
-        {name: MPDL with a prefix, config: mpdl-small, strengths: [0], choose: *temperatures}
       mpdl-chat:
         {name: MPDL on a chat model, config: mpdl-chat, strengths: [0], choose: *temperatures}
       mpdl-no-discriminators: {choose: *temperatures}
