@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 import regex
@@ -68,7 +69,9 @@ class TurnEncoder(nn.Module):
         contexts = weights[..., None] * (context[:, None] + shifts)
         # Most texts are fluent, so the logit starts there.
         fluency = 2 + head(hidden(form, "fluency"), 1, "fluency")
-        return jnp.hstack([unit(reply), contexts.reshape(rows, -1), fluency])
+        # For a GPU, XLA would fuse this norm with the concatenation, and then fail to compile that.
+        reply = jax.lax.optimization_barrier(unit(reply))
+        return jnp.hstack([reply, contexts.reshape(rows, -1), fluency])
 
 
 def unit(vectors: Float[Any, "... width"]) -> Float[Any, "... width"]:
