@@ -52,7 +52,7 @@ def report(as_json: bool, **others: Any) -> None:
 @options.metrics
 @_columns
 @click.option("--protocol", help="Report by another than the study's, in report-PROTOCOL.")
-@click.option("--out", type=options.PATH, metavar="DIR", help="[default: runs/STUDY-study-SIZE]")
+@click.option("--out", type=options.PATH, metavar="DIR", help="[default: runs/STUDY-study[-SIZE]]")
 @click.option("--dry-run", is_flag=True, help="Time a few steps of each run, and write nothing.")
 @options.as_json
 def reproduce(dry_run: bool, as_json: bool, **study: Any) -> None:
@@ -66,6 +66,8 @@ def reproduce(dry_run: bool, as_json: bool, **study: Any) -> None:
             f"Training the {result['runs']} runs that are left would take about {duration}, and "
             f"{result['memory_bytes'] / 2**30:.1f} GiB of a device's memory. Judges and "
             "evaluations come on top of that. Nothing was written."
+            if result["runs"]
+            else "No run is left to train. Nothing was written."
         )
     else:
         result = Reproduction(**study).run(follow)

@@ -47,6 +47,8 @@ def _explain(kind: type[Section], error: ErrorDetails) -> str:
     if dataclasses.is_dataclass(section) and error["type"] == "dataclass_type":
         known = [field.name for field in dataclasses.fields(section)]
         problem = f"should be a section, with keys such as {', '.join(known[:3])}"
+    elif error["type"] in ("list_type", "tuple_type"):
+        problem = "should be a list, in square brackets"
     else:
         problem = error["msg"].removeprefix("Input ")
     given = textwrap.shorten(json.dumps(error["input"], ensure_ascii=False), 200, placeholder="...")

@@ -53,6 +53,8 @@ def read_settings(
 
 def listed(values: Any, name: str = "overrides", kind: str = "settings") -> list[Any]:
     """Returns a Python argument of that name as a list, and refuses a single value."""
+    if isinstance(values, dict):
+        raise UserError(f"{name} is a list of {kind}, and not a dict.")
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise UserError(f"{name} is a list of {kind}. For a single one, pass [{values!r}].")
     return list(values)

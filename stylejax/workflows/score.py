@@ -6,14 +6,14 @@ import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from stylejax.config.schema import DataConfig
 from stylejax.data import loader
 from stylejax.data.formats.replies import read_replies
 from stylejax.data.records import Case
 from stylejax.data.text.language import detect
-from stylejax.errors import UserError
+from stylejax.errors import UserError, suggest
 from stylejax.evaluation.judges import load_judges
 from stylejax.evaluation.metrics.bootstrap import paired_p_value
 from stylejax.evaluation.metrics.custom import load_metrics
@@ -35,6 +35,13 @@ class Scoring:
     judges: Any = ()
     metrics: Any = ()
     style: int | None = None
+
+    def __new__(cls, *_: Any, **options: Any) -> Self:
+        """Python's own error for a wrong keyword would name a class that the caller never saw."""
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in options.keys() - known:
+            raise UserError(f"there is no option {name}. {suggest(name, known)}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         # The default is None only for a run, whose strengths then decide.
@@ -84,7 +91,7 @@ def read_test(test: TestSet, encoding: str = "utf-8") -> tuple[str, list[Case]]:
         path = Path(folder, "test.json").resolve()
         try:
             path.write_text(json.dumps(test))
-            return "the test records", loader.load_test_set(str(path), "utf-8")
+            return "the list of records", loader.load_test_set(str(path), "utf-8")
         except (UserError, TypeError) as error:
             raise UserError(f"test: {error}".replace(str(path), "the list")) from None
 
@@ -103,7 +110,8 @@ def match(given: Path | Sequence[str], cases: list[Case], test: str, encoding: s
     if len(given) != len(cases):
         raise UserError(
             f"{place}there are {len(given)} responses, and {test} has {len(cases)} contexts. Give "
-            "one for each, in order. `stylejax score --test TEST --contexts` lists them."
+            "one for each, in order. Records with the same context count as one. For a file or a "
+            "corpus, `stylejax score --test TEST --contexts` lists them."
         )
     return [reply.strip() for reply in given]
 
@@ -132,6 +140,7 @@ def compare(
     replies = list(map(benchmark.replies, systems.values()))
     scored = list(map(benchmark.scorer(), replies))
     for name, (scores, resampled) in zip(systems, scored, strict=True):
-        p = {key: paired_p_value(resampled[key], scored[0].resampled[key]) for key in resampled}
+        first = scored[0].resampled
+        p = {key: paired_p_value(resampled[key], first[key], scores["n"]) for key in resampled}
         rows.append({"system": name} | scores | {"p": p if rows else {}})
     return rows

@@ -124,9 +124,18 @@ def test_python_compares_lists_on_records_as_the_command_does_files(command):
         ({"a": ["a"], "b": ["b"]}, [("Hi.", "Hello.")], "a list of {"),
         ({"a": ["a"], "b": ["b"]}, [{"context": "Hi.", "answers": [[]]}], "the list, record 1"),
         ({"a": ["a"], "b": ["b"]}, [{"context": object()}], "test: .* not JSON"),
-        ({"a": ["a"], "b": []}, [{"context": "Hi."}], "0 responses, and the test records has 1"),
+        ({"a": ["a"], "b": []}, [{"context": "Hi."}], "0 responses, and the list of records has 1"),
     ],
 )
 def test_python_names_a_mistake_in_the_systems_or_the_records(systems, test, message):
     with pytest.raises(stylejax.UserError, match=message):
         stylejax.compare(systems, test)
+
+
+def test_python_names_a_wrong_option_and_a_dict_of_overrides(tmp_path):
+    with pytest.raises(stylejax.UserError, match=r"no option judge\. Did you mean judges"):
+        stylejax.compare({"a": ["a"], "b": ["b"]}, [{"context": "Hi."}], judge=[])
+    with pytest.raises(stylejax.UserError, match=r"no option strength\. Did you mean strengths"):
+        stylejax.evaluate(tmp_path, strength=1)
+    with pytest.raises(stylejax.UserError, match="is a list of settings, and not a dict"):
+        stylejax.judge("quickstart", {"judge.kind": "svm"}, out=tmp_path)

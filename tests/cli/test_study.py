@@ -190,9 +190,9 @@ def test_main_rows_come_first_and_an_interrupted_study_goes_on(study):
     ("old", "new", "message"),
     [
         ("seeds:", "seed:", "study.yaml: unknown key seed. Did you mean seeds?"),
-        ("seeds: [0, 1]", "seeds: 2", "seeds should be a valid array"),
+        ("seeds: [0, 1]", "seeds: 2", "seeds should be a list"),
         ("grid:", "gird:", "unknown key runs.pull.gird. Did you mean grid?"),
-        ("[-9, 9]", "9", "runs.pull.grid.loss.pull.args.towards should be a valid array"),
+        ("[-9, 9]", "9", "runs.pull.grid.loss.pull.args.towards should be a list"),
         ("[-9, 9]", "[9, 9]", "has Pull (towards=9) twice"),
         ("name: Base", "name: Pull (towards=9)", "has Pull (towards=9) twice"),
         ("args.towards", "args.toward", "Pull (toward=-9): loss.pull.args.toward: the term has no"),

@@ -18,9 +18,24 @@ def test_a_paired_test_agrees_with_the_paired_t_test(gain):
     one, noise = random.normal(0, 10, 400), random.normal(0, 0.1, 400)
     other = one + gain + noise - noise.mean()
     resampled = [resample([ratio("x", values)])["x"] for values in (one, other)]
-    assert paired_p_value(*resampled) == pytest.approx(stats.ttest_rel(one, other).pvalue, abs=0.05)
+    expected = stats.ttest_rel(one, other).pvalue
+    assert paired_p_value(*resampled, 400) == pytest.approx(expected, abs=0.05)
 
 
 def test_a_system_does_not_differ_from_itself():
     resampled = resample([ratio("x", [1, 2, 3])])["x"]
-    assert paired_p_value(resampled, resampled) == 1
+    assert paired_p_value(resampled, resampled, 3) == 1
+
+
+@pytest.mark.parametrize("contexts", [1, 2, 5, 8])
+def test_winning_every_one_of_a_few_contexts_has_the_sign_tests_p(contexts):
+    resampled = [resample([ratio("x", np.full(contexts, score))])["x"] for score in (0, 1)]
+    expected = stats.binomtest(contexts, contexts).pvalue
+    assert paired_p_value(*resampled, contexts) == pytest.approx(expected)
+
+
+def test_a_score_that_one_context_of_many_has_is_never_significant():
+    chosen = [True] + [False] * 199
+    tallies = [ratio("x", np.full(200, score)).among(chosen) for score in (0, 1)]
+    found = paired_p_value(*(resample([tally])["x"] for tally in tallies), 200)
+    assert found == pytest.approx(2 * (199 / 200) ** 200, abs=0.08)

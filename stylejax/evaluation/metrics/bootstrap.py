@@ -67,7 +67,16 @@ def interval(resampled: Resampled) -> tuple[float, float]:
     return low, high
 
 
-def paired_p_value(one: Resampled, other: Resampled) -> float:
+def paired_p_value(one: Resampled, other: Resampled, contexts: int) -> float:
     """Two-sided: twice the share of resamples in which the difference takes its rarer sign."""
     rarer = min(np.sum(one >= other), np.sum(one <= other))
-    return min(1.0, 2 * (int(rarer) + 1) / (len(one) + 1))
+    return max(min(1.0, 2 * (int(rarer) + 1) / (len(one) + 1)), least_p_value(one, contexts))
+
+
+def least_p_value(resampled: Resampled, contexts: int) -> float:
+    """Returns a floor for a test on few contexts, where every resample may agree by luck.
+
+    It is the chance that all of them favour one system. A score that only some contexts have is
+    missing from the resamples that drew none of those, and such a resample counts as a tie.
+    """
+    return min(1.0, 2 * max(0.5**contexts, 1 - len(resampled) / RESAMPLES))

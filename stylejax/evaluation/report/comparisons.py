@@ -44,7 +44,7 @@ def _for_a_paper(
     """Returns a row for each system, with the best in bold and marks of tests against the first."""
     if not systems:
         return None
-    headings, metrics = ["System"], []
+    headings, metrics, contexts = ["System"], [], comparison.settings["n"]
     rows: list[list[Cell]] = [[system.label] for system in systems]
     for column in comparison.columns:
         metric = column.removeprefix("-")
@@ -55,8 +55,11 @@ def _for_a_paper(
         # Figures that print alike are equally good.
         merits = [sign * round(fmean(each.seeds), digits(metric)) for each in samples]
         for row, own, merit in zip(rows, samples, merits, strict=True):
-            best, differs = min(merits) < merit == max(merits), difference(own, samples[0]).p < 0.05
-            marked = differs and own is not samples[0]
+            best, is_tested = (
+                min(merits) < merit == max(merits),
+                sign != 0 and own is not samples[0],
+            )
+            marked = is_tested and difference(own, samples[0], contexts).p < 0.05
             row.append(_mean(own.seeds, digits(metric))._replace(bold=best, marked=marked))
         headings.append(_heading(metric) + {1: " ↑", 0: "", -1: " ↓"}[sign])
         metrics.append(metric)
@@ -64,8 +67,8 @@ def _for_a_paper(
     below = [[row.get(key) for key in ("system", *metrics)] for row in free]
     note = (
         "Means over seeds, ± their standard deviation if there are several. The best is in bold. "
-        f"† marks a difference from {systems[0].label} at p < 0.05, by a paired bootstrap over "
-        f"{comparison.settings['n']:,} contexts that also counts any variation between seeds."
+        f"† marks a difference from {systems[0].label} at an uncorrected p < 0.05, by a paired "
+        f"bootstrap over {contexts:,} contexts, with Welch's t-test over any seeds."
     )
     return Table(name, title, note, headings, [("", rows), (heading, below)], floats=True)
 
@@ -113,7 +116,8 @@ def _significance(comparison: Comparison) -> Table | None:
     for pair in [*pairs, *itertools.product(comparison.ablations[:1], comparison.ablations[1:])]:
         row: Row = {"system": pair[0].name, "minus": pair[1].name}
         for metric in comparison.headlines:
-            found = difference(*(sample(system.seeds, metric, system.strength) for system in pair))
+            one, other = (sample(system.seeds, metric, system.strength) for system in pair)
+            found = difference(one, other, comparison.settings["n"])
             row[metric] = Number(found.value, digits(metric), None, found.interval)
             row[f"p, {metric}"] = Number(found.p, 3)
         rows.append(row)
@@ -121,7 +125,7 @@ def _significance(comparison: Comparison) -> Table | None:
         f"Differences in the styled voice, over {RESAMPLES:,} paired resamples of the test "
         "contexts. Where either system has several seeds, their variation counts too, by Welch's "
         "t-test. Where neither has, the luck of training is left out. Each p is two-sided, and is "
-        "not corrected for the number of tests."
+        "not corrected for the number of tests. A number after a system's name is its strength."
     )
     return _table(comparison, "significance", "Paired bootstrap tests", note, rows)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from stylejax.evaluation.metrics.bootstrap import Resampled, interval, paired_p_value
+from stylejax.evaluation.metrics.bootstrap import Resampled, interval, least_p_value, paired_p_value
 
 
 class Sample(NamedTuple):
@@ -24,7 +24,7 @@ class Difference(NamedTuple):
     p: float
 
 
-def difference(one: Sample, other: Sample) -> Difference:
+def difference(one: Sample, other: Sample, contexts: int) -> Difference:
     """Applies Welch's t-test over seeds, with the paired bootstrap's variance added to theirs.
 
     Resampling two or three seeds instead would understate their variance by a third or more.
@@ -36,9 +36,11 @@ def difference(one: Sample, other: Sample) -> Difference:
     lone = len(several) == 1
     variances = np.array([np.var(seeds, ddof=1) * (1 / len(seeds) + lone) for seeds in several])
     if not variances.any():
-        return Difference(value, interval(paired), paired_p_value(one.resampled, other.resampled))
+        p = paired_p_value(one.resampled, other.resampled, contexts)
+        return Difference(value, interval(paired), p)
     total = variances.sum() + paired.var(ddof=1)
     degrees = total**2 / np.sum(variances**2 / [len(seeds) - 1 for seeds in several])
     error = stats.t(degrees, scale=total**0.5)
     margin = float(error.ppf(0.975))
-    return Difference(value, (value - margin, value + margin), float(2 * error.sf(abs(value))))
+    p = max(float(2 * error.sf(abs(value))), least_p_value(paired, contexts))
+    return Difference(value, (value - margin, value + margin), p)

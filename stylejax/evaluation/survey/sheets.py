@@ -103,6 +103,7 @@ def write_sheets(
     instructions = [
         f"{task}:\n",
         *(f"  {aspect}: {_ASPECTS[aspect]}" for aspect in aspects),
+        "\nIn a context, a / stands between one speaker's turn and the next.",
         "\nJudge each on its own. Leave the other columns as they are, and save the sheet as CSV.",
         "\nExamples of the style:\n",
         *(f"  {example}" for example in examples),
