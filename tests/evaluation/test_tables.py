@@ -51,7 +51,7 @@ def test_csv_runs_no_formula_and_keeps_numbers_as_numbers(tmp_path):
 
 def trial(scores, dialogue=9, transfer=9):
     """Its test set is endless, so only seeds vary."""
-    saved = SimpleNamespace(scores={1: scores}, resampled=lambda _, key: np.full(99, scores[key]))
+    saved = SimpleNamespace(scores={1: scores}, resampled=lambda _, key: np.full(1000, scores[key]))
     return Trial(1, {"dialogue": dialogue, "transfer": transfer}, 0, None, [], {}, {1: saved})
 
 
@@ -76,7 +76,7 @@ def test_a_papers_table_has_the_best_in_bold_and_marks_what_differs_from_the_fir
         "| --- | ---: | ---: | ---: | ---: |",
         "| Base | 1.10 ± 0.10 | **0.100** | 2.000 | 7.0 ± 0.0 |",
         "| Noisy &amp; best | **4.00 ± 3.00** | **0.100** | 2.000 | 7.0 ± 0.0 |",
-        "| Steady | 2.10 ± 0.10† | 0.200† | **1.000†** | 6.0 ± 0.0† |",
+        "| Steady | 2.10 ± 0.10† | 0.200† | **1.000†** | 6.0 ± 0.0 |",
         "| **No model** |  |  |  |  |",
         "| echo | 9.00 |  |  |  |",
     ]
