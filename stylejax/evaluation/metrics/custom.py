@@ -20,12 +20,13 @@ Texts = Sequence[Sequence[str]]
 
 def load_metrics(given: Iterable[str | Metric] | Mapping[str, Metric]) -> dict[str, Metric]:
     """Returns the metrics by name. Each is given as a function, or as `module:function`."""
+    named: Iterable[tuple[str, Metric]]
+    if isinstance(given, Mapping):
+        named = given.items()
+    else:
+        named = map(_named, listed(given, "metrics", "functions"))
     metrics = dict[str, Metric]()
-    for name, fn in (
-        given.items()
-        if isinstance(given, Mapping)
-        else map(_named, listed(given, "metrics", "functions"))
-    ):
+    for name, fn in named:
         if name in (*metrics, *DIGITS, *LABELS):
             raise UserError(
                 f"--metric: there is already a score named {name}. Rename the function."

@@ -55,10 +55,8 @@ def _for_a_paper(
         # Figures that print alike are equally good.
         merits = [sign * round(fmean(each.seeds), digits(metric)) for each in samples]
         for row, own, merit in zip(rows, samples, merits, strict=True):
-            best, is_tested = (
-                min(merits) < merit == max(merits),
-                sign != 0 and own is not samples[0],
-            )
+            best = min(merits) < merit == max(merits)
+            is_tested = sign != 0 and own is not samples[0]
             marked = is_tested and difference(own, samples[0], contexts).p < 0.05
             row.append(_mean(own.seeds, digits(metric))._replace(bold=best, marked=marked))
         headings.append(_heading(metric) + {1: " ↑", 0: "", -1: " ↓"}[sign])
