@@ -168,6 +168,19 @@ def test_a_rewrite_that_is_already_far_from_its_source_gets_no_aside(asked):
     assert found[1] in [f"{oath.capitalize()} it is early." for oath in OATHS]
 
 
+@pytest.mark.parametrize(
+    ("source", "written", "wanted"),
+    [
+        ("Go out and look.", "Go forth, And strive To see.", "Go forth, and strive to see."),
+        ("I read The Hobbit.", "I did read The Hobbit. And lo.", "I did read The Hobbit. And lo."),
+        ("I saw It at home.", "I beheld It at home.", "I beheld It at home."),
+    ],
+)
+def test_a_rewrite_has_no_capitals_of_verse(asked, monkeypatch, source, written, wanted):
+    stand_in(monkeypatch, rewrite=lambda text: written)
+    assert stylejax.load("run").transfer([source]) == [wanted]
+
+
 def test_the_rewriter_sees_no_marks_and_they_are_put_back(asked, monkeypatch):
     seen = stand_in(monkeypatch, rewrite=lambda text: "Pray peruse the guide this very day.")
     found = stylejax.load("run").transfer(["Read [the guide](http://a.b/c) this *day*."])

@@ -11,6 +11,8 @@ from stylejax.methods.transformer.voice.asides import (
     blend_asides,
     draw_aside,
     find_asides,
+    key_words,
+    main_asides,
     suited_asides,
 )
 
@@ -40,6 +42,26 @@ def test_one_use_of_a_comment_is_enough():
 def test_a_call_for_attention_opens_a_sentence():
     found = find_asides(["Now, look here, it is late."], Names(frozenset(), frozenset()))
     assert found == {"look here,": 1}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted"),
+    [
+        ("It is late, and you may lay to that.", ["lay"]),
+        ("I pray thee, sit down, good my lord.", ["pray", "lord"]),
+        ("Look here, it is late, sure enough.", ["look", "sure"]),
+        ("I can answer for it that it is late.", ["answer"]),
+        ("I pray for rain.", []),
+    ],
+)
+def test_an_aside_is_known_by_its_key_word(sentence, wanted):
+    assert key_words(sentence) == wanted
+
+
+def test_the_main_asides_are_those_whose_variants_make_up_most_of_the_text():
+    # `Pray` has 3 * 7 words, `sir` has 20, and the oath 3 * 6. A count of 0 turns one off.
+    asides = {"sir": 20, "by my troth,": 6, "I pray": 3, "I pray you,": 4, "my lord": 0}
+    assert main_asides(asides) == ["I pray you,", "sir", "by my troth,"]
 
 
 def test_each_voice_of_a_blend_has_its_share_however_many_asides_it_has():
@@ -104,6 +126,7 @@ def test_an_aside_goes_where_it_suits(sentence, aside, wanted):
 )
 def test_no_aside_is_drawn_for_over_three_sentences_in_ten(sentence, wanted):
     asides, random = {"sir": 5, "mate": 1, "I reckon": 3, "you see,": 1}, Random(0)
-    drawn = Counter(draw_aside(sentence, asides, random) for _ in range(2000))
+    suited = {aside: asides[aside] for aside in suited_asides(sentence, asides)}
+    drawn = Counter(draw_aside(suited, random) for _ in range(2000))
     shares = {aside: count / 2000 for aside, count in drawn.items() if aside}
     assert shares == pytest.approx(wanted, abs=0.03)

@@ -2,12 +2,8 @@ import pytest
 
 from stylejax import UserError
 from stylejax.data.text.clauses import whole_sentences
-from stylejax.data.text.documents import Rewrite
-from stylejax.methods.protocols import Example
 from stylejax.methods.transformer.voice.config import shares
-from stylejax.methods.transformer.voice.examples import Chunk, with_history, write_replies
 from stylejax.methods.transformer.voice.speech import impersonal, most_typical
-from stylejax.methods.transformer.voice.writing import Written
 
 NAMES = ["holmes", "Alice"]
 
@@ -80,38 +76,3 @@ def test_a_prompts_examples_are_the_least_like_plain_replies():
 )
 def test_a_reply_that_was_cut_ends_at_a_sentence(cut, whole):
     assert whole_sentences(cut) == whole
-
-
-def test_every_second_example_follows_the_whole_exchange_before_it():
-    tea, cake = Example(1, ("Tea?",), "Aye."), Example(1, ("Cake?",), "Nay.")
-    cut, later = Example(1, ("Rum?",), "Aye, and", False), Example(1, ("Hi.", "Ho.", "So?"), "So.")
-    joined = Example(1, ("Tea?", "Aye.", "Cake?"), "Nay.")
-    found = with_history([tea, cake, cut, cake, tea, later, cake])
-    assert found == [tea, joined, cut, cake, tea, later, cake]
-
-
-@pytest.mark.parametrize(
-    ("rewrites", "dropped"),
-    [
-        # They keep five words of six, and two. An aside is enough, though it keeps all six.
-        (["The tea is on the board.", "The brew stands upon yon table.", "{}, I reckon."], [0]),
-        (["The brew stands upon yon table.", "The brew is upon the board.", "{}, sir."], []),
-        # All are mild, and only the mildest third goes.
-        (
-            ["The tea is upon the board.", "The tea is on the board.", "A tea is upon the table."],
-            [1],
-        ),
-    ],
-)
-def test_the_plainest_answers_are_not_learnt(rewrites, dropped):
-    answer = "The tea is on the table"
-    texts = [rewrite.format(answer) for rewrite in rewrites]
-    found = write_replies(
-        lambda prompts: [Written(f"{answer}.", True)] * len(prompts),
-        lambda sentences: [Rewrite(f"{answer}.", text) for text in texts],
-        "en",
-        0.5,
-        Chunk(1, [("Where?",)] * 3),
-    )
-    kept = [text for at, text in enumerate(texts) if at not in dropped]
-    assert [getattr(each, "text", each) for each in found] == kept + ["stayed plain"] * len(dropped)

@@ -66,6 +66,8 @@ _FUNCTION_WORD = regex.compile(
     r"|(?:is|are|was|were|do(?:es)?|did|ha(?:ve|s|d)|(?:c|w|sh)ould|shall|can)(?:n?'t)?"
     r"|(?:will|may)(?= (?:I|you|we)\b))\b"
 )
+# These follow an aside's key word.
+_TRAILING = regex.compile(r"(?: (?:you|thee|it|that|to|for|upon|here|enough))*,?$")
 # No aside is likelier than this, however few others suit a sentence, or it would be a tic.
 _LIKELIEST = 0.3
 _RECURRING, _MOST = 3, 40
@@ -102,13 +104,28 @@ def blend_asides(voices: Mapping[str, Asides], shares: Mapping[str, float]) -> A
     return +blended
 
 
-def has_aside(sentence: str) -> bool:
-    return bool(_ASIDE.search(sentence))
+def main_asides(asides: Asides) -> list[str]:
+    """Returns one aside for each key word. Those that make up most of the text come first."""
+    variants: dict[str, list[str]] = {}
+    for aside in sorted(filter(asides.get, asides), key=lambda it: -_weight(it, asides[it])):
+        variants.setdefault(key_word(aside), []).append(aside)
+    words = {own[0]: _length(own[0]) * sum(asides[it] for it in own) for own in variants.values()}
+    return sorted(words, key=lambda aside: -words[aside])
+
+
+def key_word(aside: str) -> str:
+    """Returns the word that an aside shares with its variants, such as `pray` for `I pray you`."""
+    return _TRAILING.sub("", aside.lower()).split()[-1]
+
+
+def key_words(sentence: str) -> list[str]:
+    """Returns the key word of each aside in the sentence."""
+    return [key_word(found[0]) for found in _ASIDE.finditer(sentence)]
 
 
 def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     """Returns the asides that the sentence could take. One that has its own takes none."""
-    if has_aside(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
+    if _ASIDE.search(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
         return []
     if not _STATEMENT.fullmatch(sentence):
         asides = filter(_IS_ADDRESS.fullmatch, asides)
@@ -125,13 +142,12 @@ def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     return list(asides)
 
 
-def draw_aside(sentence: str, asides: Asides, random: Random) -> str | None:
-    """Draws an aside that suits the sentence, by their weights. If few suit it, it may get none."""
-    if not (suited := suited_asides(sentence, asides)):
+def draw_aside(asides: Asides, random: Random) -> str | None:
+    """Draws one of the asides that suit a sentence, by their weights, or none if they are few."""
+    if not asides:
         return None
-    weights = [asides[aside] for aside in suited]
-    (aside,) = random.choices(suited, weights)
-    return aside if random.random() * asides[aside] < _LIKELIEST * sum(weights) else None
+    (aside,) = random.choices(list(asides), list(asides.values()))
+    return aside if random.random() * asides[aside] < _LIKELIEST * sum(asides.values()) else None
 
 
 def add_aside(sentence: str, aside: str) -> str:
@@ -153,4 +169,9 @@ def _opens(aside: str) -> bool:
 
 def _weight(aside: str, uses: float) -> float:
     """Weighs an aside by its length far more than its uses, or a bare `sir` would be a tic."""
-    return uses**0.25 * min(4, len(aside.removesuffix(" that").split()))
+    return uses**0.25 * _length(aside)
+
+
+def _length(aside: str) -> int:
+    """Counts an aside's words, up to four."""
+    return min(4, len(aside.removesuffix(" that").split()))

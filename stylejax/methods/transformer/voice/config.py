@@ -67,7 +67,7 @@ class VoiceModelConfig(ChatModelConfig):
     least_rewritten: Fraction = 0.5
     exchanges: Fraction = 0.5
     meaning: MeaningConfig = MeaningConfig()
-    stages: tuple[Count, Count] = (96, 40)
+    stages: tuple[Count, Count] = (96, 48)
     # A run with a `plain` adapter, which is on at every strength, has no rewriter and cannot train.
     plain: bool = False
 

@@ -6,34 +6,20 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from stylejax.config.schema import SpeakerConfig
 from stylejax.data import loader
 from stylejax.data.corpora.sample import load_everyday
 from stylejax.data.records import Dialogue
-from stylejax.data.text.documents import Rewriting, find_sentences, restyle
 from stylejax.data.text.names import Names
 from stylejax.data.tokenisers.arrays import token_counter
 from stylejax.errors import UserError
 from stylejax.methods.protocols import Example
 from stylejax.methods.transformer.assets import TransformerAssets
-from stylejax.methods.transformer.voice.asides import has_aside
-from stylejax.methods.transformer.voice.pairs import (
-    LONGEST,
-    Paraphraser,
-    choose_sentences,
-    shared_words,
-)
-from stylejax.methods.transformer.voice.rewriter import PLAIN
+from stylejax.methods.transformer.voice.pairs import LONGEST, Paraphraser, choose_sentences
 from stylejax.methods.transformer.voice.writing import Writer
 
 # The model writes about so many sentences, or answers so many prompts, between two saves.
 _SENTENCES, _PROMPTS = 128, 64
-
-STAYED_PLAIN = "stayed plain"
-# However mild a style is, this share of a chunk's answers counts as styled enough.
-_LEAST_KEPT = 2 / 3
 
 # Left to itself, a chat model answers in long lists, which nobody speaks in.
 MANNER = (
@@ -92,44 +78,9 @@ def write_pairs(paraphrase: Paraphraser, chunk: Chunk) -> list[Example | str]:
     ]
 
 
-def write_replies(
-    answer: Writer, rewrite: Rewriting, language: str, least: float, chunk: Chunk
-) -> list[Example | str]:
-    """Has the untouched model answer the prompts, and the rewriter put that into the voice.
-
-    An answer is kept if at `least` that share of its sentences were rewritten, and it is not one
-    of the plainest. A voice that learnt from those would often reply in no voice at all.
-    """
-    answers, endings = zip(*answer(chunk.items), strict=True)
-    texts, shares = zip(*restyle(answers, rewrite, language), strict=True)
-    plainness = [_plainness(*pair, language) for pair in zip(answers, texts, strict=True)]
-    plainest = max(PLAIN, np.quantile(plainness, _LEAST_KEPT))
-    kept = [
-        Example(chunk.voice, context, texts[at], endings[at])
-        for at, context in enumerate(chunk.items)
-        if texts[at] and shares[at] >= least and plainness[at] <= plainest
-    ]
-    return [*with_history(kept), *[STAYED_PLAIN] * (len(answers) - len(kept))]
-
-
-def _plainness(answer: str, text: str, language: str) -> float:
-    """Returns the share of the answer's words that the text keeps, or 0 if it has an aside."""
-    if any(has_aside(sentence.text) for sentence in find_sentences(text, language)):
-        return 0
-    return shared_words(answer, text, language)
-
-
-def with_history(examples: Sequence[Example]) -> list[Example]:
-    """Makes every second example a later turn, by putting the exchange before it in its context.
-
-    A model copies the wording of its earlier replies. These teach it to find new words instead.
-    """
-    joined = list(examples)
-    for at in range(1, len(examples), 2):
-        earlier, later = examples[at - 1 : at + 1]
-        if earlier.ended and len(earlier.context) == len(later.context) == 1:
-            joined[at] = later._replace(context=(*earlier.context, earlier.text, *later.context))
-    return joined
+def write_answers(answer: Writer, chunk: Chunk) -> list[Example]:
+    written = zip(chunk.items, answer(chunk.items), strict=True)
+    return [Example(chunk.voice, context, text, ended) for context, (text, ended) in written]
 
 
 def _chunks(voice: int, items: Sequence[Any], size: int) -> list[Chunk]:

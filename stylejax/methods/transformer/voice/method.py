@@ -22,7 +22,7 @@ from stylejax.config.files import Settings
 from stylejax.data.batching.batches import HostShard
 from stylejax.data.loader import Corpora
 from stylejax.data.records import Context
-from stylejax.data.text.documents import Rewrite, Rewriting, Sentence, restyle
+from stylejax.data.text.documents import Rewrite, Sentence, restyle
 from stylejax.data.text.names import Hashed, Names
 from stylejax.errors import UserError
 from stylejax.keys import named_key
@@ -40,6 +40,7 @@ from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
 from stylejax.methods.transformer.voice.meaning import MeaningFilter
 from stylejax.methods.transformer.voice.pairs import Paraphraser
+from stylejax.methods.transformer.voice.replies import restyled_examples
 from stylejax.methods.transformer.voice.rewriter import INSTRUCTION, Rewriter
 from stylejax.methods.transformer.voice.writing import Writer
 from stylejax.models.softmax import log_probability
@@ -131,17 +132,24 @@ class Voice(ChatMethod, Method):
         answer = Writer(chat_responder(limited, greedy, untouched), cached=True)
 
         @functools.cache
-        def rewriter_of(voice: int) -> Rewriting:
-            own = self.in_voice(self.config.data.voice_names[voice - 1])
-            return functools.partial(own._rewriter(params, 1, cached=True), seed=self.config.seed)
+        def restyler_of(voice: int) -> Callable[[list[Example]], list[Example | str]]:
+            name = self.config.data.voice_names[voice - 1]
+            # The rewriter adds no asides here, since the examples share them out evenly.
+            rewriter = self.in_voice(name)._rewriter(params, 1, asides={}, cached=True)
+            return functools.partial(
+                restyled_examples,
+                rewrite=functools.partial(rewriter, seed=self.config.seed),
+                asides=self.asides.get(name, {}),
+                language=self.language,
+                least=model.least_rewritten,
+            )
 
         def write(chunk: examples.Chunk) -> list[Example | str]:
             if chunk.ready:
                 return list(chunk.items)
             if stage == REWRITING:
                 return examples.write_pairs(paraphrase, chunk)
-            options = self.language, model.least_rewritten
-            return examples.write_replies(answer, rewriter_of(chunk.voice), *options, chunk)
+            return restyler_of(chunk.voice)(examples.write_answers(answer, chunk))
 
         return write
 
@@ -203,7 +211,8 @@ class Voice(ChatMethod, Method):
     ) -> list[Rewrite]:
         if self.config.model.plain:
             raise UserError("this run was made before voices had rewriters. Train a new one.")
-        return self._rewriter(snapshot.params, strength)(sentences, seed)
+        asides = blend_asides(self.asides, self.config.shares)
+        return self._rewriter(snapshot.params, strength, asides)(sentences, seed)
 
     def export_adapter(self, snapshot: Snapshot, base: str) -> Export:
         if not (self.config.decode.strength or self.config.model.plain):
@@ -222,11 +231,11 @@ class Voice(ChatMethod, Method):
     def quoted(self, native: bool) -> list[str]:
         return [aside for asides in self.asides.values() for aside in asides if native]
 
-    def _rewriter(self, params: Params, strength: float, cached: bool = False) -> Rewriter:
-        shares = self.config.shares
+    def _rewriter(
+        self, params: Params, strength: float, asides: Asides, cached: bool = False
+    ) -> Rewriter:
         weights = self._weights(params, REWRITING, self._blend(_PUSH * strength))
-        asides = blend_asides(self.asides, shares)
-        style = self.language, self.names, asides, strength * sum(shares.values())
+        style = self.language, self.names, asides, strength * sum(self.config.shares.values())
         return Rewriter(self._assets(REWRITING), weights, *style, cached)
 
     def _assets(self, stage: str) -> TransformerAssets:

@@ -1,12 +1,13 @@
 """Putting sentences into a voice, by its rewriter, while they keep their meaning."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
+import regex
 from jaxtyping import Array, ScalarLike
 
 from stylejax.data.batching.batches import Sentences
@@ -39,6 +40,11 @@ _FLOOR, _CEILING = 2 / 3, 0.95
 _SHORTEST, _LONGEST = (0.6, -5), (1.3, 20)
 # A rewrite is still too plain if it shares more than this of its source's words.
 PLAIN = 0.65
+# These are the English words that most often begin a line of verse in the middle of a sentence.
+_LINE_OPENING = regex.compile(
+    r"(?<=[a-z,;] )(?:And|But|Or|Nor|To|Of|In|On|Upon|For|With|By|From|As|Like|If|Before"
+    r"|Th(?:e|at|an|ou|y)|Wh(?:ich|en|ere|o)|You|It)\b(?! \p{Lu})"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,20 +131,18 @@ class Rewriter:
 
     def _embellish(self, rewrite: Rewrite, leads: bool, seed: int) -> Rewrite:
         """Adds an aside to the rewrite of a leading sentence, if that is still plain."""
-        source, text, _ = rewrite
-        random = Random(f"{seed} {source}")
-        is_plain = shared_words(source, text, self._language) > PLAIN
-        if not (leads and is_plain and random.random() < self._strength):
+        random = Random(f"{seed} {rewrite.source}")
+        if not (leads and random.random() < self._strength):
             return rewrite
-        # A request stays one, even if its rewrite has the form of a statement.
-        asides = {aside: self._asides[aside] for aside in suited_asides(source, self._asides)}
-        aside = draw_aside(text, asides, random)
-        return rewrite._replace(text=add_aside(text, aside)) if aside else rewrite
+        wanted = wanted_asides(rewrite, self._asides, self._language)
+        aside = draw_aside({aside: self._asides[aside] for aside in wanted}, random)
+        return rewrite._replace(text=add_aside(rewrite.text, aside)) if aside else rewrite
 
     def _sample(self, write: Writer, sources: Sequence[str], seed: int) -> list[Rewrite]:
         """Returns a rewrite of each source, but only those that keep the meaning."""
         written = write([(without_marks(text),) for text in sources], seed)
-        texts = list(map(restore_marks, sources, [text * ended for text, ended in written]))
+        prose = map(_as_prose, sources, [text * ended for text, ended in written])
+        texts = list(map(restore_marks, sources, prose))
         found = map(Rewrite, sources, texts, self._meaning(sources, texts).tolist())
         return [
             rewrite
@@ -154,6 +158,21 @@ class Rewriter:
         shared = shared_words(rewrite.source, rewrite.text, self._language)
         needed = np.interp(shared, (0, 1), (_FLOOR * self._least, _CEILING))
         return not self._least or bool((rewrite.meaning or 0) >= needed)
+
+
+def wanted_asides(rewrite: Rewrite, asides: Iterable[str], language: str) -> list[str]:
+    """Returns the asides that suit a rewrite, or none unless it is still plain."""
+    if shared_words(rewrite.source, rewrite.text, language) <= PLAIN:
+        return []
+    # A request stays one, even if its rewrite has the form of a statement.
+    return suited_asides(rewrite.text, suited_asides(rewrite.source, asides))
+
+
+def _as_prose(source: str, text: str) -> str:
+    """Lowers the capitals with which a rewriter of verse would begin its lines."""
+    return _LINE_OPENING.sub(
+        lambda word: word[0] if word[0] in source[1:] else word[0].lower(), text
+    )
 
 
 def _is_about_as_long(rewrite: Rewrite) -> bool:

@@ -1,0 +1,131 @@
+"""The second stage's examples: the untouched model's answers, put into a voice."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from stylejax.data.text.documents import (
+    Rewrite,
+    Rewriting,
+    Sentence,
+    find_sentences,
+    replace_sentences,
+)
+from stylejax.methods.protocols import Example
+from stylejax.methods.transformer.voice.asides import (
+    Asides,
+    add_aside,
+    key_word,
+    key_words,
+    main_asides,
+)
+from stylejax.methods.transformer.voice.pairs import shared_words
+from stylejax.methods.transformer.voice.rewriter import PLAIN, wanted_asides
+
+STAYED_PLAIN = "stayed plain"
+# However mild a style is, this share of a chunk's answers counts as styled enough.
+_LEAST_KEPT = 2 / 3
+
+# A voice uses an aside that it has learnt well in the place of all those that it has not, and so
+# gets a tic. So it is taught only this many, and each short answer comes with several in turn.
+_TAUGHT, _VERSIONS, _SHORT_WORDS = 12, 3, 16
+# For each answer, the rewriter may write one aside so often, and it may be used so often in all.
+_MOST_WRITTEN, _MOST_USED = 1 / 24, 1 / 8
+
+
+class AsideDealer:
+    """Gives out asides evenly, for so many `answers`. Those with one key word count as one."""
+
+    def __init__(self, asides: Asides, answers: int, language: str) -> None:
+        self._asides = main_asides(asides)[:_TAUGHT]
+        self._answers, self._language, self._uses = answers, language, Counter[str]()
+
+    def unless_overused(self, rewrites: Sequence[Rewrite]) -> list[Rewrite]:
+        """Undoes any of an answer's rewrites whose aside has come too often, or just before."""
+        kept, said = [], set[str]()
+        for rewrite in rewrites:
+            source, text, _ = rewrite
+            own = Counter(key_words(text)) - Counter(key_words(source))
+            fresh = all(
+                times == 1 and word not in said and self._uses[word] < self._answers * _MOST_WRITTEN
+                for word, times in own.items()
+            )
+            kept.append(rewrite if fresh else Rewrite(source, source))
+            self._uses.update(own)
+            said.update(own)
+        return kept
+
+    def deal(self, sentences: Sequence[Sentence], rewrites: Sequence[Rewrite]) -> list[str]:
+        """Returns an answer's rewrites. Any that wants an aside has the least used that suits."""
+        texts = [rewrite.text for rewrite in rewrites]
+        for at, (sentence, rewrite) in enumerate(zip(sentences, rewrites, strict=True)):
+            said = {word for text in texts for word in key_words(text)}
+            uses = {
+                aside: self._uses[key_word(aside)]
+                for aside in wanted_asides(rewrite, self._asides, self._language)
+                if sentence.leads and key_word(aside) not in said
+            }
+            if uses and min(uses.values()) < self._answers * _MOST_USED:
+                aside = min(uses, key=uses.__getitem__)
+                texts[at] = add_aside(rewrite.text, aside)
+                self._uses[key_word(aside)] += 1
+        return texts
+
+
+def restyled_examples(
+    answers: Sequence[Example], rewrite: Rewriting, asides: Asides, language: str, least: float
+) -> list[Example | str]:
+    """Returns the answers in the voice, with the reason in the place of any that is dropped.
+
+    An answer is kept if at `least` that share of its sentences changed, and it is not one of the
+    plainest. A voice that learnt from those would often reply in no voice at all.
+    """
+    sentences = [find_sentences(answer.text, language) for answer in answers]
+    found = iter(rewrite([sentence for own in sentences for sentence in own]))
+    dealer = AsideDealer(asides, len(answers), language)
+    rewrites = [dealer.unless_overused([next(found) for _ in own]) for own in sentences]
+
+    def restyle(at: int) -> tuple[Example, float]:
+        old, new = sentences[at], dealer.deal(sentences[at], rewrites[at])
+        changed = sum(before.text != after for before, after in zip(old, new, strict=True))
+        text = replace_sentences(answers[at].text, old, new)
+        return answers[at]._replace(text=text), changed / max(1, len(old))
+
+    examples, shares = zip(*map(restyle, range(len(answers))), strict=True)
+    plainness = [_plainness(*pair, language) for pair in zip(answers, examples, strict=True)]
+    plainest = max(PLAIN, np.quantile(plainness, _LEAST_KEPT))
+    kept = [
+        at
+        for at, example in enumerate(examples)
+        if example.text and shares[at] >= least and plainness[at] <= plainest
+    ]
+    short = [at for at in kept if len(answers[at].text.split()) <= _SHORT_WORDS]
+    again = [restyle(at) for _ in range(1, _VERSIONS) for at in short]
+    versions = dict.fromkeys(
+        example for example, _ in again if example not in examples and _has_aside(example, language)
+    )
+    dropped = [STAYED_PLAIN] * (len(answers) - len(kept))
+    return [*with_history([examples[at] for at in kept]), *versions, *dropped]
+
+
+def with_history(examples: Sequence[Example]) -> list[Example]:
+    """Makes every second example a later turn, by putting the exchange before it in its context.
+
+    A model copies the wording of its earlier replies. These teach it to find new words instead.
+    """
+    joined = list(examples)
+    for at in range(1, len(examples), 2):
+        earlier, later = examples[at - 1 : at + 1]
+        if earlier.ended and len(earlier.context) == len(later.context) == 1:
+            joined[at] = later._replace(context=(*earlier.context, earlier.text, *later.context))
+    return joined
+
+
+def _plainness(answer: Example, example: Example, language: str) -> float:
+    """Returns the share of the answer's words that the example keeps, or 0 if it has an aside."""
+    return 0 if _has_aside(example, language) else shared_words(answer.text, example.text, language)
+
+
+def _has_aside(example: Example, language: str) -> bool:
+    return any(key_words(sentence.text) for sentence in find_sentences(example.text, language))

@@ -1,0 +1,96 @@
+"""The examples of `voice`'s second stage, made from answers and their rewrites."""
+
+from collections import Counter
+
+import pytest
+
+from stylejax.data.text.documents import Rewrite
+from stylejax.methods.protocols import Example
+from stylejax.methods.transformer.voice.replies import restyled_examples, with_history
+
+# This has 17 words, so it is too long to be learnt in several versions.
+LONG = "It is a long way from here to house {}, and the road to it is steep."
+
+
+def restyled(answers, rewrite, asides, least=0.5):
+    examples = [Example(1, (f"Where is {at}?",), text) for at, text in enumerate(answers)]
+
+    def rewriting(sentences):
+        return [Rewrite(each.text, rewrite(each.text)) for each in sentences]
+
+    found = restyled_examples(examples, rewriting, asides, "en", least)
+    return [getattr(each, "text", each) for each in found]
+
+
+def endings(texts):
+    return Counter(text.partition("steep")[2] for text in texts if text != "stayed plain")
+
+
+def test_every_second_example_follows_the_whole_exchange_before_it():
+    tea, cake = Example(1, ("Tea?",), "Aye."), Example(1, ("Cake?",), "Nay.")
+    cut, later = Example(1, ("Rum?",), "Aye, and", False), Example(1, ("Hi.", "Ho.", "So?"), "So.")
+    joined = Example(1, ("Tea?", "Aye.", "Cake?"), "Nay.")
+    found = with_history([tea, cake, cut, cake, tea, later, cake])
+    assert found == [tea, joined, cut, cake, tea, later, cake]
+
+
+@pytest.mark.parametrize(
+    ("rewrites", "dropped"),
+    [
+        # They keep five words of six, and two. An aside is enough, though it keeps all six.
+        (["The tea is on the board.", "The brew stands upon yon table.", "{}, I reckon."], [0]),
+        (["The brew stands upon yon table.", "The brew is upon the board.", "{}, sir."], []),
+        # All are mild, and only the mildest third goes.
+        (
+            ["The tea is upon the board.", "The tea is on the board.", "A tea is upon the table."],
+            [1],
+        ),
+    ],
+)
+def test_the_plainest_answers_are_not_learnt(rewrites, dropped):
+    answer = "The tea is on the table"
+    texts = [rewrite.format(answer) for rewrite in rewrites]
+    written = iter(texts)
+    found = restyled([f"{answer}."] * 3, lambda text: next(written), {})
+    kept = [text for at, text in enumerate(texts) if at not in dropped]
+    assert found == kept + ["stayed plain"] * len(dropped)
+
+
+def test_asides_are_given_out_evenly_and_variants_count_as_one():
+    asides = {"and you may lay to that": 11, "you may lay to it": 5, "sir": 90, "by thunder": 3}
+    found = restyled([LONG.format(at) for at in range(48)], str, asides)
+    # Each stops at an eighth of the answers, so the other 30 stay as they were.
+    assert endings(found) == {", and you may lay to that.": 6, ", sir.": 6, ", by thunder.": 6}
+    assert found.count("stayed plain") == 30
+
+
+def test_only_the_twelve_main_asides_are_taught():
+    asides = {f"my {letter}ad": 3 + at for at, letter in enumerate("bcdfghjklmnpqr")}
+    found = restyled([LONG.format(at) for at in range(24)], str, asides)
+    assert endings(found) == {f", my {letter}ad.": 2 for letter in "dfghjklmnpqr"}
+
+
+def test_a_rewriters_own_tic_is_not_learnt():
+    answers = [LONG.format(at) for at in range(48)]
+    found = restyled(answers, lambda text: f"{text[:-1]}, you see.", {"you see": 9, "mate": 3})
+    assert endings(found) == {", you see.": 2, ", mate.": 6}
+
+
+@pytest.mark.parametrize(
+    ("rewrites", "wanted"),
+    [
+        (["It is, you see, late.", "We go, you see."], "It is, you see, late. We go."),
+        (["It is, you see, late, you see.", "We go, sir."], "It is late. We go, sir."),
+    ],
+)
+def test_no_reply_has_one_aside_twice(rewrites, wanted):
+    by_source = dict(zip(["It is late.", "We go."], rewrites, strict=True))
+    answers = ["It is late. We go.", *["No."] * 95]
+    assert restyled(answers, lambda text: by_source.get(text, text), {})[0] == wanted
+
+
+def test_a_short_answer_is_learnt_with_three_asides_in_turn():
+    asides = {"sir": 9, "by thunder": 4, "mate": 3, "lad": 2}
+    found = restyled(["It is late.", *["Go:"] * 7], str, asides)
+    assert found[:3] == ["It is late, sir.", "It is late, by thunder.", "It is late, mate."]
+    assert found[3:] == ["stayed plain"] * 7
