@@ -73,17 +73,23 @@ def follow(training: "Training") -> None:
     steps, start = training.config.train.steps, time.monotonic()
     total = steps + _STEPS_PER_CHUNK * sum(map(len, training.chunks.values()))
     latest: deque[float] = deque(maxlen=_STEPS_TIMED)
-    shown, loss, first = start, None, training.done
+    shown, loss, first, doing = start, None, training.done, ""
     with tqdm(bar_format="{desc}", disable=None) as bar:
         for report in training.steps():
+            if training.doing != doing:
+                latest.clear()
+            doing = training.doing
             latest.extend(report.seconds)
             loss = f"loss={report.metrics['loss']:.3f}" if report.metrics else loss
             done, now = report.step + _STEPS_PER_CHUNK * training.written, time.monotonic()
             # The rate is that of the latest steps, which slow down when a term comes into force.
             rate = len(latest) / sum(latest) if latest else None
-            layout = {"unit": "step", "rate": rate, "postfix": loss, "prefix": training.doing}
+            layout = {"unit": "step", "rate": rate, "postfix": loss, "prefix": doing}
             if total > steps:
-                layout |= {"rate": None, "initial": first, "bar_format": _WITHOUT_STEPS}
+                layout |= {"initial": first, "bar_format": _WITHOUT_STEPS}
+            # While examples are still to be written, the pace of all the work so far tells more.
+            if done - report.step < total - steps:
+                layout["rate"] = None
             line = tqdm.format_meter(done, total, now - start, **layout)
             bar.set_description_str(line, refresh=not report.seconds)
             bar.update()
