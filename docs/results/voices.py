@@ -9,9 +9,10 @@ import subprocess
 import tempfile
 import urllib.request
 import zlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 import numpy as np
@@ -21,7 +22,9 @@ from sklearn.pipeline import make_pipeline
 from tabulate import tabulate
 
 import stylejax
+from stylejax.data.text.clauses import sentences
 from stylejax.memory import keep_freed_memory
+from stylejax.methods.transformer.voice.asides import key_words
 from stylejax.methods.transformer.voice.examples import real_exchanges
 from stylejax.workflows.evaluate import training_corpora
 
@@ -92,6 +95,30 @@ def exchanges(folder: str, voice: str) -> None:
 def conversations(folder: str) -> None:
     """Print five conversations, in which the user's ten turns are fixed and model-written."""
     converse(SCRIPTS, stylejax.load(folder, overrides=QUICK).respond)
+
+
+@main.command()
+@click.argument("folder")
+def long(folder: str) -> None:
+    """Print the replies to two requests for much text, which may have 256 tokens."""
+    requests = [
+        "Give me a numbered list of eight tips for a first camping trip, and explain each one.",
+        "Explain in full how to bake a loaf of bread, step by step.",
+    ]
+    run = stylejax.load(folder, overrides=["decode.precision=bfloat16"])
+    for request, reply in zip(requests, run.respond(requests), strict=True):
+        click.echo(f"> {request}\n{reply}\n({len(reply.split())} words)\n")
+
+
+@main.command()
+@click.argument("files", nargs=-1, type=click.File(encoding="utf-8"))
+def asides(files: Sequence[TextIO]) -> None:
+    """Print how many of each file's replies have its commonest asides, by their key words."""
+    for file in files:
+        found = Counter[str]()
+        for reply in file:
+            found.update({word for own in sentences(reply, "en") for word in key_words(own)})
+        click.echo(f"{file.name}: {dict(found.most_common(8))}")
 
 
 @main.command()
