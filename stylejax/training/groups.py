@@ -17,7 +17,8 @@ from stylejax.trees import Tree
 class Group(NamedTuple):
     """The parameters `params[key]` or, if it names `parts`, just those entries of them.
 
-    It trains at `steps` but, if it names `terms`, only while one of them has a weight.
+    It trains at `steps` but, if it names `terms`, only while one of them has a weight. It ends
+    with its mean over the last `averaged` of them.
     """
 
     key: str
@@ -25,6 +26,7 @@ class Group(NamedTuple):
     parts: tuple[str, ...] = ()
     steps: range = range(sys.maxsize)
     terms: tuple[str, ...] | None = None
+    averaged: int = 0
 
     def is_needed(self, weights: Mapping[str, ScalarLike]) -> Any:
         """Returns whether the group's terms let it train. The weights may be traced."""
@@ -47,7 +49,9 @@ def find_groups(
     parameters. `reads` has the fields that each term reads."""
     rate = task.config.train.learning_rate
     groups = {
-        f"{MODEL}/{name}": Group(MODEL, stage.learning_rate or rate, stage.trains, stage.steps)
+        f"{MODEL}/{name}": Group(
+            MODEL, stage.learning_rate or rate, stage.trains, stage.steps, averaged=stage.averaged
+        )
         for name, stage in task.stages().items()
     } or {MODEL: Group(MODEL, rate)}
     for key, side in task.side_tasks().items():

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array
+from jaxtyping import Array, ScalarLike
 
 from stylejax.config.imports import import_function
 from stylejax.config.schema import TrainConfig
@@ -39,6 +39,20 @@ def adamw(train: TrainConfig, rate: optax.Schedule) -> Optimiser:
     """Returns AdamW, whose weight decay applies only to matrices."""
     mask = functools.partial(jax.tree.map_with_path, _is_matrix)
     return optax.chain(_clip(train), optax.adamw(rate, weight_decay=train.weight_decay, mask=mask))
+
+
+def averaging(steps: range, step: ScalarLike) -> optax.GradientTransformation:
+    """Keeps the mean of the weights after each of the `steps`, and moves to it at the last one.
+
+    This is Polyak averaging. It removes the noise that the latest batches leave in the weights.
+    """
+
+    def update(changes: Tree, mean: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+        share = 1 / jnp.maximum(1, step - steps.start + 1)
+        mean = optax.incremental_update(optax.apply_updates(params, changes), mean, share)
+        return optax.tree.where(step == steps[-1], optax.tree.sub(mean, params), changes), mean
+
+    return optax.GradientTransformation(optax.tree.zeros_like, update)
 
 
 def digest_optimiser(train: TrainConfig, params: Tree) -> str:

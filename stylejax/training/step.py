@@ -335,9 +335,12 @@ class Trainer:
         schedule = optimisers.learning_rate(group.learning_rate, train, len(steps))
         make = optimisers.users if train.optimiser and group.key == MODEL else optimisers.adamw
         # Any other group may have been idle, so its count of updates is not the run's step.
-        return make(
+        optimiser = make(
             train, schedule if name == MODEL else lambda count: schedule(step - steps.start)
         )
+        if group.averaged:
+            return optax.chain(optimiser, optimisers.averaging(steps[-group.averaged :], step))
+        return optimiser
 
 
 def _cond(condition: Any, then: Callable[..., Any], otherwise: Any, *operands: Any) -> Any:

@@ -59,13 +59,15 @@ class TrainingStage(NamedTuple):
     """The `steps`, counted from 1, in which an optimiser of its own trains a part of the model.
 
     `trains` names that part's entries of `params["model"]`. The `terms` are idle at other steps.
-    With no `learning_rate` of its own, it has the run's.
+    With no `learning_rate` of its own, it has the run's. It ends with the mean of its weights
+    after each of its last `averaged` steps.
     """
 
     steps: range
     trains: tuple[str, ...]
     terms: tuple[str, ...] = ()
     learning_rate: float | None = None
+    averaged: int = 0
 
 
 class Task(abc.ABC):

@@ -94,3 +94,16 @@ def test_a_short_answer_is_learnt_with_three_asides_in_turn():
     found = restyled(["It is late.", *["Go:"] * 7], str, asides)
     assert found[:3] == ["It is late, sir.", "It is late, by thunder.", "It is late, mate."]
     assert found[3:] == ["stayed plain"] * 7
+
+
+def test_an_answer_that_takes_the_users_part_is_not_learnt():
+    said = ["I found a coin in my coat.", "Is the coin in my coat?", "I found a coin in my coat."]
+    answers = ["I found a coin in my coat.", "The coin is in my coat.", "That is a lucky find."]
+    examples = [Example(1, (turn,), text) for turn, text in zip(said, answers, strict=True)]
+
+    def rewriting(sentences):
+        return [Rewrite(each.text, f"Lo {at}.") for at, each in enumerate(sentences)]
+
+    found = restyled_examples(examples, rewriting, {}, "en", 0.5)
+    texts = [getattr(each, "text", each) for each in found]
+    assert texts == ["Lo 1.", "Lo 2.", "only repeated the prompt"]

@@ -198,6 +198,22 @@ def test_a_stage_starts_a_fresh_optimiser_and_moves_nothing_once_it_is_over(trai
     assert history[4].params["model"]["late"][0, 1] == pytest.approx(-0.15, abs=0.02)
 
 
+def test_a_stage_can_end_with_the_mean_of_its_last_weights():
+    def weights_after_each_step(averaged):
+        task = Staged(steps=5)
+        task.stages = lambda: {"only": TrainingStage(range(1, 6), ("late",), averaged=averaged)}
+        trainer, history = trainer_of(task), []
+        state = trainer.init()
+        for step in range(1, 6):
+            state, _ = trainer.update(state, BATCH, {}, step, trainer.weights(step))
+            history.append(np.array(state.params["model"]["late"]))
+        return history
+
+    plain, averaged = weights_after_each_step(0), weights_after_each_step(3)
+    np.testing.assert_allclose(averaged, [*plain[:4], np.mean(plain[2:], 0)], atol=1e-6)
+    assert not np.allclose(averaged[-1], plain[-1], atol=0.01)
+
+
 def test_an_idle_group_is_not_differentiated():
     class Undifferentiable(Staged):
         def forward(self, params, batch, key, reads, training):

@@ -56,6 +56,10 @@ _TRAINS = {REWRITING: "rewriters", DISTILLATION: "changes"}
 # A rewriter learns from pairs that differ only a little, so strength 1 scales its adapter by this.
 _PUSH = 1.2
 
+# A few steps can make an aside ten times as likely, so the last weights have the tic of the last
+# batches. The voice is their mean over this share of its steps.
+_AVERAGED = 2 / 3
+
 _STYLE = "style.json"
 
 
@@ -114,8 +118,10 @@ class Voice(ChatMethod, Method):
         storage.write_json(folder / _STYLE, style)
 
     def stages(self) -> dict[str, TrainingStage]:
-        stages = batch.stage_steps(self.config).items()
-        return {name: TrainingStage(steps, (_TRAINS[name],), (name,)) for name, steps in stages}
+        steps = batch.stage_steps(self.config)
+        stages = {name: TrainingStage(steps[name], (_TRAINS[name],), (name,)) for name in steps}
+        averaged = round(_AVERAGED * len(steps[DISTILLATION]))
+        return stages | {DISTILLATION: stages[DISTILLATION]._replace(averaged=averaged)}
 
     def plan_examples(self, stage: str, corpora: Corpora) -> list[examples.Chunk]:
         # A sentence encoder that cannot be had should say so before any long work.

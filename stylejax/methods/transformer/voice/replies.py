@@ -23,7 +23,9 @@ from stylejax.methods.transformer.voice.asides import (
 from stylejax.methods.transformer.voice.pairs import shared_words
 from stylejax.methods.transformer.voice.rewriter import PLAIN, wanted_asides
 
-STAYED_PLAIN = "stayed plain"
+STAYED_PLAIN, ECHOED = "stayed plain", "only repeated the prompt"
+# An answer that shares more than this of a remark's words takes the user's part.
+_ECHO = 0.6
 # However mild a style is, this share of a chunk's answers counts as styled enough.
 _LEAST_KEPT = 2 / 3
 
@@ -95,18 +97,18 @@ def restyled_examples(
     examples, shares = zip(*map(restyle, range(len(answers))), strict=True)
     plainness = [_plainness(*pair, language) for pair in zip(answers, examples, strict=True)]
     plainest = max(PLAIN, np.quantile(plainness, _LEAST_KEPT))
-    kept = [
-        at
+    dropped = {
+        at: STAYED_PLAIN
         for at, example in enumerate(examples)
-        if example.text and shares[at] >= least and plainness[at] <= plainest
-    ]
+        if not example.text or shares[at] < least or plainness[at] > plainest
+    } | {at: ECHOED for at, answer in enumerate(answers) if _echoes(answer, language)}
+    kept = [at for at in range(len(answers)) if at not in dropped]
     short = [at for at in kept if len(answers[at].text.split()) <= _SHORT_WORDS]
     again = [restyle(at) for _ in range(1, _VERSIONS) for at in short]
     versions = dict.fromkeys(
         example for example, _ in again if example not in examples and _has_aside(example, language)
     )
-    dropped = [STAYED_PLAIN] * (len(answers) - len(kept))
-    return [*with_history([examples[at] for at in kept]), *versions, *dropped]
+    return [*with_history([examples[at] for at in kept]), *versions, *dropped.values()]
 
 
 def with_history(examples: Sequence[Example]) -> list[Example]:
@@ -120,6 +122,12 @@ def with_history(examples: Sequence[Example]) -> list[Example]:
         if earlier.ended and len(earlier.context) == len(later.context) == 1:
             joined[at] = later._replace(context=(*earlier.context, earlier.text, *later.context))
     return joined
+
+
+def _echoes(answer: Example, language: str) -> bool:
+    """Returns whether the answer repeats a remark. It may well repeat a question's words."""
+    said = answer.context[-1]
+    return not {*"?？؟"} & {*said} and shared_words(said, answer.text, language) > _ECHO
 
 
 def _plainness(answer: Example, example: Example, language: str) -> float:
