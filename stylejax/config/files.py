@@ -65,7 +65,10 @@ def override(settings: Settings, overrides: Iterable[str]) -> Settings:
     for assignment in overrides:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
-            raise UserError(f"{assignment!r} is not a setting. Write it as key=value.")
+            raise UserError(
+                f"{assignment!r} is not a setting. Write it as key=value, with quotes around a "
+                "value that has spaces."
+            )
         parse = parse_text if TEXT_KEYS.fullmatch(key := key.strip()) else parse_value
         settings = merge(settings, _nest(key, parse(text, assignment)))
     return settings

@@ -158,8 +158,9 @@ class RunFolder(ModelFolder):
         if changes:
             raise UserError(
                 f"{self.path} holds a run with a different config ({'; '.join(changes[:5])}). "
-                "Choose another --out, or delete that folder. To start from its weights, add "
-                "train.init_from and its path to the new run."
+                "To resume it, give the values that it had. Otherwise choose another --out, or "
+                "delete that folder. To start from its weights, add train.init_from and its path "
+                "to the new run."
             )
 
     def check_text(self, checksums: dict[str, str]) -> None:

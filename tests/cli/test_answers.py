@@ -128,3 +128,31 @@ def test_webquestions_has_its_published_sizes(real_data):
     test, validation = (load_test_set(f"webquestions{it}", "utf-8") for it in ("", "-validation"))
     assert (len(test), len(validation)) == (2032, 755)
     assert validation[2] == Case(("where is rome italy located on a map?",), answers=("Rome",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,answers,answers_2\nLegs?,eight,8\n",
+        "Question,Answers,Answer 2\nLegs?,eight,8\n",
+        "question,answers 1,answers 2\nLegs?,eight,8\n",
+        "question,answers\nLegs?,eight | 8\n",
+        "question,answers\nLegs?,eight; 8;\n",
+    ],
+)
+def test_a_table_may_give_several_answers_in_several_ways(cli, text):
+    Path("a.csv").write_text(text)
+    assert [stylejax.score([it], "a.csv")["answer_accuracy"] for it in ("8", "Eight")] == [100] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        ('question,answers\nLegs?,"eight, 8"\n', "'eight, 8' is one answer"),
+        ("question,answer\nLegs?,8\n", "For answer_accuracy, name it answers"),
+    ],
+)
+def test_answers_that_may_be_meant_otherwise_get_a_notice(cli, text, notice):
+    Path("a.csv").write_text(text)
+    Path("replies.txt").write_text("8\n")
+    assert notice in cli("score", "--responses", "replies.txt", "--test", "a.csv").stderr

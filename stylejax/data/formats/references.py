@@ -1,5 +1,6 @@
 """Test sets whose contexts have several references, or the answers to a question, or neither."""
 
+import logging
 import re
 from collections.abc import Collection, Iterable
 from itertools import chain
@@ -22,6 +23,8 @@ _NAMES = ("reference", "ref", "gold", *USUAL["response"], "replies", "target")
 # This ending tells a name's columns apart, as in responses, response_2, Reply B or response.1.
 _MARK = r"(?:s|[ .#]*\(?\d+\)?| [a-e])?"
 
+log = logging.getLogger(__name__)
+
 
 def read_test_rows(path: Path, text: str, reading: Reading) -> list[Any]:
     """Returns the records of JSON or a table that names a context in each row, or else nothing."""
@@ -29,9 +32,14 @@ def read_test_rows(path: Path, text: str, reading: Reading) -> list[Any]:
     if not (rows and all(find(at, row, columns(reading, ["context"])) for at, row in rows)):
         return []
     sample, pairs = sample_of(row for _, row in rows), []
-    if named(sample, ["answers"]) or _has_only_contexts(sample, reading):
+    if _find_answers(sample) or _has_only_contexts(sample, reading):
+        cells = (row[name] for _, row in rows for name in _find_answers(row))
+        if listed := [cell for cell in cells if isinstance(cell, str) and ", " in cell]:
+            log.warning("%s: %r is one answer. Put | between several.", path, listed[0])
         found = [_case(place, row, reading) for place, row in rows]
         return reading.account.sift(path, "the context is empty", found, lambda c: not c.context)
+    if named(sample, ["question"]) and named(sample, ["answer"]):
+        log.info("%s: its answer is a reference reply. For answer_accuracy, name it answers.", path)
     for place, row in rows:
         if not (names := _find(row, reading)):
             return []
@@ -70,8 +78,18 @@ def _case(place: str, row: dict[str, Any], reading: Reading) -> Case:
         return tuple(filter(str.strip, found))
 
     context = turns(place, whole_context(row, *find(place, row, columns(reading, ["context"]))))
-    answers = values(named(row, ["answers"]))
+    for name in (names := _find_answers(row)):
+        if isinstance(row[name], str):
+            row[name] = re.split(r"\s*[|;]\s*", row[name])
+    answers = values(names)
     return Case(tuple(filter(str.strip, context)), values(_find(row, reading)), answers=answers)
+
+
+def _find_answers(names: Collection[str]) -> list[str]:
+    """Returns the names of the columns that hold answers. Beside `answers`, `answer_2` is one."""
+    own = [name for name in names if re.fullmatch(f"answers{_MARK}", plain_name(name))]
+    numbered = [name for name in names if re.fullmatch(r"answer ?\d+", plain_name(name))]
+    return own and own + numbered
 
 
 def _find(names: Collection[str], reading: Reading) -> list[str]:

@@ -28,6 +28,7 @@ print(tokenizer.decode(ids[0, prompt["input_ids"].shape[1] :], skip_special_toke
 ```
 
 It is made for {case}conversations of up to {turns} turns, with no system message of yours.
+The chat template adds the one that it was trained with, if any.
 
 With vLLM, as `my-voice`: `{command}`"""
 
