@@ -1,7 +1,7 @@
 """The learning rate's schedule, and AdamW or the user's own optimiser, after any clipping."""
 
 import functools
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -47,7 +47,7 @@ def averaging(steps: range, step: ScalarLike) -> optax.GradientTransformation:
     This is Polyak averaging. It removes the noise that the latest batches leave in the weights.
     """
 
-    def update(changes: Tree, mean: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+    def update(changes: Tree, mean: Tree, params: Any = None) -> tuple[Tree, Tree]:
         share = 1 / jnp.maximum(1, step - steps.start + 1)
         mean = optax.incremental_update(optax.apply_updates(params, changes), mean, share)
         return optax.tree.where(step == steps[-1], optax.tree.sub(mean, params), changes), mean
