@@ -3,7 +3,9 @@
 import dataclasses
 import datetime
 import functools
+import hashlib
 import json
+import random
 import re
 from pathlib import Path
 
@@ -167,6 +169,20 @@ def test_a_sentencepiece_export_gives_the_runs_greedy_reply_and_has_what_ollama_
     run._method.assets.prompt.words.decode = lambda ids: ours.extend(ids) or ""
     run.respond([TURNS])
     assert ours == theirs
+
+
+def test_a_bytewise_export_has_the_same_tokens_and_a_pattern_that_ollama_knows(backbone):
+    folder, tokeniser = backbone("dated")
+    train_prompted(folder)
+    stylejax.export("run", "out")
+    served, draw = transformers.AutoTokenizer.from_pretrained("out"), random.Random(0)
+    pieces = [*TURNS, "it's", "'M", " ", "  ", "\n", "\r\n", "\t", "(", ".", "7", "é", "\u0301"]
+    texts = ["".join(draw.choices(pieces, k=8)) for _ in range(200)]
+    assert served(texts).input_ids == tokeniser(texts).input_ids
+    steps = json.loads(Path("out/tokenizer.json").read_bytes())["pre_tokenizer"]["pretokenizers"]
+    (pattern,) = (step["pattern"]["Regex"] for step in steps if step["type"] == "Split")
+    # Ollama's convert/tokenizer.go has this digest for `qwen2`.
+    assert hashlib.sha256(pattern.encode()).hexdigest().startswith("1ff7f41064896984db5d1bb6ff64fa")
 
 
 def test_a_run_and_its_export_keep_the_date_of_training(backbone, monkeypatch):

@@ -6,6 +6,7 @@ import shlex
 from typing import Any
 
 import numpy as np
+from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from stylejax.methods.protocols import BASE, Export
 from stylejax.methods.responder import Responder
@@ -63,6 +64,7 @@ def merged_model(voice: Responder) -> Export:
         usage += _NO_OLLAMA
     elif assets.backbone.config["model_type"] != "gpt2":
         files["Modelfile"], usage = _modelfile(voice), usage + _OLLAMA
+        files["tokenizer.json"] = _for_ollama(assets.prompt.words.tokeniser).to_str().encode()
     return common.whole_model(assets, params, adapter, files, usage)
 
 
@@ -98,6 +100,25 @@ def _text_files(voice: Responder) -> dict[str, Any]:
     settings = {"chat_template": templates.jinja_template(prompt), "add_bos_token": False}
     tokeniser = prompt.words.tokeniser
     return common.text_files(tokeniser, voice.decode, voice.rules, **prompt.chat.tokens, **settings)
+
+
+def _for_ollama(tokeniser: Tokenizer) -> Tokenizer:
+    """Returns a tokeniser that gives the same tokens, and whose words Ollama splits nearly alike.
+
+    Ollama recognises a pre-tokeniser only by the pattern of a `Split` step. With GPT-2's, which has
+    none, it would read `it's` as three pieces, and the model would then write `it' a`. So a step is
+    added that names Qwen2's pattern, the nearest that it knows, and joins the pieces up again.
+    """
+    from transformers.models.qwen2.tokenization_qwen2 import PRETOKENIZE_REGEX
+
+    own = tokeniser.pre_tokenizer
+    steps = list(own) if isinstance(own, pre_tokenizers.Sequence) else [own]
+    if not any(isinstance(step, pre_tokenizers.ByteLevel) and step.use_regex for step in steps):
+        return tokeniser
+    marked = Tokenizer.from_str(tokeniser.to_str())
+    mark = pre_tokenizers.Split(Regex(PRETOKENIZE_REGEX), "contiguous")
+    marked.pre_tokenizer = pre_tokenizers.Sequence([mark, *steps])
+    return marked
 
 
 def _modelfile(voice: Responder) -> bytes:
