@@ -99,7 +99,7 @@ class Run:
         """
         texts = _strings("transfer", "text", texts)
         rewrite = functools.partial(self._rewrite, seed=seed, strength=strength, voice=voice)
-        return [text for text, _ in restyle(texts, rewrite, self._language(texts))]
+        return restyle(texts, rewrite, self._language(texts))
 
     def encode(self, texts: Iterable[str]) -> Encoding:
         """Returns each text's latent, as `content` and `style`, or a transformer's mean state."""

@@ -113,9 +113,8 @@ def texts(document, language="en", **options):
 @pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 def test_all_prose_is_rewritten_and_nothing_else(start, newline):
     document = start + DOCUMENT.replace("\n", newline)
-    assert rewritten(document, str) == (document, 0)
-    text, share = rewritten(document, embellish)
-    assert share == 1
+    assert rewritten(document, str) == document
+    text = rewritten(document, embellish)
     assert structure(text) == structure(document)
     assert set(regex.findall(r"\r\n?|\n", text)) == {newline}
     assert text.count(newline) == document.count(newline)
@@ -152,14 +151,14 @@ def test_a_sentence_has_its_own_marks_in_any_script(language, joint, sentences):
     document = f"- {joint.join(sentences)}\n"
     assert texts(document, language) == sentences
     wanted = joint.join(f"甲{sentence}" for sentence in sentences)
-    assert rewritten(document, "甲{}".format, language) == (f"- {wanted}\n", 1)
+    assert rewritten(document, "甲{}".format, language) == f"- {wanted}\n"
 
 
 def test_a_wrapped_sentence_is_read_whole_and_wrapped_again():
     first, second = "The rain had stopped by the time that she reached", "London. It was\nlate."
     document = f"> {first}\n> {second}\n"
     assert texts(document) == [f"{first} London.", "It was late."]
-    assert rewritten(document, str.upper) == (document.upper(), 1)
+    assert rewritten(document, str.upper) == document.upper()
 
 
 def test_a_notes_mark_stays_after_its_sentence():
@@ -181,7 +180,7 @@ def test_a_typed_list_keeps_its_bullets_and_its_items_apart():
 
 
 def test_no_line_of_a_rewrite_begins_with_a_marker():
-    text, _ = rewritten("Take one or two\nof them.", lambda _: "Take a - b + c 1. # d > e, pray.")
+    text = rewritten("Take one or two\nof them.", lambda _: "Take a - b + c 1. # d > e, pray.")
     assert "\n" in text
     assert structure(text) == structure("A paragraph.")
 
@@ -198,12 +197,12 @@ def test_a_paragraphs_first_sentence_leads_and_then_every_third():
     assert [each.leads for each in find_sentences("Go.\n\nSit.\n\nEat.", "en")] == [1, 0, 1]
 
 
-def test_the_share_counts_each_texts_changed_sentences():
+def test_each_text_gets_its_own_rewrites():
     def rewrite(sentences):
         return [Rewrite(it, it.replace("Yes", "Aye")) for it, *_ in sentences]
 
     found = restyle(["Yes. Go. Sit. Eat.", "", "Yes!"], rewrite, "en")
-    assert found == [("Aye. Go. Sit. Eat.", 0.25), ("", 0), ("Aye!", 1)]
+    assert found == ["Aye. Go. Sit. Eat.", "", "Aye!"]
 
 
 @pytest.mark.parametrize(
@@ -250,8 +249,8 @@ def test_random_documents_keep_their_bytes_or_else_their_structure():
             + random.choice(ENDS)
             for _ in range(6)
         )
-        assert rewritten(document, str)[0] == document
-        text, _ = rewritten(document, embellish)
+        assert rewritten(document, str) == document
+        text = rewritten(document, embellish)
         assert structure(text) == structure(document), document
         changed += text != document
     assert changed > 200
@@ -264,7 +263,7 @@ def test_random_documents_keep_their_bytes_or_else_their_structure():
 def test_a_huge_paragraph_of_anything_comes_back(piece):
     """A pattern that backtracks, or a loop within a loop, would take minutes over these."""
     document = "So " + piece * (40_000 // len(piece))
-    assert rewritten(document, str)[0] == document
+    assert rewritten(document, str) == document
 
 
 @pytest.mark.parametrize(

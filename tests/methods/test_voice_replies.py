@@ -56,6 +56,14 @@ def test_the_plainest_answers_are_not_learnt(rewrites, dropped):
     assert found == kept + ["stayed plain"] * len(dropped)
 
 
+@pytest.mark.parametrize(
+    ("least", "wanted"), [(0.25, "Aye, sir. Go. Sit. Eat."), (0.3, "stayed plain")]
+)
+def test_an_answer_is_learnt_only_if_enough_of_its_sentences_changed(least, wanted):
+    answers = ["Yes, sir. Go. Sit. Eat."]
+    assert restyled(answers, lambda text: text.replace("Yes", "Aye"), {}, least) == [wanted]
+
+
 def test_asides_are_given_out_evenly_and_variants_count_as_one():
     asides = {"and you may lay to that": 11, "you may lay to it": 5, "sir": 90, "by thunder": 3}
     found = restyled([LONG.format(at) for at in range(48)], str, asides)

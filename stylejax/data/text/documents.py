@@ -73,15 +73,14 @@ class Rewrite(NamedTuple):
 Rewriting = Callable[[Sequence[Sentence]], list[Rewrite]]
 
 
-def restyle(texts: Sequence[str], rewrite: Rewriting, language: str) -> list[tuple[str, float]]:
-    """Returns each text with its sentences rewritten, and the share of them that changed."""
-    found, restyled = [find_sentences(text, language) for text in texts], []
+def restyle(texts: Sequence[str], rewrite: Rewriting, language: str) -> list[str]:
+    """Returns each text with its sentences rewritten."""
+    found = [find_sentences(text, language) for text in texts]
     rewrites = iter(rewrite([sentence for some in found for sentence in some]))
-    for text, old in zip(texts, found, strict=True):
-        new = [next(rewrites).text for _ in old]
-        changed = sum(before.text != after for before, after in zip(old, new, strict=True))
-        restyled.append((replace_sentences(text, old, new), changed / max(1, len(old))))
-    return restyled
+    return [
+        replace_sentences(text, old, [next(rewrites).text for _ in old])
+        for text, old in zip(texts, found, strict=True)
+    ]
 
 
 def markup(sentence: str) -> list[str]:

@@ -210,7 +210,7 @@ class Voice(ChatMethod, Method):
             return super().respond(snapshot, contexts, strength, seed)
         rewrite = functools.partial(self.rewrite_sentences, snapshot, strength=strength, seed=seed)
         plain = super().respond(snapshot, contexts, 0, seed)
-        return [text for text, _ in restyle(plain, rewrite, self.language)]
+        return restyle(plain, rewrite, self.language)
 
     def rewrite_sentences(
         self, snapshot: Snapshot, sentences: Sequence[Sentence], strength: float, seed: int
