@@ -10,7 +10,7 @@ import tempfile
 import urllib.request
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -115,10 +115,7 @@ def long(folder: str) -> None:
 def asides(files: Sequence[TextIO]) -> None:
     """Print how many of each file's replies have its commonest asides, by their key words."""
     for file in files:
-        found = Counter[str]()
-        for reply in file:
-            found.update({word for own in sentences(reply, "en") for word in key_words(own)})
-        click.echo(f"{file.name}: {dict(found.most_common(8))}")
+        click.echo(f"{file.name}: {commonest_asides(file)}")
 
 
 @main.command()
@@ -189,7 +186,15 @@ def converse(scripts: list[list[str]], respond: Callable[[list[list[str]]], list
         talks = [[*talk, turn] for talk, turn in zip(talks, said, strict=True)]
         talks = [[*talk, reply] for talk, reply in zip(talks, respond(talks), strict=True)]
     for talk in talks:
-        click.echo("".join(f"{'  ' if at % 2 else '> '}{turn}\n" for at, turn in enumerate(talk)))
+        click.echo("\n".join(f"{'  ' if at % 2 else '> '}{turn}" for at, turn in enumerate(talk)))
+        click.echo(f"Replies with each aside: {commonest_asides(talk[1::2])}\n")
+
+
+def commonest_asides(replies: Iterable[str]) -> dict[str, int]:
+    found = Counter[str]()
+    for reply in replies:
+        found.update({word for own in sentences(reply, "en") for word in key_words(own)})
+    return dict(found.most_common(8))
 
 
 def median_words(texts: Sequence[str]) -> float:

@@ -26,12 +26,32 @@ def endings(texts):
     return Counter(text.partition("steep")[2] for text in texts if text != "stayed plain")
 
 
-def test_every_second_example_follows_the_whole_exchange_before_it():
-    tea, cake = Example(1, ("Tea?",), "Aye."), Example(1, ("Cake?",), "Nay.")
-    cut, later = Example(1, ("Rum?",), "Aye, and", False), Example(1, ("Hi.", "Ho.", "So?"), "So.")
-    joined = Example(1, ("Tea?", "Aye.", "Cake?"), "Nay.")
-    found = with_history([tea, cake, cut, cake, tea, later, cake])
-    assert found == [tea, joined, cut, cake, tea, later, cake]
+def test_every_second_example_follows_two_short_exchanges_that_lack_its_aside():
+    said = {"Tea?": "Aye, sir.", "Rum?": "Aye, mate.", "Ale?": "Nay, lad.", "Gin?": "Nay, sir."}
+    tea, rum, ale, gin = (Example(1, (asked,), text) for asked, text in said.items())
+    # None of these may be history, and the one with its own gets no more.
+    cut, long = Example(1, ("Jam?",), "Aye, and", False), Example(1, (LONG,), LONG)
+    later = Example(1, ("Hi.", "Ho.", "So?"), "So.")
+    found = with_history([tea, rum, ale, gin, cut, later, long], "en")
+    assert found[1].context == ("Tea?", "Aye, sir.", "Gin?", "Nay, sir.", "Rum?")
+    assert found[3].context == ("Rum?", "Aye, mate.", "Ale?", "Nay, lad.", "Gin?")
+    assert [found[at] for at in (0, 2, 4, 5, 6)] == [tea, ale, cut, later, long]
+    assert [each.text for each in found[:4]] == list(said.values())
+
+
+@pytest.mark.parametrize(
+    ("answer", "wanted"),
+    [
+        ("I'm sorry, but I can't help with that.", "declined to answer"),
+        (
+            "I am sorry for the confusion, but as a text-based AI, I have no door.",
+            "declined to answer",
+        ),
+        ("I'm sorry to hear that, but it will pass.", "Lo, it is so."),
+    ],
+)
+def test_an_answer_that_declines_is_not_learnt(answer, wanted):
+    assert restyled([answer], lambda text: "Lo, it is so.", {}) == [wanted]
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,27 @@ def test_a_streamed_reply_is_the_one_that_respond_gives(voice, strength):
     assert reply[:3] == shown[-1][:3]
 
 
+@pytest.mark.parametrize(
+    ("key", "aside"),
+    [("strength=1", "mate"), ("strength=0", "sir"), ("strategy=greedy", "sir")],
+)
+def test_only_a_voice_that_samples_varies_its_asides(voice, monkeypatch, key, aside):
+    run, shown = stylejax.load(voice.path, overrides=[f"decode.{key}"]), []
+    run._method.asides = {"style": {"sir": 9, "mate": 3}}
+    tokens = run._method.assets.prompt.sentences(["So, sir. Go."])
+
+    def write(responder, sources, seed):
+        if responder.watch:
+            responder.watch(tokens)
+        return tokens
+
+    monkeypatch.setattr(Responder, "write", write)
+    context = ["Tea?", "Yes, sir.", "Rum?"]
+    ((reply, *_),) = run._stream(context, run.config.decode.strength, 0, None, shown.append)
+    assert [reply] == run.respond([context]) == [f"So, {aside}. Go."]
+    assert shown[0].startswith(f"So, {aside}.")
+
+
 def test_a_pipe_gets_no_line_that_the_reply_then_loses(voice, cli, monkeypatch):
     def stream(snapshot, context, strength, seed, show):
         heard.append(context)

@@ -39,7 +39,7 @@ _ADDRESS = r"""(?:
     )"""
 _OATH = r"(?:by\ (?:the\ (?!way))?|(?!(?:in|of|to|for|with|except|and|but|is)\b)[a-z]+\ my\ )[a-z]+"
 # Commas or a sentence's ends set an aside off. A comment may also open a clause, with `that`.
-_ASIDE = regex.compile(
+ASIDE = regex.compile(
     rf"""(?:^|(?<=[,;]\ |\b(?:but|and)\ ))(?:
       (?P<comment>{_COMMENT})\ that(?=\ (?:I|you|s?he|it|we|th\w+|an?|my|your)\b)
     | (?:(?P<comment>{_COMMENT})|(?<!(?:but|and)\ )(?:{_ADDRESS}|{_OATH}))(?=,|(?<=,\ .*)[.?!]$)
@@ -80,7 +80,7 @@ def find_asides(sentences: Sequence[str], names: Names) -> dict[str, int]:
     """Returns the most telling asides, but for any that has one of the text's names."""
     uses, opening = Counter[str](), Counter[str]()
     for sentence in dict.fromkeys(sentences):
-        for found in _ASIDE.finditer(sentence):
+        for found in ASIDE.finditer(sentence):
             phrase = _in_mid_sentence(found[0])
             uses[phrase] += not names.strays(found[0], ())
             # `Look here` calls for attention, so it comes first wherever the text has it.
@@ -120,12 +120,12 @@ def key_word(aside: str) -> str:
 
 def key_words(sentence: str) -> list[str]:
     """Returns the key word of each aside in the sentence."""
-    return [key_word(found[0]) for found in _ASIDE.finditer(sentence)]
+    return [key_word(found[0]) for found in ASIDE.finditer(sentence)]
 
 
 def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     """Returns the asides that the sentence could take. One that has its own takes none."""
-    if _ASIDE.search(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
+    if ASIDE.search(sentence) or not regex.fullmatch(r"\p{L}.*\w[.?!]", sentence):
         return []
     if not _STATEMENT.fullmatch(sentence):
         asides = filter(_IS_ADDRESS.fullmatch, asides)
@@ -138,7 +138,7 @@ def suited_asides(sentence: str, asides: Iterable[str]) -> list[str]:
     if regex.match(r"\w+(?: \w+)?[,!]|.*: ", sentence) or not _FUNCTION_WORD.match(sentence):
         asides = itertools.filterfalse(_opens, asides)
     if regex.match(r"That\b", sentence):
-        asides = (aside for aside in asides if not (_opens(aside) and aside.endswith(" that")))
+        asides = itertools.filterfalse(_takes_clause, asides)
     return list(asides)
 
 
@@ -154,8 +154,45 @@ def add_aside(sentence: str, aside: str) -> str:
     """Returns the sentence with the aside at its start or at its end."""
     if not _opens(aside):
         return f"{sentence[:-1]}, {aside}{sentence[-1]}"
-    opening = regex.sub("[a-zI]", lambda first: first[0].upper(), aside, count=1)
-    return f"{opening} {_in_mid_sentence(sentence)}"
+    return f"{_capitalised(aside)} {_in_mid_sentence(sentence)}"
+
+
+def stand_ins(found: regex.Match[str], asides: Iterable[str]) -> list[str]:
+    """Returns the asides that could take the place of one that was `found`, with its comma."""
+    old = found[0]
+    suited = [aside for aside in asides if _demands(aside) <= _demands(old)]
+    if _follows_comma(found):
+        return [aside for aside in suited if not _opens(aside)]
+    # An aside with `that` needs a whole clause, which is sure to follow only another such.
+    openings = [aside for aside in suited if _opens(aside) and _opens(old)]
+    return [aside for aside in openings if _takes_clause(old) or not _takes_clause(aside)]
+
+
+def replace_aside(sentence: str, found: regex.Match[str], aside: str | None) -> str:
+    """Puts an aside in the place of one that was `found` in the sentence, or else takes it out."""
+    before, after = sentence[: found.start()], sentence[found.end() :]
+    if _follows_comma(found):
+        comma = "," * found[0].endswith(",")
+        return before + aside + comma + after if aside else before[:-2] + comma + after
+    if not _opens(found[0]):
+        return sentence
+    if aside:
+        return before + (aside if before else _capitalised(aside)) + after
+    rest = after.lstrip()
+    return before + (rest if before else rest[:1].upper() + rest[1:])
+
+
+def _follows_comma(found: regex.Match[str]) -> bool:
+    return found.string.endswith(", ", 0, found.start()) and not _takes_clause(found[0])
+
+
+def _demands(aside: str) -> int:
+    """An address suits any sentence, most asides a statement, and a guess only some statements."""
+    return 0 if _IS_ADDRESS.fullmatch(aside) else 2 if _GUESS.search(aside) else 1
+
+
+def _capitalised(aside: str) -> str:
+    return regex.sub("[a-zI]", lambda first: first[0].upper(), aside, count=1)
 
 
 def _in_mid_sentence(text: str) -> str:
@@ -164,7 +201,11 @@ def _in_mid_sentence(text: str) -> str:
 
 
 def _opens(aside: str) -> bool:
-    return aside.endswith((",", " that")) and not aside.endswith("to that")
+    return aside.endswith(",") or _takes_clause(aside)
+
+
+def _takes_clause(aside: str) -> bool:
+    return aside.endswith(" that") and not aside.endswith("to that")
 
 
 def _weight(aside: str, uses: float) -> float:

@@ -45,15 +45,9 @@ class ChatMethod(BaseMethod):
         added = self.assets.prompt.words.tokeniser.get_added_tokens_decoder().values()
         return [token.content for token in added if token.content.strip()]
 
-    def needs_two_passes(self, snapshot: Snapshot, strength: float) -> bool:
-        """Says whether a reply is written plainly and then rewritten, as it is early in a run."""
-        return bool(strength) and "two_passes" in snapshot.statistics
-
     def stream(
         self, snapshot: Snapshot, context: Context, strength: float, seed: int, show: Show
     ) -> str:
-        if self.needs_two_passes(snapshot, strength):
-            return self.respond(snapshot, [context], strength, seed)[0]
         responder, texts = self.responder(snapshot, strength), self.assets.prompt.texts
         watched = replace(responder, watch=lambda so_far: show(texts(so_far)[0]))
         return watched.respond([context], seed)[0]

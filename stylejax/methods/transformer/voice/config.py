@@ -17,7 +17,7 @@ from stylejax.methods.transformer.config import BackboneConfig, LoraConfig
 @dataclass(frozen=True)
 class ChatModelConfig(BackboneConfig):
     pretrained: Source | None = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    context_turns: Length = 15
+    context_turns: Length = 63
     context_length: Annotated[int, Field(ge=16, le=8192)] = 1024
 
 

@@ -27,7 +27,7 @@ from stylejax.data.text.names import Hashed, Names
 from stylejax.errors import UserError
 from stylejax.keys import named_key
 from stylejax.methods.base import Batch, Method
-from stylejax.methods.protocols import Example, Export
+from stylejax.methods.protocols import Example, Export, Show
 from stylejax.methods.responder import Responder
 from stylejax.methods.strategies import SearchConfig
 from stylejax.methods.transformer.assets import LAYER_PATHS, TransformerAssets
@@ -40,6 +40,7 @@ from stylejax.methods.transformer.voice.batch import DISTILLATION, REWRITING
 from stylejax.methods.transformer.voice.config import VoiceMethodConfig
 from stylejax.methods.transformer.voice.meaning import MeaningFilter
 from stylejax.methods.transformer.voice.pairs import Paraphraser
+from stylejax.methods.transformer.voice.repetition import Variation
 from stylejax.methods.transformer.voice.replies import restyled_examples
 from stylejax.methods.transformer.voice.rewriter import INSTRUCTION, Rewriter
 from stylejax.methods.transformer.voice.writing import Writer
@@ -198,7 +199,7 @@ class Voice(ChatMethod, Method):
         return {"two_passes": [1.0]} if self.stage == REWRITING else {}
 
     def responder(self, snapshot: Snapshot, strength: float) -> Responder:
-        if self.needs_two_passes(snapshot, strength):
+        if self._needs_two_passes(snapshot, strength):
             raise UserError("this run has only its rewriter so far. Train it to the end first.")
         weights = self._weights(snapshot.params, DISTILLATION, self._blend(strength))
         return chat_responder(self._assets(DISTILLATION), self.config.decode, weights)
@@ -206,11 +207,24 @@ class Voice(ChatMethod, Method):
     def respond(
         self, snapshot: Snapshot, contexts: Sequence[Context], strength: float, seed: int
     ) -> list[str]:
-        if not self.needs_two_passes(snapshot, strength):
-            return super().respond(snapshot, contexts, strength, seed)
-        rewrite = functools.partial(self.rewrite_sentences, snapshot, strength=strength, seed=seed)
-        plain = super().respond(snapshot, contexts, 0, seed)
-        return restyle(plain, rewrite, self.language)
+        two_passes = self._needs_two_passes(snapshot, strength)
+        replies = super().respond(snapshot, contexts, 0 if two_passes else strength, seed)
+        if two_passes:
+            rewrite = functools.partial(
+                self.rewrite_sentences, snapshot, strength=strength, seed=seed
+            )
+            replies = restyle(replies, rewrite, self.language)
+        pairs = zip(contexts, replies, strict=True)
+        return [self._variation(context, strength, seed)(reply) for context, reply in pairs]
+
+    def stream(
+        self, snapshot: Snapshot, context: Context, strength: float, seed: int, show: Show
+    ) -> str:
+        if self._needs_two_passes(snapshot, strength):
+            return self.respond(snapshot, [context], strength, seed)[0]
+        vary = self._variation(context, strength, seed)
+        reply = super().stream(snapshot, context, strength, seed, lambda it: show(vary.so_far(it)))
+        return vary(reply)
 
     def rewrite_sentences(
         self, snapshot: Snapshot, sentences: Sequence[Sentence], strength: float, seed: int
@@ -236,6 +250,16 @@ class Voice(ChatMethod, Method):
 
     def quoted(self, native: bool) -> list[str]:
         return [aside for asides in self.asides.values() for aside in asides if native]
+
+    def _needs_two_passes(self, snapshot: Snapshot, strength: float) -> bool:
+        """Says whether a reply is written plainly and then rewritten, as it is early in a run."""
+        return bool(strength) and "two_passes" in snapshot.statistics
+
+    def _variation(self, context: Context, strength: float, seed: int) -> Variation:
+        """A reply that is not sampled stays the model's own, as an export would give it."""
+        varies = strength and self.config.decode.strategy == "sample"
+        asides = blend_asides(self.asides, self.config.shares) if varies else {}
+        return Variation(asides, context, seed)
 
     def _rewriter(
         self, params: Params, strength: float, asides: Asides, cached: bool = False

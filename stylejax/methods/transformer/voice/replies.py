@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
+import regex
 
 from stylejax.data.text.documents import (
     Rewrite,
@@ -23,7 +25,9 @@ from stylejax.methods.transformer.voice.asides import (
 from stylejax.methods.transformer.voice.pairs import shared_words
 from stylejax.methods.transformer.voice.rewriter import PLAIN, wanted_asides
 
-STAYED_PLAIN, ECHOED = "stayed plain", "only repeated the prompt"
+STAYED_PLAIN, ECHOED, DECLINED = "stayed plain", "only repeated the prompt", "declined to answer"
+# A voice that has learnt a few such answers gives them to questions that its model would answer.
+_DECLINING = regex.compile(r"\bI(?:'m| am) sorry[\w ]*, but I\b|\b[Aa]s an? (?:[\w-]+ )?AI\b")
 # An answer that shares more than this of a remark's words takes the user's part.
 _ECHO = 0.6
 # However mild a style is, this share of a chunk's answers counts as styled enough.
@@ -34,6 +38,8 @@ _LEAST_KEPT = 2 / 3
 _TAUGHT, _VERSIONS, _SHORT_WORDS = 12, 3, 16
 # For each answer, the rewriter may write one aside so often, and it may be used so often in all.
 _MOST_WRITTEN, _MOST_USED = 1 / 24, 1 / 8
+# An exchange of up to this many words costs little as another example's history.
+_EXCHANGE_WORDS = 26
 
 
 class AsideDealer:
@@ -101,27 +107,41 @@ def restyled_examples(
         at: STAYED_PLAIN
         for at, example in enumerate(examples)
         if not example.text or shares[at] < least or plainness[at] > plainest
-    } | {at: ECHOED for at, answer in enumerate(answers) if _echoes(answer, language)}
+    }
+    dropped |= {at: ECHOED for at, answer in enumerate(answers) if _echoes(answer, language)}
+    dropped |= {at: DECLINED for at, answer in enumerate(answers) if _DECLINING.search(answer.text)}
     kept = [at for at in range(len(answers)) if at not in dropped]
     short = [at for at in kept if len(answers[at].text.split()) <= _SHORT_WORDS]
     again = [restyle(at) for _ in range(1, _VERSIONS) for at in short]
     versions = dict.fromkeys(
-        example for example, _ in again if example not in examples and _has_aside(example, language)
+        example for example, _ in again if example not in examples and _asides_of(example, language)
     )
-    return [*with_history([examples[at] for at in kept]), *versions, *dropped.values()]
+    learnt = [*(examples[at] for at in kept), *versions]
+    return [*with_history(learnt, language), *dropped.values()]
 
 
-def with_history(examples: Sequence[Example]) -> list[Example]:
-    """Makes every second example a later turn, by putting the exchange before it in its context.
+def with_history(examples: Sequence[Example], language: str) -> list[Example]:
+    """Makes every second example a later turn, by putting two short exchanges in its context.
 
-    A model copies the wording of its earlier replies. These teach it to find new words instead.
+    A model copies the wording of its earlier replies, and most of all an aside that it has said
+    twice. So the two have the same aside where they can, and never one that the example has.
     """
+    asides = {example: _asides_of(example, language) for example in examples}
+    short = sorted(filter(_is_short_exchange, examples), key=lambda it: sorted(asides[it]))
     joined = list(examples)
-    for at in range(1, len(examples), 2):
-        earlier, later = examples[at - 1 : at + 1]
-        if earlier.ended and len(earlier.context) == len(later.context) == 1:
-            joined[at] = later._replace(context=(*earlier.context, earlier.text, *later.context))
+    for at, later in list(enumerate(examples))[1::2]:
+        others = [
+            it for it in short if it.context != later.context and not asides[it] & asides[later]
+        ]
+        if others and len(later.context) == 1:
+            earlier = {it.context[0]: it.text for it in (others * 2)[at % len(others) :][:2]}
+            joined[at] = later._replace(context=(*chain(*earlier.items()), *later.context))
     return joined
+
+
+def _is_short_exchange(example: Example) -> bool:
+    words = " ".join([*example.context, example.text]).split()
+    return example.ended and len(example.context) == 1 and len(words) <= _EXCHANGE_WORDS
 
 
 def _echoes(answer: Example, language: str) -> bool:
@@ -132,8 +152,9 @@ def _echoes(answer: Example, language: str) -> bool:
 
 def _plainness(answer: Example, example: Example, language: str) -> float:
     """Returns the share of the answer's words that the example keeps, or 0 if it has an aside."""
-    return 0 if _has_aside(example, language) else shared_words(answer.text, example.text, language)
+    return 0 if _asides_of(example, language) else shared_words(answer.text, example.text, language)
 
 
-def _has_aside(example: Example, language: str) -> bool:
-    return any(key_words(sentence.text) for sentence in find_sentences(example.text, language))
+def _asides_of(example: Example, language: str) -> set[str]:
+    """Returns the key words of the example's asides."""
+    return {word for it in find_sentences(example.text, language) for word in key_words(it.text)}
