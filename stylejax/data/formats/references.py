@@ -87,15 +87,17 @@ def _case(place: str, row: dict[str, Any], reading: Reading) -> Case:
 
 def _find_answers(names: Collection[str]) -> list[str]:
     """Returns the names of the columns that hold answers. Beside `answers`, `answer_2` is one."""
-    own = [name for name in names if re.fullmatch(f"answers{_MARK}", plain_name(name))]
-    numbered = [name for name in names if re.fullmatch(r"answer ?\d+", plain_name(name))]
-    return own and own + numbered
+    own = _matching(names, f"answers{_MARK}")
+    return own and own + _matching(names, r"answer ?\d+")
 
 
 def _find(names: Collection[str], reading: Reading) -> list[str]:
     """Returns the names of the columns that hold references."""
     for known in filter(None, (reading.data.columns.response, *_NAMES)):
-        pattern = re.compile(re.escape(plain_name(known)) + _MARK)
-        if found := [name for name in names if pattern.fullmatch(plain_name(name))]:
+        if found := _matching(names, re.escape(plain_name(known)) + _MARK):
             return found
     return []
+
+
+def _matching(names: Collection[str], pattern: str) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, plain_name(name))]
