@@ -111,8 +111,9 @@ def _for_ollama(tokeniser: Tokenizer) -> Tokenizer:
     """
     from transformers.models.qwen2.tokenization_qwen2 import PRETOKENIZE_REGEX
 
-    own = tokeniser.pre_tokenizer
-    steps = list(own) if isinstance(own, pre_tokenizers.Sequence) else [own]
+    own: Any = tokeniser.pre_tokenizer
+    is_sequence = isinstance(own, pre_tokenizers.Sequence)
+    steps = list(own) if is_sequence else [own]
     if not any(isinstance(step, pre_tokenizers.ByteLevel) and step.use_regex for step in steps):
         return tokeniser
     marked = Tokenizer.from_str(tokeniser.to_str())
