@@ -90,6 +90,6 @@ def test_what_is_shown_of_a_reply_is_never_taken_back():
 
 def test_only_words_that_may_become_an_aside_are_held_back():
     vary = Variation({"by the powers": 1}, ("Hi.",), 0)
-    assert vary.so_far("The tide is going out and the wi") == "The tide is going out and the"
+    assert vary.so_far("The tide is going ou") == "The tide is going ou"
     assert vary.so_far("The tide is out, by the pow") == "The tide is out"
     assert Variation({}, ("Hi.",), 0).so_far("The tide is out, by") == "The tide is out, by"

@@ -64,11 +64,18 @@ class Variation:
         """Varies a reply that is not yet whole, without any last words that may become an aside."""
         if not self.asides:
             return text
-        words = regex.sub(r"\S+\Z", "", text)
-        for part in _PART.finditer(words):
-            if part.end("prose") == len(words):
-                begun = ASIDE.finditer(words[part.start() :], partial=True)
-                starts = [part.start() + found.start() for found in begun if found.partial]
-                words = words[: min(starts, default=None)]
+        # The last word may yet grow, as `I` does into `Italy`, so the text is also read without it.
+        begun = [*_unfinished_asides(text), *_unfinished_asides(regex.sub(r"\S+\Z", "", text))]
         # A comma goes too, if the aside after it is taken out.
-        return self(words).rstrip(", ")
+        return self(text[: min(begun, default=None)]).rstrip(", ")
+
+
+def _unfinished_asides(text: str) -> list[int]:
+    """Returns each place from which the rest of the text could be the beginning of an aside."""
+    return [
+        part.start() + found.start()
+        for part in _PART.finditer(text)
+        if part.end("prose") == len(text)
+        for found in ASIDE.finditer(part[0], partial=True)
+        if found.partial and found[0]
+    ]
